@@ -1,0 +1,136 @@
+"""Associations from mutual information: NMI, MIC (Reshef et al. 2011) and MICe (Reshef et al. 2016)."""
+
+import numpy as np
+
+from ssp_encode.association.compiled import kernel
+from ssp_encode.support.threads import thread_map
+from ssp_encode.support.types import Array
+
+_GRID_EXPONENT = 0.6  # grids have at most n^0.6 cells
+_CLUMPS = 15  # candidate cuts for each column of a grid
+
+
+def nmi_matrix(table: Array, threads: int | None) -> Array:
+    """Return mutual information over mean entropy, with columns cut into log2(n) + 1 equally full bins."""
+    n, bins = len(table), int(np.ceil(np.log2(len(table)))) + 1
+    codes = np.empty(table.shape[::-1], np.int64)
+    for code, column in zip(codes, table.T, strict=True):
+        levels, code[:] = np.unique(column, return_inverse=True)
+        if len(levels) > bins:
+            order = np.argsort(column)
+            code[order] = _equipartition(column[order], bins)
+    terms = _n_log_n(n)
+
+    def joint_entropies(first: int) -> Array:
+        cells = (np.bincount(codes[first] * bins + other) for other in codes[first:])
+        return np.pad([np.log(n) - terms[counts].sum() / n for counts in cells], (first, 0))
+
+    joint = _mirrored(np.array(list(thread_map(joint_entropies, range(len(codes)), threads))))
+    varies = codes.any(axis=1)
+    both = np.diag(joint) + np.diag(joint)[:, None]
+    return np.asarray(np.clip(2 * (both - joint) / np.where(np.outer(varies, varies), both, np.inf), 0, 1))
+
+
+def mic_matrix(table: Array, threads: int | None, *, equicharacteristic: bool) -> Array:
+    """Return the maximal information coefficient of every pair, or with ``equicharacteristic`` MICe."""
+    columns = np.ascontiguousarray(table.T)
+    order, terms = np.argsort(columns, axis=1), _n_log_n(len(table))
+
+    def row(first: int) -> Array:
+        return _best_grids(first, columns, order, terms, equicharacteristic)
+
+    one_way = np.array(list(thread_map(row, range(len(columns)), threads)))
+    return np.asarray(np.clip(np.maximum(one_way, one_way.T), 0, 1))
+
+
+def _mirrored(upper: Array) -> Array:
+    return np.asarray(upper + np.triu(upper, 1).T)
+
+
+def _n_log_n(n: int) -> Array:
+    counts = np.arange(n + 1.0)
+    return np.asarray(counts * np.log(np.maximum(counts, 1)))
+
+
+@kernel
+def _equipartition(ordered: Array, bins: int) -> Array:
+    """Cut sorted values into bins of about equal size, keeping ties together."""
+    n = len(ordered)
+    assigned = np.empty(n, np.int64)
+    start, current, filled, wanted = 0, 0, 0, n / bins
+    while start < n:
+        stop = start + 1
+        while stop < n and ordered[stop] == ordered[start]:
+            stop += 1
+        if filled and abs(filled + stop - start - wanted) >= abs(filled - wanted):
+            current, filled = current + 1, 0
+            wanted = (n - start) / (bins - current)
+        assigned[start:stop] = current
+        filled += stop - start
+        start = stop
+    return assigned
+
+
+@kernel
+def _clumps(ordered: Array, rows: Array, most: int) -> Array:
+    """Number the runs of points that share a row, between which alone a cut can pay; merge down to ``most``."""
+    n = len(ordered)
+    clumps = np.empty(n, np.int64)
+    start, current, previous = 0, -1, -1
+    while start < n:
+        stop, row = start + 1, rows[start]
+        while stop < n and ordered[stop] == ordered[start]:
+            if rows[stop] != row:
+                row = -1  # tied points in several rows are a clump of their own
+            stop += 1
+        if row < 0 or row != previous:
+            current += 1
+        clumps[start:stop] = current
+        start, previous = stop, row
+    return _equipartition(clumps.astype(np.float64), most) if current >= most else clumps
+
+
+@kernel
+def _best_columns(clumps: Array, rows: Array, height: int, widest: int, terms: Array) -> float:
+    """Return the best normalised information over grids of up to ``widest`` columns, by dynamic programming."""
+    n, count = len(rows), clumps[-1] + 1
+    before = np.zeros((count + 1, height), np.int64)
+    for point in range(n):
+        before[clumps[point] + 1, rows[point]] += 1
+    for clump in range(count):
+        before[clump + 1] += before[clump]
+    # best[stop, k]: the least n × conditional entropy of the first ``stop`` clumps in at most k + 1 columns
+    best = np.zeros((count + 1, widest))
+    for stop in range(1, count + 1):
+        for start in range(stop):
+            points, cost = 0, 0.0
+            for row in range(height):
+                inside = before[stop, row] - before[start, row]
+                points += inside
+                cost -= terms[inside]
+            cost += terms[points]
+            if start == 0:
+                best[stop] = cost
+            for k in range(1, widest):
+                best[stop, k] = min(best[stop, k], best[start, k - 1] + cost)
+    score = 0.0
+    for k in range(1, widest):
+        score = max(score, (best[count, 0] - best[count, k]) / n / np.log(min(k + 1, height)))
+    return score
+
+
+@kernel
+def _best_grids(first: int, columns: Array, order: Array, terms: Array, equicharacteristic: bool) -> Array:
+    """Score one column, cut into equally full rows, against each column, cut where it pays most."""
+    n = columns.shape[1]
+    cells = max(n**_GRID_EXPONENT, 4.0)
+    scores, row_of = np.zeros(len(columns)), np.empty(n, np.int64)
+    for bins in range(2, int(cells / 2) + 1):
+        row_of[order[first]] = _equipartition(columns[first][order[first]], bins)
+        height, widest = row_of.max() + 1, int(cells / bins)
+        for second in range(len(columns) if height > 1 else 0):
+            rows = row_of[order[second]]
+            clumps = _clumps(columns[second][order[second]], rows, _CLUMPS * widest)
+            allowed = min(widest, bins) if equicharacteristic else widest
+            scores[second] = max(scores[second], _best_columns(clumps, rows, height, allowed, terms))
+    return scores

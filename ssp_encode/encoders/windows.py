@@ -1,0 +1,59 @@
+"""Windows: odd, centred, position-major, padded with zeros, and never across a chain's end or a break."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ssp_encode.support import limits
+from ssp_encode.support.errors import UsageError
+from ssp_encode.support.types import Array
+
+
+def check_windows(windows: Iterable[int]) -> list[int]:
+    """Return the distinct windows in rising order, or refuse one that cannot be."""
+    windows = list(windows)
+    if not windows:
+        raise UsageError("no window was given")
+    for window in windows:
+        if not isinstance(window, Integral) or window < 1:
+            raise UsageError(f"a window is a positive whole number, not {window!r}")
+        if window > limits.WINDOW:
+            raise UsageError(f"window {window} is above the limit of {limits.WINDOW}")
+        if window % 2 == 0:
+            raise UsageError(
+                f"window {window} is even, so it has no centre; use {window - 1} or {window + 1}"
+            )
+    return sorted({int(window) for window in windows})
+
+
+def spaced(segments: Array, gap: int) -> tuple[Array, int]:
+    """Lay segments out with ``gap`` empty rows around each; return every residue's row, and the row count."""
+    shifts = np.repeat(gap * np.arange(1, len(segments) + 1), segments)
+    return np.arange(len(shifts)) + shifts, len(shifts) + gap * (len(segments) + 1)
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Features laid out so that any residue's window is one stretch of memory."""
+
+    padded: Array
+    starts: Array  # the first padded row of each residue's window
+    window: int
+
+    @classmethod
+    def of(cls, features: Array, segments: Array, window: int, dtype: DTypeLike = None) -> Self:
+        """Lay out (residues, width) features whose segments have these lengths."""
+        rows, length = spaced(segments, window // 2)
+        padded = np.zeros((length, features.shape[1]), dtype or features.dtype)
+        padded[rows] = features
+        return cls(padded, rows - window // 2, window)
+
+    def __getitem__(self, residues: Array | slice) -> Array:
+        """Build the windows of some residues, (residues, window × width)."""
+        width = self.padded.shape[1]
+        stretches = np.lib.stride_tricks.sliding_window_view(self.padded.reshape(-1), self.window * width)
+        return np.asarray(stretches[::width][self.starts[residues]])

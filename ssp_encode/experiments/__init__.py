@@ -1,0 +1,1 @@
+"""Studies that join ranking, predictors and evaluation."""

@@ -1,0 +1,107 @@
+"""MDM, WCRM and the held-out score: the metrics that come from least squares.
+
+Every score array has a column for each class and a last one, ``num``, for all classes together.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ssp_encode.metrics.cholesky import Cholesky
+from ssp_encode.metrics.moments import Moments
+from ssp_encode.support.types import Array
+
+# A feature is skipped when those before it leave less than this share of its variance.
+_DEPENDENT = 1e-10
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    """Scores and fits for each of several prefixes of the features."""
+
+    mdm: Array  # (sizes, classes + 1)
+    wcrm: Array
+    heldout: Array  # NaN with a single fold
+    weights: Array  # (folds, features, sizes, classes), each fitted without its fold
+    intercepts: Array  # (folds, sizes, classes)
+    shares: Array  # (features, sizes, classes): parts of each class's R² that add up to it
+
+
+def class_scatter(counts: Array) -> Array:
+    """Return the sums of squares and products of class indicators about their means."""
+    shares = counts / counts.sum(axis=-1, keepdims=True)
+    return np.asarray(counts[..., :, None] * (np.eye(counts.shape[-1]) - shares[..., None, :]))
+
+
+def explained(residual: Array, counts: Array) -> Array:
+    """Return 1 − residual ÷ total: of sums of squares per class, then of determinants.
+
+    ``residual`` is (..., classes, classes) and ``counts`` broadcasts against its rows. The indicators sum to
+    one, so determinants leave out one class, and also any class that does not occur.
+    """
+    total = class_scatter(counts)
+    classes = np.arange(counts.shape[-1])
+    used = (counts > 0) & (classes != counts.argmax(axis=-1)[..., None])
+    pairs, identity = used[..., :, None] & used[..., None, :], np.eye(len(classes))
+    sign, left = np.linalg.slogdet(np.where(pairs, residual, identity))
+    overall = np.maximum(sign, 0) * np.exp(
+        np.minimum(left - np.linalg.slogdet(np.where(pairs, total, identity))[1], 700)
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        each = residual[..., classes, classes] / total[..., classes, classes]
+    return 1 - np.concatenate([np.maximum(each, 0), overall[..., None]], axis=-1)
+
+
+def fit_linear(folds: Moments, sizes: Sequence[int], coding: Array | None) -> LinearFit:
+    """Fit the class indicators on the first ``size`` features, for each size.
+
+    ``coding`` gives each class its number for MDM's ``num``, which is NaN without it.
+    """
+    n_folds, features, n_classes = folds.sums.shape
+    gram, sums, counts = (_without_each_fold(part) for part in (folds.gram, folds.sums, folds.counts))
+    samples, totals = counts.sum(axis=1, keepdims=True), sums.sum(axis=2)
+    means = totals / samples
+    for scatter, total, mean in zip(gram, totals, means, strict=True):
+        scatter -= total[:, None] * mean
+    cross = sums - means[:, :, None] * counts[:, None, :]
+
+    factor = Cholesky(gram, np.maximum(_DEPENDENT * folds.spread(), folds.noise()))
+    inside = np.arange(features)[:, None] < np.asarray(sizes)
+    whitened = factor.forward(cross)[:, :, None, :] * inside[:, :, None]
+    weights = factor.backward(whitened.reshape(len(gram), features, -1)).reshape(whitened.shape)
+    intercepts = (counts / samples)[:, None] - np.einsum("fp,fpsk->fsk", means, weights)
+
+    total = class_scatter(counts[-1])
+    fitted = np.einsum("psk,psl->skl", whitened[-1], whitened[-1])
+    wcrm = explained(total - fitted, counts[-1])
+    mdm = wcrm.copy()
+    mdm[:, -1] = (
+        np.nan if coding is None else np.minimum(coding @ fitted @ coding / (coding @ total @ coding), 1)
+    )
+    heldout = np.full_like(wcrm, np.nan)
+    if n_folds > 1:
+        heldout = explained(_residuals(folds, weights[:-1], intercepts[:-1]), counts[-1])
+    shares = weights[-1] * (cross[-1] / np.diag(total))[:, None, :]
+    return LinearFit(mdm, wcrm, heldout, weights[:-1], intercepts[:-1], shares)
+
+
+def _without_each_fold(part: Array) -> Array:
+    """Stack the sum over all folds but one, for each fold, and then the sum over all."""
+    if len(part) == 1:
+        return part.copy()
+    stack = np.empty((len(part) + 1, *part.shape[1:]))
+    part.sum(axis=0, out=stack[-1])
+    np.subtract(stack[-1], part, out=stack[:-1])
+    return stack
+
+
+def _residuals(folds: Moments, weights: Array, intercepts: Array) -> Array:
+    """Sum r rᵀ over each fold's samples, where r = y − weightsᵀx − intercept."""
+    product = (folds.gram @ weights.reshape(*weights.shape[:2], -1)).reshape(weights.shape)
+    by_size = weights.transpose(0, 2, 3, 1)
+    squares = by_size @ product.transpose(0, 2, 1, 3)
+    targets = np.eye(intercepts.shape[-1]) - intercepts[:, :, None, :]  # y − intercept, a row per class
+    cross = by_size @ folds.sums[:, None] @ targets
+    own = targets.swapaxes(2, 3) @ (folds.counts[:, None, :, None] * targets)
+    return np.asarray((own - cross - cross.swapaxes(2, 3) + squares).sum(axis=0))

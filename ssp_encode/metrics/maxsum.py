@@ -1,0 +1,68 @@
+"""CR-MSS: the max-sum segment function (Armano and Tamponi, equation 3) and what feeds it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ssp_encode.metrics.moments import Moments
+from ssp_encode.support.types import Array
+
+
+def max_sum_segment(
+    relevance: Array, redundancy: Array, varies: Array, sizes: Sequence[int], alpha: float
+) -> Array:
+    """Blend the sum and the maximum of relevance by the mean redundancy, for each prefix of the features.
+
+    Parameters
+    ----------
+    relevance : (features, scores)
+    redundancy : (features, features)
+        Absolute correlations between features.
+    varies : (features,)
+        False for a constant feature, whose rows above hold zeros.
+    """
+    scores = []
+    for size in sizes:
+        count, among = int(varies[:size].sum()), redundancy[:size, :size]
+        beta = alpha * (among.sum() - among.trace()) / max(count * (count - 1), 1)
+        scores.append((1 - beta) * relevance[:size].sum(axis=0) + beta * relevance[:size].max(axis=0))
+    return np.array(scores)
+
+
+def correlation_ratios(moments: Moments) -> Array:
+    """Return η² of each feature, (features, classes + 1): against each class, then over all classes."""
+    counts, spread = moments.counts.sum(axis=0), moments.spread()
+    squares = (moments.sums.sum(axis=0) - moments.mean()[:, None] * counts) ** 2
+    between = np.column_stack(
+        [squares / (counts * (1 - counts / counts.sum())), (squares / counts).sum(axis=1)]
+    )
+    return np.asarray(between / np.where(spread > 0, spread, np.inf)[:, None])
+
+
+def crmss(moments: Moments, sizes: Sequence[int], alpha: float) -> Array:
+    """Score each prefix with correlation ratios and Pearson's correlations."""
+    spread, mean = moments.spread(), moments.mean()
+    scale = 1 / np.sqrt(np.where(spread > 0, spread, np.inf))
+    redundancy = moments.gram.sum(axis=0)
+    redundancy -= (moments.counts.sum() * mean)[:, None] * mean
+    np.abs(redundancy, out=redundancy)
+    redundancy *= scale
+    redundancy *= scale[:, None]
+    return max_sum_segment(correlation_ratios(moments), redundancy, spread > 0, sizes, alpha)
+
+
+def dcor_mss(table: Array, classes: Array, sizes: Sequence[int], alpha: float, threads: int | None) -> Array:
+    """Score each prefix with bias-corrected distance correlations, squared for relevance as η² is.
+
+    The distance between two class indicator vectors is the sum of the distances between their entries, up
+    to a factor, so the covariance with all classes is the sum of those with each.
+    """
+    from ssp_encode.association.dcor import distance_covariances, normalise
+
+    features, n_classes = table.shape[1], classes.max() + 1
+    joined = np.column_stack([table, np.eye(n_classes)[classes]])
+    covariances = distance_covariances(joined, bias_corrected=True, threads=threads)
+    pool = np.column_stack([np.eye(features + n_classes), np.arange(features + n_classes) >= features])
+    squared = np.maximum(normalise(pool.T @ covariances @ pool), 0)
+    among = np.sqrt(squared[:features, :features])
+    return max_sum_segment(squared[:features, features:], among, np.diag(among) > 0, sizes, alpha)

@@ -1,0 +1,1 @@
+"""Plumbing that every layer shares: errors, limits, messages, files, caches and workers."""

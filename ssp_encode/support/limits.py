@@ -1,0 +1,10 @@
+"""Limits, well above real use, that turn a runaway input into a quick refusal."""
+
+CHAIN_LENGTH = 100_000
+WINDOW = 201
+FEATURES = 4_096  # of one encoder and window in a ranking; the moments grow with its square
+TRACK_WIDTH = 65_536
+LINE_BYTES = 16 << 20
+TEXT_BYTES = 1 << 30  # of one text file, unpacked
+LINES = 20_000_000  # of one text file
+ARRAY_BYTES = 32 << 30  # of one .npy or .npz data set, which is read a chain at a time

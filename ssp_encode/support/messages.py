@@ -1,0 +1,49 @@
+"""Notes and progress. Both go to the logger ``ssp_encode``, never to standard output."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+logger = logging.getLogger("ssp_encode")
+_SECONDS_BETWEEN_LINES = 5.0
+
+
+def note(message: str) -> None:
+    """Tell the user something that affects the result."""
+    logger.warning("%s", message)
+
+
+def inform(message: str) -> None:
+    """Tell the user how the work is going."""
+    logger.info("%s", message)
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that a user's text cannot drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else c.encode("unicode_escape").decode() for c in text)
+
+
+@contextmanager
+def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances a bar on a terminal, or logs a line now and then elsewhere."""
+    if logger.isEnabledFor(logging.INFO) and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, Progress
+
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(what, total=total)
+            yield lambda steps: bar.advance(task, steps)
+        return
+    done, shown = 0, time.monotonic()
+
+    def advance(steps: int) -> None:
+        nonlocal done, shown
+        done += steps
+        if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
+            shown = time.monotonic()
+            inform(f"{what}: {done:,} of {total:,}")
+
+    yield advance
