@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
+from ssp_encode.formats.entries import Entries, starts_like_fasta
 from ssp_encode.support import limits
 from ssp_encode.support.errors import ParseError
 
@@ -40,10 +41,13 @@ class Source:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.stem = stem_of(path.name)
         with self.open() as stream:
             self.start: bytes = stream.read(_HEAD_BYTES)
         self.head = _normalised(self.start)
+
+    @property
+    def stem(self) -> str:
+        return stem_of(self.path.name)
 
     def error(self, line: int | None, cause: str) -> ParseError:
         """Make an error about this file."""
@@ -90,8 +94,13 @@ class Source:
     @cached_property
     def opening(self) -> list[str]:
         """The first lines that are not blank, for telling formats apart."""
-        lines = self.head[:65536].lstrip(b"\n").split(b"\n", 200)[:200]
-        return [line.decode("latin-1") for line in lines if line.strip()]
+        lines = self.head.lstrip(b"\n").split(b"\n", 200)[:200]
+        return [line.decode("latin-1") for line in lines if line.strip()] or [""]
+
+    @cached_property
+    def entries(self) -> Entries:
+        """The records, if the file is FASTA-like; otherwise none."""
+        return Entries.parse(self.data if starts_like_fasta(self.head) else b"")
 
     def numbered(self) -> Iterator[tuple[int, str]]:
         """Yield the lines that are not blank, with their numbers."""

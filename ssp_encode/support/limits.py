@@ -2,6 +2,7 @@
 
 CHAIN_LENGTH = 100_000
 WINDOW = 201
+ID_LENGTH = 1_000
 FEATURES = 4_096  # of one encoder and window in a ranking; the moments grow with its square
 TRACK_WIDTH = 65_536
 LINE_BYTES = 16 << 20

@@ -1,0 +1,1 @@
+"""Chains, their labels and tracks, and how they are grouped into folds."""

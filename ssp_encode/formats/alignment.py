@@ -1,0 +1,71 @@
+"""Aligned FASTA and a3m."""
+
+import string
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
+from ssp_encode.formats.letters import stray
+from ssp_encode.formats.profiles import set_alignment
+from ssp_encode.formats.record import ReadOptions, Record
+from ssp_encode.formats.source import Source
+from ssp_encode.support import limits
+from ssp_encode.support.errors import some
+
+_INSERTIONS = string.ascii_lowercase.encode() + b"."
+_ENDINGS = {".a3m", ".a2m", ".afa", ".aln", ".msa"}
+_ANNOTATIONS = ("ss_", "sa_")
+
+
+class Row(NamedTuple):
+    line: int
+    name: str
+    letters: bytes
+
+
+def detect(source: Source) -> bool:
+    """Look for gaps or insertions. An alignment with neither is also a plain FASTA file: its name decides."""
+    entries = source.entries
+    if not entries.text:
+        return False
+    if b"-" in entries.text or b"." in entries.text or _ENDINGS.intersection(source.path.suffixes[-2:]):
+        return True
+    first = entries.letters[0]
+    return (
+        first.isupper()
+        and all(len(row) >= len(first) and len(row.translate(None, _INSERTIONS)) == len(first) for row in entries.letters)
+        and any(len(row) > len(first) for row in entries.letters)
+    )
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Record]:
+    entries = source.entries
+    rows = [Row(*row) for row in zip(entries.lines, entries.ids, entries.letters, strict=True)]
+    rows = [row for row in rows if not row.name.startswith(_ANNOTATIONS)]
+    if len({len(row.letters) for row in rows}) > 1:
+        rows = [row._replace(letters=row.letters.translate(None, _INSERTIONS)) for row in rows]
+    yield from_rows(source, rows, options)
+
+
+def from_rows(source: Source, rows: list[Row], options: ReadOptions) -> Record:
+    """Make the query's record from rows that should be equally long."""
+    if not rows:
+        raise source.error(None, "the alignment has no sequences")
+    query = next((row for row in rows if options.query in (None, row.name)), None)
+    if query is None:
+        raise source.error(None, f"no row is called {options.query!r}; there are {some(row.name for row in rows)}")
+    for row in rows:
+        if found := stray(row.letters.upper(), RESIDUE_LETTERS + b"-."):
+            raise source.error(row.line, f"row {row.name}: {found} is neither a residue nor a gap")
+        if len(row.letters) != len(query.letters):
+            cause = f"row {row.name} has {len(row.letters)} columns, but {query.name} has {len(query.letters)}"
+            raise source.error(row.line, f"read as an alignment, since sequences hold no gaps, but {cause}")
+    ordered = [query, *(row for row in rows if row is not query)]
+    aligned = np.frombuffer(b"".join(row.letters for row in ordered).upper(), np.uint8).reshape(len(rows), len(query.letters))
+    aligned = aligned[:, ~np.isin(aligned[0], list(b"-."))]
+    if not 0 < aligned.shape[1] <= limits.CHAIN_LENGTH:
+        raise source.error(query.line, f"the query has {aligned.shape[1]:,} residues; the limit is 1 to {limits.CHAIN_LENGTH:,}")
+    record = Record(source.path, query.line, query.name or None, aligned[0].tobytes())
+    return set_alignment(record, [row.tobytes() for row in aligned])

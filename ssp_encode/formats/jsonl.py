@@ -1,0 +1,52 @@
+"""JSON lines, a chain a line, as `export` writes them."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ssp_encode.formats.fasta import set_split
+from ssp_encode.formats.letters import sequence_fault
+from ssp_encode.formats.record import ReadOptions, Record
+from ssp_encode.formats.source import Source
+
+_OPENING = re.compile(r'\s*\{\s*"id"\s*:.*"sequence"\s*:')
+
+
+def detect(source: Source) -> bool:
+    return _OPENING.match(source.opening[0]) is not None
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Record]:
+    for number, line in source.numbered():
+        record = Record(source.path, number)
+        try:
+            _fill(record, json.loads(line))
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+            record.refuse(f"not a chain in JSON ({error})")
+        yield record
+
+
+def _fill(record: Record, chain: Any) -> None:
+    record.id = str(chain["id"])
+    if chain.get("sequence") is not None:
+        record.sequence = chain["sequence"].upper().encode()
+        if fault := sequence_fault(record.sequence):
+            raise ValueError(fault)
+    if chain.get("states") is not None:
+        record.labels = chain["states"].upper().encode()
+        record.states = 8 if chain.get("eight_states") else 0
+    if chain.get("split"):
+        set_split(record, chain["split"])
+    record.breaks = tuple(map(int, chain.get("breaks", ())))
+    tracks = {name: np.array(chain[name]) for name in ("pssm", "freq") if chain.get(name) is not None}
+    for name, values in tracks.items():
+        if values.shape != (len(record), 20) or values.dtype.kind not in "if" or not np.isfinite(values).all():
+            raise ValueError(f"{name} is not {len(record)} rows of 20 finite numbers")
+        if name == "freq" and values.min() < 0:
+            raise ValueError("freq has a negative value")
+        if values.dtype.kind == "i" and np.abs(values).max() < 128:
+            tracks[name] = values.astype(np.int8)
+    record.tracks, record.origins = tracks, {name: {"program": "unknown"} for name in tracks}

@@ -1,0 +1,44 @@
+"""Telling residues, labels and masks apart."""
+
+import numpy as np
+
+from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
+
+LABEL_LETTERS = b"HGIEBTSPCL-_ ?"
+_COMMON_LABELS = b"HECL-_ "
+
+
+def stray(text: bytes, allowed: bytes) -> str | None:
+    """Describe the first character that is not allowed, with its position from 1."""
+    others = text.translate(None, allowed)
+    return f"{chr(others[0])!r} at position {text.index(others[0]) + 1}" if others else None
+
+
+def sequence_fault(sequence: bytes) -> str | None:
+    """Say what is wrong with upper-case residues."""
+    if not sequence:
+        return "the record has no residues"
+    found = stray(sequence, RESIDUE_LETTERS)
+    if found and found[1] in "-.":
+        return f"a gap, {found}: this is a row of an alignment, not a sequence"
+    return found and f"{found} is no residue"
+
+
+def _mean_run(text: bytes) -> float:
+    letters = np.frombuffer(text, np.uint8, min(len(text), 100_000))
+    return len(letters) / (1 + int(np.count_nonzero(letters[1:] != letters[:-1])))
+
+
+def are_labels(text: bytes) -> bool:
+    """Tell whether upper-case letters are labels: all are states, or nearly all and in long runs."""
+    others = len(text.translate(None, LABEL_LETTERS))
+    if not others or others > 0.2 * len(text):
+        return bool(text) and not others
+    return len(text.translate(None, _COMMON_LABELS)) < 0.4 * len(text) and _mean_run(text) > 2.2
+
+
+def could_be_residues(labels: bytes) -> bool:
+    """Tell whether letters that are all states might be a peptide, such as a linker or a tag."""
+    if labels.translate(None, b"HGIETSPCL") or not labels.translate(None, b"HEC"):
+        return False
+    return _mean_run(labels) < 2 or not (b"C" in labels or b"L" in labels)

@@ -1,0 +1,55 @@
+"""The package's own .npz export: the store's arrays, for NumPy alone."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
+from ssp_encode.formats.arrays import archive, has_member, member
+from ssp_encode.formats.datasets import check_dataset, object_array, records_of
+from ssp_encode.formats.record import ReadOptions, Record
+from ssp_encode.formats.source import Source
+
+_MANIFEST = "ssp_encode"
+
+
+def write(data: Dataset, path: Path, states: int) -> None:
+    """Write a whole data set, which must fit in memory."""
+    table = data.chains
+    manifest = {"tracks": {name: track.origin for name, track in data.tracks.items()}, "aliases": table.aliases.tolist()}
+    arrays: dict[str, Any] = {
+        _MANIFEST: np.array(json.dumps(manifest)),
+        "ids": table.ids.astype(str),
+        "offsets": np.append(0, np.cumsum(table.lengths)),
+        "y": data.classes(states),
+        **{name: getattr(table, name) for name in ("states", "split", "group")},
+        **{name: data.read(name) for name in RESIDUE_COLUMNS},
+    }
+    for name, track in data.tracks.items():
+        arrays |= {f"track_{name}": data.track(name), f"status_{name}": track.status}
+    with path.open("wb") as stream:
+        np.savez_compressed(stream, **arrays)
+
+
+def detect(source: Source) -> bool:
+    return has_member(source, _MANIFEST)
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Record]:
+    with archive(source) as opened:
+        arrays = {name[:-4]: member(source, opened, name[:-4]).whole() for name in opened.namelist()}
+        manifest, offsets = json.loads(str(arrays[_MANIFEST])), arrays["offsets"]
+        table = ChainTable(
+            object_array(arrays["ids"].tolist()),
+            object_array([tuple(names) for names in manifest["aliases"]]),
+            offsets[:-1],
+            np.diff(offsets),
+            *(arrays[name] for name in ("states", "split", "group")),
+        )
+        tracks = {n: Track(arrays[f"track_{n}"], arrays[f"status_{n}"], origin) for n, origin in manifest["tracks"].items()}
+        data = Dataset(table, {name: arrays[name] for name in RESIDUE_COLUMNS}, tracks)
+    check_dataset(data)
+    return records_of(data, source.path)

@@ -1,0 +1,65 @@
+"""What a reader makes of a file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ssp_encode.dataset.columns import Column
+from ssp_encode.support.errors import ParseError
+from ssp_encode.support.types import Json
+
+
+class NotDataError(ParseError):
+    """A sound file that is of no use as data. In a folder it is listed; named outright, it is refused."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The user's word on what a file leaves open."""
+
+    role: str | None = None
+    chain: str | None = None
+    query: str | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Record:
+    """What one file says of one chain. Text is ASCII, with a letter per residue."""
+
+    path: Path
+    line: int | None = None
+    id: str | None = None
+    sequence: bytes | None = None
+    labels: bytes | None = None  # as written; `loading/labels.py` settles what the letters mean
+    mask: bytes | None = None  # of 0 and 1; 1 is scored
+    split: str | None = None
+    states: int = 0  # 3 or 8, where the format tells
+    predicted: bool = False
+    breaks: tuple[int, ...] = ()
+    tracks: Mapping[str, Column] | None = None
+    origins: Mapping[str, Json] | None = None  # by track
+    stand_ins: tuple[str, ...] = ()  # tracks that only stand in for real ones
+    group: tuple[Path, int] | None = None
+    aliases: tuple[str, ...] = ()
+    stem: str | None = None  # of the file, if this is its only record
+    format: str = ""
+    warnings: tuple[str, ...] = ()  # each completes "12 chains ..."
+    hint: str = ""  # the likely cause, should the length differ from another file's
+    doubtful: bool = False  # read as labels, though it could be a sequence
+    fault: str | None = None  # why the chain is damaged
+
+    @property
+    def place(self) -> str:
+        return str(self.path) if self.line is None else f"{self.path}:{self.line}"
+
+    @property
+    def name(self) -> str:
+        return self.id or self.stem or self.path.name
+
+    def refuse(self, cause: str) -> "Record":
+        """Mark the chain as damaged; the first cause stands."""
+        self.fault = self.fault or f"{self.place}: {cause}"
+        return self
+
+    def __len__(self) -> int:
+        return len(self.sequence or self.labels or self.mask or b"")

@@ -1,0 +1,115 @@
+"""Every reader, in the order in which they are asked whether a file is theirs."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from ssp_encode.formats import (
+    alignment, chain_csv, cullpdb, dssp, fasta, foreign, hhm, jsonl, keyed, labels, masks, mmcif, mtx, netsurfp,
+    npz, psipred, pssm, rcsb, stockholm, three_line,
+)
+from ssp_encode.formats.letters import LABEL_LETTERS, stray
+from ssp_encode.formats.record import NotDataError, ReadOptions, Record
+from ssp_encode.formats.source import Source
+from ssp_encode.support import limits
+from ssp_encode.support.errors import SspEncodeError
+
+Reader = Callable[[Source, ReadOptions], Iterable[Record]]
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    detect: Callable[[Source], bool]
+    read: Reader
+
+
+_FASTA_LIKE = (
+    Format("ss.txt", rcsb.detect, rcsb.read),
+    Format("three-line", three_line.detect, three_line.read),
+    Format("mask", masks.detect, masks.read),
+    Format("labels", labels.detect, labels.read),
+    Format("alignment", alignment.detect, alignment.read),
+    Format("sequences", fasta.detect, fasta.read),
+)
+_OTHERS = (
+    Format("pssm", pssm.detect, pssm.read),
+    Format("labels", labels.detect, labels.read),
+    Format("cullpdb", cullpdb.detect, cullpdb.read),
+    Format("netsurfp", netsurfp.detect, netsurfp.read),
+    Format("npz", npz.detect, npz.read),
+    Format("hhm", hhm.detect, hhm.read),
+    Format("stockholm", stockholm.detect, stockholm.read),
+    Format("mmcif", mmcif.detect, mmcif.read),
+    Format("dssp", dssp.detect, dssp.read),
+    Format("ss2", psipred.detect_ss2, psipred.read_ss2),
+    Format("horiz", psipred.detect_horiz, psipred.read_horiz),
+    Format("jpred", keyed.detect_jpred, keyed.read_jpred),
+    Format("barton", keyed.detect_barton, keyed.read_barton),
+    Format("mtx", mtx.detect, mtx.read),
+    Format("jsonl", jsonl.detect, jsonl.read),
+    Format("foreign", foreign.detect, foreign.read),
+    Format("csv", chain_csv.detect, chain_csv.read),
+)
+ROLES = {known.name: known for known in _FASTA_LIKE if known.name != "ss.txt"}
+# A file with one of these endings is meant as data, so it is damaged if no reader knows it.
+_DATA_ENDINGS = {".a3m", ".dssp", ".fa", ".faa", ".fasta", ".hhm", ".horiz", ".jnet", ".profile", ".pssm", ".ss2", ".sto"}
+
+
+def recognise(source: Source, options: ReadOptions) -> Format | None:
+    """Find a file's format by its content. A role applies to FASTA-like files, which alone can mislead."""
+    if not source.entries.headers:
+        return next((known for known in _OTHERS if known.detect(source)), None)
+    return ROLES[options.role] if options.role else next(known for known in _FASTA_LIKE if known.detect(source))
+
+
+def unrecognised(source: Source) -> SspEncodeError:
+    """Make the error for a file that no reader knows."""
+    cause = "its content is in no format that is read" if source.head.strip() else "the file is empty"
+    if _DATA_ENDINGS.intersection(source.path.suffixes[-2:]):
+        return source.error(1, f"{cause}; it may be truncated or damaged")
+    return NotDataError(source.path, None, cause)
+
+
+def read_records(source: Source, known: Format, options: ReadOptions, each: Callable[[Record], None] | None = None) -> list[Record]:
+    """Read and check a file's records. ``each`` sees every record with tracks as soon as it is read."""
+    records: list[Record] = []
+    first: dict[str | None, Record] = {}
+    try:
+        for record in known.read(source, options):
+            record.format = record.format or known.name
+            if first.setdefault(record.id, record) is not record and record.id:
+                record.refuse(f"duplicate id: {record.id} is also on line {first[record.id].line}")
+            _check(record)
+            if each and record.tracks:
+                each(record)
+            records.append(record)
+    except SspEncodeError:
+        raise
+    except (ValueError, OverflowError) as error:  # a number or a text that cannot be converted
+        raise source.error(None, f"damaged {known.name} data ({error})") from None
+    if not records:
+        raise source.error(None, "the file holds no chains")
+    if len(records) == 1:
+        records[0].stem = source.stem
+    return records
+
+
+def _check(record: Record) -> None:
+    length, states, mask = len(record), record.labels, record.mask
+    if not 0 < length <= limits.CHAIN_LENGTH:
+        record.refuse(f"the chain has {length:,} residues; the limit is 1 to {limits.CHAIN_LENGTH:,}")
+    if record.id and len(record.id) > limits.ID_LENGTH:
+        record.id = record.id[:40]
+        record.refuse(f"the id is longer than the limit of {limits.ID_LENGTH:,} characters")
+    if states is not None:
+        if found := stray(states, LABEL_LETTERS):
+            record.refuse(f"unknown state {found}; expected H, G, I, E, B, T, S, P, ? or coil (C, L, -, _ or a blank)")
+        if len(states) != length:
+            record.refuse(f"{length} residues but {len(states)} labels" + (f"; {record.hint}" if record.hint else ""))
+    if mask is not None:
+        if found := stray(mask, b"01"):
+            record.refuse(f"the mask holds {found}, not 0 or 1")
+        if len(mask) != length:
+            record.refuse(f"{length} residues but a mask of {len(mask)}")
+    if record.breaks and not 0 < min(record.breaks) <= max(record.breaks) < length:
+        record.refuse("a break lies outside the chain")

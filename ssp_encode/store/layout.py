@@ -1,0 +1,44 @@
+"""What marks a store, and how HDF5 files are opened safely."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ssp_encode.support.errors import DataError, SspEncodeError
+
+FORMAT = "ssp_encode store"
+VERSION = 1
+
+
+@contextmanager
+def opened(path: Path, what: str = "store") -> Iterator[Any]:
+    """Open an HDF5 file to read; anything that goes wrong inside the block is reported as damage."""
+    import h5py
+
+    try:
+        with h5py.File(path, "r", locking=False) as file:  # writers replace the file, so no lock is needed
+            yield file
+    except SspEncodeError:
+        raise
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError, IndexError, AttributeError) as error:
+        raise DataError(f"{path}: the {what} is damaged or truncated ({error})") from None
+
+
+def array_at(file: Any, key: str) -> Any:
+    """Return an HDF5 data set, refusing links and data that live in other files."""
+    import h5py
+
+    node = file
+    for name in key.split("/"):
+        link = node.get(name, getlink=True)
+        if link is None:
+            raise KeyError(f"{key} is missing")
+        if not isinstance(link, h5py.HardLink):
+            raise DataError(f"{file.filename}: {key} is a link, and links are not followed")
+        node = node[name]
+    if not isinstance(node, h5py.Dataset):
+        raise KeyError(f"{key} is no array")
+    if node.is_virtual or node.external:
+        raise DataError(f"{file.filename}: {key} keeps its data in another file, and links are not followed")
+    return node
