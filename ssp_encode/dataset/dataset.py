@@ -63,6 +63,7 @@ class Dataset:
     ignored: tuple[Json, ...] = ()  # file and reason
     sources: tuple[str, ...] = ()
     replaced: tuple[str, ...] = ()  # what has been overwritten since it was read from a store
+    given: tuple[str, ...] = ()  # tracks that the user named when loading, and so wants ranked
     test_chosen: bool = False  # the user asked for the test chains by name
 
     def __len__(self) -> int:
@@ -191,6 +192,15 @@ class Dataset:
                     tuple(np.flatnonzero(breaks[rows]).tolist()),
                     SPLITS[table.split[at]],
                 )
+
+    @property
+    def names(self) -> dict[str, list[int]]:
+        """Map each id, and each alias that is no id, to the chains that bear it."""
+        names: dict[str, list[int]] = {}
+        for at, aliases in enumerate(self.chains.aliases):
+            for alias in aliases:
+                names.setdefault(alias, []).append(at)
+        return names | {name: [at] for at, name in enumerate(self.chains.ids)}
 
     @property
     def hashes(self) -> Array:

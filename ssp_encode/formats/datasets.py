@@ -15,6 +15,7 @@ from ssp_encode.support import limits
 from ssp_encode.support.types import Array
 
 TRACK_NAME = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,99}")
+RESERVED_NAMES = ("psoh", "scma", "freq", "pssm", "slbl", "onehot", "blosum", "frequencies")  # built-in encoders
 
 
 def object_array(items: Sequence[object]) -> Array:

@@ -10,7 +10,6 @@ from ssp_encode.formats.dssp import chain_id, chosen_chains
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
-MERGED_BRIDGES = "mmcif ranges"  # the format of records in which B reads as E
 _RANGES = {
     "HELX_RH_AL_P": "H", "HELX_RH_3T_P": "G", "HELX_RH_PI_P": "I", "HELX_LH_PP_P": "P",
     "STRN": "E", "TURN_TY1_P": "T", "BEND": "S", "OTHER": "C",
@@ -84,7 +83,7 @@ def read_annotated(
             mask=bytes(ord("0") if state == "?" else ord("1") for state in labels),
             states=8,
             breaks=tuple(breaks),
-            format="" if exact else MERGED_BRIDGES,
+            merged_bridges=not exact,
         )
 
 

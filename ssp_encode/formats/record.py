@@ -35,6 +35,7 @@ class Record:
     split: str | None = None
     states: int = 0  # 3 or 8, where the format tells
     predicted: bool = False
+    merged_bridges: bool = False  # B reads as E
     breaks: tuple[int, ...] = ()
     tracks: Mapping[str, Column] | None = None
     origins: Mapping[str, Json] | None = None  # by track

@@ -42,3 +42,10 @@ def array_at(file: Any, key: str) -> Any:
     if node.is_virtual or node.external:
         raise DataError(f"{file.filename}: {key} keeps its data in another file, and links are not followed")
     return node
+
+
+def text_of(attribute: object) -> str | None:
+    """Return an HDF5 attribute as text, if it is text."""
+    if isinstance(attribute, bytes):
+        return attribute.decode(errors="replace")
+    return attribute if isinstance(attribute, str) else None

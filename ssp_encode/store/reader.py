@@ -12,7 +12,7 @@ from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Tra
 from ssp_encode.dataset.states import STORED_LETTERS, check_reduction
 from ssp_encode.formats.datasets import check_dataset, object_array
 from ssp_encode.formats.record import NotDataError
-from ssp_encode.store.layout import FORMAT, VERSION, array_at, opened
+from ssp_encode.store.layout import FORMAT, VERSION, array_at, opened, text_of
 from ssp_encode.support import limits
 from ssp_encode.support.errors import DataError
 from ssp_encode.support.types import Array
@@ -56,7 +56,7 @@ def open_store(path: Path) -> Dataset:
     """Open a store of this or any earlier version."""
     absolute, stamp = path.resolve(), _stamp(path)
     with opened(path) as file:
-        if _text(file.attrs.get("format")) != FORMAT:
+        if text_of(file.attrs.get("format")) != FORMAT:
             raise NotDataError(path, None, "this HDF5 file is not an ssp_encode store; give embeddings with --track NAME=FILE")
         if (version := int(file.attrs["version"])) > VERSION:
             raise DataError(f"{path}: the store has version {version}, newer than this ssp_encode reads ({VERSION}); upgrade it")
@@ -93,7 +93,3 @@ def open_store(path: Path) -> Dataset:
         )
         check_dataset(data)
     return data
-
-
-def _text(value: object) -> object:
-    return value.decode(errors="replace") if isinstance(value, bytes) else value if isinstance(value, str) else None

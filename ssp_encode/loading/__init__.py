@@ -1,0 +1,1 @@
+"""Finding files, and pairing what they hold into chains."""

@@ -1,0 +1,141 @@
+"""`load`: any mix of stores, files and folders as one data set."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.states import check_reduction
+from ssp_encode.formats.datasets import records_of
+from ssp_encode.formats.record import ReadOptions
+from ssp_encode.formats.registry import ROLES
+from ssp_encode.loading.assembly import assemble
+from ssp_encode.loading.files import DEMO, find_files
+from ssp_encode.loading.labels import settle_labels
+from ssp_encode.loading.merging import Merger
+from ssp_encode.loading.pairing import pair
+from ssp_encode.loading.reading import Contents, read_files
+from ssp_encode.loading.reporting import note_odd_letters, note_warnings, settle_damage
+from ssp_encode.loading.tracks import TrackSource, add_track
+from ssp_encode.support.collector import collector_paused
+from ssp_encode.support.errors import DataError, UsageError, check_choice, counted, some
+from ssp_encode.support.messages import note
+from ssp_encode.support.types import PathLike
+
+
+def load(
+    *data: PathLike | Iterable[PathLike],
+    skip_bad: bool = False,
+    reduction: str | None = None,
+    subset: str | Sequence[str] = (),
+    tracks: Mapping[str, TrackSource] | None = None,
+    prefer: str | Sequence[str] = (),
+    roles: Mapping[str, str] | None = None,
+    s_means: str | None = None,
+    chain: str | None = None,
+    query: str | None = None,
+) -> Dataset:
+    """Read stores, files, folders and ``"demo"``, and pair what they hold into chains.
+
+    Parameters
+    ----------
+    skip_bad
+        Leave damaged chains out. Otherwise they are all listed in one `DataError`.
+    reduction : "HGI/EB", "HG/EB", "H/EB" or "H/E"
+        The 8→3 rule; by default the store's, or else the first.
+    subset : "train", "validation" or "test", or several
+        Keep the chains that the data marks so.
+    tracks
+        Further tracks by name: HDF5 embeddings, a folder of .npy files, a CSV table of amino-acid
+        properties, or a function from a `Chain` to a matrix.
+    prefer
+        Folders or file patterns that win where two files give one chain's profile or labels.
+    roles
+        For file patterns, what FASTA-like files hold: "sequences", "labels", "mask", "alignment" or
+        "three-line".
+    s_means : "strand" or "bend"
+        What S means in label files, if their letters mislead.
+    chain
+        The one chain to take from each structure or DSSP file.
+    query
+        The row of an alignment that is the query; by default the first.
+
+    Examples
+    --------
+    >>> sorted(load("demo").tracks)
+    ['freq', 'pssm']
+    """
+    paths = listed_paths(*data)
+    for role in (roles or {}).values():
+        check_choice("role", role, ROLES)
+    check_choice("meaning of S", s_means or "bend", ("strand", "bend"))
+    rule = reduction and check_reduction(reduction)
+
+    with collector_paused():
+        found = find_files(paths)
+        contents = read_files(found, ReadOptions(chain=chain, query=query), roles or {})
+        stores = list(contents.stores.values())
+        if len(stores) == 1 and not contents.records:
+            result = stores[0].loaded(stores[0].tracks) if DEMO in contents.stores else stores[0]
+        else:
+            result = _paired(contents, skip_bad, _listed(prefer), s_means)
+    rules = list(dict.fromkeys(store.reduction for store in stores))
+    if not rule and len(rules) > 1:
+        raise DataError(f"the stores use different 8→3 rules ({some(rules)}); pick one with --reduction")
+    result = replace(
+        result,
+        reduction=rule or (rules or [result.reduction])[0],
+        ignored=tuple(found.ignored),
+        sources=tuple(dict.fromkeys(os.fspath(path) for path in [*paths, *contents.stores.keys() - {DEMO}])),
+    )
+    if rule and (three := int((result.chains.states == 3).sum())):
+        note(f"the rule {rule} cannot change the labels of {counted(three, 'chain')}, which have three states already")
+    if subset:
+        result = result.subset(*_listed(subset))
+    for name, source in (tracks or {}).items():
+        result = add_track(result, name, source, skip_bad=skip_bad)
+    return result
+
+
+def listed_paths(*data: PathLike | Iterable[PathLike]) -> list[PathLike]:
+    """Flatten paths and lists of paths."""
+    paths = [path for item in data for path in ([item] if isinstance(item, str | os.PathLike) else item)]
+    if not paths:
+        raise UsageError("no data was given; name files, folders, a store or `demo`")
+    return paths
+
+
+def _listed(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def _paired(contents: Contents, skip_bad: bool, prefer: Sequence[str], s_means: str | None) -> Dataset:
+    records = contents.records
+    settle_labels(records, s_means)
+    stored = [record for path, store in contents.stores.items() for record in records_of(store, path)]
+    paired, merger = pair(stored + records), Merger(prefer)
+    merged = [merger.merge(pile) for pile in paired.piles]
+    chains = [chain for chain in merged if not chain.fault]
+    damaged = [{"id": chain.name, "reason": chain.fault} for chain in merged if chain.fault]
+    settle_damage(damaged, skip_bad=skip_bad, nothing_left=not chains)
+    orphans = [{"id": record.name, "reason": f"{record.place}: {reason}"} for record, reason in paired.orphans]
+    if not chains:
+        raise DataError(f"the data holds neither sequences nor labels: {orphans[0]['reason']}")
+    if orphans:
+        names = some((orphan["id"] for orphan in orphans), 3)
+        note(f"left out {counted(len(orphans), 'orphan')} ({names}), such as {orphans[0]['reason']}; `info` lists them")
+    for chain in chains:
+        if chain.predicted:
+            chain.warnings += ("with predictions in place of observed labels",)
+    note_warnings(chains)
+    data = assemble(chains)
+    note_odd_letters(data)
+    facts = {key: value for store in contents.stores.values() for key, value in store.facts.items()}
+    if any(chain.merged_bridges for chain in chains):
+        facts["bridges_as_strand"] = True
+    if sum("groups" in store.facts for store in contents.stores.values()) > 1:
+        note("each store has homology groups of its own; run `split` again to find homologues across them")
+    kept = set(data.ids)
+    earlier = [entry for store in contents.stores.values() for entry in store.skipped if entry["id"] not in kept]
+    skipped = {(entry["id"], entry["reason"]): entry for entry in (*earlier, *damaged, *orphans)}
+    return replace(data, facts=facts, skipped=tuple(skipped.values()), replaced=tuple(sorted(merger.replaced)))

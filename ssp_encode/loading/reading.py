@@ -1,0 +1,100 @@
+"""Reading every file that was found into records."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ssp_encode.dataset.columns import Spool
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.formats.arrays import HDF5
+from ssp_encode.formats.record import NotDataError, ReadOptions, Record
+from ssp_encode.formats.registry import read_records, recognise, unrecognised
+from ssp_encode.formats.source import Source, stem_of
+from ssp_encode.loading.files import Found, matches
+from ssp_encode.programs import mkdssp
+from ssp_encode.programs.running import Runner, find_program
+from ssp_encode.store.reader import open_store
+from ssp_encode.support.errors import DataError, ParseError, UsageError, counted
+from ssp_encode.support.messages import note, progress
+from ssp_encode.support.threads import thread_map
+
+
+@dataclass
+class Contents:
+    """What the files hold."""
+
+    records: list[Record] = field(default_factory=list)
+    stores: dict[Path, Dataset] = field(default_factory=dict)
+
+
+def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> Contents:
+    """Read the files. A damaged one gives a damaged record, and one that is no data joins ``found.ignored``."""
+    for pattern in roles:
+        if not any(matches(path, pattern) for path in found.files):
+            raise UsageError(f"the role's pattern {pattern!r} matches no file")
+    contents, structures, spool = Contents(), [], Spool()
+
+    def keep(record: Record) -> None:
+        record.tracks = {name: spool.keep(values) for name, values in (record.tracks or {}).items()}
+
+    with progress("Reading files", len(found.files)) as advance:
+        for path, named in found.files.items():
+            role = next((role for pattern, role in roles.items() if matches(path, pattern)), None)
+            own = replace(options, role=role) if role else options
+            try:
+                source = Source(path)
+                if source.start.startswith(HDF5):
+                    contents.stores[path] = open_store(path)
+                elif known := recognise(source, own):
+                    contents.records += read_records(source, known, own, keep)
+                elif mkdssp.is_structure(source):
+                    structures.append(path)
+                else:
+                    raise unrecognised(source)
+            except NotDataError as error:
+                if named:
+                    raise
+                found.ignore(path, error.cause)
+            except ParseError as error:
+                contents.records.append(_damaged(path, error))
+            advance(1)
+    contents.records += _annotated(structures, options)
+    _drop_stray_stores(contents, found)
+    if not contents.records and not contents.stores:
+        listed = "".join(f"\n  {entry['file']}: {entry['reason']}" for entry in found.ignored[:10])
+        raise DataError(f"no data was found{'; passed over:' if listed else ': there are no files'}{listed}")
+    if found.ignored:
+        first = found.ignored[0]
+        note(f"passed over {counted(len(found.ignored), 'file')}, such as {first['file']} ({first['reason']}); `info` lists them")
+    return contents
+
+
+def _damaged(path: Path, error: ParseError) -> Record:
+    return Record(path, stem=stem_of(path.name), fault=str(error))
+
+
+def _annotated(paths: list[Path], options: ReadOptions) -> list[Record]:
+    if not paths:
+        return []
+    find_program("mkdssp")
+    records = []
+    with Runner() as runner, progress("Running mkdssp", len(paths)) as advance:
+
+        def annotate(path: Path) -> list[Record]:
+            try:
+                return mkdssp.annotate(Source(path), options, runner)
+            except ParseError as error:
+                return [_damaged(path, error)]
+
+        for chains in thread_map(annotate, paths, None, ahead=8):
+            records += chains
+            advance(1)
+    return records
+
+
+def _drop_stray_stores(contents: Contents, found: Found) -> None:
+    """A store that lies among raw files was most likely made from them."""
+    if contents.records or any(found.files[path] for path in contents.stores):
+        for path in [path for path in contents.stores if not found.files[path]]:
+            del contents.stores[path]
+            found.ignore(path, "a store among other data; name it to use it")

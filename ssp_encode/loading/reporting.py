@@ -1,0 +1,43 @@
+"""Telling the user what was wrong with the data, all at once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ssp_encode.dataset.alphabet import AMINO_ACIDS
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.formats.record import Record
+from ssp_encode.support.errors import DataError, counted, some
+from ssp_encode.support.messages import note
+from ssp_encode.support.types import Json
+
+_LISTED_WHEN_SKIPPED = 10
+
+
+def settle_damage(damaged: Sequence[Json], *, skip_bad: bool, nothing_left: bool) -> None:
+    """Stop for damaged chains, each an id and a reason, or say that they are skipped."""
+    if not damaged:
+        return
+    lines = [f"\n  {chain['id']}: {chain['reason']}" for chain in damaged]
+    count = counted(len(lines), "damaged chain")
+    if nothing_left or not skip_bad:
+        advice = "and no sound one" if nothing_left else "(--skip-bad goes on without)"
+        raise DataError(f"{count} {advice}:{''.join(lines)}")
+    rest = "\n  (`info --skip-bad` lists the rest)" if len(lines) > _LISTED_WHEN_SKIPPED else ""
+    note(f"skipped {count}:{''.join(lines[:_LISTED_WHEN_SKIPPED])}{rest}")
+
+
+def note_warnings(chains: Iterable[Record]) -> None:
+    """Give each kind of warning once, with a count."""
+    affected: dict[str, dict[str, None]] = defaultdict(dict)
+    for chain in chains:
+        for warning in chain.warnings:
+            affected[warning][chain.name] = None
+    for warning, names in affected.items():
+        note(f"{counted(len(names), 'chain')} {warning}: {some(names, 3)}")
+
+
+def note_odd_letters(data: Dataset) -> None:
+    """Count the residues outside the twenty, in a data set whose residues are in memory."""
+    if odd := data.read("sequence").tobytes().translate(None, AMINO_ACIDS.encode() + b"?"):
+        letters = ", ".join(sorted(set(odd.decode())))
+        note(f"{counted(len(odd), 'residue')} outside the twenty ({letters}): kept as positions, with a one-hot of zeros")

@@ -1,0 +1,1 @@
+"""Outside programs: psiblast, mkdssp, mmseqs and protein language models."""
