@@ -15,7 +15,7 @@ import ssp_encode
 from ssp_encode.association import association_matrix
 from ssp_encode.association.expansion import powers, standardisation
 from ssp_encode.experiments.comparison import MEASURES
-from ssp_encode.experiments.options import CLASSIFIERS
+from ssp_encode.support.choices import CLASSIFIERS
 from ssp_encode.support.cache import user_cache
 
 PAPER_COLUMNS = {

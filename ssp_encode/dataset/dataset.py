@@ -15,6 +15,7 @@ from ssp_encode.dataset.columns import Column, gather, gather_later
 from ssp_encode.dataset.states import REDUCTIONS, STATES, class_table, spell
 from ssp_encode.support.errors import DataError, check_choice
 from ssp_encode.support.types import Array, Json
+from ssp_encode.support.version import VERSION
 
 ABSENT, PRESENT, STAND_IN = 0, 1, 2  # a track's status in a chain
 RESIDUE_COLUMNS = ("sequence", "labels", "mask", "breaks")
@@ -113,6 +114,7 @@ class Dataset:
             "reduction": self.reduction,
             "splits": {split: int(np.sum(self.chains.split == n)) for n, split in enumerate(SPLITS) if split},
             "groups": len(np.unique(groups)) or None,
+            "resembling": self.facts.get("resembling"),
             "tracks": list(self.tracks),
             "track_details": {
                 name: {
@@ -125,6 +127,19 @@ class Dataset:
             },
             "skipped": list(self.skipped),
             "ignored": list(self.ignored),
+        }
+
+    def account(self, states: int) -> Json:
+        """Say what a result was measured on."""
+        grouped = (self.chains.group >= 0).all()
+        return {
+            "chains": len(self),
+            "residues": int(self.class_counts(states).sum()),
+            "groups": len(np.unique(self.chains.group)) if grouped else None,
+            "states": states,
+            "reduction": self.reduction if (self.chains.states == 8).any() else None,
+            "sources": list(self.sources),
+            "version": VERSION,
         }
 
     def select(self, chosen: Array | slice) -> "Dataset":
@@ -151,10 +166,15 @@ class Dataset:
 
     def batches(self, width: int = 1) -> Iterator["Dataset"]:
         """Yield runs of whole chains, about equally long, and small enough for features of this width."""
+        return (self.select(slice(start, stop)) for start, stop in pairwise(self._cuts(width)))
+
+    def batch_count(self, width: int) -> int:
+        return len(self._cuts(width)) - 1
+
+    def _cuts(self, width: int) -> Array:
         ends = np.cumsum(self.chains.lengths)
         count = -(-self.residues // max(min(_BATCH_RESIDUES, _BATCH_VALUES // width), 1))
-        cuts = np.unique(np.searchsorted(ends, np.linspace(0, self.residues, count + 1), "right"))
-        return (self.select(slice(start, stop)) for start, stop in pairwise(cuts))
+        return np.unique(np.searchsorted(ends, np.linspace(0, self.residues, count + 1), "right"))
 
     def read(self, column: str) -> Array:
         """Read one of RESIDUE_COLUMNS for all chains."""

@@ -57,3 +57,15 @@ class Windows:
         width = self.padded.shape[1]
         stretches = np.lib.stride_tricks.sliding_window_view(self.padded.reshape(-1), self.window * width)
         return np.asarray(stretches[::width][self.starts[residues]])
+
+    def __matmul__(self, matrix: Array) -> Array:
+        """Multiply every residue's window by a matrix, without building the windows.
+
+        Windows that start ``window`` rows apart do not overlap, so together they are a matrix as they lie.
+        """
+        product = np.empty((len(self.padded), matrix.shape[1]))
+        for first in range(self.window):
+            count = (len(self.padded) - first) // self.window
+            rows = self.padded[first : first + count * self.window].reshape(count, len(matrix))
+            product[first :: self.window][:count] = rows @ matrix
+        return product[self.starts]

@@ -11,7 +11,7 @@ import numpy as np
 from ssp_encode.association.expansion import standardisation
 from ssp_encode.experiments.classifiers import classify
 from ssp_encode.experiments.comparison import MEASURES, Comparison, Outcome
-from ssp_encode.experiments.options import ASSOCIATIONS, CLASSIFIERS, METHODS
+from ssp_encode.support.choices import ASSOCIATIONS, CLASSIFIERS, METHODS
 from ssp_encode.experiments.representations import choose_settings, make_method, stratified
 from ssp_encode.formats.table import Table
 from ssp_encode.metrics.linear import explained

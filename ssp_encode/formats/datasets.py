@@ -12,10 +12,18 @@ from ssp_encode.dataset.columns import Stretch
 from ssp_encode.dataset.dataset import STAND_IN, Dataset
 from ssp_encode.formats.record import Record
 from ssp_encode.support import limits
+from ssp_encode.support.errors import UsageError
 from ssp_encode.support.types import Array
 
 TRACK_NAME = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,99}")
 RESERVED_NAMES = ("psoh", "scma", "freq", "pssm", "slbl", "onehot", "blosum", "frequencies")  # built-in encoders
+
+
+def check_track_name(name: str) -> str:
+    """Return the standard spelling of a name that a user gives a track."""
+    if name.lower() in RESERVED_NAMES or not TRACK_NAME.fullmatch(name.lower()):
+        raise UsageError(f"a track cannot be called {name!r}: use letters, digits, _ . and -, and no built-in encoder's name")
+    return name.lower()
 
 
 def object_array(items: Sequence[object]) -> Array:

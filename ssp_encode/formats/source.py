@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO, cast
 from urllib.parse import unquote
 
 from ssp_encode.formats.entries import Entries, starts_like_fasta
@@ -15,6 +16,7 @@ from ssp_encode.support import limits
 from ssp_encode.support.errors import ParseError
 
 _HEAD_BYTES = 1 << 18
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # Endings that may be stacked, as in 1abc.fasta.pssm.gz.
 _ENDINGS = frozenset(
     "a2m a3m afa ali all aln ascii blast cif concise csv dssp ent fa faa fas fasta fsa gz hhm horiz jnet labels "
@@ -63,6 +65,12 @@ class Source:
             raise self.error(None, f"the compressed data is damaged or cut short ({error})") from None
         except OSError as error:
             raise self.error(None, f"cannot be read: {error.strerror or error}") from None
+
+    @contextmanager
+    def open_text(self) -> Iterator[io.TextIOWrapper]:
+        """Open a text that is too large to hold."""
+        with self.open() as stream:
+            yield io.TextIOWrapper(cast(BinaryIO, stream), "utf-16" if self.start.startswith(_UTF16) else "utf-8-sig", "replace")
 
     @cached_property
     def data(self) -> bytes:
@@ -125,7 +133,7 @@ class Source:
 
 
 def _normalised(data: bytes) -> bytes:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if data.startswith(_UTF16):
         data = data.decode("utf-16", "replace").encode()
     data = data.removeprefix(codecs.BOM_UTF8)
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data

@@ -1,18 +1,22 @@
 """Building a data set from merged records."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 
-from ssp_encode.dataset.chain import SPLITS
+from ssp_encode.dataset.chain import SPLITS, Chain
 from ssp_encode.dataset.columns import join
 from ssp_encode.dataset.dataset import ABSENT, PRESENT, STAND_IN, ChainTable, Dataset, Track
 from ssp_encode.formats.datasets import object_array
+from ssp_encode.formats.letters import sequence_fault, stray
 from ssp_encode.formats.record import Record
 from ssp_encode.support.errors import DataError, counted
 from ssp_encode.support.messages import note
 from ssp_encode.support.types import Array
+
+_UNKNOWN_ORIGIN = {"program": "unknown"}
 
 
 def assemble(chains: Sequence[Record]) -> Dataset:
@@ -39,6 +43,25 @@ def assemble(chains: Sequence[Record]) -> Dataset:
     }
     names = dict.fromkeys(name for chain in chains for name in chain.tracks or ())
     return Dataset(table, columns, {name: _track(name, chains, lengths) for name in names})
+
+
+def from_chains(chains: Iterable[Chain | str]) -> Dataset:
+    """Build a data set from chains, or bare sequences, that a program holds."""
+    records = []
+    for number, given in enumerate([chains] if isinstance(chains, str | Chain) else chains, 1):
+        chain = Chain(str(number), given) if isinstance(given, str) else given
+        sequence, labels = (chain.sequence or "").upper().encode(), (chain.states or "").encode()
+        if fault := sequence_fault(sequence):
+            raise DataError(f"chain {chain.id}: {fault}")
+        if any(len(part) != len(sequence) for part in (labels or sequence, *chain.tracks.values())) or stray(labels, b"HEC?"):
+            raise DataError(f"chain {chain.id}: every residue needs a row in each track, and H, E, C or ? in the states")
+        origins = dict.fromkeys(chain.tracks, _UNKNOWN_ORIGIN)
+        records.append(
+            Record(Path(), None, chain.id, sequence, labels, split=chain.split, states=3, breaks=chain.breaks, tracks=chain.tracks, origins=origins)
+        )
+    if not records:
+        raise DataError("no chain was given")
+    return assemble(records)
 
 
 def _column(pieces: list[bytes]) -> Array:

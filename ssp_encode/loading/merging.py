@@ -78,8 +78,8 @@ class Merger:
     def _labels(self, chain: Record, pile: list[Record]) -> None:
         best = [record for record in pile if record.labels]
         if len(best) > 1:
-            top = max((not record.predicted, record.states) for record in best)
-            best = [record for record in best if (not record.predicted, record.states) == top]
+            top = max(map(_label_quality, best))
+            best = [record for record in best if _label_quality(record) == top]
         chosen = self._pick(best, "labels", _same_labels) if best else chain
         masks = [r.mask for r in pile if r.mask and (r not in best or r.labels == chosen.labels)]
         chain.mask = bytes(map(min, *masks)) if len(masks) > 1 else masks[0] if masks else None
@@ -118,6 +118,10 @@ class Merger:
         if any(record.format == "store" and record not in left and not same(record, left[0]) for record in candidates):
             self.replaced.add(f"the {what} of some chains")
         return left[0]
+
+
+def _label_quality(record: Record) -> tuple[bool, int, bool]:
+    return not record.predicted, record.states, not record.merged_bridges
 
 
 def _same_split(first: Record, second: Record) -> bool:

@@ -13,13 +13,13 @@ from ssp_encode.dataset.chain import Chain
 from ssp_encode.dataset.columns import Column, Spool, join
 from ssp_encode.dataset.dataset import Dataset, Track
 from ssp_encode.formats.arrays import HDF5, NPY
-from ssp_encode.formats.datasets import RESERVED_NAMES, TRACK_NAME
+from ssp_encode.formats.datasets import check_track_name
 from ssp_encode.formats.properties import read_properties
 from ssp_encode.formats.source import Source
 from ssp_encode.loading.features import Matrix, hdf5_matrices, npy_matrices
 from ssp_encode.loading.reporting import settle_damage
 from ssp_encode.support import limits
-from ssp_encode.support.errors import DataError, UsageError, counted, some
+from ssp_encode.support.errors import DataError, counted, some
 from ssp_encode.support.messages import note
 from ssp_encode.support.types import Array, Json, PathLike
 
@@ -35,9 +35,7 @@ def function_name(function: EncoderFunction) -> str:
 
 def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool = False) -> Dataset:
     """Check every chain's matrix and add them all, keeping in memory no more than a spool does."""
-    name = name.lower()
-    if name in RESERVED_NAMES or not TRACK_NAME.fullmatch(name):
-        raise UsageError(f"a track cannot be called {name!r}: use letters, digits, _ . and -, and no built-in encoder's name")
+    name = check_track_name(name)
     matrices, origin = _matrices(data, source)
     known, spool, lengths = data.names, Spool(), data.chains.lengths
     pieces: list[Column | None] = [None] * len(data)

@@ -51,7 +51,7 @@ def crmss(moments: Moments, sizes: Sequence[int], alpha: float) -> Array:
     return max_sum_segment(correlation_ratios(moments), redundancy, spread > 0, sizes, alpha)
 
 
-def dcor_mss(table: Array, classes: Array, sizes: Sequence[int], alpha: float, threads: int | None) -> Array:
+def dcor_mss(table: Array, classes: Array, n_classes: int, sizes: Sequence[int], alpha: float, threads: int | None) -> Array:
     """Score each prefix with bias-corrected distance correlations, squared for relevance as η² is.
 
     The distance between two class indicator vectors is the sum of the distances between their entries, up
@@ -59,7 +59,7 @@ def dcor_mss(table: Array, classes: Array, sizes: Sequence[int], alpha: float, t
     """
     from ssp_encode.association.dcor import distance_covariances, normalise
 
-    features, n_classes = table.shape[1], classes.max() + 1
+    features = table.shape[1]
     joined = np.column_stack([table, np.eye(n_classes)[classes]])
     covariances = distance_covariances(joined, bias_corrected=True, threads=threads)
     pool = np.column_stack([np.eye(features + n_classes), np.arange(features + n_classes) >= features])

@@ -1,6 +1,6 @@
 """Second moments of features and classes: all that any metric needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -36,12 +36,16 @@ class Moments:
     counts : (folds, classes)
     positions : int
         The window; 1 for a plain table.
+    settled : bool
+        The moments are centred and constant features are exactly zero. Otherwise rounding errors are shared
+        among the positions of a column, so they follow its largest sum.
     """
 
     gram: Array
     sums: Array
     counts: Array
     positions: int = 1
+    settled: bool = False
 
     @classmethod
     def of_table(cls, table: Array, classes: Array, n_classes: int, folds: Array, positions: int = 1) -> Self:
@@ -55,12 +59,13 @@ class Moments:
             np.array([x.T @ y for x, y in parts]),
             np.array([y.sum(axis=0) for _, y in parts]),
             positions,
+            settled=True,
         )
 
     def total(self) -> "Moments":
         """Pool the folds into one."""
         gram, sums, counts = (a.sum(axis=0, keepdims=True) for a in (self.gram, self.sums, self.counts))
-        return Moments(gram, sums, counts, self.positions)
+        return replace(self, gram=gram, sums=sums, counts=counts)
 
     def mean(self) -> Array:
         """Return each feature's mean over all folds."""
@@ -75,7 +80,7 @@ class Moments:
     def noise(self) -> Array:
         """Return, per feature, the rounding error that its sum of squares may carry."""
         raw = np.einsum("fii->i", self.gram).reshape(self.positions, -1)
-        return np.tile(_NOISE * raw.max(axis=0), self.positions)
+        return np.asarray(_NOISE * (raw.ravel() if self.settled else np.tile(raw.max(axis=0), self.positions)))
 
     def centred(self) -> "Moments":
         """Move the origin to the overall mean, and make constant features exactly zero."""
@@ -85,7 +90,7 @@ class Moments:
         gram = self.gram - shift - shift.swapaxes(1, 2)
         sums = self.sums - mean[:, None] * self.counts[:, None, :]
         gram[:, ~varies] = gram[:, :, ~varies] = sums[:, ~varies] = 0
-        return Moments(gram, sums, self.counts, self.positions)
+        return replace(self, gram=gram, sums=sums, settled=True)
 
     def mapped(self, matrix: Array) -> "Moments":
         """Return the centred moments that ``x @ matrix`` at every position would have given."""
@@ -94,4 +99,4 @@ class Moments:
         half = (centred.gram.reshape(-1, width) @ matrix).reshape(folds, self.positions, width, size)
         sums = matrix.T @ centred.sums.reshape(folds, self.positions, width, -1)
         gram = (matrix.T @ half).reshape(folds, size, size)
-        return Moments(gram, sums.reshape(folds, size, -1), self.counts, self.positions)
+        return replace(centred, gram=gram, sums=sums.reshape(folds, size, -1))

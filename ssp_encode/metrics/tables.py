@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from ssp_encode.metrics.linear import fit_linear
 from ssp_encode.metrics.maxsum import correlation_ratios, crmss
 from ssp_encode.metrics.moments import Moments
+from ssp_encode.support.choices import METRICS
 from ssp_encode.support.errors import DataError
 from ssp_encode.support.types import Array
 
-METRICS = ("mdm", "crmss", "wcrm", "heldout")
 FOLDS = 5
 Scores = dict[str, float | None]
 

@@ -1,7 +1,8 @@
 """Writing files so that nothing is lost: no silent overwrite, no partial file, one writer."""
 
 import os
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -52,6 +53,29 @@ def replacing(path: PathLike, *, force: bool) -> Iterator[Path]:
         with suppress(OSError):  # Windows cannot unlink an open file; there the release removes it
             guard.unlink()
         lock.release()
+
+
+@contextmanager
+def filling(folder: PathLike | None, names: Iterable[str], *, force: bool) -> Iterator[Path | None]:
+    """Yield a temporary folder, whose files move into ``folder`` if the block succeeds; None for None."""
+    if folder is None:
+        yield None
+        return
+    folder = Path(folder)
+    if folder.exists() and not folder.is_dir():
+        raise DataError(f"{folder} is a file; name a folder")
+    new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        for name in names:
+            check_output(folder / name, force=force)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".", suffix=".partial") as partial:
+            yield Path(partial)
+            for path in Path(partial).iterdir():
+                path.replace(folder / path.name)
+    finally:
+        if new and not any(folder.iterdir()):
+            folder.rmdir()
 
 
 def write_text(path: PathLike, text: str, *, force: bool) -> None:

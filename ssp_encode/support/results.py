@@ -1,5 +1,6 @@
 """What every result object offers: JSON, a table, a figure, and a display in notebooks."""
 
+import copy
 import html
 from abc import ABC, abstractmethod
 from typing import Any
@@ -15,8 +16,10 @@ def flattened(row: Json) -> Json:
     """
     flat = {}
     for key, value in row.items():
-        if key.endswith("interval"):
-            value = dict(zip(("low", "high"), value or (None, None), strict=True))
+        if key.endswith("interval") and value is None:
+            continue
+        if isinstance(value, list):
+            value = dict(zip(("low", "high"), value, strict=True))
         if isinstance(value, dict):
             flat |= {f"{key}_{name}": item for name, item in flattened(value).items()}
         else:
@@ -58,3 +61,19 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.summary}>"
+
+
+class Recorded(Result):
+    """A result that is wholly its JSON record."""
+
+    def __init__(self, record: Json) -> None:
+        self._record = record
+
+    @property
+    def summary(self) -> str:
+        """The answer, in plain words."""
+        return str(self._record["summary"])
+
+    def to_dict(self) -> Json:
+        """Return what ``--json`` prints."""
+        return copy.deepcopy(self._record)

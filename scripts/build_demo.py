@@ -1,0 +1,82 @@
+"""Build the demo, or with --paper-scale a set as large as Armano and Tamponi's, from ProMod3's structure database.
+
+Get the database with `apt-get download promod3-data` and `dpkg-deb -x promod3-data*.deb FOLDER`; it is
+FOLDER/usr/share/promod3/loop_data/structure_db.dat. Only MMseqs2 chooses the chains, so that
+scripts/check_redundancy.py, which uses BLAST, is an independent check.
+"""
+
+import argparse
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from common import show_progress
+
+import ssp_encode
+from ssp_encode.dataset.alphabet import ALPHABETICAL, reordered
+from ssp_encode.dataset.profiles import DERIVED, frequencies, log_odds
+from ssp_encode.formats.record import Record
+from ssp_encode.loading.assembly import assemble
+from ssp_encode.loading.files import DEMO
+from ssp_encode.loading.labels import settle_labels
+
+DEMO_CHAINS = 1000
+SHORTEST = 40
+# A block of each, in this order. The structure profile, which comes last, would leak the labels.
+BLOCKS = {"residue": "u1", "place": "12<u2", "angles": "2<i2", "access": "<u2", "depth": "<u2", "state": "u1", "profile": "20<i2"}
+ORIGIN = {"program": "promod3", "version": "3.2.1"}
+
+
+def read_database(path: Path) -> Iterator[Record]:
+    data = path.read_bytes()
+    if struct.unpack_from("<II", data) != (1234, 2):
+        raise SystemExit(f"{path} is not version 2 of ProMod3's structure database")
+    at, chains = 85, []
+    for _ in range(struct.unpack_from("<Q", data, 77)[0]):
+        names = []
+        for _ in range(2):
+            (size,) = struct.unpack_from("<I", data, at)
+            names.append(data[at + 4 : at + 4 + size].decode())
+            at += 4 + size
+        chains.append((":".join(names), *struct.unpack_from("<IH", data, at)))
+        at += 20
+    blocks = {}
+    for name, kind in BLOCKS.items():
+        blocks[name] = np.frombuffer(data, kind, struct.unpack_from("<Q", data, at)[0], at + 8)
+        at += 8 + blocks[name].nbytes
+    longest = {name: slice(start, start + size) for name, start, size in sorted(chains, key=lambda chain: chain[2])}
+    for name, rows in sorted(longest.items()):
+        if rows.stop - rows.start >= SHORTEST:
+            sequence, percent = blocks["residue"][rows], np.rint(reordered(blocks["profile"][rows], ALPHABETICAL) / 100)
+            scores = np.rint(log_odds(frequencies(percent, sequence)))
+            yield Record(
+                path,
+                id=name,
+                sequence=sequence.tobytes(),
+                labels=blocks["state"][rows].tobytes(),
+                states=8,
+                tracks={"pssm": scores.astype(np.int8), "freq": percent.astype(np.uint8)},
+                origins={"pssm": {**ORIGIN, "log_odds": DERIVED}, "freq": ORIGIN},
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("database", type=Path)
+    parser.add_argument("--paper-scale", type=Path, metavar="STORE", help="write every non-redundant chain here instead")
+    options = parser.parse_args()
+    show_progress()
+    records = list(read_database(options.database))
+    settle_labels(records, None)
+    # A quick search thins out near-copies, so that the sensitive one has few chains to compare.
+    data = ssp_encode.split(assemble(records), identity=0.4, coverage=0.8, sensitivity=2, cull=True)
+    data = ssp_encode.split(data, sensitivity=7.5, cull=True)
+    if not options.paper_scale:
+        data = data.select(np.sort(np.random.default_rng(0).choice(len(data), DEMO_CHAINS, replace=False)))
+    ssp_encode.save(data, options.paper_scale or DEMO, force=True)
+    print(data)
+
+
+if __name__ == "__main__":
+    main()

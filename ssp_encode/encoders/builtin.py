@@ -1,0 +1,54 @@
+"""The five encoders of Armano and Tamponi. Each gives 20 values a residue, in the order of AMINO_ACIDS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ssp_encode.dataset.alphabet import blosum62, one_hot
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.profiles import frequencies
+from ssp_encode.support.types import Array
+
+
+@dataclass(frozen=True)
+class Builtin:
+    """A function from a batch of chains to (residues, 20), and the track that it reads, if any."""
+
+    encode: Callable[[Dataset], Array]
+    track: str | None = None
+
+
+def _psoh(batch: Dataset) -> Array:
+    return one_hot(batch.read("sequence"))
+
+
+def _scma(batch: Dataset) -> Array:
+    return np.asarray(_psoh(batch) @ blosum62())
+
+
+def _freq(batch: Dataset) -> Array:
+    return frequencies(batch.track("freq"), batch.read("sequence"))
+
+
+def _slbl(batch: Dataset) -> Array:
+    """A reconstruction: frequencies × BLOSUM62, each row scaled to run from 0 to 1."""
+    scores = blosum62().T @ _freq(batch).T  # residues run along the last axis, where NumPy reduces fastest
+    scores -= scores.min(axis=0)
+    span = scores.max(axis=0)
+    scores /= np.where(span > 1e-12, span, np.inf)
+    return np.asarray(scores.T)
+
+
+def _pssm(batch: Dataset) -> Array:
+    return batch.track("pssm")
+
+
+BUILTINS = {
+    "psoh": Builtin(_psoh),
+    "scma": Builtin(_scma),
+    "freq": Builtin(_freq, "freq"),
+    "slbl": Builtin(_slbl, "freq"),
+    "pssm": Builtin(_pssm, "pssm"),
+}
+ALIASES = {"onehot": "psoh", "blosum": "scma", "frequencies": "freq"}

@@ -1,0 +1,1 @@
+"""Scoring the grid of encoders and windows, with intervals and a recommendation."""

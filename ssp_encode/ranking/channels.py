@@ -1,0 +1,58 @@
+"""What the moments engine is fed for an encoder, and the way back from its moments to the encoder's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.metrics.moments import Moments
+from ssp_encode.support.types import Array
+
+_PILOT_RESIDUES = 2000
+_FAR = 100  # a mean of this many standard deviations costs raw moments four of their sixteen digits
+
+
+@dataclass(frozen=True, eq=False)
+class Channels:
+    """An encoder's values, with columns that lie far from zero shifted to it.
+
+    Padding stays zero, so a shift alone would change the windows. A last channel of ones, which is zero in the
+    padding too, keeps it exact: each column is its shifted self plus its shift times that channel.
+    """
+
+    encoder: Encoder
+    shift: Array | None = None
+    pivot: int = 0  # the column that lies furthest out
+
+    @classmethod
+    def of(cls, encoder: Encoder, data: Dataset) -> "Channels":
+        """Find the far columns in the first few chains."""
+        pilot = data.select(slice(int(np.searchsorted(np.cumsum(data.chains.lengths), _PILOT_RESIDUES)) + 1))
+        values = encoder(pilot).astype(np.float64)
+        mean, deviation = values.mean(axis=0), values.std(axis=0)
+        far = np.abs(mean) > _FAR * deviation
+        if not far.any():
+            return cls(encoder)
+        nearness = np.where(far, deviation / np.where(far, np.abs(mean), 1), np.inf)
+        return cls(encoder, np.where(far, values[0], 0), int(nearness.argmin()))
+
+    def __call__(self, batch: Dataset) -> Array:
+        values = self.encoder(batch)
+        return values if self.shift is None else np.column_stack([values - self.shift, np.ones(len(values))])
+
+    def originals(self, moments: Moments) -> Moments:
+        """Return the moments of the encoder's own columns."""
+        return moments if self.shift is None else moments.mapped(np.vstack([np.eye(len(self.shift)), self.shift]))
+
+    def basis(self) -> Array | None:
+        """Map the channels to columns that span the encoder's own, and of which only one is far from zero.
+
+        Far columns all follow the padding, so least squares could not tell them apart as they are.
+        """
+        if self.shift is None:
+            return None
+        basis = np.eye(len(self.shift) + 1, len(self.shift))
+        basis[self.pivot] -= self.shift / self.shift[self.pivot]
+        basis[[self.pivot, -1], self.pivot] = 1, self.shift[self.pivot]
+        return basis
