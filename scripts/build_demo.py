@@ -1,4 +1,4 @@
-"""Build the demo, or with --paper-scale a set as large as Armano and Tamponi's, from ProMod3's structure database.
+"""Build the demo, and with --paper-scale a set as large as Armano and Tamponi's, from ProMod3's structure database.
 
 Get the database with `apt-get download promod3-data` and `dpkg-deb -x promod3-data*.deb FOLDER`; it is
 FOLDER/usr/share/promod3/loop_data/structure_db.dat. Only MMseqs2 chooses the chains, so that
@@ -23,8 +23,17 @@ from ssp_encode.loading.labels import settle_labels
 
 DEMO_CHAINS = 1000
 SHORTEST = 40
+LONGEST = 500  # in the demo, which must stay under 4 MB
 # A block of each, in this order. The structure profile, which comes last, would leak the labels.
-BLOCKS = {"residue": "u1", "place": "12<u2", "angles": "2<i2", "access": "<u2", "depth": "<u2", "state": "u1", "profile": "20<i2"}
+BLOCKS = {
+    "residue": "u1",
+    "place": "12<u2",
+    "angles": "2<i2",
+    "access": "<u2",
+    "depth": "<u2",
+    "state": "u1",
+    "profile": "20<i2",
+}
 ORIGIN = {"program": "promod3", "version": "3.2.1"}
 
 
@@ -45,10 +54,15 @@ def read_database(path: Path) -> Iterator[Record]:
     for name, kind in BLOCKS.items():
         blocks[name] = np.frombuffer(data, kind, struct.unpack_from("<Q", data, at)[0], at + 8)
         at += 8 + blocks[name].nbytes
-    longest = {name: slice(start, start + size) for name, start, size in sorted(chains, key=lambda chain: chain[2])}
+    longest = {
+        name: slice(start, start + size) for name, start, size in sorted(chains, key=lambda chain: chain[2])
+    }
     for name, rows in sorted(longest.items()):
         if rows.stop - rows.start >= SHORTEST:
-            sequence, percent = blocks["residue"][rows], np.rint(reordered(blocks["profile"][rows], ALPHABETICAL) / 100)
+            sequence, percent = (
+                blocks["residue"][rows],
+                np.rint(reordered(blocks["profile"][rows], ALPHABETICAL) / 100),
+            )
             scores = np.rint(log_odds(frequencies(percent, sequence)))
             yield Record(
                 path,
@@ -64,18 +78,24 @@ def read_database(path: Path) -> Iterator[Record]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database", type=Path)
-    parser.add_argument("--paper-scale", type=Path, metavar="STORE", help="write every non-redundant chain here instead")
+    parser.add_argument(
+        "--paper-scale", type=Path, metavar="STORE", help="also write every non-redundant chain here"
+    )
     options = parser.parse_args()
     show_progress()
     records = list(read_database(options.database))
     settle_labels(records, None)
     # A quick search thins out near-copies, so that the sensitive one has few chains to compare.
     data = ssp_encode.split(assemble(records), identity=0.4, coverage=0.8, sensitivity=2, cull=True)
-    data = ssp_encode.split(data, sensitivity=7.5, cull=True)
-    if not options.paper_scale:
-        data = data.select(np.sort(np.random.default_rng(0).choice(len(data), DEMO_CHAINS, replace=False)))
-    ssp_encode.save(data, options.paper_scale or DEMO, force=True)
-    print(data)
+    # Aligners differ by a few points of identity, so the cull leaves a margin below 25% over half a chain.
+    data = ssp_encode.split(data, identity=0.2, coverage=0.3, sensitivity=7.5, cull=True)
+    if options.paper_scale:
+        ssp_encode.save(data, options.paper_scale, force=True)
+        print("paper scale:", data)
+    short = np.flatnonzero(data.chains.lengths <= LONGEST)
+    demo = data.select(np.sort(np.random.default_rng(0).choice(short, DEMO_CHAINS, replace=False)))
+    ssp_encode.save(demo, DEMO, force=True)
+    print("demo:", demo)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,9 @@ def main() -> None:
     for query, subject, identity, length, *sizes in map(str.split, hits.splitlines()):
         if query != subject and float(identity) > 25 and 2 * int(length) > min(map(int, sizes)):
             redundant |= {query, subject}
-    print(f"{len(redundant)} of {len(sequences)} chains have a homologue: {len(redundant) / len(sequences):.2%}")
+    print(
+        f"{len(redundant)} of {len(sequences)} chains have a homologue: {len(redundant) / len(sequences):.2%}"
+    )
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ import ssp_encode
 from ssp_encode.association import association_matrix
 from ssp_encode.association.expansion import powers, standardisation
 from ssp_encode.experiments.comparison import MEASURES
-from ssp_encode.support.choices import CLASSIFIERS
 from ssp_encode.support.cache import user_cache
+from ssp_encode.support.choices import CLASSIFIERS
 
 PAPER_COLUMNS = {
     "original": "lr", "af": "af", "af+x": "af_concat", "cram-d": "cram_discrete", "cram-c": "cram_continuous",

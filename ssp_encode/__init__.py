@@ -11,14 +11,14 @@ from ssp_encode.support.exports import lazy
 from ssp_encode.support.version import VERSION
 
 if TYPE_CHECKING:
-    from ssp_encode.dataset.chain import Chain
+    from ssp_encode.dataset.chain import Chain, Prediction
     from ssp_encode.dataset.dataset import Dataset
     from ssp_encode.evaluation.scoring import score
     from ssp_encode.experiments.comparing import compare
     from ssp_encode.experiments.validating import validate
     from ssp_encode.formats.table import Table, read_table
     from ssp_encode.loading.load import load
-    from ssp_encode.predictors.model import load_model
+    from ssp_encode.predictors.restoring import load_model
     from ssp_encode.predictors.training import train
     from ssp_encode.programs.language_models import embed
     from ssp_encode.programs.mmseqs import split
@@ -32,6 +32,7 @@ __all__ = [
     "DataError",
     "Dataset",
     "ParseError",
+    "Prediction",
     "ProgramError",
     "SspEncodeError",
     "Table",
@@ -55,11 +56,12 @@ __getattr__ = lazy(
     {
         "Chain": ".dataset.chain",
         "Dataset": ".dataset.dataset",
+        "Prediction": ".dataset.chain",
         "Table": ".formats.table",
         "compare": ".experiments.comparing",
         "embed": ".programs.language_models",
         "load": ".loading.load",
-        "load_model": ".predictors.model",
+        "load_model": ".predictors.restoring",
         "profile": ".programs.psiblast",
         "rank": ".ranking.grid",
         "read_table": ".formats.table",

@@ -19,7 +19,10 @@ def resampled_sums(values: Array, seed: int) -> Array:
     """Sum bootstrap samples along the first axis. One seed draws the same units for any values."""
     count, random, blocks = len(values), np.random.default_rng(seed), []
     for _ in range(REPLICATES // _REPLICATES_AT_ONCE):
-        draws = random.integers(count, size=(_REPLICATES_AT_ONCE, count)) + count * np.arange(_REPLICATES_AT_ONCE)[:, None]
+        draws = (
+            random.integers(count, size=(_REPLICATES_AT_ONCE, count))
+            + count * np.arange(_REPLICATES_AT_ONCE)[:, None]
+        )
         times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
         blocks.append(times @ values.reshape(count, -1))
     return np.concatenate(blocks).reshape(REPLICATES, *values.shape[1:])

@@ -1,4 +1,4 @@
-"""One chain, as users and their encoders see it."""
+"""One chain and its prediction, as users and their encoders see them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -33,3 +33,14 @@ class Chain:
     tracks: Mapping[str, Array] = field(default_factory=dict, repr=False)
     breaks: tuple[int, ...] = ()
     split: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """A model's states for one chain, and ``probabilities`` with a column for each letter of ``classes``."""
+
+    id: str
+    sequence: str
+    states: str
+    probabilities: Array = field(repr=False)
+    classes: str = "HEC"

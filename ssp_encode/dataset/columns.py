@@ -77,7 +77,10 @@ class _Joined:
         start, stop, _ = rows.indices(self.shape[0])
         first, last = np.searchsorted(self._offsets, start, "right") - 1, np.searchsorted(self._offsets, stop)
         offsets = self._offsets[first:last].tolist()
-        parts = [piece[max(start - at, 0) : stop - at] for piece, at in zip(self._pieces[first:last], offsets, strict=True)]
+        parts = [
+            piece[max(start - at, 0) : stop - at]
+            for piece, at in zip(self._pieces[first:last], offsets, strict=True)
+        ]
         return np.concatenate(parts, dtype=self.dtype)
 
 
@@ -90,7 +93,12 @@ def join(pieces: Sequence[Column | None], lengths: Array) -> Column:
         last = merged[-1] if merged else None
         if piece is None:
             merged.append(np.broadcast_to(np.zeros((), dtype), (length, *given[0].shape[1:])))
-        elif isinstance(piece, Stretch) and isinstance(last, Stretch) and last.column is piece.column and last.stop == piece.start:
+        elif (
+            isinstance(piece, Stretch)
+            and isinstance(last, Stretch)
+            and last.column is piece.column
+            and last.stop == piece.start
+        ):
             merged[-1] = Stretch(last.column, last.start, piece.stop)
         else:
             merged.append(piece)
@@ -100,7 +108,9 @@ def join(pieces: Sequence[Column | None], lengths: Array) -> Column:
 
 def gather_later(column: Column, starts: Array, lengths: Array) -> Column:
     """As `gather`, but rows are read only when they are asked for."""
-    return join([Stretch(column, a, a + n) for a, n in zip(starts.tolist(), lengths.tolist(), strict=True)], lengths)
+    return join(
+        [Stretch(column, a, a + n) for a, n in zip(starts.tolist(), lengths.tolist(), strict=True)], lengths
+    )
 
 
 class Spool:

@@ -97,7 +97,9 @@ class Dataset:
             check_choice("subset", split, SPLITS[1:])
         chosen = np.isin(self.chains.split, [SPLITS.index(split) for split in splits])
         if not chosen.any():
-            raise DataError(f"no chain is marked as {' or '.join(splits)}; `split --test 0.2` marks a test set")
+            raise DataError(
+                f"no chain is marked as {' or '.join(splits)}; `split --test 0.2` marks a test set"
+            )
         return replace(self.select(chosen), test_chosen="test" in splits)
 
     def info(self, states: int = 3) -> Json:
@@ -186,7 +188,9 @@ class Dataset:
 
     def classes(self, states: int) -> Array:
         """Return each residue's class number; −1 where it is no sample."""
-        return np.where(self.read("mask"), class_table(states, self.reduction).take(self.read("labels")), np.int8(-1))
+        return np.where(
+            self.read("mask"), class_table(states, self.reduction).take(self.read("labels")), np.int8(-1)
+        )
 
     def segments(self) -> Array:
         """Return the lengths of the stretches between chain ends and breaks."""
@@ -202,7 +206,11 @@ class Dataset:
         names = list(tracks)
         for batch in self.batches(1 + sum(self.tracks[name].values.shape[1] for name in names)):
             letters, labels = batch.read("sequence").tobytes().decode(), spell(batch.classes(states), states)
-            values, breaks, table = {name: batch.track(name) for name in names}, batch.read("breaks"), batch.chains
+            values, breaks, table = (
+                {name: batch.track(name) for name in names},
+                batch.read("breaks"),
+                batch.chains,
+            )
             for at, rows in enumerate(batch.spans()):
                 yield Chain(
                     table.ids[at],
@@ -239,7 +247,9 @@ class Dataset:
         for batch in self.batches():
             letters = batch.read("sequence").tobytes()
             hashes += [
-                bytes(8) if letters[rows.start] == NO_RESIDUE else hashlib.blake2b(letters[rows], digest_size=8).digest()
+                bytes(8)
+                if letters[rows.start] == NO_RESIDUE
+                else hashlib.blake2b(letters[rows], digest_size=8).digest()
                 for rows in batch.spans()
             ]
             cells = np.repeat(9 * np.arange(len(batch)) + 1, batch.chains.lengths) + batch.classes(8)
@@ -253,5 +263,8 @@ class Dataset:
             self,
             chains=replace(self.chains, starts=np.cumsum(lengths) - lengths),
             columns={name: take(column, starts, lengths) for name, column in self.columns.items()},
-            tracks={n: replace(self.tracks[n], values=take(self.tracks[n].values, starts, lengths)) for n in tracks},
+            tracks={
+                n: replace(self.tracks[n], values=take(self.tracks[n].values, starts, lengths))
+                for n in tracks
+            },
         )

@@ -30,7 +30,9 @@ def units(data: Dataset) -> Array:
     if not grouped.any():
         return sequences
     _, first, groups = np.unique(data.chains.group[grouped], return_index=True, return_inverse=True)
-    return np.asarray(components(len(distinct), sequences[grouped], sequences[grouped][first[groups]])[sequences])
+    return np.asarray(
+        components(len(distinct), sequences[grouped], sequences[grouped][first[groups]])[sequences]
+    )
 
 
 def assign_folds(unit: Array, sizes: Array, folds: int, seed: int) -> Array:
@@ -39,7 +41,8 @@ def assign_folds(unit: Array, sizes: Array, folds: int, seed: int) -> Array:
     if len(totals) < folds:
         raise DataError(
             f"too few chains: {folds} folds need at least {folds} unrelated labelled chains, and the data has "
-            f"{counted(len(unit), 'usable chain')}" + (f" in {counted(len(totals), 'group')}" if len(totals) < len(unit) else "")
+            f"{counted(len(unit), 'usable chain')}"
+            + (f" in {counted(len(totals), 'group')}" if len(totals) < len(unit) else "")
         )
     order = np.random.default_rng(seed).permutation(len(totals))
     order = order[np.argsort(totals[order] < totals.sum() / (10 * folds), kind="stable")]  # large units first

@@ -36,7 +36,9 @@ def check_states(data: Dataset, states: int) -> None:
         chains = f"{counted(int(three.sum()), 'chain')} ({some(data.chains.ids[three], 3)})"
         raise DataError(f"eight states were asked for, but the labels of {chains} have only three")
     if data.facts.get("bridges_as_strand") and (states == 8 or data.reduction == "H/E"):
-        note("some labels come from mmCIF ranges, which do not tell a bridge (B) from a strand (E); B reads as E")
+        note(
+            "some labels come from mmCIF ranges, which do not tell a bridge (B) from a strand (E); B reads as E"
+        )
 
 
 def labelled(data: Dataset, states: int) -> Dataset:
@@ -63,14 +65,27 @@ def for_learning(data: Dataset, states: int, tracks: Iterable[str]) -> Dataset:
     counts = data.class_counts(states).sum(axis=0)
     if np.count_nonzero(counts) < 2:
         chains = some(data.chains.ids, 3)
-        raise DataError(f"only one class occurs: every labelled residue ({chains}) is {STATES[states][counts.argmax()]}")
+        raise DataError(
+            f"only one class occurs: every labelled residue ({chains}) is {STATES[states][counts.argmax()]}"
+        )
     return data
 
 
 def note_missing_groups(data: Dataset) -> None:
     """Warn that homologues may sit on both sides of a split."""
     if (data.chains.group < 0).any():
-        note("the data has no homology groups, so only identical sequences are kept together; `split` adds groups")
+        note(
+            "the data has no homology groups, so only identical sequences are kept together; `split` adds groups"
+        )
+
+
+def note_overlap(training: Array, test: Dataset) -> None:
+    """Warn of test chains whose sequences are among these hashes of training sequences."""
+    if (seen := np.isin(test.hashes, training)).any():
+        chains = f"{counted(int(seen.sum()), 'chain')} of {len(test):,} ({some(test.chains.ids[seen], 3)})"
+        note(
+            f"the training set overlaps these chains: it has the sequence of {chains}, so scores on them run high"
+        )
 
 
 def counts_g_as_helix(data: Dataset) -> bool | None:
@@ -87,4 +102,6 @@ def note_other_rule(training: bool | None, test: Dataset) -> None:
     """Warn if test labels seem to follow another 8→3 rule than the training labels did."""
     if training is not None and counts_g_as_helix(test) is (not training):
         ours, theirs = ("helix", "coil") if training else ("coil", "helix")
-        note(f"the training labels seem to count G as {ours} and these labels as {theirs}, which lowers Q3; see --reduction")
+        note(
+            f"the training labels seem to count G as {ours} and these labels as {theirs}, which lowers Q3; see --reduction"
+        )

@@ -31,7 +31,9 @@ def choose_encoders(data: Dataset, wanted: Wanted) -> tuple[Dataset, list[Encode
             functions.add(name)
             item = name
         specs.append(item)
-    encoders = dict.fromkeys(Encoder.parse(one).check(data) for spec in specs for one in _expanded(spec, data))
+    encoders = dict.fromkeys(
+        Encoder.parse(one).check(data) for spec in specs for one in _expanded(spec, data)
+    )
     if not encoders:
         raise UsageError("no encoder was given")
     return data, list(encoders)
@@ -40,10 +42,16 @@ def choose_encoders(data: Dataset, wanted: Wanted) -> tuple[Dataset, list[Encode
 def _defaults(data: Dataset) -> list[str]:
     """A profile that most chains lack would take those chains from every setting."""
     counts = {name: int(np.count_nonzero(track.status)) for name, track in data.tracks.items()}
-    names = [name for name, known in BUILTINS.items() if not known.track or 2 * counts.get(known.track, 0) >= len(data)]
+    names = [
+        name
+        for name, known in BUILTINS.items()
+        if not known.track or 2 * counts.get(known.track, 0) >= len(data)
+    ]
     if rare := [name for name, known in BUILTINS.items() if name not in names and known.track in counts]:
         most = counted(max(counts[BUILTINS[name].track or ""] for name in rare), "chain")
-        note(f"left out {some(rare)}, as only {most} of {len(data):,} have a profile; name them with --encoders")
+        note(
+            f"left out {some(rare)}, as only {most} of {len(data):,} have a profile; name them with --encoders"
+        )
     if others := [name for name in counts if name not in BUILTINS and name not in data.given]:
         inform(f"the data also has the tracks {some(others)}; name them with --encoders to rank them")
     return [*names, *data.given]
@@ -55,7 +63,9 @@ def _expanded(spec: str, data: Dataset) -> Iterator[str]:
         source, colon, stages = part.strip().partition(":")
         names = [source]
         if re.search(r"[*?\[]", source):
-            usable = [name for name in known if name not in BUILTINS or BUILTINS[name].track in (None, *data.tracks)]
+            usable = [
+                name for name in known if name not in BUILTINS or BUILTINS[name].track in (None, *data.tracks)
+            ]
             if not (names := [name for name in usable if fnmatchcase(name, source)]):
                 raise UsageError(f"the pattern {source!r} matches no encoder; there are {some(usable, 50)}")
         choices.append([f"{name}{colon}{stages}" for name in names])

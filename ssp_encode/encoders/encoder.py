@@ -92,14 +92,19 @@ class Encoder:
 
     def width(self, data: Dataset) -> int:
         """Return the number of values a residue."""
-        return sum(reduce(lambda n, stage: stage.width(n), part.stages, part.source_width(data)) for part in self.parts)
+        return sum(
+            reduce(lambda n, stage: stage.width(n), part.stages, part.source_width(data))
+            for part in self.parts
+        )
 
     def fit(self, data: Dataset, seed: int) -> "Encoder":
         """Fit the stages that learn, on a sample of these chains."""
         return Encoder(tuple(part.fit(data, seed) for part in self.parts))
 
     def __call__(self, batch: Dataset) -> Array:
-        values = [reduce(lambda given, stage: stage(given), part.stages, part.raw(batch)) for part in self.parts]
+        values = [
+            reduce(lambda given, stage: stage(given), part.stages, part.raw(batch)) for part in self.parts
+        ]
         return values[0] if len(values) == 1 else np.hstack(values)
 
     def learnt(self) -> dict[str, Array]:
@@ -115,11 +120,18 @@ class Encoder:
         """Undo `learnt`."""
 
         def own(prefix: str) -> dict[str, Array]:
-            return {key.removeprefix(prefix): values for key, values in learnt.items() if key.startswith(prefix)}
+            return {
+                key.removeprefix(prefix): values for key, values in learnt.items() if key.startswith(prefix)
+            }
 
         return Encoder(
             tuple(
-                replace(part, stages=tuple(replace(stage, learnt=own(f"{at}.{step}.")) for step, stage in enumerate(part.stages)))
+                replace(
+                    part,
+                    stages=tuple(
+                        replace(stage, learnt=own(f"{at}.{step}.")) for step, stage in enumerate(part.stages)
+                    ),
+                )
                 for at, part in enumerate(self.parts)
             )
         )
@@ -135,5 +147,7 @@ def _check_finite(values: Array, batch: Dataset, track: str) -> None:
     """Tracks are checked on their way in, but other programs can write a store too."""
     half = values.dtype == np.float16  # NumPy is slow on these; all exponent bits are set in NaN and infinity
     if (values.view(np.uint16) & 0x7FFF).max() >= 0x7C00 if half else not np.isfinite(values).all():
-        chain = np.searchsorted(np.cumsum(batch.chains.lengths), np.isfinite(values).all(axis=1).argmin(), "right")
+        chain = np.searchsorted(
+            np.cumsum(batch.chains.lengths), np.isfinite(values).all(axis=1).argmin(), "right"
+        )
         raise DataError(f"chain {batch.chains.ids[chain]}: the track {track} holds NaN or infinity")

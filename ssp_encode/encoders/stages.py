@@ -31,7 +31,9 @@ class Stage:
     def parse(cls, text: str) -> "Stage":
         found = re.fullmatch(r"(logistic|sqrt|assorep)|(pca|assorep)=([1-9]\d{0,5})", text)
         if found is None:
-            raise UsageError(f"unknown stage {text!r}; choose from logistic, sqrt, pca=K, assorep and assorep=ORDER")
+            raise UsageError(
+                f"unknown stage {text!r}; choose from logistic, sqrt, pca=K, assorep and assorep=ORDER"
+            )
         stage = cls(found[1]) if found[1] else cls(found[2], int(found[3]))
         if stage.order > _HIGHEST_ORDER:
             raise UsageError(f"{text}: the order is at most {_HIGHEST_ORDER}")
@@ -72,11 +74,15 @@ class Stage:
             fitted = AssoRep(self.order).fit(sample[:: -(-len(sample) // _ASSOREP_ROWS)])
             mean, scale, centre = fitted.mean_, fitted.scale_, fitted.whitening_.centre
             projection = np.pad(fitted.whitening_.projection, ((0, 0), (0, width - fitted.n_components_)))
-        return replace(self, learnt={"mean": mean, "scale": scale, "centre": centre, "projection": projection})
+        return replace(
+            self, learnt={"mean": mean, "scale": scale, "centre": centre, "projection": projection}
+        )
 
     def __call__(self, values: Array) -> Array:
         if not self.learns:
             return _POINTWISE[self.kind](values.astype(np.float64))
-        mean, scale, centre, projection = (self.learnt[name] for name in ("mean", "scale", "centre", "projection"))
+        mean, scale, centre, projection = (
+            self.learnt[name] for name in ("mean", "scale", "centre", "projection")
+        )
         expanded = values - mean if self.kind == "pca" else powers(values, mean, scale, self.order) - centre
         return np.asarray(expanded @ projection)

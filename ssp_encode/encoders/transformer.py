@@ -49,7 +49,9 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         for part in encoder.parts:
             one = Encoder((part,))
             letters = part.source in BUILTINS and not any(stage.learns for stage in part.stages)
-            self._columns += [f"{one.name}_{column}" for column in (AMINO_ACIDS if letters else range(one.width(data)))]
+            self._columns += [
+                f"{one.name}_{column}" for column in (AMINO_ACIDS if letters else range(one.width(data)))
+            ]
         return self
 
     def transform(self, X: Chains) -> Array:
@@ -70,7 +72,9 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Name the features like ``pssm_A@-8``: encoder, column and offset."""
         check_is_fitted(self)
         offsets = range(-(self.window // 2), self.window // 2 + 1)
-        return np.array([f"{column}@{offset:+d}" for offset in offsets for column in self._columns], dtype=object)
+        return np.array(
+            [f"{column}@{offset:+d}" for offset in offsets for column in self._columns], dtype=object
+        )
 
 
 def _dataset(chains: Chains) -> Dataset:
@@ -80,7 +84,9 @@ def _dataset(chains: Chains) -> Dataset:
 def _checked(chains: Chains, encoder: Encoder) -> Dataset:
     data = _dataset(chains)
     encoder.check(data)
-    lacking = {"a sequence": data.hashes == 0} | {f"the track {name}": data.tracks[name].status == 0 for name in encoder.tracks}
+    lacking = {"a sequence": data.hashes == 0} | {
+        f"the track {name}": data.tracks[name].status == 0 for name in encoder.tracks
+    }
     for what, without in lacking.items():
         if without.any():
             raise DataError(f"these chains lack {what}: {some(data.chains.ids[without])}")

@@ -28,19 +28,33 @@ def write_windows(
         data = without(data, data.class_counts(states).sum(axis=1) == 0, "without labels")
     test = marked(data, "test")
     shape = (data.residues if every else int(data.class_counts(states).sum()), window * encoder.width(data))
-    with replacing(path, force=force) as partial, create_file(partial) as file, progress("Encoding", shape[0]) as advance:
+    with (
+        replacing(path, force=force) as partial,
+        create_file(partial) as file,
+        progress("Encoding", shape[0]) as advance,
+    ):
         encoder = encoder.fit(data if test.all() else data.select(~test), seed)
-        file.attrs.update(encoder=encoder.name, window=window, states=STATES[states], reduction=data.reduction)
+        file.attrs.update(
+            encoder=encoder.name, window=window, states=STATES[states], reduction=data.reduction
+        )
         file["ids"], file["split"] = np.array([name.encode() for name in data.ids]), data.chains.split
         kinds = {"X": np.float32, "y": np.int8, "chain": np.int64, "position": np.int32}
-        arrays = {name: create_array(file, name, shape if name == "X" else shape[:1], np.dtype(kind)) for name, kind in kinds.items()}
+        arrays = {
+            name: create_array(file, name, shape if name == "X" else shape[:1], np.dtype(kind))
+            for name, kind in kinds.items()
+        }
         row = first = 0
         for batch in data.batches(shape[1]):
             classes, lengths = batch.classes(states), batch.chains.lengths
             rows = np.flatnonzero((classes >= 0) | every)
             chain = np.repeat(np.arange(len(batch)), lengths)[rows]
             windows = Windows.of(encoder(batch), batch.segments(), window, np.float32)
-            values = (windows[rows], classes[rows], first + chain, rows - (np.cumsum(lengths) - lengths)[chain])
+            values = (
+                windows[rows],
+                classes[rows],
+                first + chain,
+                rows - (np.cumsum(lengths) - lengths)[chain],
+            )
             for array, part in zip(arrays.values(), values, strict=True):
                 array[row : row + len(rows)] = part
             row, first = row + len(rows), first + len(batch)

@@ -1,5 +1,6 @@
-"""Tests of whether methods differ, over folds and over data sets (Demšar 2006)."""
+"""Tests of whether methods differ, over chains, folds and data sets (Demšar 2006)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ssp_encode.support.types import Array
 
 LEVEL = 0.05
+_PERMUTATIONS, _PERMUTATIONS_AT_ONCE = 10_000, 500
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,19 @@ def friedman(average_ranks: Array, data_sets: int) -> Friedman:
     null = stats.f(k - 1, (k - 1) * (n - 1))
     difference = stats.studentized_range.ppf(1 - LEVEL, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
     return Friedman(statistic, float(null.sf(statistic)), float(null.isf(LEVEL)), float(difference))
+
+
+def sign_flip_test(ours: Array, theirs: Array, gains: Callable[[Array, Array], Array], seed: int) -> Array:
+    """Return two-sided p-values from swapping two predictors' rows, (units, sums), at random.
+
+    ``gains`` maps the two column sums to the differences that are tested.
+    """
+    random, first, second = np.random.default_rng(seed), ours.sum(axis=0), theirs.sum(axis=0)
+    seen, extreme = np.abs(gains(first, second)), 0
+    for _ in range(_PERMUTATIONS // _PERMUTATIONS_AT_ONCE):
+        moved = random.integers(2, size=(_PERMUTATIONS_AT_ONCE, len(ours))).astype(float) @ (ours - theirs)
+        extreme += (np.abs(gains(first - moved, second + moved)) >= seen - 1e-12).sum(axis=0)
+    return np.asarray((extreme + 1) / (_PERMUTATIONS + 1))
 
 
 def paired_verdict(ours: Array, theirs: Array) -> str:

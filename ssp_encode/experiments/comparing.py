@@ -11,11 +11,11 @@ import numpy as np
 from ssp_encode.association.expansion import standardisation
 from ssp_encode.experiments.classifiers import classify
 from ssp_encode.experiments.comparison import MEASURES, Comparison, Outcome
-from ssp_encode.support.choices import ASSOCIATIONS, CLASSIFIERS, METHODS
 from ssp_encode.experiments.representations import choose_settings, make_method, stratified
 from ssp_encode.formats.table import Table
 from ssp_encode.metrics.linear import explained
 from ssp_encode.support.cache import Cache, digest
+from ssp_encode.support.choices import ASSOCIATIONS, CLASSIFIERS, METHODS
 from ssp_encode.support.errors import DataError, UsageError, check_choice, counted, some
 from ssp_encode.support.messages import inform, note, progress
 from ssp_encode.support.threads import thread_count

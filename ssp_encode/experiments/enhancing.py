@@ -1,9 +1,9 @@
 """A table's AssoRep representation."""
 
 from ssp_encode.experiments.comparing import class_numbers
-from ssp_encode.support.choices import ASSOCIATIONS
 from ssp_encode.experiments.representations import choose_settings, make_method
 from ssp_encode.formats.table import Table
+from ssp_encode.support.choices import ASSOCIATIONS
 from ssp_encode.support.errors import check_choice
 from ssp_encode.support.messages import inform, note
 

@@ -35,7 +35,10 @@ def detect(source: Source) -> bool:
     first = entries.letters[0]
     return (
         first.isupper()
-        and all(len(row) >= len(first) and len(row.translate(None, _INSERTIONS)) == len(first) for row in entries.letters)
+        and all(
+            len(row) >= len(first) and len(row.translate(None, _INSERTIONS)) == len(first)
+            for row in entries.letters
+        )
         and any(len(row) > len(first) for row in entries.letters)
     )
 
@@ -55,17 +58,26 @@ def from_rows(source: Source, rows: list[Row], options: ReadOptions) -> Record:
         raise source.error(None, "the alignment has no sequences")
     query = next((row for row in rows if options.query in (None, row.name)), None)
     if query is None:
-        raise source.error(None, f"no row is called {options.query!r}; there are {some(row.name for row in rows)}")
+        raise source.error(
+            None, f"no row is called {options.query!r}; there are {some(row.name for row in rows)}"
+        )
     for row in rows:
         if found := stray(row.letters.upper(), RESIDUE_LETTERS + b"-."):
             raise source.error(row.line, f"row {row.name}: {found} is neither a residue nor a gap")
         if len(row.letters) != len(query.letters):
-            cause = f"row {row.name} has {len(row.letters)} columns, but {query.name} has {len(query.letters)}"
+            cause = (
+                f"row {row.name} has {len(row.letters)} columns, but {query.name} has {len(query.letters)}"
+            )
             raise source.error(row.line, f"read as an alignment, since sequences hold no gaps, but {cause}")
     ordered = [query, *(row for row in rows if row is not query)]
-    aligned = np.frombuffer(b"".join(row.letters for row in ordered).upper(), np.uint8).reshape(len(rows), len(query.letters))
+    aligned = np.frombuffer(b"".join(row.letters for row in ordered).upper(), np.uint8).reshape(
+        len(rows), len(query.letters)
+    )
     aligned = aligned[:, ~np.isin(aligned[0], list(b"-."))]
     if not 0 < aligned.shape[1] <= limits.CHAIN_LENGTH:
-        raise source.error(query.line, f"the query has {aligned.shape[1]:,} residues; the limit is 1 to {limits.CHAIN_LENGTH:,}")
+        raise source.error(
+            query.line,
+            f"the query has {aligned.shape[1]:,} residues; the limit is 1 to {limits.CHAIN_LENGTH:,}",
+        )
     record = Record(source.path, query.line, query.name or None, aligned[0].tobytes())
     return set_alignment(record, [row.tobytes() for row in aligned])

@@ -29,10 +29,14 @@ class NpyStream:
         except (ValueError, SyntaxError, TokenError, TypeError) as error:
             raise source.error(None, f"the array's header is damaged ({error})") from None
         if self.dtype.kind not in "biufSU":
-            raise source.error(None, "the array holds Python objects or records; pickled data is never loaded")
+            raise source.error(
+                None, "the array holds Python objects or records; pickled data is never loaded"
+            )
         self.nbytes = math.prod(self.shape) * self.dtype.itemsize
         if self.nbytes > limits.ARRAY_BYTES or min(self.shape, default=0) < 0:
-            raise source.error(None, f"the shape {self.shape} is beyond the limit of {limits.ARRAY_BYTES >> 30} GiB")
+            raise source.error(
+                None, f"the shape {self.shape} is beyond the limit of {limits.ARRAY_BYTES >> 30} GiB"
+            )
 
     def whole(self) -> Array:
         """Read all of it."""
@@ -47,9 +51,13 @@ class NpyStream:
     def _read(self, shape: tuple[int, ...]) -> Array:
         size = math.prod(shape) * self.dtype.itemsize
         if size > limits.TEXT_BYTES:
-            raise self._source.error(None, f"an array of shape {shape} is beyond the limit of {limits.TEXT_BYTES >> 20:,} MiB")
+            raise self._source.error(
+                None, f"an array of shape {shape} is beyond the limit of {limits.TEXT_BYTES >> 20:,} MiB"
+            )
         if len(data := self._stream.read(size)) < size:
-            raise self._source.error(None, f"the file is truncated: it ends inside an array of shape {self.shape}")
+            raise self._source.error(
+                None, f"the file is truncated: it ends inside an array of shape {self.shape}"
+            )
         return np.frombuffer(data, self.dtype)
 
 

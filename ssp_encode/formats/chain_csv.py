@@ -24,7 +24,9 @@ _NOT_NUMBERS = str.maketrans("[],", "   ")
 
 
 def _accept(names: list[str]) -> bool:
-    return any(name in names for name in _NAMES["sequence"]) and any(name in names for name in _NAMES["dssp8"] + _NAMES["dssp3"])
+    return any(name in names for name in _NAMES["sequence"]) and any(
+        name in names for name in _NAMES["dssp8"] + _NAMES["dssp3"]
+    )
 
 
 def detect(source: Source) -> bool:
@@ -38,7 +40,9 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     places = _places(source, header)
     for row, (line, cells) in enumerate(rows_below(source, header), 1):
         given = {role: cells[at] for role, at in places.items() if cells[at]}
-        yield _fill(Record(source.path, line, from_cell(given.get("id", "")) or f"{source.stem}:{row}"), given)
+        yield _fill(
+            Record(source.path, line, from_cell(given.get("id", "")) or f"{source.stem}:{row}"), given
+        )
 
 
 def _places(source: Source, header: Header) -> dict[str, int]:
@@ -46,7 +50,9 @@ def _places(source: Source, header: Header) -> dict[str, int]:
     for role, spellings in _NAMES.items():
         found = [at for at, name in enumerate(names) if name in spellings]
         if len(found) > 1:
-            raise source.error(header.index + 1, f"the columns {' and '.join(names[at] for at in found)} mean the same")
+            raise source.error(
+                header.index + 1, f"the columns {' and '.join(names[at] for at in found)} mean the same"
+            )
         places |= {role: at for at in found}
     return places
 
@@ -55,20 +61,28 @@ def _fill(record: Record, given: dict[str, str]) -> Record:
     for role, cell in given.items():
         if "..." in cell and role != "id":
             return record.refuse(f"the {role} cell holds '...', left by a printed array; values are lost")
-    parts = {role: "".join(given[role].split()).upper().encode() for role in ("dssp3", "dssp8") if role in given}
+    parts = {
+        role: "".join(given[role].split()).upper().encode() for role in ("dssp3", "dssp8") if role in given
+    }
     record.sequence = "".join(given.get("sequence", "").split()).upper().encode()
     if fault := sequence_fault(record.sequence):
         return record.refuse(fault)
     record.labels, record.states = (parts["dssp8"], 8) if "dssp8" in parts else (parts.get("dssp3"), 0)
     for role in ("disorder", "cb513_mask"):  # in both, 1 means that the residue counts
         if role in given:
-            flags = re.sub(r"[.,]0+(?=[ ,\]]|$)", "", given[role]) if re.search(r"\d[.]0|\d,0+ ", given[role]) else given[role]
+            flags = (
+                re.sub(r"[.,]0+(?=[ ,\]]|$)", "", given[role])
+                if re.search(r"\d[.]0|\d,0+ ", given[role])
+                else given[role]
+            )
             parts[role] = "".join(flags.translate(_NOT_NUMBERS).split()).encode()
             if parts[role].strip(b"01"):
                 return record.refuse(f"the {role} cell holds something other than 0 and 1")
     for role, part in parts.items():
         if len(part) != len(record.sequence):
-            return record.refuse(f"the row has {len(record.sequence)} residues, but {role} has {len(part)} values")
+            return record.refuse(
+                f"the row has {len(record.sequence)} residues, but {role} has {len(part)} values"
+            )
     if masks := [parts[role] for role in ("disorder", "cb513_mask") if role in parts]:
         record.mask = bytes(map(min, masks[0], masks[-1]))
     if "split" in given:

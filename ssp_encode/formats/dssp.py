@@ -21,7 +21,9 @@ class Residue(NamedTuple):
 
 
 def detect(source: Source) -> bool:
-    return source.opening[0].startswith("==== Secondary Structure") or any(line.startswith(_HEADER) for line in source.opening)
+    return source.opening[0].startswith("==== Secondary Structure") or any(
+        line.startswith(_HEADER) for line in source.opening
+    )
 
 
 def residues(source: Source) -> Iterator[Residue]:
@@ -44,7 +46,9 @@ def residues(source: Source) -> Iterator[Residue]:
         yield Residue(number, line[11].strip(), line[5:11].strip(), letter, line[16], broken)
         broken, count = False, count + 1
     if declared is not None and 0 < count < declared:
-        raise source.error(None, f"the header counts {declared} residues, but {count} rows follow; the file is truncated")
+        raise source.error(
+            None, f"the header counts {declared} residues, but {count} rows follow; the file is truncated"
+        )
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:

@@ -1,15 +1,18 @@
-"""A data set as text. Whatever is written here reads back as DATA."""
+"""Exporting a data set. Whatever is written here reads back as DATA."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
 
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.profiles import frequencies
-from ssp_encode.dataset.selection import encodable, without
+from ssp_encode.dataset.selection import check_states, encodable, without
+from ssp_encode.formats import npz
+from ssp_encode.support.errors import UsageError
 from ssp_encode.support.names import csv_text
 from ssp_encode.support.types import Json
 
@@ -26,7 +29,10 @@ def _fasta(data: Dataset, states: int) -> Iterator[str]:
 
 def _three_line(data: Dataset, states: int) -> Iterator[str]:
     data = encodable(without(data, data.chains.states == 0, "without labels"), ())
-    return (f"{header(chain.id, chain.split)}{chain.sequence}\n{chain.states}\n" for chain in data.each((), states))
+    return (
+        f"{header(chain.id, chain.split)}{chain.sequence}\n{chain.states}\n"
+        for chain in data.each((), states)
+    )
 
 
 def _csv(data: Dataset, states: int) -> Iterator[str]:
@@ -34,12 +40,29 @@ def _csv(data: Dataset, states: int) -> Iterator[str]:
     yield csv_text([["id", "input", "dssp3", "dssp8", "split", "breaks"]])
     for chain, eight, known in zip(data.each(), data.each((), 8), data.chains.states, strict=True):
         breaks = " ".join(map(str, chain.breaks))
-        yield csv_text([[chain.id, chain.sequence, chain.states, eight.states if known == 8 else None, chain.split, breaks]])
+        yield csv_text(
+            [
+                [
+                    chain.id,
+                    chain.sequence,
+                    chain.states,
+                    eight.states if known == 8 else None,
+                    chain.split,
+                    breaks,
+                ]
+            ]
+        )
 
 
 def _jsonl(data: Dataset, states: int) -> Iterator[str]:
     for chain in data.each([name for name in ("pssm", "freq") if name in data.tracks], states):
-        line: Json = {"id": chain.id, "sequence": chain.sequence, "states": chain.states, "pssm": None, "freq": None}
+        line: Json = {
+            "id": chain.id,
+            "sequence": chain.sequence,
+            "states": chain.states,
+            "pssm": None,
+            "freq": None,
+        }
         if "pssm" in chain.tracks:
             line["pssm"] = chain.tracks["pssm"].tolist()
         if "freq" in chain.tracks:
@@ -49,9 +72,27 @@ def _jsonl(data: Dataset, states: int) -> Iterator[str]:
         yield json.dumps(line | {key: value for key, value in extras.items() if value}) + "\n"
 
 
-TEXT_WRITERS: dict[str, Callable[[Dataset, int], Iterator[str]]] = {
+_TEXT_WRITERS: dict[str, Callable[[Dataset, int], Iterator[str]]] = {
     "jsonl": _jsonl,
     "fasta": _fasta,
     "three-line": _three_line,
     "csv": _csv,
 }
+
+
+def export_text(data: Dataset, kind: str, states: int) -> Iterator[str]:
+    """Yield the text, chain by chain."""
+    check_states(data, states)
+    if kind not in _TEXT_WRITERS:
+        raise UsageError(f"{kind} is no text, so it needs a file: add -o FILE")
+    return _TEXT_WRITERS[kind](data, states)
+
+
+def export_file(data: Dataset, kind: str, states: int, path: Path) -> None:
+    """Write a text format, or .npz."""
+    if kind == "npz":
+        check_states(data, states)
+        npz.write(data, path, states)
+        return
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(export_text(data, kind, states))

@@ -9,7 +9,14 @@ from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _ATTRIBUTE = re.compile(r"\s(SET|VALIDATION|TARGET|MASK)=(\S*)")
-_SETS = {"train": "train", "val": "validation", "valid": "validation", "validation": "validation", "test": "test", "pred": None}
+_SETS = {
+    "train": "train",
+    "val": "validation",
+    "valid": "validation",
+    "validation": "validation",
+    "test": "test",
+    "pred": None,
+}
 
 
 def detect(source: Source) -> bool:
@@ -29,7 +36,9 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
 def headed_records(source: Source) -> list[Record]:
     """Make a record of each header, with its id and attributes."""
     entries, path = source.entries, source.path
-    records = [Record(path, line, name or None) for line, name in zip(entries.lines, entries.ids, strict=True)]
+    records = [
+        Record(path, line, name or None) for line, name in zip(entries.lines, entries.ids, strict=True)
+    ]
     for record, header in zip(records, entries.headers, strict=True):
         if "=" in header and (attributes := dict(_ATTRIBUTE.findall(header))):
             _apply(record, attributes)

@@ -29,7 +29,11 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
 
 
 def _profile(
-    source: Source, start: int, header: dict[str, list[str]], order: str, lines: Iterator[tuple[int, list[str]]]
+    source: Source,
+    start: int,
+    header: dict[str, list[str]],
+    order: str,
+    lines: Iterator[tuple[int, list[str]]],
 ) -> Record:
     if sorted(order) != sorted(AMINO_ACIDS):
         raise source.error(start, "the HMM line does not name the twenty amino acids")
@@ -39,18 +43,29 @@ def _profile(
             break
         if at < 2 or at % 2:  # headings, and each residue's transitions
             continue
-        if len(fields) != 23 or len(fields[0]) != 1 or not all(f == "*" or (f.isdecimal() and len(f) < 9) for f in fields[1:]):
-            raise source.error(number, f"expected a residue, its number, 20 emissions and a column; found {len(fields)} fields")
+        if (
+            len(fields) != 23
+            or len(fields[0]) != 1
+            or not all(f == "*" or (f.isdecimal() and len(f) < 9) for f in fields[1:])
+        ):
+            raise source.error(
+                number,
+                f"expected a residue, its number, 20 emissions and a column; found {len(fields)} fields",
+            )
         letters.append(fields[0])
         rows.append([0.0 if field == "*" else 2 ** (-int(field) / 1000) for field in fields[2:22]])
         if abs(sum(rows[-1]) - 1) > 0.05 and any(rows[-1]):
             raise source.error(number, f"the emissions sum to {sum(rows[-1]):.2f}, not 1")
     else:
-        raise source.error(None, f"the file ends after {len(rows)} residues without its closing //; it is truncated")
+        raise source.error(
+            None, f"the file ends after {len(rows)} residues without its closing //; it is truncated"
+        )
     length = (header.get("LENG") or ["missing"])[0]
     if length != str(len(rows)):
         raise source.error(start, f"LENG is {length}, but {len(rows)} rows follow")
-    record = Record(source.path, start, (header.get("NAME") or [""])[0] or None, "".join(letters).upper().encode())
+    record = Record(
+        source.path, start, (header.get("NAME") or [""])[0] or None, "".join(letters).upper().encode()
+    )
     if fault := sequence_fault(record.sequence or b""):
         return record.refuse(fault)
     return set_frequencies(record, reordered(np.array(rows), order), "hhsuite")

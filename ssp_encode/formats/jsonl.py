@@ -43,7 +43,11 @@ def _fill(record: Record, chain: Any) -> None:
     record.breaks = tuple(map(int, chain.get("breaks", ())))
     tracks = {name: np.array(chain[name]) for name in ("pssm", "freq") if chain.get(name) is not None}
     for name, values in tracks.items():
-        if values.shape != (len(record), 20) or values.dtype.kind not in "if" or not np.isfinite(values).all():
+        if (
+            values.shape != (len(record), 20)
+            or values.dtype.kind not in "if"
+            or not np.isfinite(values).all()
+        ):
             raise ValueError(f"{name} is not {len(record)} rows of 20 finite numbers")
         if name == "freq" and values.min() < 0:
             raise ValueError("freq has a negative value")

@@ -49,7 +49,9 @@ def read_barton(source: Source, options: ReadOptions) -> Iterator[Record]:
     aligned = [_letters(value) for _, key, value in listed if _ALIGNED.fullmatch(key)]
     if any(len(row) != len(sequence) for row in aligned):
         aligned, record.stand_ins = [sequence], ("pssm", "freq")
-        record.warnings = ("whose alignment rows differ in length from the sequence; each gets a one-hot profile",)
+        record.warnings = (
+            "whose alignment rows differ in length from the sequence; each gets a one-hot profile",
+        )
     if sequence in aligned:
         aligned.remove(sequence)
     elif not aligned:
@@ -63,7 +65,9 @@ def read_jpred(source: Source, options: ReadOptions) -> Iterator[Record]:
     line, labels = next((number, _letters(value)) for number, key, value in rows if key == "jnetpred")
     for number, key, value in rows:
         if key.startswith(("JNETCONF", "JNETPROP")) and value.count(",") + 1 != len(labels):
-            raise source.error(number, f"{key} has {value.count(',') + 1} values, but jnetpred has {len(labels)}")
+            raise source.error(
+                number, f"{key} has {value.count(',') + 1} values, but jnetpred has {len(labels)}"
+            )
     query = next((_letters(value) for _, key, value in rows if key.startswith("align1;")), None)
     if query is not None and (fault := sequence_fault(query)):
         raise source.error(None, f"align1: {fault}")

@@ -32,7 +32,9 @@ def is_mmcif(source: Source) -> bool:
 
 
 def detect(source: Source) -> bool:
-    return is_mmcif(source) and (b"_dssp_struct_summary." in source.data or bool(_CRITERIA.search(source.data)))
+    return is_mmcif(source) and (
+        b"_dssp_struct_summary." in source.data or bool(_CRITERIA.search(source.data))
+    )
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
@@ -64,7 +66,9 @@ def read_annotated(
         names |= {number: residue.name for number, residue in residues.items()}
         numbers = sorted(names)
         found = {
-            number: states.get((label, number), "C") if classic is None else classic.get((author, residue.author_number), "?")
+            number: states.get((label, number), "C")
+            if classic is None
+            else classic.get((author, residue.author_number), "?")
             for number, residue in residues.items()
             if residue.atoms.keys() == _BACKBONE
         }
@@ -73,7 +77,11 @@ def read_annotated(
             at
             for at, (before, after) in enumerate(zip(numbers, numbers[1:], strict=False), 1)  # noqa: RUF007
             if after - before > 1
-            or (before in found and after in found and math.dist(residues[before].atoms["C"], residues[after].atoms["N"]) > _PEPTIDE_BOND)
+            or (
+                before in found
+                and after in found
+                and math.dist(residues[before].atoms["C"], residues[after].atoms["N"]) > _PEPTIDE_BOND
+            )
         ]
         yield Record(
             source.path,
@@ -90,7 +98,14 @@ def read_annotated(
 def _rows(items: Items, category: str, *names: str) -> Iterator[tuple[str, ...]]:
     """Yield a category's rows. An item marked ``?`` may be absent."""
     count = len(items.get(f"{category}.{names[0]}", []))
-    columns = [items.get(f"{category}.{n[:-1]}", ["?"] * count) if n.endswith("?") else items[f"{category}.{n}"] for n in names] if count else []
+    columns = (
+        [
+            items.get(f"{category}.{n[:-1]}", ["?"] * count) if n.endswith("?") else items[f"{category}.{n}"]
+            for n in names
+        ]
+        if count
+        else []
+    )
     return zip(*columns, strict=True)
 
 

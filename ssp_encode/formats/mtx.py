@@ -28,7 +28,9 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
             raise source.error(number, f"expected 28 whole numbers, found {len(fields)} fields")
         rows.append([int(field) for field in fields[:26]])
     if not length == len(sequence) == len(rows):
-        raise source.error(1, f"the length is {length}, but the file has {len(sequence)} residues and {len(rows)} rows")
+        raise source.error(
+            1, f"the length is {length}, but the file has {len(sequence)} residues and {len(rows)} rows"
+        )
     if fault := sequence_fault(sequence):
         raise source.error(lines[1][0], fault)
     scores = reordered(np.array(rows), _ORDER)

@@ -19,7 +19,10 @@ _MANIFEST = "ssp_encode"
 def write(data: Dataset, path: Path, states: int) -> None:
     """Write a whole data set, which must fit in memory."""
     table = data.chains
-    manifest = {"tracks": {name: track.origin for name, track in data.tracks.items()}, "aliases": table.aliases.tolist()}
+    manifest = {
+        "tracks": {name: track.origin for name, track in data.tracks.items()},
+        "aliases": table.aliases.tolist(),
+    }
     arrays: dict[str, Any] = {
         _MANIFEST: np.array(json.dumps(manifest)),
         "ids": table.ids.astype(str),
@@ -49,7 +52,10 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
             np.diff(offsets),
             *(arrays[name] for name in ("states", "split", "group")),
         )
-        tracks = {n: Track(arrays[f"track_{n}"], arrays[f"status_{n}"], origin) for n, origin in manifest["tracks"].items()}
+        tracks = {
+            n: Track(arrays[f"track_{n}"], arrays[f"status_{n}"], origin)
+            for n, origin in manifest["tracks"].items()
+        }
         data = Dataset(table, {name: arrays[name] for name in RESIDUE_COLUMNS}, tracks)
     check_dataset(data)
     return records_of(data, source.path)

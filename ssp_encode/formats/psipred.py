@@ -41,21 +41,27 @@ def read_horiz(source: Source, options: ReadOptions) -> Iterator[Record]:
         if key in parts:
             parts[key] += value.strip()
     if len({len(value) for value in parts.values()}) > 1:
-        raise source.error(None, "the rows differ in length: " + ", ".join(f"{k} has {len(v)}" for k, v in parts.items()))
+        raise source.error(
+            None, "the rows differ in length: " + ", ".join(f"{k} has {len(v)}" for k, v in parts.items())
+        )
     yield _prediction(source, parts["AA"], parts["Pred"])
 
 
 def _prediction(source: Source, residues: str, labels: str) -> Record:
     if fault := sequence_fault(residues.upper().encode()):
         raise source.error(None, fault)
-    return Record(source.path, None, None, residues.upper().encode(), labels.upper().encode(), states=3, predicted=True)
+    return Record(
+        source.path, None, None, residues.upper().encode(), labels.upper().encode(), states=3, predicted=True
+    )
 
 
 def ss2_text(sequence: str, states: str, probabilities: Array) -> str:
     """Write a prediction whose probabilities are in the order H, E, C."""
     rows = (
         f"{at:4d} {residue} {state}  {coil:6.3f} {helix:6.3f} {strand:6.3f}\n"
-        for at, (residue, state, (helix, strand, coil)) in enumerate(zip(sequence, states, probabilities.tolist(), strict=True), 1)
+        for at, (residue, state, (helix, strand, coil)) in enumerate(
+            zip(sequence, states, probabilities.tolist(), strict=True), 1
+        )
     )
     return "# PSIPRED VFORMAT (ssp_encode)\n\n" + "".join(rows)
 
@@ -67,5 +73,7 @@ def horiz_text(sequence: str, states: str, probabilities: Array) -> str:
     for start in range(0, len(sequence), _BLOCK):
         block = slice(start, start + _BLOCK)
         ruler = "".join(f"{at:10d}" for at in range(start + 10, min(block.stop, len(sequence)) + 1, 10))
-        text += f"\nConf: {confidence[block]}\nPred: {states[block]}\n  AA: {sequence[block]}\n      {ruler}\n\n"
+        text += (
+            f"\nConf: {confidence[block]}\nPred: {states[block]}\n  AA: {sequence[block]}\n      {ruler}\n\n"
+        )
     return text

@@ -32,8 +32,12 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     data = source.data
     header = _COLUMNS.search(data, 0, 2000)
     order = header[0].translate(None, b" \t\n") if header else b""
-    if header is None or (order != _ORDER and sorted(order[:20]) + sorted(order[20:]) != sorted(_ORDER[:20]) * 2):
-        raise source.error(3, "the header of 40 amino-acid columns is missing or damaged; the PSSM may be truncated")
+    if header is None or (
+        order != _ORDER and sorted(order[:20]) + sorted(order[20:]) != sorted(_ORDER[:20]) * 2
+    ):
+        raise source.error(
+            3, "the header of 40 amino-acid columns is missing or damaged; the PSSM may be truncated"
+        )
     sequence, values = _fixed_width(data, header) or _any_width(source, data.count(b"\n", 0, header.end()))
     if sequence.endswith(b"*"):  # FASTA readers drop a final stop, and psiblast does not
         sequence, values = sequence[:-1], values[:-1]
@@ -41,11 +45,16 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
         raise source.error(None, fault)
     scores, percentages = values[:, :20], values[:, 20:]
     if order != _ORDER:
-        scores, percentages = reordered(scores, order[:20].decode()), reordered(percentages, order[20:].decode())
+        scores, percentages = (
+            reordered(scores, order[:20].decode()),
+            reordered(percentages, order[20:].decode()),
+        )
     tracks = {"pssm": scores.copy(), "freq": percentages.astype(np.uint8)}
     record = Record(source.path, sequence=sequence, tracks=tracks, origins=_ORIGINS)
     if bytes(20) in tracks["freq"].tobytes() and (tracks["freq"].view("V20") == np.void(20)).any():
-        record.warnings += ("with PSSM rows whose percentages are all zero; there `freq` is the residue's one-hot",)
+        record.warnings += (
+            "with PSSM rows whose percentages are all zero; there `freq` is the residue's one-hot",
+        )
     if b"Lambda" not in data[-2000:]:
         record.warnings += ("whose PSSM lacks its footer, and may be truncated",)
         record.hint = "the PSSM lacks its footer, so it is probably truncated"
@@ -103,14 +112,21 @@ def _any_width(source: Source, header_lines: int) -> tuple[bytes, Array]:
             ended = True
             continue
         fields = _NUMBER.findall(match[3]) if match else []
-        whole = next((at for at, field in enumerate(fields) if not field.lstrip("-").isdecimal()), len(fields))
+        whole = next(
+            (at for at, field in enumerate(fields) if not field.lstrip("-").isdecimal()), len(fields)
+        )
         cut = number == len(source.lines) and len(fields) == 40  # the last number may have lost digits
         if match is None or whole < 40 or cut:
-            raise source.error(number, f"row {len(rows) + 1} has {whole - cut} of its 40 numbers; the PSSM is truncated or damaged")
+            raise source.error(
+                number,
+                f"row {len(rows) + 1} has {whole - cut} of its 40 numbers; the PSSM is truncated or damaged",
+            )
         if len(fields) > 42 or (whole > 40 and whole < len(fields)):
             raise source.error(number, f"row {len(rows) + 1} has more than its 40 numbers")
         if int(match[1]) != len(rows) + 1:
-            raise source.error(number, f"row {match[1]} follows row {len(rows)}; rows are missing or repeated")
+            raise source.error(
+                number, f"row {match[1]} follows row {len(rows)}; rows are missing or repeated"
+            )
         row = [int(field) for field in fields[:40]]
         if max(map(abs, row)) > 127 or not 0 <= min(row[20:]) <= max(row[20:]) <= 100:
             raise source.error(number, "a score is beyond ±127, or a percentage is not from 0 to 100")

@@ -22,7 +22,9 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
         name, _, kind = header.rpartition(":")
         if kind not in _KINDS or not name:
             raise source.error(line, f"the header {header!r} does not end in :sequence, :secstr or :disorder")
-        record, parts = chains.setdefault(name, (Record(source.path, line, name, states=8, hint=BLANKS_HINT), {}))
+        record, parts = chains.setdefault(
+            name, (Record(source.path, line, name, states=8, hint=BLANKS_HINT), {})
+        )
         if kind in parts:
             record.refuse(f"duplicate id: {header} appears again on line {line}")
         parts[kind] = body.translate(None, b"\n" if kind == "secstr" else b"\n \t").upper()
@@ -33,7 +35,9 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
             continue
         record.sequence, record.labels = parts["sequence"], parts["secstr"]
         if not with_disorder:
-            record.warnings = ("from ss.txt, which cannot tell unresolved residues from coil (ss_dis.txt can)",)
+            record.warnings = (
+                "from ss.txt, which cannot tell unresolved residues from coil (ss_dis.txt can)",
+            )
         elif found := stray(parts["disorder"], b"-X"):
             record.refuse(f"the disorder record holds {found}")
         else:

@@ -4,8 +4,27 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from ssp_encode.formats import (
-    alignment, chain_csv, cullpdb, dssp, fasta, foreign, hhm, jsonl, keyed, labels, masks, mmcif, mtx, netsurfp,
-    npz, psipred, pssm, rcsb, stockholm, three_line,
+    alignment,
+    chain_csv,
+    cullpdb,
+    dssp,
+    fasta,
+    foreign,
+    hhm,
+    jsonl,
+    keyed,
+    labels,
+    masks,
+    mmcif,
+    mtx,
+    netsurfp,
+    npz,
+    probabilities,
+    psipred,
+    pssm,
+    rcsb,
+    stockholm,
+    three_line,
 )
 from ssp_encode.formats.letters import LABEL_LETTERS, stray
 from ssp_encode.formats.record import NotDataError, ReadOptions, Record
@@ -48,18 +67,34 @@ _OTHERS = (
     Format("mtx", mtx.detect, mtx.read),
     Format("jsonl", jsonl.detect, jsonl.read),
     Format("foreign", foreign.detect, foreign.read),
+    Format("probabilities", probabilities.detect, probabilities.read),
     Format("csv", chain_csv.detect, chain_csv.read),
 )
 ROLES = {known.name: known for known in _FASTA_LIKE if known.name != "ss.txt"}
 # A file with one of these endings is meant as data, so it is damaged if no reader knows it.
-_DATA_ENDINGS = {".a3m", ".dssp", ".fa", ".faa", ".fasta", ".hhm", ".horiz", ".jnet", ".profile", ".pssm", ".ss2", ".sto"}
+_DATA_ENDINGS = {
+    ".a3m",
+    ".dssp",
+    ".fa",
+    ".faa",
+    ".fasta",
+    ".hhm",
+    ".horiz",
+    ".jnet",
+    ".profile",
+    ".pssm",
+    ".ss2",
+    ".sto",
+}
 
 
 def recognise(source: Source, options: ReadOptions) -> Format | None:
     """Find a file's format by its content. A role applies to FASTA-like files, which alone can mislead."""
     if not source.entries.headers:
         return next((known for known in _OTHERS if known.detect(source)), None)
-    return ROLES[options.role] if options.role else next(known for known in _FASTA_LIKE if known.detect(source))
+    return (
+        ROLES[options.role] if options.role else next(known for known in _FASTA_LIKE if known.detect(source))
+    )
 
 
 def unrecognised(source: Source) -> SspEncodeError:
@@ -70,7 +105,9 @@ def unrecognised(source: Source) -> SspEncodeError:
     return NotDataError(source.path, None, cause)
 
 
-def read_records(source: Source, known: Format, options: ReadOptions, each: Callable[[Record], None] | None = None) -> list[Record]:
+def read_records(
+    source: Source, known: Format, options: ReadOptions, each: Callable[[Record], None] | None = None
+) -> list[Record]:
     """Read and check a file's records. ``each`` sees every record with tracks as soon as it is read."""
     records: list[Record] = []
     first: dict[str | None, Record] = {}
@@ -103,9 +140,13 @@ def _check(record: Record) -> None:
         record.refuse(f"the id is longer than the limit of {limits.ID_LENGTH:,} characters")
     if states is not None:
         if found := stray(states, LABEL_LETTERS):
-            record.refuse(f"unknown state {found}; expected H, G, I, E, B, T, S, P, ? or coil (C, L, -, _ or a blank)")
+            record.refuse(
+                f"unknown state {found}; expected H, G, I, E, B, T, S, P, ? or coil (C, L, -, _ or a blank)"
+            )
         if len(states) != length:
-            record.refuse(f"{length} residues but {len(states)} labels" + (f"; {record.hint}" if record.hint else ""))
+            record.refuse(
+                f"{length} residues but {len(states)} labels" + (f"; {record.hint}" if record.hint else "")
+            )
     if mask is not None:
         if found := stray(mask, b"01"):
             record.refuse(f"the mask holds {found}, not 0 or 1")

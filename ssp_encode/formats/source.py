@@ -19,8 +19,48 @@ _HEAD_BYTES = 1 << 18
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # Endings that may be stacked, as in 1abc.fasta.pssm.gz.
 _ENDINGS = frozenset(
-    "a2m a3m afa ali all aln ascii blast cif concise csv dssp ent fa faa fas fasta fsa gz hhm horiz jnet labels "
-    "mat mmcif msa mtx npy npz pdb pep profile pssm seq ss ss2 ss3 ss8 sto txt".split()
+    [
+        "a2m",
+        "a3m",
+        "afa",
+        "ali",
+        "all",
+        "aln",
+        "ascii",
+        "blast",
+        "cif",
+        "concise",
+        "csv",
+        "dssp",
+        "ent",
+        "fa",
+        "faa",
+        "fas",
+        "fasta",
+        "fsa",
+        "gz",
+        "hhm",
+        "horiz",
+        "jnet",
+        "labels",
+        "mat",
+        "mmcif",
+        "msa",
+        "mtx",
+        "npy",
+        "npz",
+        "pdb",
+        "pep",
+        "profile",
+        "pssm",
+        "seq",
+        "ss",
+        "ss2",
+        "ss3",
+        "ss8",
+        "sto",
+        "txt",
+    ]
 )
 
 
@@ -70,7 +110,9 @@ class Source:
     def open_text(self) -> Iterator[io.TextIOWrapper]:
         """Open a text that is too large to hold."""
         with self.open() as stream:
-            yield io.TextIOWrapper(cast(BinaryIO, stream), "utf-16" if self.start.startswith(_UTF16) else "utf-8-sig", "replace")
+            yield io.TextIOWrapper(
+                cast(BinaryIO, stream), "utf-16" if self.start.startswith(_UTF16) else "utf-8-sig", "replace"
+            )
 
     @cached_property
     def data(self) -> bytes:

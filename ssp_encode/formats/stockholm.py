@@ -19,11 +19,15 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
             break
         if not line.startswith("#"):
             if len(fields := line.split()) != 2:
-                raise source.error(number, f"expected a name and a row of the alignment, found {len(fields)} fields")
+                raise source.error(
+                    number, f"expected a name and a row of the alignment, found {len(fields)} fields"
+                )
             blocks.setdefault(fields[0], (number, []))[1].append(fields[1])
     else:
         raise source.error(None, "the closing // is missing, so the file is probably truncated")
-    record = from_rows(source, [Row(line, name, "".join(parts).encode()) for name, (line, parts) in blocks.items()], options)
+    record = from_rows(
+        source, [Row(line, name, "".join(parts).encode()) for name, (line, parts) in blocks.items()], options
+    )
     if next(lines, None):
         record.warnings = ("from Stockholm files that hold further alignments, which are not read",)
     yield record

@@ -10,6 +10,7 @@ from ssp_encode.formats.delimited import Header, decimal_mark, find_header, numb
 from ssp_encode.formats.source import Source
 from ssp_encode.support.errors import check_choice, counted, some
 from ssp_encode.support.messages import note
+from ssp_encode.support.names import csv_text
 from ssp_encode.support.types import Array, PathLike
 
 _MISSING = frozenset(["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
@@ -71,6 +72,12 @@ def read_table(
             note(f"{path}: the classes {first!r} and {label!r} differ only in case, and are kept apart")
     names, values = zip(*columns, strict=True)
     return Table(source.stem, np.column_stack(values), labels, names, header.names[at])
+
+
+def table_text(table: Table) -> str:
+    """Write a table as CSV, with the classes last."""
+    rows = zip(table.features.tolist(), table.labels.tolist(), strict=True)
+    return csv_text([[*table.columns, table.target], *([*row, label] for row, label in rows)])
 
 
 def _header(source: Source, target: str) -> tuple[Header, int]:

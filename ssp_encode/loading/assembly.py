@@ -34,7 +34,9 @@ def assemble(chains: Sequence[Record]) -> Dataset:
         np.array([groups.setdefault(chain.group, len(groups)) if chain.group else -1 for chain in chains]),
     )
     breaks = np.zeros(lengths.sum(), np.uint8)
-    breaks[[start + at for chain, start in zip(chains, starts.tolist(), strict=True) for at in chain.breaks]] = 1
+    breaks[
+        [start + at for chain, start in zip(chains, starts.tolist(), strict=True) for at in chain.breaks]
+    ] = 1
     columns = {
         "sequence": _column([chain.sequence or b"?" * size for chain, size in sized]),
         "labels": _column([chain.labels or b"?" * size for chain, size in sized]),
@@ -53,11 +55,26 @@ def from_chains(chains: Iterable[Chain | str]) -> Dataset:
         sequence, labels = (chain.sequence or "").upper().encode(), (chain.states or "").encode()
         if fault := sequence_fault(sequence):
             raise DataError(f"chain {chain.id}: {fault}")
-        if any(len(part) != len(sequence) for part in (labels or sequence, *chain.tracks.values())) or stray(labels, b"HEC?"):
-            raise DataError(f"chain {chain.id}: every residue needs a row in each track, and H, E, C or ? in the states")
+        if any(len(part) != len(sequence) for part in (labels or sequence, *chain.tracks.values())) or stray(
+            labels, b"HEC?"
+        ):
+            raise DataError(
+                f"chain {chain.id}: every residue needs a row in each track, and H, E, C or ? in the states"
+            )
         origins = dict.fromkeys(chain.tracks, _UNKNOWN_ORIGIN)
         records.append(
-            Record(Path(), None, chain.id, sequence, labels, split=chain.split, states=3, breaks=chain.breaks, tracks=chain.tracks, origins=origins)
+            Record(
+                Path(),
+                None,
+                chain.id,
+                sequence,
+                labels,
+                split=chain.split,
+                states=3,
+                breaks=chain.breaks,
+                tracks=chain.tracks,
+                origins=origins,
+            )
         )
     if not records:
         raise DataError("no chain was given")
@@ -81,5 +98,8 @@ def _track(name: str, chains: Sequence[Record], lengths: Array) -> Track:
     origin = next(origin for origin in origins if origin["program"] == programs[0][0])
     if len(programs) > 1:
         origin = {**origin, "mixed_with": [program for program, _ in programs[1:]]}
-        note(f"the track {name} mixes origins: " + ", ".join(f"{counted(n, 'chain')} from {p}" for p, n in programs))
+        note(
+            f"the track {name} mixes origins: "
+            + ", ".join(f"{counted(n, 'chain')} from {p}" for p, n in programs)
+        )
     return Track(join(pieces, lengths), np.array(status, np.uint8), origin)

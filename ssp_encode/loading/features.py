@@ -34,7 +34,11 @@ def hdf5_matrices(path: Path) -> Iterator[Matrix]:
                 array = array_at(file, key)
                 name = array.attrs.get("original_id", key)
                 name = text_of(name) or str(name)
-                values = array[()] if array.nbytes <= limits.TEXT_BYTES else f"the shape {array.shape} is beyond the limit"
+                values = (
+                    array[()]
+                    if array.nbytes <= limits.TEXT_BYTES
+                    else f"the shape {array.shape} is beyond the limit"
+                )
                 yield Matrix((name, *name.split()[:1]), f"{path}, key {key}", values)
 
 

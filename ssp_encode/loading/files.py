@@ -36,7 +36,9 @@ def find_files(arguments: Iterable[PathLike]) -> Found:
         if not os.fspath(argument):
             raise DataError("an empty path was given as data")
         for path, status in _walk(start, found, frozenset()):
-            first = seen.setdefault((status.st_dev, status.st_ino, path.name if status.st_ino else str(path)), path)
+            first = seen.setdefault(
+                (status.st_dev, status.st_ino, path.name if status.st_ino else str(path)), path
+            )
             found.files[first] = found.files.get(first, False) or path is start
     return found
 
@@ -45,7 +47,9 @@ def matches(path: Path, pattern: str) -> bool:
     """Tell whether a pattern, such as ``*.hhm`` or ``runs/new``, names a file or a folder above it."""
     path = Path(os.path.abspath(path))  # noqa: PTH100  (links must keep their names)
     named = Path(os.path.abspath(pattern))  # noqa: PTH100
-    return path.is_relative_to(named) or (bool(Path(pattern).parts) and any(p.match(pattern) for p in (path, *path.parents)))
+    return path.is_relative_to(named) or (
+        bool(Path(pattern).parts) and any(p.match(pattern) for p in (path, *path.parents))
+    )
 
 
 def _walk(path: Path, found: Found, above: frozenset[Path]) -> Iterator[tuple[Path, os.stat_result]]:

@@ -24,7 +24,9 @@ def settle_labels(records: Iterable[Record], s_means: str | None) -> None:
         for record in members:
             record.labels, record.states = (record.labels or b"").translate(table), states
             if strand and s_means is None:
-                record.warnings += ("whose labels have S but none of E, B, G, I and T, so S is read as strand (see --s-means)",)
+                record.warnings += (
+                    "whose labels have S but none of E, B, G, I and T, so S is read as strand (see --s-means)",
+                )
             if declared == 3 and (found := stray(record.labels, b"HEC?")):
                 record.refuse(f"unknown state {found}; this format has only H, E and coil")
 
@@ -39,7 +41,9 @@ def _sets(records: Iterable[Record]) -> Iterable[list[Record]]:
         if record.stem is None:
             sets[id(record.path), record.states].append(record)
         else:
-            single.append((record, (record.format, record.states, record.path.suffix), record.path.parts[:-1]))
+            single.append(
+                (record, (record.format, record.states, record.path.suffix), record.path.parts[:-1])
+            )
     sizes = Counter((kind, folder) for _, kind, folder in single)
     for record, kind, folder in single:
         sets[kind, folder if sizes[kind, folder] >= _OWN_SET else None].append(record)

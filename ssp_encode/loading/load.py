@@ -89,7 +89,9 @@ def load(
         sources=tuple(dict.fromkeys(os.fspath(path) for path in [*paths, *contents.stores.keys() - {DEMO}])),
     )
     if rule and (three := int((result.chains.states == 3).sum())):
-        note(f"the rule {rule} cannot change the labels of {counted(three, 'chain')}, which have three states already")
+        note(
+            f"the rule {rule} cannot change the labels of {counted(three, 'chain')}, which have three states already"
+        )
     if subset:
         result = result.subset(*_listed(subset))
     for name, source in (tracks or {}).items():
@@ -118,12 +120,16 @@ def _paired(contents: Contents, skip_bad: bool, prefer: Sequence[str], s_means: 
     chains = [chain for chain in merged if not chain.fault]
     damaged = [{"id": chain.name, "reason": chain.fault} for chain in merged if chain.fault]
     settle_damage(damaged, skip_bad=skip_bad, nothing_left=not chains)
-    orphans = [{"id": record.name, "reason": f"{record.place}: {reason}"} for record, reason in paired.orphans]
+    orphans = [
+        {"id": record.name, "reason": f"{record.place}: {reason}"} for record, reason in paired.orphans
+    ]
     if not chains:
         raise DataError(f"the data holds neither sequences nor labels: {orphans[0]['reason']}")
     if orphans:
         names = some((orphan["id"] for orphan in orphans), 3)
-        note(f"left out {counted(len(orphans), 'orphan')} ({names}), such as {orphans[0]['reason']}; `info` lists them")
+        note(
+            f"left out {counted(len(orphans), 'orphan')} ({names}), such as {orphans[0]['reason']}; `info` lists them"
+        )
     for chain in chains:
         if chain.predicted:
             chain.warnings += ("with predictions in place of observed labels",)
@@ -136,6 +142,10 @@ def _paired(contents: Contents, skip_bad: bool, prefer: Sequence[str], s_means: 
     if sum("groups" in store.facts for store in contents.stores.values()) > 1:
         note("each store has homology groups of its own; run `split` again to find homologues across them")
     kept = set(data.ids)
-    earlier = [entry for store in contents.stores.values() for entry in store.skipped if entry["id"] not in kept]
+    earlier = [
+        entry for store in contents.stores.values() for entry in store.skipped if entry["id"] not in kept
+    ]
     skipped = {(entry["id"], entry["reason"]): entry for entry in (*earlier, *damaged, *orphans)}
-    return replace(data, facts=facts, skipped=tuple(skipped.values()), replaced=tuple(sorted(merger.replaced)))
+    return replace(
+        data, facts=facts, skipped=tuple(skipped.values()), replaced=tuple(sorted(merger.replaced))
+    )

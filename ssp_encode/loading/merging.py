@@ -88,9 +88,15 @@ class Merger:
 
     def _tracks(self, chain: Record, tracked: list[Record]) -> None:
         if len(tracked) == 1:
-            chain.tracks, chain.origins, chain.stand_ins = tracked[0].tracks, tracked[0].origins, tracked[0].stand_ins
+            chain.tracks, chain.origins, chain.stand_ins = (
+                tracked[0].tracks,
+                tracked[0].origins,
+                tracked[0].stand_ins,
+            )
             return
-        others = dict.fromkeys(name for record in tracked for name in record.tracks or () if name not in _PROFILE)
+        others = dict.fromkeys(
+            name for record in tracked for name in record.tracks or () if name not in _PROFILE
+        )
         tracks, origins, stand_ins = {}, {}, list[str]()
         for names in [_PROFILE, *((name,) for name in others)]:  # a profile's two tracks come from one file
             having = [record for record in tracked if set(names).intersection(record.tracks or ())]
@@ -108,14 +114,19 @@ class Merger:
             return candidates[0]
         left = candidates
         for pattern in self._prefer:
-            left = [record for record in left if pattern == record.format or matches(record.path, pattern)] or left
+            left = [
+                record for record in left if pattern == record.format or matches(record.path, pattern)
+            ] or left
         for other in left[1:]:
             if not same(left[0], other):
                 raise _ConflictError(
                     f"two candidates for its {what} differ, {left[0].place} and {other.place}; "
                     "pick with --prefer FOLDER or --prefer '*.ending'"
                 )
-        if any(record.format == "store" and record not in left and not same(record, left[0]) for record in candidates):
+        if any(
+            record.format == "store" and record not in left and not same(record, left[0])
+            for record in candidates
+        ):
             self.replaced.add(f"the {what} of some chains")
         return left[0]
 
@@ -136,7 +147,8 @@ def _same_tracks(names: Sequence[str]) -> Callable[[Record, Record], bool]:
     def same(first: Record, second: Record) -> bool:
         ours, theirs = first.tracks or {}, second.tracks or {}
         return all(
-            (name in ours) == (name in theirs) and (name not in ours or np.array_equal(ours[name][:], theirs[name][:]))
+            (name in ours) == (name in theirs)
+            and (name not in ours or np.array_equal(ours[name][:], theirs[name][:]))
             for name in names
         )
 

@@ -13,7 +13,9 @@ from ssp_encode.support.errors import some
 Pile: TypeAlias = list[Record]  # the records of one chain; the first gives the id
 _PROFILES = ("alignment", "stockholm", "hhm")
 _WHOLE_CHAINS = ("store", "jsonl")
-DOUBT = "every letter is both a state and a residue; say which with --role FILE=labels or --role FILE=sequences"
+DOUBT = (
+    "every letter is both a state and a residue; say which with --role FILE=labels or --role FILE=sequences"
+)
 
 
 @dataclass
@@ -32,7 +34,12 @@ def pair(records: Sequence[Record]) -> Paired:
         if len(piles) == 1:
             index.add(piles[0], record)
         elif piles and not record.fault:
-            orphans.append((record, f"it fits several chains ({some(pile[0].name for pile in piles)}); name it after one"))
+            orphans.append(
+                (
+                    record,
+                    f"it fits several chains ({some(pile[0].name for pile in piles)}); name it after one",
+                )
+            )
         elif record.sequence or record.fault or record.format in _WHOLE_CHAINS:
             index.start(record)
         elif record.doubtful:
@@ -73,7 +80,11 @@ class _Index:
         pile.append(record)
         if record.stem or record.aliases or record.id != pile[0].id:
             for name in (record.id, record.stem, *record.aliases):
-                if name and name != pile[0].id and all(pile is not other for other in self._by_alias.get(name, ())):
+                if (
+                    name
+                    and name != pile[0].id
+                    and all(pile is not other for other in self._by_alias.get(name, ()))
+                ):
                     self._by_alias.setdefault(name, []).append(pile)
 
     def find(self, record: Record) -> list[Pile]:
@@ -85,13 +96,21 @@ class _Index:
             return _nearest(record, [pile, *self._by_alias[name]])
         piles = self._by_alias.get(name, [])
         if not piles and record.stem:
-            piles = [self.by_id[record.stem]] if record.stem in self.by_id else self._by_alias.get(record.stem, [])
+            piles = (
+                [self.by_id[record.stem]]
+                if record.stem in self.by_id
+                else self._by_alias.get(record.stem, [])
+            )
         if piles and record.id:  # files of one kind, with ids of their own, hold different chains
             piles = [pile for pile in piles if pile[0].format != record.format]
         if piles or not record.sequence or record.format in ("sequences", "store"):
             return _nearest(record, piles) if len(piles) > 1 else piles
         piles = self._by_sequence.get(record.sequence, [])
-        if any(other.format == record.format or _both_observed(record, other) for pile in piles[:50] for other in pile):
+        if any(
+            other.format == record.format or _both_observed(record, other)
+            for pile in piles[:50]
+            for other in pile
+        ):
             return []
         return piles
 
@@ -104,7 +123,9 @@ def _nearest(record: Record, piles: list[Pile]) -> list[Pile]:
     """Among chains of one name, prefer the same residues, then the closest folder."""
 
     def closeness(pile: Pile) -> tuple[bool, int]:
-        shared = max(len(os.path.commonprefix([record.path.parent.parts, other.path.parent.parts])) for other in pile)
+        shared = max(
+            len(os.path.commonprefix([record.path.parent.parts, other.path.parent.parts])) for other in pile
+        )
         return record.sequence == pile[0].sequence, shared
 
     best = max(map(closeness, piles))
@@ -130,7 +151,12 @@ def _flip_part(record: Record) -> bool:
 def _check_flip(piles: list[Pile]) -> None:
     """FLIP's three files must list the same chains: a missing mask or set would pass unseen."""
     for part in ("labels", "mask"):
-        files = {id(pile): r.path for pile in piles for r in pile if r.format == part and (r.split or part == "mask")}
+        files = {
+            id(pile): r.path
+            for pile in piles
+            for r in pile
+            if r.format == part and (r.split or part == "mask")
+        }
         if 0 < len(files) < len(piles):
             served = {id(pile[0].path): files[id(pile)] for pile in piles if id(pile) in files}
             for pile in piles:

@@ -65,7 +65,9 @@ def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> 
         raise DataError(f"no data was found{'; passed over:' if listed else ': there are no files'}{listed}")
     if found.ignored:
         first = found.ignored[0]
-        note(f"passed over {counted(len(found.ignored), 'file')}, such as {first['file']} ({first['reason']}); `info` lists them")
+        note(
+            f"passed over {counted(len(found.ignored), 'file')}, such as {first['file']} ({first['reason']}); `info` lists them"
+        )
     return contents
 
 

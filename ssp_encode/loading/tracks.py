@@ -54,10 +54,14 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
     damaged = [{"id": data.chains.ids[at], "reason": reason} for at, reason in sorted(faults.items())]
     settle_damage(damaged, skip_bad=skip_bad, nothing_left=width is None)
     if width is None:
-        found = f"it has {some(orphans, 3)}, and the data has {some(data.ids, 3)}" if orphans else "it holds none"
+        found = (
+            f"it has {some(orphans, 3)}, and the data has {some(data.ids, 3)}" if orphans else "it holds none"
+        )
         raise DataError(f"track {name}: no matrix of {origin['source']} belongs to a chain; {found}")
     if orphans:
-        note(f"track {name}: left out {counted(len(orphans), 'orphan')} with the id of no single chain: {some(orphans, 3)}")
+        note(
+            f"track {name}: left out {counted(len(orphans), 'orphan')} with the id of no single chain: {some(orphans, 3)}"
+        )
     status = np.array([piece is not None for piece in pieces], np.uint8)
     data = data.with_track(name, Track(join(pieces, lengths), status, origin))
     data = replace(data, given=(*data.given, name), skipped=(*data.skipped, *damaged))
@@ -66,7 +70,10 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
 
 def _matrices(data: Dataset, source: TrackSource) -> tuple[Iterator[Matrix], Json]:
     if callable(source):
-        return _computed(data, source, list(data.tracks)), {"program": "function", "source": function_name(source)}
+        return _computed(data, source, list(data.tracks)), {
+            "program": "function",
+            "source": function_name(source),
+        }
     path = Path(source)
     origin = {"program": "file", "source": path.name}
     if path.exists() and not (path.is_dir() or path.is_file()):
@@ -87,7 +94,9 @@ def _computed(data: Dataset, function: EncoderFunction, tracks: list[str]) -> It
             try:
                 values = np.array(function(replace(chain, states=None)))
             except Exception as error:
-                raise DataError(f"{place} failed on the chain {chain.id}: {type(error).__name__}: {error}") from error
+                raise DataError(
+                    f"{place} failed on the chain {chain.id}: {type(error).__name__}: {error}"
+                ) from error
             yield Matrix((chain.id,), place, values)
 
 
@@ -102,13 +111,21 @@ def _checked(values: Array, length: int, width: int | None) -> Array | str:
     if values.ndim != 2 or len(values) != length:
         return f"the shape is {values.shape}, but the chain has {length} residues{_likely_cause(values.shape, length)}"
     if not 0 < values.shape[1] <= limits.TRACK_WIDTH or width not in (None, values.shape[1]):
-        return f"there are {values.shape[1]} columns, " + (f"but other chains have {width}" if width else f"and the limit is 1 to {limits.TRACK_WIDTH:,}")
+        return f"there are {values.shape[1]} columns, " + (
+            f"but other chains have {width}" if width else f"and the limit is 1 to {limits.TRACK_WIDTH:,}"
+        )
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
-        cause = "float16 may have overflowed" if values.dtype == np.float16 else "look for a division by zero or an overflow"
+        cause = (
+            "float16 may have overflowed"
+            if values.dtype == np.float16
+            else "look for a division by zero or an overflow"
+        )
         found = "NaN" if np.isnan(values[row, column]) else "infinity"
         return f"residue {row + 1}, column {column + 1} holds {found}; {cause}"
-    return np.ascontiguousarray(values, np.uint8 if values.dtype.kind == "b" else values.dtype.newbyteorder("="))
+    return np.ascontiguousarray(
+        values, np.uint8 if values.dtype.kind == "b" else values.dtype.newbyteorder("=")
+    )
 
 
 def _likely_cause(shape: tuple[int, ...], length: int) -> str:
@@ -120,4 +137,6 @@ def _likely_cause(shape: tuple[int, ...], length: int) -> str:
         return "; the special tokens at the start or end were probably left in"
     if shape[1] == length:
         return "; it is probably transposed"
-    return "; the model may have cut the chain short" if shape[0] < length else "; padding may have been left in"
+    return (
+        "; the model may have cut the chain short" if shape[0] < length else "; padding may have been left in"
+    )

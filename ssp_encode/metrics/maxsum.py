@@ -51,7 +51,9 @@ def crmss(moments: Moments, sizes: Sequence[int], alpha: float) -> Array:
     return max_sum_segment(correlation_ratios(moments), redundancy, spread > 0, sizes, alpha)
 
 
-def dcor_mss(table: Array, classes: Array, n_classes: int, sizes: Sequence[int], alpha: float, threads: int | None) -> Array:
+def dcor_mss(
+    table: Array, classes: Array, n_classes: int, sizes: Sequence[int], alpha: float, threads: int | None
+) -> Array:
     """Score each prefix with bias-corrected distance correlations, squared for relevance as η² is.
 
     The distance between two class indicator vectors is the sum of the distances between their entries, up

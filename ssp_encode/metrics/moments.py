@@ -80,7 +80,9 @@ class Moments:
     def noise(self) -> Array:
         """Return, per feature, the rounding error that its sum of squares may carry."""
         raw = np.einsum("fii->i", self.gram).reshape(self.positions, -1)
-        return np.asarray(_NOISE * (raw.ravel() if self.settled else np.tile(raw.max(axis=0), self.positions)))
+        return np.asarray(
+            _NOISE * (raw.ravel() if self.settled else np.tile(raw.max(axis=0), self.positions))
+        )
 
     def centred(self) -> "Moments":
         """Move the origin to the overall mean, and make constant features exactly zero."""

@@ -47,7 +47,9 @@ class Cluster:
         self._check(None)
 
     def portable(self, data: Dataset, tracks: Sequence[str]) -> Dataset:
-        data = replace(data, tracks={name: data.tracks[name] for name in tracks}, facts={}, skipped=(), ignored=())
+        data = replace(
+            data, tracks={name: data.tracks[name] for name in tracks}, facts={}, skipped=(), ignored=()
+        )
         columns = [*data.columns.values(), *(track.values for track in data.tracks.values())]
         stored = [column for column in columns if isinstance(column, StoredColumn)]
         if len(stored) < len(columns):
@@ -66,14 +68,19 @@ class Cluster:
         while waiting:
             yield self._result(waiting.popleft())
 
-    def sums(self, groups: Iterable[Iterable[Callable[[], Any]]], done: Callable[[int], None]) -> Iterator[Any]:
+    def sums(
+        self, groups: Iterable[Iterable[Callable[[], Any]]], done: Callable[[int], None]
+    ) -> Iterator[Any]:
         for group in groups:
             # Only the root is held, so a worker frees each result once it is merged; the scheduler keeps the
             # recipes, and redoes what a lost worker held.
             level = [dask.delayed(task, name="ssp_encode", pure=False)() for task in group]
             count = len(level)
             while len(level) > 1:
-                level = [dask.delayed(_total)(*level[at : at + _BRANCHES]) for at in range(0, len(level), _BRANCHES)]
+                level = [
+                    dask.delayed(_total)(*level[at : at + _BRANCHES])
+                    for at in range(0, len(level), _BRANCHES)
+                ]
             yield self._result(self._client.compute(level[0]))
             done(count)
 
@@ -91,7 +98,9 @@ class Cluster:
                 if self._client.nthreads():
                     alive = time.monotonic()
                 elif time.monotonic() - alive > _SECONDS_WITHOUT_WORKERS:
-                    raise ProgramError(f"the Dask cluster has had no worker for {_SECONDS_WITHOUT_WORKERS} s") from None
+                    raise ProgramError(
+                        f"the Dask cluster has had no worker for {_SECONDS_WITHOUT_WORKERS} s"
+                    ) from None
         return future.result()
 
 
@@ -101,17 +110,23 @@ def connect(address: str) -> Iterator[Cluster]:
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise ProgramError(f"no Dask scheduler answers at {address} ({error}); start one with `dask scheduler`") from None
+        raise ProgramError(
+            f"no Dask scheduler answers at {address} ({error}); start one with `dask scheduler`"
+        ) from None
     with client:
         try:
             client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         except TimeoutError:
-            raise ProgramError(f"the Dask scheduler has no workers; start some with `dask worker {address}`") from None
+            raise ProgramError(
+                f"the Dask scheduler has no workers; start some with `dask worker {address}`"
+            ) from None
         try:
             yield Cluster(client)
         except SspEncodeError:
             raise
         except ImportError as error:
-            raise ProgramError(f"the Dask cluster lacks a package ({error}); install ssp_encode on every machine") from None
+            raise ProgramError(
+                f"the Dask cluster lacks a package ({error}); install ssp_encode on every machine"
+            ) from None
         except (OSError, distributed.KilledWorker, distributed.CancelledError) as error:
             raise ProgramError(f"the Dask cluster has failed: {type(error).__name__}: {error}") from None

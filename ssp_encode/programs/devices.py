@@ -1,5 +1,8 @@
 """Choosing where torch runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from ssp_encode.support.choices import DEVICES
 from ssp_encode.support.errors import ProgramError, check_choice
 
@@ -13,3 +16,22 @@ def choose_device(device: str) -> str:
     if device != "auto" and not present[device]:
         raise ProgramError(f"torch finds no {device} device on this machine; use --device cpu")
     return next(name for name in present if present[name]) if device == "auto" else device
+
+
+def set_torch_threads(threads: int) -> int:
+    """Set the number of threads that torch computes with, and return what it was."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    return before
+
+
+@contextmanager
+def torch_threads(threads: int) -> Iterator[None]:
+    """Set that number for a while."""
+    before = set_torch_threads(threads)
+    try:
+        yield
+    finally:
+        set_torch_threads(before)

@@ -33,7 +33,10 @@ def pieces(length: int, longest: int) -> list[tuple[slice, slice]]:
     count = 1 + max(-(-2 * (length - longest) // longest), 0)
     starts = np.linspace(0, max(length - longest, 0), count).round().astype(int).tolist()
     cuts = [0, *((a + b + longest) // 2 for a, b in pairwise(starts)), length]
-    return [(slice(start, min(start + longest, length)), slice(cuts[at], cuts[at + 1])) for at, start in enumerate(starts)]
+    return [
+        (slice(start, min(start + longest, length)), slice(cuts[at], cuts[at + 1]))
+        for at, start in enumerate(starts)
+    ]
 
 
 class LanguageModel:
@@ -48,7 +51,9 @@ class LanguageModel:
         self._source, self._device = str(model), choose_device(device)
         config = self._load(transformers.AutoConfig)
         if config.model_type != "esm":
-            raise UsageError(f"{model} is a {config.model_type} model, not ESM; give other models' output with --track")
+            raise UsageError(
+                f"{model} is a {config.model_type} model, not ESM; give other models' output with --track"
+            )
         self.layers = _layer_numbers(layers, config.num_hidden_layers)
         self.width: int = config.hidden_size
         self._longest = min(_LONGEST, config.max_position_embeddings - 4)
@@ -57,7 +62,11 @@ class LanguageModel:
         usual = re.search(r"esm\w+?_t\d+", self._source.lower())
         prefix = name or (usual[0] if usual else re.sub(r"[^a-z0-9_]+", "_", base.lower()))
         self.tracks = [check_track_name(f"{prefix}.{layer}") for layer in self.layers]
-        self.origin = {"program": "transformers", "version": transformers.__version__, "model": base if local else self._source}
+        self.origin = {
+            "program": "transformers",
+            "version": transformers.__version__,
+            "model": base if local else self._source,
+        }
         revision = file_stamps(Path(model).iterdir()) if local else getattr(config, "_commit_hash", None)
         self.conditions = digest(self.origin["model"], revision, self.layers)
 
@@ -65,7 +74,9 @@ class LanguageModel:
         try:
             return kind.from_pretrained(self._source, trust_remote_code=False, **options)
         except Exception as error:  # the hub's client, the JSON parser and safetensors each have their own
-            raise ProgramError(f"the model {self._source} cannot be loaded: {str(error).strip().splitlines()[0]}") from None
+            raise ProgramError(
+                f"the model {self._source} cannot be loaded: {str(error).strip().splitlines()[0]}"
+            ) from None
 
     def run(self, sequences: Sequence[str]) -> Iterator[tuple[str, Array]]:
         """Yield each sequence with its (layers, residues, width) values, longest first."""
@@ -73,9 +84,17 @@ class LanguageModel:
         import transformers
 
         tokenizer = self._load(transformers.AutoTokenizer)
-        network = self._load(transformers.AutoModel, add_pooling_layer=False, dtype=torch.float32).to(self._device).eval()
+        network = (
+            self._load(transformers.AutoModel, add_pooling_layer=False, dtype=torch.float32)
+            .to(self._device)
+            .eval()
+        )
         vocabulary = tokenizer.get_vocab()
-        todo = [(s, *piece) for s in sorted(sequences, key=len, reverse=True) for piece in pieces(len(s), self._longest)]
+        todo = [
+            (s, *piece)
+            for s in sorted(sequences, key=len, reverse=True)
+            for piece in pieces(len(s), self._longest)
+        ]
         budget, at, parts = _BATCH_TOKENS.get(self._device, _DEVICE_BATCH_TOKENS), 0, []
         while at < len(todo):
             length = min(len(todo[at][0]), self._longest) + 2
@@ -88,9 +107,13 @@ class LanguageModel:
             with torch.inference_mode():
                 given = torch.from_numpy(tokens).to(self._device)
                 try:
-                    states = network(given, (given != tokenizer.pad_token_id).long(), output_hidden_states=True).hidden_states
+                    states = network(
+                        given, (given != tokenizer.pad_token_id).long(), output_hidden_states=True
+                    ).hidden_states
                 except torch.OutOfMemoryError:
-                    raise ProgramError(f"{self._device} ran out of memory; use --device cpu or a smaller model") from None
+                    raise ProgramError(
+                        f"{self._device} ran out of memory; use --device cpu or a smaller model"
+                    ) from None
                 values = torch.stack([states[layer].half() for layer in self.layers], dim=1).cpu().numpy()
             for own, (sequence, seen, kept) in zip(values, batch, strict=True):
                 parts.append(own[:, 1 + kept.start - seen.start : 1 + kept.stop - seen.start])
@@ -168,12 +191,16 @@ def add_layers(data: Dataset, model: LanguageModel, cache: PathLike | None) -> D
     with progress("Embedding residues", sum(map(len, todo))) as advance:
         for sequence, values in model.run(todo) if todo else ():
             if not np.isfinite(values).all():
-                raise DataError(f"chain {owners[sequence]}: the model gave NaN, or a value too large for float16")
+                raise DataError(
+                    f"chain {owners[sequence]}: the model gave NaN, or a value too large for float16"
+                )
             finished.put_array(digest(model.conditions, sequence), values)
             columns[sequence] = cached(sequence) or [spool.keep(layer) for layer in values]
             advance(len(sequence))
     status = np.array([sequence is not None for sequence in sequences], np.uint8)
     for at, (track, layer) in enumerate(zip(model.tracks, model.layers, strict=True)):
-        joined = join([columns[sequence][at] if sequence else None for sequence in sequences], data.chains.lengths)
+        joined = join(
+            [columns[sequence][at] if sequence else None for sequence in sequences], data.chains.lengths
+        )
         data = data.with_track(track, Track(joined, status, {**model.origin, "layer": layer}))
     return data

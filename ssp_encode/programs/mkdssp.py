@@ -42,8 +42,12 @@ def annotate(source: Source, options: ReadOptions, runner: Runner) -> list[Recor
         classic = None
         with suppress(ProgramError, ParseError):
             runner.run("mkdssp", "--output-format=dssp", name, "out.dssp", folder=folder)
-            classic = {(row.chain, row.number): row.state for row in dssp.residues(Source(folder / "out.dssp"))}
-    reader = Format("structure", is_structure, lambda *_: mmcif.read_annotated(source, text, options, classic or None))
+            classic = {
+                (row.chain, row.number): row.state for row in dssp.residues(Source(folder / "out.dssp"))
+            }
+    reader = Format(
+        "structure", is_structure, lambda *_: mmcif.read_annotated(source, text, options, classic or None)
+    )
     return read_records(source, reader, options)
 
 

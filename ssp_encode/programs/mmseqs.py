@@ -28,7 +28,9 @@ class _Search:
     sensitivity: float
     threads: int
 
-    def hits(self, runner: Runner, queries: Sequence[str], targets: Sequence[str]) -> tuple[Array, Array, Array]:
+    def hits(
+        self, runner: Runner, queries: Sequence[str], targets: Sequence[str]
+    ) -> tuple[Array, Array, Array]:
         """Return the query, the target and the identity of every pair of homologues."""
         places = {sequence: at for at, sequence in enumerate(targets)}
         found = [(at, places[sequence], 1.0) for at, sequence in enumerate(queries) if sequence in places]
@@ -126,7 +128,9 @@ def split(
 def _distinct(data: Dataset) -> tuple[list[str], Array]:
     """Return the distinct sequences, and each chain's place among them."""
     if (bare := data.hashes == 0).any():
-        raise DataError(f"homology needs sequences, and these chains have none: {some(data.chains.ids[bare])}")
+        raise DataError(
+            f"homology needs sequences, and these chains have none: {some(data.chains.ids[bare])}"
+        )
     places: dict[str, int] = {}
     owners = np.array([places.setdefault(chain.sequence or "", len(places)) for chain in data.each()])
     return list(places), owners
@@ -135,11 +139,20 @@ def _distinct(data: Dataset) -> tuple[list[str], Array]:
 def _compared(data: Dataset, against: Dataset, search: _Search, runner: Runner, *, drop: bool) -> Dataset:
     (ours, owners), (theirs, their_owners) = _distinct(data), _distinct(against)
     names = dict(zip(their_owners.tolist(), against.ids, strict=True))
-    hits = sorted(zip(*(column.tolist() for column in search.hits(runner, ours, theirs)), strict=True), key=lambda hit: hit[2])
+    hits = sorted(
+        zip(*(column.tolist() for column in search.hits(runner, ours, theirs)), strict=True),
+        key=lambda hit: hit[2],
+    )
     closest = {query: {"resembles": names[target], "identity": share} for query, target, share in hits}
-    resembling = [{"id": name, **closest[at]} for name, at in zip(data.ids, owners.tolist(), strict=True) if at in closest]
+    resembling = [
+        {"id": name, **closest[at]}
+        for name, at in zip(data.ids, owners.tolist(), strict=True)
+        if at in closest
+    ]
     data = replace(data, facts={**data.facts, "resembling": resembling})
-    return without(data, np.isin(owners, list(closest)), "with a homologue in the other set") if drop else data
+    return (
+        without(data, np.isin(owners, list(closest)), "with a homologue in the other set") if drop else data
+    )
 
 
 def _note_leaks(data: Dataset) -> None:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import uuid
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,7 +44,9 @@ class _Searches:
         with self.runner.folder() as folder:
             (folder / "query").write_text(f">query\n{sequence}\n", encoding="ascii")
             try:
-                self.runner.run("psiblast", "-query", "query", "-out_ascii_pssm", "pssm", *self.arguments, folder=folder)
+                self.runner.run(
+                    "psiblast", "-query", "query", "-out_ascii_pssm", "pssm", *self.arguments, folder=folder
+                )
             except ProgramError as error:
                 raise ProgramError(f"chain {name}: {error}") from None
             text = (folder / "pssm").read_text(encoding="ascii") if (folder / "pssm").exists() else ""
@@ -61,7 +64,9 @@ class _Searches:
             (folder / "pssm").write_text(text, encoding="ascii")
             record = next(pssm.read(Source(folder / "pssm"), ReadOptions()))
         theirs = (record.sequence or b"").decode()
-        if len(theirs) != len(sequence) or any(b not in (a, "X") for a, b in zip(sequence, theirs, strict=True)):
+        if len(theirs) != len(sequence) or any(
+            b not in (a, "X") for a, b in zip(sequence, theirs, strict=True)
+        ):
             raise ProgramError(f"chain {name}: psiblast wrote a PSSM for other residues than the query's")
         return [(record.tracks or {})[track][:] for track in TRACKS]
 
@@ -104,7 +109,10 @@ def profile(
     ids, files = data.ids, [f"{name}.pssm" for name in file_names(data.ids)]
     pieces: list[list[Column | None]] = [[None] * len(data) for _ in TRACKS]
     status, spool, reused = np.full(len(data), ABSENT, np.uint8), Spool(), 0
-    with Runner() as runner, filling(pssm_folder, files, force=force) as folder:
+    with (
+        Runner() as runner,
+        filling(pssm_folder, files, force=force) if pssm_folder else nullcontext() as folder,
+    ):
         version = runner.run("psiblast", "-version").split()[1]
         prefix, stamps = _database(Path(database), runner, cache)
         arguments = (
@@ -114,10 +122,14 @@ def profile(
         )
         searches = _Searches(runner, arguments, Cache(cache, "psiblast"), digest(version, stamps, parameters))
         order = sorted(owners, key=len, reverse=True)
-        texts = thread_map(lambda sequence: searches.text(sequence, ids[owners[sequence][0]]), order, jobs, ahead=_AHEAD)
+        texts = thread_map(
+            lambda sequence: searches.text(sequence, ids[owners[sequence][0]]), order, jobs, ahead=_AHEAD
+        )
         with progress("Running psiblast", len(order)) as advance:
             for sequence, (text, cached) in zip(order, texts, strict=True):
-                tracks = [spool.keep(values) for values in searches.tracks(text, sequence, ids[owners[sequence][0]])]
+                tracks = [
+                    spool.keep(values) for values in searches.tracks(text, sequence, ids[owners[sequence][0]])
+                ]
                 for at in owners[sequence]:
                     pieces[0][at], pieces[1][at] = tracks
                     status[at] = PRESENT if text else STAND_IN
@@ -127,7 +139,9 @@ def profile(
                 advance(1)
     inform(f"ran {len(order) - reused:,} of {len(order):,} searches; {reused:,} were finished before")
     if (alone := status == STAND_IN).any():
-        note(f"{counted(int(alone.sum()), 'chain')} had no hits and got BLOSUM62 rows: {some(data.chains.ids[alone], 3)}")
+        note(
+            f"{counted(int(alone.sum()), 'chain')} had no hits and got BLOSUM62 rows: {some(data.chains.ids[alone], 3)}"
+        )
     recorded = {**parameters, "save_pssm_after_last_round": True, "database": Path(database).name}
     origin = {"program": "psiblast", "version": version, "parameters": recorded}
     for name, own in zip(TRACKS, pieces, strict=True):
@@ -143,7 +157,9 @@ def _database(path: Path, runner: Runner, cache: PathLike | None) -> tuple[Path,
             parts = [part for part in prefix.parent.iterdir() if part.name.startswith(f"{prefix.name}.")]
             return prefix, file_stamps(part for part in parts if part.suffix in (*_INDEX_ENDINGS, ".psq"))
     if not path.is_file():
-        raise DataError(f"{path}: neither a protein BLAST database (there is no {path.name}.pin or .pal) nor a FASTA file")
+        raise DataError(
+            f"{path}: neither a protein BLAST database (there is no {path.name}.pin or .pal) nor a FASTA file"
+        )
     stamps = file_stamps([path])
     home = Path(cache or runner.scratch).absolute() / "databases" / digest(stamps)
     if not home.is_dir():
@@ -158,9 +174,23 @@ def _make_database(source: Source, home: Path, runner: Runner) -> None:
     partial = home.with_name(f".{uuid.uuid4().hex}")
     partial.mkdir(parents=True)
     try:
-        with source.open_text() as text, (partial / "fasta").open("w", encoding="ascii", errors="replace") as plain:
+        with (
+            source.open_text() as text,
+            (partial / "fasta").open("w", encoding="ascii", errors="replace") as plain,
+        ):
             shutil.copyfileobj(text, plain)
-        runner.run("makeblastdb", "-in", "fasta", "-out", "db", "-dbtype", "prot", "-blastdb_version", 4, folder=partial)
+        runner.run(
+            "makeblastdb",
+            "-in",
+            "fasta",
+            "-out",
+            "db",
+            "-dbtype",
+            "prot",
+            "-blastdb_version",
+            4,
+            folder=partial,
+        )
         (partial / "fasta").unlink()
         partial.rename(home)
     finally:

@@ -61,13 +61,17 @@ class Runner:
         with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as name:
             yield Path(name)
 
-    def run(self, name: str, *arguments: object, folder: Path | None = None, stdin: Path | None = None) -> str:
+    def run(
+        self, name: str, *arguments: object, folder: Path | None = None, stdin: Path | None = None
+    ) -> str:
         """Run a program and return its output. If it fails, raise its own error."""
         command = [find_program(name), *map(str, arguments)]
         with self._lock, Path(stdin or os.devnull).open("rb") as given:
             if self._closed:
                 raise ProgramError(f"{name} was not started, as the job has ended")
-            process = subprocess.Popen(command, cwd=folder, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+            process = subprocess.Popen(
+                command, cwd=folder, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+            )
             self._running.add(process)
         output, errors = (part.decode(errors="replace").strip() for part in process.communicate())
         with self._lock:

@@ -43,7 +43,11 @@ class Channels:
 
     def originals(self, moments: Moments) -> Moments:
         """Return the moments of the encoder's own columns."""
-        return moments if self.shift is None else moments.mapped(np.vstack([np.eye(len(self.shift)), self.shift]))
+        return (
+            moments
+            if self.shift is None
+            else moments.mapped(np.vstack([np.eye(len(self.shift)), self.shift]))
+        )
 
     def basis(self) -> Array | None:
         """Map the channels to columns that span the encoder's own, and of which only one is far from zero.

@@ -73,7 +73,9 @@ def score_exactly(study: Study, grid: Grid, alpha: float, workers: Workers) -> d
             yield partial(_chunk_sums, chunk, own, passes[own.encoder][-1])
 
     scored = {}
-    with progress("Scoring chunks", sum(study.data.batch_count(width) for width in widths.values())) as advance:
+    with progress(
+        "Scoring chunks", sum(study.data.batch_count(width) for width in widths.values())
+    ) as advance:
         for own, total in zip(channels, workers.sums(map(tasks, channels), advance), strict=True):
             moments = expand([total.sums[fold] for fold in sorted(total.sums)])
             sizes = [window * widths[own.encoder] for window in passes[own.encoder]]
@@ -84,14 +86,18 @@ def score_exactly(study: Study, grid: Grid, alpha: float, workers: Workers) -> d
     return {encoder: scored[encoder] for encoder in grid}
 
 
-def _least_squares(moments: Moments, channels: Channels, sizes: Sequence[int], coding: Array | None) -> Scored:
+def _least_squares(
+    moments: Moments, channels: Channels, sizes: Sequence[int], coding: Array | None
+) -> Scored:
     basis, window, in_order = channels.basis(), moments.positions, np.argsort(outward(moments.positions))
     fit = fit_linear(moments if basis is None else moments.mapped(basis), sizes, coding)
     folds, _, windows, classes = fit.weights.shape
     weights, intercepts = fit.weights.reshape(folds, window, -1, windows * classes), fit.intercepts
     if basis is not None:  # mapped moments are centred
         weights = basis @ weights
-        intercepts = intercepts - (moments.mean() @ weights.reshape(folds, -1, windows * classes)).reshape(intercepts.shape)
+        intercepts = intercepts - (moments.mean() @ weights.reshape(folds, -1, windows * classes)).reshape(
+            intercepts.shape
+        )
     return Scored(
         {"mdm": fit.mdm, "wcrm": fit.wcrm, "heldout": fit.heldout},
         fit.shares.reshape(window, -1, windows, classes).sum(axis=1)[in_order].swapaxes(0, 1),

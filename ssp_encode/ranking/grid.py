@@ -80,7 +80,9 @@ def rank(
     if not 0 <= alpha <= 1:
         raise UsageError(f"alpha runs from 0 to 1, not {alpha}")
     if samples is not None and (samples not in _SAMPLES or not (sampled or coefficient == "dcor")):
-        raise UsageError(f"--samples runs from {_SAMPLES[0]} to {_SAMPLES[-1]:,}, and needs --sampled or --coefficient dcor")
+        raise UsageError(
+            f"--samples runs from {_SAMPLES[0]} to {_SAMPLES[-1]:,}, and needs --sampled or --coefficient dcor"
+        )
     if sampled and scheduler:
         raise UsageError("--sampled reads too little to need a cluster; leave out --scheduler")
 
@@ -90,9 +92,17 @@ def rank(
     note_missing_groups(data)
     paper_samples, dcor_samples, replicates = samples or PAPER_SAMPLES, samples or DCOR_SAMPLES, None
     with open_workers(threads, scheduler) as workers, blas_threads(1):
-        grid = dict(zip(thread_map(lambda encoder: encoder.fit(data, seed), grid, threads), grid.values(), strict=True))
+        grid = dict(
+            zip(
+                thread_map(lambda encoder: encoder.fit(data, seed), grid, threads), grid.values(), strict=True
+            )
+        )
         if sampled:
-            runs = thread_map(lambda e: score_samples(study, e, grid[e], samples=paper_samples, alpha=alpha, seed=seed), grid, threads)
+            runs = thread_map(
+                lambda e: score_samples(study, e, grid[e], samples=paper_samples, alpha=alpha, seed=seed),
+                grid,
+                threads,
+            )
             scored = dict(zip(grid, map(Scored, runs), strict=True))
         else:
             scored = score_exactly(study, grid, alpha, workers)
@@ -100,7 +110,15 @@ def rank(
     if coefficient == "dcor":
         with progress("Distance correlations", len(grid)) as advance:
             for encoder, own in scored.items():
-                values = dcor_scores(study, encoder, grid[encoder], samples=dcor_samples, alpha=alpha, seed=seed, threads=threads)
+                values = dcor_scores(
+                    study,
+                    encoder,
+                    grid[encoder],
+                    samples=dcor_samples,
+                    alpha=alpha,
+                    seed=seed,
+                    threads=threads,
+                )
                 scored[encoder] = replace(own, scores={**own.scores, "crmss": values})
                 advance(1)
     protocol = {
@@ -114,7 +132,9 @@ def rank(
     return tabulate(study, grid, scored, replicates, protocol)
 
 
-def plan(data: Dataset, encoders: Wanted, windows: Iterable[int] | None) -> tuple[Dataset, dict[Encoder, Sequence[int]]]:
+def plan(
+    data: Dataset, encoders: Wanted, windows: Iterable[int] | None
+) -> tuple[Dataset, dict[Encoder, Sequence[int]]]:
     """Give each encoder its windows, leaving out pairs with too many features."""
     given = None if windows is None else check_windows(windows)
     data, chosen = choose_encoders(data, encoders)

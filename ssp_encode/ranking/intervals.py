@@ -32,7 +32,9 @@ def _chunk_residuals(chunk: Study, fits: Fits, units: int) -> Array:
     return sums
 
 
-def bootstrap(study: Study, scored: Mapping[Encoder, Scored], workers: Workers, seed: int) -> dict[Encoder, Array]:
+def bootstrap(
+    study: Study, scored: Mapping[Encoder, Scored], workers: Workers, seed: int
+) -> dict[Encoder, Array]:
     """Return held-out scores, (replicates, windows, classes + 1). All encoders see the same resamples."""
     study = replace(study, unit=pooled_units(study.unit, seed))
     units = min(int(study.unit.max()) + 1, MOST_UNITS)

@@ -36,7 +36,11 @@ class Ranking(Recorded):
 
 
 def tabulate(
-    study: Study, grid: Grid, scored: Mapping[Encoder, Scored], replicates: Mapping[Encoder, Array] | None, protocol: Json
+    study: Study,
+    grid: Grid,
+    scored: Mapping[Encoder, Scored],
+    replicates: Mapping[Encoder, Array] | None,
+    protocol: Json,
 ) -> Ranking:
     """Name the scores, and judge them."""
     letters, rows, overall, positions = study.letters, [], {}, {}

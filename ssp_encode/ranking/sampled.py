@@ -34,7 +34,14 @@ def score_samples(
 
 
 def dcor_scores(
-    study: Study, encoder: Encoder, windows: Sequence[int], *, samples: int, alpha: float, seed: int, threads: int | None
+    study: Study,
+    encoder: Encoder,
+    windows: Sequence[int],
+    *,
+    samples: int,
+    alpha: float,
+    seed: int,
+    threads: int | None,
 ) -> Array:
     """Return CR-MSS from the distance correlations of one sample."""
     table, classes, _ = _sample(study, encoder, windows[-1], samples, (seed, 0))
@@ -42,7 +49,9 @@ def dcor_scores(
     return dcor_mss(table, classes, len(study.letters), sizes, alpha, threads)
 
 
-def _sample(study: Study, encoder: Encoder, window: int, samples: int, seed: tuple[int, int]) -> tuple[Array, Array, Array]:
+def _sample(
+    study: Study, encoder: Encoder, window: int, samples: int, seed: tuple[int, int]
+) -> tuple[Array, Array, Array]:
     """Draw the same residues for any encoder; return their windows in `outward` order, classes and folds."""
     counts = study.data.class_counts(study.states).sum(axis=1)
     ends = np.cumsum(counts)
@@ -58,7 +67,10 @@ def _sample(study: Study, encoder: Encoder, window: int, samples: int, seed: tup
             rows = np.flatnonzero(classes >= 0)
             rows, seen = rows[picks[(picks >= seen) & (picks < seen + len(rows))] - seen], seen + len(rows)
             table = Windows.of(encoder(batch), batch.segments(), window, np.float64)[rows]
-            yield table.reshape(len(rows), window, -1)[:, outward(window) + window // 2].reshape(table.shape), classes[rows]
+            yield (
+                table.reshape(len(rows), window, -1)[:, outward(window) + window // 2].reshape(table.shape),
+                classes[rows],
+            )
 
     table, classes = map(np.concatenate, zip(*parts(), strict=True))
     if np.ptp(classes) == 0:

@@ -26,7 +26,9 @@ class Study:
     @classmethod
     def of(cls, data: Dataset, states: int, seed: int) -> "Study":
         counts, unit = data.class_counts(states), units(data)
-        return cls(data, states, counts.any(axis=0), assign_folds(unit, counts.sum(axis=1), FOLDS, seed), unit)
+        return cls(
+            data, states, counts.any(axis=0), assign_folds(unit, counts.sum(axis=1), FOLDS, seed), unit
+        )
 
     @property
     def letters(self) -> list[str]:
@@ -45,9 +47,13 @@ class Study:
         start = 0
         for batch in self.data.batches(width):
             own = slice(start, start := start + len(batch))
-            yield Study(workers.portable(batch, tracks), self.states, self.occurs, self.fold[own], self.unit[own])
+            yield Study(
+                workers.portable(batch, tracks), self.states, self.occurs, self.fold[own], self.unit[own]
+            )
 
     def folds(self, tracks: Sequence[str]) -> Iterator[tuple[int, Dataset]]:
         """Read a chunk once, and yield the chains of each fold that it has."""
         loaded = self.data.loaded(tracks)
-        return ((fold, loaded.select(self.fold == fold).loaded(tracks)) for fold in np.unique(self.fold).tolist())
+        return (
+            (fold, loaded.select(self.fold == fold).loaded(tracks)) for fold in np.unique(self.fold).tolist()
+        )

@@ -40,7 +40,9 @@ def judge(rows: Sequence[Json], metric: str, replicates: Mapping[Setting, Array]
     """
 
     def score(row: Json) -> float:
-        return round(overall(row, metric) / _SAME) * _SAME if row[metric]["num"] is not None else float("-inf")
+        return (
+            round(overall(row, metric) / _SAME) * _SAME if row[metric]["num"] is not None else float("-inf")
+        )
 
     best, strongest = max(rows, key=score), max(rows, key=lambda row: overall(row, "heldout"))
     bounds = strongest["heldout_interval"] and strongest["heldout_interval"]["num"]
@@ -50,7 +52,14 @@ def judge(rows: Sequence[Json], metric: str, replicates: Mapping[Setting, Array]
             f"No setting carries signal: the best held-out score is {100 * overall(strongest, 'heldout'):.1f}{reach}. "
             "Check that the labels belong to these chains, or add more chains."
         )
-        return {"recommended": None, "best": None, "signal": False, "climbing": False, "ties": [], "summary": summary}
+        return {
+            "recommended": None,
+            "best": None,
+            "signal": False,
+            "climbing": False,
+            "ties": [],
+            "summary": summary,
+        }
 
     floor = score(best) - TOLERANCE * abs(score(best))
     near = [row for row in rows if _sources(row) == _sources(best) and score(row) >= floor]
@@ -64,10 +73,14 @@ def judge(rows: Sequence[Json], metric: str, replicates: Mapping[Setting, Array]
     ]
     sentences = [_reason(chosen, best, metric)]
     if climbing:
-        sentences.append("The score is still climbing at the widest window tried; try wider ones with --windows.")
+        sentences.append(
+            "The score is still climbing at the widest window tried; try wider ones with --windows."
+        )
     if ties:
         sentences.append(f"It ties with {some(ties, 3)}.")
-    if (twins := _twins(rows, metric)) and not any(tie.encoder in twins and chosen["encoder"] in twins for tie in ties):
+    if (twins := _twins(rows, metric)) and not any(
+        tie.encoder in twins and chosen["encoder"] in twins for tie in ties
+    ):
         sentences.append(f"{twins[0]} and {twins[1]} tie at every window: they hold the same information.")
     return {
         "recommended": setting_of(chosen)._asdict(),
@@ -96,7 +109,9 @@ def _twins(rows: Sequence[Json], metric: str) -> tuple[str, str] | None:
     for row in rows:
         curves.setdefault(row["encoder"], {})[row["window"]] = overall(row, metric)
     for (first, ours), (second, theirs) in combinations(curves.items(), 2):
-        if ours.keys() == theirs.keys() and all(abs(ours[window] - theirs[window]) < _SAME for window in ours):
+        if ours.keys() == theirs.keys() and all(
+            abs(ours[window] - theirs[window]) < _SAME for window in ours
+        ):
             return first, second
     return None
 
@@ -109,5 +124,7 @@ def _reason(chosen: Json, best: Json, metric: str) -> str:
     start = f"Use {setting_of(chosen)}: its {METRIC_NAMES[metric]} score, {value}, is"
     if chosen is best:
         return f"{start} the best of those tried."
-    where = f"at window {best['window']}" if best["encoder"] == chosen["encoder"] else f"for {setting_of(best)}"
+    where = (
+        f"at window {best['window']}" if best["encoder"] == chosen["encoder"] else f"for {setting_of(best)}"
+    )
     return f"{start} within 1% of the best, {100 * overall(best, metric):.1f} {where}, with fewer features."

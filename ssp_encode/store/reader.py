@@ -57,9 +57,15 @@ def open_store(path: Path) -> Dataset:
     absolute, stamp = path.resolve(), _stamp(path)
     with opened(path) as file:
         if text_of(file.attrs.get("format")) != FORMAT:
-            raise NotDataError(path, None, "this HDF5 file is not an ssp_encode store; give embeddings with --track NAME=FILE")
+            raise NotDataError(
+                path,
+                None,
+                "this HDF5 file is not an ssp_encode store; give embeddings with --track NAME=FILE",
+            )
         if (version := int(file.attrs["version"])) > VERSION:
-            raise DataError(f"{path}: the store has version {version}, newer than this ssp_encode reads ({VERSION}); upgrade it")
+            raise DataError(
+                f"{path}: the store has version {version}, newer than this ssp_encode reads ({VERSION}); upgrade it"
+            )
 
         def whole(key: str) -> Array:
             array = array_at(file, key)
@@ -74,7 +80,9 @@ def open_store(path: Path) -> Dataset:
         manifest, offsets = json.loads(whole("manifest").tobytes()), whole("chains/offsets").astype(np.int64)
         table = ChainTable(
             object_array([name.decode() for name in whole("chains/id").tolist()]),
-            object_array([tuple(json.loads(names)) if names else () for names in whole("chains/aliases").tolist()]),
+            object_array(
+                [tuple(json.loads(names)) if names else () for names in whole("chains/aliases").tolist()]
+            ),
             offsets[:-1],
             np.diff(offsets),
             *(whole(f"chains/{name}") for name in ("states", "split", "group")),

@@ -21,7 +21,9 @@ def digest(*parts: object) -> str:
 
 def file_stamps(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
     """Tell files apart by name, size and time, as they may be too large to hash."""
-    return sorted((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.is_file())
+    return sorted(
+        (path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.is_file()
+    )
 
 
 def cache_beside(store: PathLike) -> Path:

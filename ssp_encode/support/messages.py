@@ -26,9 +26,9 @@ def printable(text: str) -> str:
 
 
 @contextmanager
-def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(what: str, total: int, *, quiet: bool = False) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances a bar on a terminal, or logs a line now and then elsewhere."""
-    if logger.isEnabledFor(logging.INFO) and sys.stderr.isatty():
+    if not quiet and logger.isEnabledFor(logging.INFO) and sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import MofNCompleteColumn, Progress
 
@@ -42,7 +42,7 @@ def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
     def advance(steps: int) -> None:
         nonlocal done, shown
         done += steps
-        if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
+        if not quiet and time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
             shown = time.monotonic()
             inform(f"{what}: {done:,} of {total:,}")
 

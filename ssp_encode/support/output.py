@@ -56,11 +56,8 @@ def replacing(path: PathLike, *, force: bool) -> Iterator[Path]:
 
 
 @contextmanager
-def filling(folder: PathLike | None, names: Iterable[str], *, force: bool) -> Iterator[Path | None]:
-    """Yield a temporary folder, whose files move into ``folder`` if the block succeeds; None for None."""
-    if folder is None:
-        yield None
-        return
+def filling(folder: PathLike, names: Iterable[str], *, force: bool) -> Iterator[Path]:
+    """Yield a temporary folder, whose files move into ``folder`` if the block succeeds."""
     folder = Path(folder)
     if folder.exists() and not folder.is_dir():
         raise DataError(f"{folder} is a file; name a folder")

@@ -1,0 +1,102 @@
+"""The group of commands, and how a run ends: its messages and exit status."""
+
+import importlib
+import io
+import logging
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from ssp_encode.support.errors import SspEncodeError, UsageError
+from ssp_encode.support.messages import logger, printable
+from ssp_encode.support.version import VERSION
+
+COMMANDS = (
+    "rank", "validate", "import", "info", "export", "encode", "profile", "embed", "split", "train", "predict",
+    "score", "enhance", "compare",
+)  # fmt: skip
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(
+            f"ssp_encode.cli.{cmd_name.replace('import', 'import_')}"
+        ).command
+        return command
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
+)
+@click.version_option(VERSION, prog_name="ssp-encode")
+def commands() -> None:
+    """Choose an input encoding and a window for a secondary-structure predictor, without training.
+
+    DATA is any mix of stores, files, folders and the word demo. Files are recognised by their content.
+
+    \b
+    Example:
+      ssp-encode rank demo
+    """
+
+
+class _Messages(logging.Handler):
+    """Writes to standard error, each note once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := printable(record.getMessage())) not in self._said:
+            self._said.add(text)
+            print(f"note: {text}" if record.levelno >= logging.WARNING else text, file=sys.stderr, flush=True)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"error: {printable(message)}", file=sys.stderr)
+    sys.exit(status)
+
+
+def run(arguments: list[str] | None = None) -> NoReturn:
+    """Run one command. Status 0 is done, 1 bad data or a failed step, 2 bad usage, 130 interrupted."""
+    logger.handlers, logger.propagate = [_Messages()], False
+    logger.setLevel(logging.INFO)
+    try:
+        status = commands.main(arguments, "ssp-encode", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except SspEncodeError as error:
+        _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except MemoryError:
+        _fail("out of memory; use narrower windows, a stage such as :pca=64, or fewer threads", 1)
+    except (click.Abort, KeyboardInterrupt):
+        _fail("interrupted", 130)
+    sys.exit(status or 0)
+
+
+def main() -> NoReturn:
+    """The program ``ssp-encode``."""
+    signal.signal(
+        signal.SIGTERM, signal.default_int_handler
+    )  # a job scheduler's stop cleans up as Ctrl-C does
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    run()

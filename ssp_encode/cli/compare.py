@@ -1,0 +1,54 @@
+"""``ssp-encode compare``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ssp_encode.cli import options
+from ssp_encode.cli.results import result_options
+from ssp_encode.support.choices import CLASSIFIERS, METHODS
+
+
+@click.command("compare")
+@click.argument("tables", nargs=-1, required=True, type=options.PATH)
+@options.table
+@click.option(
+    "--methods", multiple=True, callback=options.names, default=["original,assorep"], metavar="A,B",
+    help=f"Of {', '.join(METHODS)}; the first is the baseline.",
+)  # fmt: skip
+@click.option(
+    "--classifiers",
+    multiple=True,
+    callback=options.names,
+    default=["lr"],
+    metavar="A,B",
+    help=f"Of {', '.join(CLASSIFIERS)}.",
+)
+@options.association
+@click.option("--folds", type=click.IntRange(min=2), metavar="K", default=10, help="Stratified folds.")
+@click.option(
+    "--keep-folds", is_flag=True, help="Keep the fold count even if a class is smaller, as the paper does."
+)
+@options.seed
+@options.threads
+@options.cache
+@result_options
+def command(
+    tables: tuple[Path, ...], threads: int | None, cache: Path | None, no_cache: bool, **settings: Any
+) -> Any:
+    """Cross-validate representations of tables.
+
+    Finished folds are kept in the user's cache folder, so an interrupted run resumes.
+
+    \b
+    Example:
+      ssp-encode compare wine.csv iris.csv --target class --methods original,assorep,powers
+    """
+    from ssp_encode.experiments.comparing import compare
+    from ssp_encode.formats.table import read_table
+    from ssp_encode.support.cache import user_cache
+
+    reading = {name: settings.pop(name) for name in ("target", "missing", "text", "ignore", "decimal")}
+    kept = None if no_cache else cache or user_cache()
+    return compare([read_table(path, **reading) for path in tables], jobs=threads, cache=kept, **settings)

@@ -1,0 +1,46 @@
+"""``ssp-encode embed``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ssp_encode.cli import options
+from ssp_encode.cli.reading import Reading, reading_options
+
+
+@click.command("embed")
+@options.data
+@click.option(
+    "--model",
+    required=True,
+    metavar="NAME",
+    help="An ESM-2 model: a name on the Hugging Face hub, or a folder.",
+)
+@click.option(
+    "--layers", default="last", metavar="all|last|N,M", help="The layers; 0 is the input embedding."
+)
+@click.option("--name", metavar="NAME", help="What the tracks' names start with.  [default: like esm2_t6]")
+@options.device
+@options.store_output
+@reading_options
+def command(data: tuple[str, ...], reading: Reading, output: Path, force: bool, **settings: Any) -> None:
+    """Add a language model's layers as tracks.
+
+    Finished chains are kept in STORE.cache until the store is written, so an interrupted run resumes.
+
+    \b
+    Example:
+      ssp-encode embed demo --model facebook/esm2_t6_8M_UR50D --layers all -o esm.h5
+    """
+    from ssp_encode.programs.language_models import CACHE_TOPIC, LanguageModel, add_layers
+    from ssp_encode.report.terminal import show_saved
+    from ssp_encode.store.writer import saving
+    from ssp_encode.support.cache import Cache
+
+    with saving(output, data, force=force) as store:
+        chains, model = reading.load(data), LanguageModel(**settings)
+        store.check(chains, adding=model.tracks)
+        store.write(chains := add_layers(chains, model, store.cache))
+    Cache(store.cache, CACHE_TOPIC).clear()
+    show_saved(chains, output)

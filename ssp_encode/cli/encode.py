@@ -1,0 +1,36 @@
+"""``ssp-encode encode``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ssp_encode.cli import options
+from ssp_encode.cli.reading import Reading, reading_options
+
+
+@click.command("encode")
+@options.data
+@click.option("--encoder", required=True, metavar="SPEC", help="An encoder, such as pssm:logistic+psoh.")
+@click.option("--window", required=True, type=int, metavar="W", help="An odd window.")
+@click.option(
+    "--all-residues", "every", is_flag=True, help="Also write unlabelled and masked residues, with y = -1."
+)
+@options.states
+@options.seed
+@options.output("The HDF5 file to write.", "FILE.h5")
+@reading_options
+def command(
+    data: tuple[str, ...], reading: Reading, encoder: str, window: int, output: Path, **settings: Any
+) -> None:
+    """Write windows as X, y, chain and position, for your own training code.
+
+    \b
+    Example:
+      ssp-encode encode demo --encoder pssm --window 17 -o windows.h5
+    """
+    from ssp_encode.encoders.writing import write_windows
+    from ssp_encode.report.terminal import say
+
+    samples, features = write_windows(reading.load(data), encoder, window, output, **settings)
+    say(f"Wrote {samples:,} samples × {features:,} features to {output}.")

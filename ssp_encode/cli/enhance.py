@@ -1,0 +1,55 @@
+"""``ssp-encode enhance``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ssp_encode.cli import options
+
+
+@click.command("enhance")
+@click.argument("table", type=options.PATH)
+@options.table
+@options.association
+@click.option(
+    "--order",
+    type=click.IntRange(1, 20),
+    metavar="L",
+    help="The highest power.  [default: by cross-validation]",
+)
+@click.option(
+    "--components",
+    type=options.COUNT,
+    metavar="K",
+    help="The components to keep.  [default: by cross-validation]",
+)
+@options.seed
+@options.output("The CSV file to write.", "TABLE")
+def command(
+    table: Path,
+    association: str,
+    order: int | None,
+    components: int | None,
+    seed: int,
+    output: Path,
+    force: bool,
+    **reading: Any,
+) -> None:
+    """Write a table's AssoRep representation.
+
+    \b
+    Example:
+      ssp-encode enhance wine.csv --target class -o enhanced.csv
+    """
+    from ssp_encode.experiments.enhancing import enhance
+    from ssp_encode.formats.table import read_table, table_text
+    from ssp_encode.report.terminal import say
+    from ssp_encode.support.output import check_output, write_text
+
+    check_output(output, force=force)
+    result = enhance(
+        read_table(table, **reading), association=association, order=order, components=components, seed=seed
+    )
+    write_text(output, table_text(result), force=force)
+    say(f"Wrote {len(result.features):,} rows × {len(result.columns):,} features to {output}.")

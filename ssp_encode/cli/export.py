@@ -1,0 +1,37 @@
+"""``ssp-encode export``."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ssp_encode.cli import options
+from ssp_encode.cli.reading import Reading, reading_options
+from ssp_encode.support.choices import EXPORT_FORMATS
+
+
+@click.command("export")
+@options.data
+@click.option(
+    "--format", "kind", type=click.Choice(EXPORT_FORMATS), default="jsonl", help="The format to write."
+)
+@options.states
+@options.output("The file to write.  [default: standard output]", "FILE", required=False)
+@reading_options
+def command(
+    data: tuple[str, ...], reading: Reading, kind: str, states: int, output: Path | None, force: bool
+) -> None:
+    """Write the data out, in a format that reads back as DATA.
+
+    \b
+    Example:
+      ssp-encode export demo --format three-line -o demo.txt
+    """
+    from ssp_encode.formats.export import export_file, export_text
+    from ssp_encode.support.output import replacing
+
+    if output is None:
+        sys.stdout.writelines(export_text(reading.load(data), kind, states))
+        return
+    with replacing(output, force=force) as partial:
+        export_file(reading.load(data), kind, states, partial)

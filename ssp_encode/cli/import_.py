@@ -1,0 +1,28 @@
+"""``ssp-encode import``."""
+
+from pathlib import Path
+
+import click
+
+from ssp_encode.cli import options
+from ssp_encode.cli.reading import Reading, reading_options
+
+
+@click.command("import")
+@options.data
+@options.store_output
+@reading_options
+def command(data: tuple[str, ...], reading: Reading, output: Path, force: bool) -> None:
+    """Build a store, which later commands read faster than raw files.
+
+    \b
+    Examples:
+      ssp-encode import sequences.fasta labels/ pssms/ -o proteins.h5
+      ssp-encode import proteins.h5 --track prott5=embeddings.h5 -o proteins.h5
+    """
+    from ssp_encode.report.terminal import show_saved
+    from ssp_encode.store.writer import saving
+
+    with saving(output, data, force=force) as store:
+        store.write(chains := reading.load(data))
+    show_saved(chains, output)

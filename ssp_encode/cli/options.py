@@ -1,0 +1,113 @@
+"""Options that several commands share."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ssp_encode.support import limits
+from ssp_encode.support.choices import ASSOCIATIONS, DEVICES, SOV_AVERAGES
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+PATH = click.Path(path_type=Path)
+COUNT = click.IntRange(min=1)
+
+
+def together(*options: Decorator) -> Decorator:
+    """Make one decorator of several."""
+
+    def apply(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+def names(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:
+    """Split lists such as ``a,b``. The option may repeat."""
+    return (
+        [name.strip().lower() for text in texts for name in text.split(",") if name.strip()]
+        if texts
+        else None
+    )
+
+
+def _windows(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
+    if text is None:
+        return None
+    windows: list[int] = []
+    for item in text.split(","):
+        found = re.fullmatch(r"\s*(\d{1,9})(?:-(\d{1,9}))?\s*", item)
+        if found is None or (found[2] and int(found[2]) < int(found[1])):
+            raise click.BadParameter(f"{item!r} is neither a window nor a range; write 1,5,9 or 1-41")
+        odd = range(int(found[1]) | 1, int(found[2]) + 1, 2) if found[2] else ()
+        windows += odd[: limits.WINDOW] or [int(found[1])]
+    return windows
+
+
+def output(what: str, metavar: str, *, required: bool = True) -> Decorator:
+    return together(
+        click.option("-o", "--output", type=PATH, metavar=metavar, required=required, help=what), force
+    )
+
+
+data = click.argument("data", nargs=-1, required=True)
+force = click.option("--force", is_flag=True, help="Replace existing files and tracks.")
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", default=0, help="Seed of all that is random."
+)
+threads = click.option(
+    "-j", "--threads", "--jobs", type=COUNT, metavar="N", help="Cores to use.  [default: all]"
+)
+states = click.option("--states", type=click.Choice([3, 8]), default=3, help="Number of states.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with unscaled scores.")
+device = click.option("--device", type=click.Choice(DEVICES), default="auto", help="Where torch runs.")
+epochs = click.option("--epochs", type=COUNT, metavar="N", help="Epochs, in place of the model's own number.")
+sov = click.option(
+    "--sov", type=click.Choice(SOV_AVERAGES), default="mean", help="SOV as the mean over chains, or pooled."
+)
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+store_output = output("The store to write; naming the input store adds to it.", "STORE")
+association = click.option(
+    "--association",
+    type=click.Choice(ASSOCIATIONS),
+    default="dcor",
+    help="AssoRep's measure; dcor-u is bias-corrected.",
+)
+cache = together(
+    click.option(
+        "--cache", type=PATH, metavar="FOLDER", help="Where finished work is kept, so that a run resumes."
+    ),
+    click.option("--no-cache", is_flag=True, help="Neither read nor keep finished work."),
+)
+grid = together(
+    click.option(
+        "--encoders", multiple=True, callback=names, metavar="A,B",
+        help="SPECs such as pssm:logistic+psoh, or patterns such as 'esm2_t6.*'.  [default: every built-in one that the data supports]",
+    ),
+    click.option("--windows", callback=_windows, metavar="1,5,9|1-41", help="Odd windows.  [default: 1,5,9,13,17,21; for wide tracks 1,3,5]"),
+)  # fmt: skip
+table = together(
+    click.option(
+        "--target", required=True, metavar="COLUMN", help="The column of classes, in any letter case."
+    ),
+    click.option(
+        "--missing",
+        type=click.Choice(["refuse", "drop"]),
+        default="refuse",
+        help="What to do with rows that lack a value.",
+    ),
+    click.option(
+        "--text",
+        type=click.Choice(["refuse", "drop", "onehot"]),
+        default="refuse",
+        help="What to do with columns of text.",
+    ),
+    click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out; may repeat."),
+    click.option(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the table leaves it in doubt."
+    ),
+)

@@ -1,0 +1,45 @@
+"""``ssp-encode predict``."""
+
+from pathlib import Path
+
+import click
+
+from ssp_encode.cli import options
+from ssp_encode.cli.reading import Reading, reading_options
+from ssp_encode.support.choices import PREDICTION_FORMATS
+
+
+@click.command("predict")
+@click.argument("model", type=options.PATH)
+@options.data
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(PREDICTION_FORMATS),
+    help="The format.  [default: ss2; for eight states csv]",
+)
+@options.device
+@options.output("The folder for a file a chain.", "FOLDER")
+@reading_options
+def command(
+    model: Path,
+    data: tuple[str, ...],
+    reading: Reading,
+    kind: str | None,
+    device: str,
+    output: Path,
+    force: bool,
+) -> None:
+    """Predict each chain's states with a trained model.
+
+    \b
+    Example:
+      ssp-encode predict mlp.model new_chains/ -o predictions
+    """
+    from ssp_encode.predictors.restoring import load_model
+    from ssp_encode.predictors.writing import write_predictions
+    from ssp_encode.report.terminal import say
+    from ssp_encode.support.errors import counted
+
+    count = write_predictions(load_model(model), reading.load(data), output, kind, device=device, force=force)
+    say(f"Wrote {counted(count, 'prediction')} to {output}.")

@@ -1,0 +1,47 @@
+"""``ssp-encode profile``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ssp_encode.cli import options
+from ssp_encode.cli.reading import Reading, reading_options
+
+
+@click.command("profile")
+@options.data
+@click.option(
+    "--db",
+    "database",
+    required=True,
+    metavar="BLASTDB",
+    help="A BLAST database, or a FASTA file to make one from.",
+)
+@click.option("--rounds", type=options.COUNT, metavar="N", default=3, help="Rounds of PSI-BLAST.")
+@click.option("--evalue", default=0.001, help="The E-value for a hit to enter the profile.")
+@click.option(
+    "--pssm-folder", type=options.PATH, metavar="FOLDER", help="Also write psiblast's own PSSM files there."
+)
+@options.threads
+@options.store_output
+@reading_options
+def command(
+    data: tuple[str, ...], reading: Reading, threads: int | None, output: Path, force: bool, **settings: Any
+) -> None:
+    """Add PSI-BLAST profiles.
+
+    Finished searches are kept in STORE.cache, so an interrupted run resumes.
+
+    \b
+    Example:
+      ssp-encode profile sequences.fasta labels/ --db uniref90 -o proteins.h5
+    """
+    from ssp_encode.programs.psiblast import TRACKS, profile
+    from ssp_encode.report.terminal import show_saved
+    from ssp_encode.store.writer import saving
+
+    with saving(output, data, force=force) as store:
+        store.check(chains := reading.load(data), adding=TRACKS)
+        store.write(chains := profile(chains, jobs=threads, cache=store.cache, force=force, **settings))
+    show_saved(chains, output)

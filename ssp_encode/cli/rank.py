@@ -1,0 +1,49 @@
+"""``ssp-encode rank``."""
+
+from typing import Any
+
+import click
+
+from ssp_encode.cli import options
+from ssp_encode.cli.reading import Reading, reading_options
+from ssp_encode.cli.results import result_options
+from ssp_encode.support.choices import COEFFICIENTS, METRICS
+
+
+@click.command("rank")
+@options.data
+@options.grid
+@options.states
+@click.option(
+    "--metric",
+    type=click.Choice(METRICS),
+    help="What to rank by.  [default: heldout; wcrm with --sampled; crmss with dcor]",
+)
+@click.option("--intervals/--no-intervals", default=True, help="Bootstrap 95% intervals and ties.")
+@click.option(
+    "--sampled", is_flag=True, help="Armano and Tamponi's protocol: the mean of 10 runs on 10,000 residues."
+)
+@click.option(
+    "--coefficient",
+    type=click.Choice(COEFFICIENTS),
+    default="pearson",
+    help="What feeds CR-MSS; dcor takes 2,000 residues.",
+)
+@click.option("--samples", type=int, metavar="N", help="Another number of residues for either sample.")
+@click.option("--alpha", default=1.0, help="The weight of redundancy in CR-MSS.")
+@options.seed
+@options.threads
+@options.scheduler
+@result_options
+@reading_options
+def command(data: tuple[str, ...], reading: Reading, **settings: Any) -> Any:
+    """Rank encoders and windows, and recommend one setting.
+
+    \b
+    Examples:
+      ssp-encode rank demo
+      ssp-encode rank demo --encoders pssm,pssm:logistic+psoh --windows 1-41 --report ranking.html
+    """
+    from ssp_encode.ranking.grid import rank
+
+    return rank(reading.load(data), **settings)

@@ -1,0 +1,115 @@
+"""The options that say how DATA is read, and the reading."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ssp_encode.cli.options import together
+
+if TYPE_CHECKING:
+    from ssp_encode.dataset.dataset import Dataset
+
+_OPTIONS = together(
+    click.option("--skip-bad", is_flag=True, help="Go on without damaged chains, and report them."),
+    click.option(
+        "--reduction", metavar="RULE", help="The 8-to-3 rule: HGI/EB (default), HG/EB, H/EB or H/E."
+    ),
+    click.option(
+        "--subset", multiple=True, metavar="SET", help="Keep the chains marked train, validation or test."
+    ),
+    click.option(
+        "--track",
+        multiple=True,
+        metavar="NAME=FILE",
+        help="Add HDF5 embeddings, a .npy folder or a property table.",
+    ),
+    click.option(
+        "--function",
+        multiple=True,
+        metavar="[NAME=]FILE.py:FUNCTION",
+        help="Run your own encoder, as a track.",
+    ),
+    click.option(
+        "--prefer",
+        multiple=True,
+        metavar="PATTERN",
+        help="The folder or files that win where two give one thing.",
+    ),
+    click.option(
+        "--role", multiple=True, metavar="FILE=ROLE", help="sequences, labels, mask, alignment or three-line."
+    ),
+    click.option("--s-means", type=click.Choice(["strand", "bend"]), help="What S means in label files."),
+    click.option("--chain", metavar="ID", help="The one chain to take from each structure."),
+    click.option("--query", metavar="NAME", help="The row of an alignment that is the query."),
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The values of those options."""
+
+    skip_bad: bool
+    reduction: str | None
+    subset: tuple[str, ...]
+    track: tuple[str, ...]
+    function: tuple[str, ...]
+    prefer: tuple[str, ...]
+    role: tuple[str, ...]
+    s_means: str | None
+    chain: str | None
+    query: str | None
+
+    def load(self, paths: Sequence[str]) -> "Dataset":
+        from ssp_encode.loading.load import load
+
+        if lacking := [text for text in self.role if "=" not in text]:
+            raise click.BadParameter(f"expected FILE=ROLE, not {lacking[0]!r}", param_hint="--role")
+        return load(
+            paths,
+            skip_bad=self.skip_bad,
+            reduction=self.reduction,
+            subset=[
+                {"val": "validation"}.get(name, name)
+                for text in self.subset
+                for name in text.lower().split(",")
+            ],
+            tracks=self._tracks(),
+            prefer=self.prefer,
+            roles=dict(text.rsplit("=", 1) for text in self.role),
+            s_means=self.s_means,
+            chain=self.chain,
+            query=self.query,
+        )
+
+    def _tracks(self) -> dict[str, Any]:
+        from ssp_encode.loading.functions import import_function
+        from ssp_encode.loading.tracks import function_name
+
+        tracks: list[tuple[str, Any]] = []
+        for text in self.track:
+            name, _, path = text.partition("=")
+            if not (name and path):
+                raise click.BadParameter(f"expected NAME=FILE, not {text!r}", param_hint="--track")
+            tracks.append((name.lower(), path))
+        for text in self.function:
+            named = "=" in text and not Path(text.rpartition(":")[0]).exists()
+            name, reference = text.split("=", 1) if named else ("", text)
+            function = import_function(reference)
+            tracks.append((name.lower() or function_name(function), function))
+        if len(dict(tracks)) < len(tracks):
+            raise click.UsageError("two tracks have one name; give each its own with NAME=")
+        return dict(tracks)
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options, and hand the command one ``reading`` in their place."""
+
+    @functools.wraps(command)
+    def gathered(**values: Any) -> Any:
+        return command(reading=Reading(*(values.pop(field.name) for field in fields(Reading))), **values)
+
+    return _OPTIONS(gathered)

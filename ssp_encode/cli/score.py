@@ -1,0 +1,58 @@
+"""``ssp-encode score``."""
+
+from typing import Any
+
+import click
+
+from ssp_encode.cli import options
+from ssp_encode.cli.reading import Reading, reading_options
+from ssp_encode.cli.results import result_options
+
+
+@click.command("score")
+@click.argument("predicted", nargs=-1, required=True)
+@click.option(
+    "--truth", multiple=True, required=True, metavar="DATA", help="The observed labels; may repeat."
+)
+@click.option(
+    "--versus",
+    multiple=True,
+    metavar="PREDICTED",
+    help="A second predictor to test against the first; may repeat.",
+)
+@click.option("--allow-missing", is_flag=True, help="Go on without the chains that have no prediction.")
+@click.option(
+    "--per-chain", is_flag=True, help="Also print each chain's scores, which --json and --csv always hold."
+)
+@options.states
+@options.sov
+@options.seed
+@result_options
+@reading_options
+def command(
+    predicted: tuple[str, ...],
+    truth: tuple[str, ...],
+    versus: tuple[str, ...],
+    reading: Reading,
+    per_chain: bool,
+    **settings: Any,
+) -> Any:
+    """Score any program's predictions: .ss2, .horiz, JPred, CSV or label files.
+
+    Two PREDICTED arguments that cover the same chains are compared, as with --versus.
+
+    \b
+    Examples:
+      ssp-encode score predictions --truth labels/
+      ssp-encode score ours/ --versus psipred/ --truth cb513.csv
+    """
+    from ssp_encode.evaluation.scoring import score
+
+    return score(
+        predicted,
+        reading.load(truth),
+        versus=versus or None,
+        skip_bad=reading.skip_bad,
+        s_means=reading.s_means,
+        **settings,
+    )

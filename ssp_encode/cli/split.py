@@ -1,0 +1,66 @@
+"""``ssp-encode split``."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ssp_encode.cli import options
+from ssp_encode.cli.reading import Reading, reading_options
+from ssp_encode.cli.results import print_json
+
+
+@click.command("split")
+@options.data
+@click.option("--identity", default=0.25, help="The least identity of homologues.")
+@click.option("--coverage", default=0.5, help="The least share of either chain that they align over.")
+@click.option("--sensitivity", default=6.0, help="MMseqs2's sensitivity, from 1 to 7.5.")
+@click.option("--cull", is_flag=True, help="Keep one chain a group.")
+@click.option(
+    "--test",
+    type=float,
+    metavar="SHARE",
+    help="Mark whole groups, about this share of the chains, as the test set.",
+)
+@click.option(
+    "--against", multiple=True, metavar="DATA", help="Report the chains that resemble these; may repeat."
+)
+@click.option("--drop", is_flag=True, help="Leave out the chains that --against finds.")
+@options.seed
+@options.threads
+@options.as_json
+@options.output(
+    "The store to write; naming the input store adds to it. Without it, only report.", "STORE", required=False
+)
+@reading_options
+def command(
+    data: tuple[str, ...],
+    reading: Reading,
+    against: tuple[str, ...],
+    as_json: bool,
+    output: Path | None,
+    force: bool,
+    **settings: Any,
+) -> None:
+    """Add homology groups, which folds and bootstraps then keep together.
+
+    \b
+    Examples:
+      ssp-encode split proteins.h5 --test 0.2 -o proteins.h5
+      ssp-encode split training/ --against cb513/ --drop -o clean.h5
+    """
+    from ssp_encode.programs.mmseqs import split
+    from ssp_encode.report.terminal import show_info
+    from ssp_encode.store.writer import saving
+
+    with saving(output, data, force=force) if output else nullcontext() as store:
+        others = (
+            replace(reading, subset=(), track=(), function=(), role=()).load(against) if against else None
+        )
+        chains = split(reading.load(data), against=others, **settings)
+        info = chains.info()
+        if store:
+            store.write(chains)
+    (print_json if as_json else show_info)(info)

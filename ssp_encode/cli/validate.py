@@ -1,0 +1,69 @@
+"""``ssp-encode validate``."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ssp_encode.cli import options
+from ssp_encode.cli.reading import Reading, reading_options
+from ssp_encode.cli.results import result_options
+from ssp_encode.support.choices import MODELS, PROTOCOLS
+
+
+@click.command("validate")
+@options.data
+@options.grid
+@click.option(
+    "--test",
+    multiple=True,
+    metavar="DATA",
+    help="Score on these chains in place of cross-validation; may repeat.",
+)
+@click.option("--model", type=click.Choice(MODELS), help="The predictor.  [default: mlp]")
+@click.option(
+    "--folds", type=click.IntRange(min=2), metavar="K", default=10, help="Folds of chains, or of groups."
+)
+@click.option(
+    "--top",
+    type=options.COUNT,
+    metavar="N",
+    help="Train only the recommended setting and the best of the rest.",
+)
+@click.option(
+    "--protocol", type=click.Choice(PROTOCOLS), default="default",
+    help="paper: paper-mlp, SOV'94, 700 random test chains and sampled metrics.",
+)  # fmt: skip
+@options.states
+@options.sov
+@options.epochs
+@options.device
+@options.seed
+@options.threads
+@options.scheduler
+@options.cache
+@result_options
+@reading_options
+def command(
+    data: tuple[str, ...],
+    reading: Reading,
+    test: tuple[str, ...],
+    cache: Path | None,
+    no_cache: bool,
+    **settings: Any,
+) -> Any:
+    """Train over the grid, and show how well each metric foretold the result.
+
+    Finished trainings are kept beside the store, or for other data in the user's cache folder.
+
+    \b
+    Examples:
+      ssp-encode validate demo --windows 1,9,17 --folds 3
+      ssp-encode validate training/ --test blind/ --top 5
+    """
+    from ssp_encode.experiments.validating import validate
+    from ssp_encode.store.writer import cache_for
+
+    chains, scored = reading.load(data), replace(reading, subset=()).load(test) if test else None
+    return validate(chains, test=scored, cache=None if no_cache else cache or cache_for(data), **settings)

@@ -1,0 +1,38 @@
+"""Figures of trained predictors."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ssp_encode.plots.style import drawing, legend, series, shaded_table
+from ssp_encode.support.choices import METRIC_NAMES
+from ssp_encode.support.types import Json
+
+
+def confusion_matrix(confusion: Json) -> Figure:
+    """Draw what each observed state was predicted as, in percent."""
+    counts, size = np.array([list(row.values()) for row in confusion.values()]), 2.2 + 0.45 * len(confusion)
+    with drawing(size + 0.3, size) as figure:
+        axes = figure.subplots()
+        shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        shaded_table(axes, shares, list(confusion), list(confusion), "Blues").set_clim(0, 100)
+        axes.set(xlabel="predicted (% of the row)", ylabel="observed")
+    return figure
+
+
+def metrics_against_accuracy(record: Json) -> Figure:
+    """Draw a panel for each metric that has an overall value."""
+    rows, accuracy = record["results"], f"q{record['states']}"
+    encoders = list(dict.fromkeys(row["encoder"] for row in rows))
+    metrics = [metric for metric in METRIC_NAMES if rows[0][metric]["num"] is not None][::-1]
+    with drawing(8, 6) as figure:
+        for place, metric in enumerate(metrics, 1):
+            axes, points, rho = figure.add_subplot(2, 2, place), [], record["spearman"][metric]["num"]
+            for number, encoder in enumerate(encoders):
+                own = np.array(
+                    [(row[metric]["num"], row[accuracy]) for row in rows if row["encoder"] == encoder], float
+                )
+                points += axes.plot(*(100 * own.T), linestyle="", markersize=5, alpha=0.85, **series(number))
+            axes.set(xlabel=f"{METRIC_NAMES[metric]} ×100", ylabel=accuracy.upper())
+            axes.set_title("" if rho is None else f"ρ = {rho:.3f}", fontsize="medium")
+        legend(figure, points, encoders)
+    return figure

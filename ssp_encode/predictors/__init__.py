@@ -1,0 +1,1 @@
+"""Reference predictors: networks, training, saved models and their output."""

@@ -1,0 +1,136 @@
+"""How each network is trained. docs/methods.md gives the recipes."""
+
+import copy
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from ssp_encode.predictors.networks import CHANNELS, DILATIONS, Inputs, Network
+from ssp_encode.support.types import Json
+
+_MLP_EPOCHS, _MLP_BATCH, _MLP_RATE, _MLP_DECAY = 6, 512, 5e-3, 0.3
+_PAPER_EPOCHS, _PAPER_BATCH, _PAPER_RATE, _PAPER_MOMENTUM, _PATIENCE = 1000, 128, 1e-3, 0.1, 30
+_CNN_EPOCHS, _CNN_BATCH, _CNN_RATE, _CNN_DECAY, _DROPOUT, _INPUT_DROPOUT = 40, 2048, 5e-3, 0.3, 0.2, 0.1
+_FEWEST_STEPS = 300  # a small data set gets more epochs
+_MOST_CNN_STEPS = 20_000  # and a large one fewer
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Standardised inputs, and a class for each residue; −1 where it is context only."""
+
+    inputs: Inputs
+    classes: Tensor
+
+    def labelled(self) -> tuple[Tensor, Tensor]:
+        return self.inputs.rows[self.classes >= 0], self.classes[self.classes >= 0]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One network in training."""
+
+    network: Network
+    samples: Samples
+    generator: torch.Generator
+    each_epoch: Callable[[int], Iterable[int]]
+
+    def shuffled(self, count: int) -> Tensor:
+        return torch.randperm(count, generator=self.generator).to(self.samples.classes.device)
+
+
+def _one_cycle(run: Run, rate: float, decay: float, steps: int) -> Callable[[Tensor], None]:
+    """Return the function that takes one AdamW step on a loss."""
+    weights = [values for values in run.network.parameters() if values.ndim > 1]
+    others = [values for values in run.network.parameters() if values.ndim == 1]
+    optimiser = torch.optim.AdamW(
+        [{"params": weights}, {"params": others, "weight_decay": 0}], rate, weight_decay=decay, fused=True
+    )
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, max(steps, 10), pct_start=0.2)
+
+    def step(loss: Tensor) -> None:
+        optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        optimiser.step()
+        schedule.step()
+
+    return step
+
+
+def fit_mlp(run: Run, epochs: int | None) -> Json:
+    rows, classes = run.samples.labelled()
+    steps = math.ceil(len(rows) / _MLP_BATCH)
+    epochs = epochs or max(_MLP_EPOCHS, math.ceil(_FEWEST_STEPS / steps))
+    step = _one_cycle(run, _MLP_RATE, _MLP_DECAY, epochs * steps)
+    for _ in run.each_epoch(epochs):
+        order = run.shuffled(len(rows))
+        for own, truth in zip(rows[order].split(_MLP_BATCH), classes[order].split(_MLP_BATCH), strict=True):
+            step(cross_entropy(run.network(run.samples.inputs.values, own), truth))
+    return {"epochs": epochs}
+
+
+def fit_paper_mlp(run: Run, epochs: int | None, validation: Samples) -> Json:
+    """The rate is per sample, so a batch's loss is summed. The weights with the least validation loss stay."""
+    network, (rows, classes) = run.network, run.samples.labelled()
+    optimiser = torch.optim.SGD(network.parameters(), _PAPER_RATE, _PAPER_MOMENTUM, fused=True)
+    least, best, kept, epoch = math.inf, 0, network.state_dict(), 0
+    for epoch in run.each_epoch(epochs or _PAPER_EPOCHS):
+        order = run.shuffled(len(rows))
+        for own, truth in zip(
+            rows[order].split(_PAPER_BATCH), classes[order].split(_PAPER_BATCH), strict=True
+        ):
+            optimiser.zero_grad()
+            torch.autograd.backward(
+                cross_entropy(network(run.samples.inputs.values, own), truth, reduction="sum")
+            )
+            optimiser.step()
+        with torch.no_grad():
+            loss = float(
+                cross_entropy(network.logits(validation.inputs), validation.classes, ignore_index=-1)
+            )
+        if loss < least:
+            least, best, kept = loss, epoch, copy.deepcopy(network.state_dict())
+        elif epoch - best >= _PATIENCE:
+            break
+    network.load_state_dict(kept)
+    return {"epochs": epoch + 1, "best_epoch": best + 1}
+
+
+def fit_cnn(run: Run, epochs: int | None) -> Json:
+    """Each epoch shuffles the segments, and cuts them into batches of one size, for which kernels are reused."""
+    inputs, device = run.samples.inputs, run.samples.classes.device
+    classes = torch.full((len(inputs.values),), -1, device=device).index_copy_(
+        0, inputs.rows, run.samples.classes
+    )
+    present = torch.zeros(len(classes), device=device).index_fill_(0, inputs.rows, 1)
+    firsts = inputs.rows[1:][inputs.rows.diff() > 1].tolist()
+    segments = torch.arange(len(classes), device=device).tensor_split(firsts)
+    size = min(_CNN_BATCH, len(classes))
+    steps = len(classes) // size
+    epochs = epochs or max(
+        min(_CNN_EPOCHS, math.ceil(_MOST_CNN_STEPS / steps)), math.ceil(_FEWEST_STEPS / steps)
+    )
+    step = _one_cycle(run, _CNN_RATE, _CNN_DECAY, epochs * steps)
+
+    def dropout(share: float, width: int) -> Callable[[], Tensor]:
+        """Drawing random numbers would take a fifth of the time, so each mask is a stretch of one long draw."""
+        pool = ((torch.rand(4 * size * width, generator=run.generator) >= share) / (1 - share)).to(device)
+        return lambda: pool[int(torch.randint(3 * size * width, (), generator=run.generator)) :][
+            : size * width
+        ]
+
+    hidden, given = (
+        dropout(_DROPOUT, len(DILATIONS) * CHANNELS),
+        dropout(_INPUT_DROPOUT, inputs.values.shape[1]),
+    )
+    for _ in run.each_epoch(epochs):
+        order = torch.cat([segments[at] for at in run.shuffled(len(segments)).tolist()])
+        for rows in order[: steps * size].view(steps, size):
+            values = inputs.values[rows] * given().view(size, -1)
+            logits = run.network(values, present[rows, None], hidden().view(-1, size, CHANNELS))
+            step(cross_entropy(logits, classes[rows], ignore_index=-1, reduction="sum") / size)
+    return {"epochs": epochs}
