@@ -1,4 +1,4 @@
-"""Build the demo, and with --paper-scale a set as large as Armano and Tamponi's, from ProMod3's structure database.
+"""Build the demo from ProMod3's structure database, and on request a set as large as the first paper's.
 
 Get the database with `apt-get download promod3-data` and `dpkg-deb -x promod3-data*.deb FOLDER`; it is
 FOLDER/usr/share/promod3/loop_data/structure_db.dat. Only MMseqs2 chooses the chains, so that
@@ -58,7 +58,7 @@ def read_database(path: Path) -> Iterator[Record]:
         name: slice(start, start + size) for name, start, size in sorted(chains, key=lambda chain: chain[2])
     }
     for name, rows in sorted(longest.items()):
-        if rows.stop - rows.start >= SHORTEST:
+        if len(blocks["residue"][rows]) >= SHORTEST:
             sequence, percent = (
                 blocks["residue"][rows],
                 np.rint(reordered(blocks["profile"][rows], ALPHABETICAL) / 100),

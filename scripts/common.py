@@ -42,7 +42,8 @@ def print_table(
     """Print a Markdown table."""
     names = list(header)
     print(f"\n{title}\n")
-    for row in [names, ["---"] * len(names), *rows]:
+    lines: list[Iterable[object]] = [names, ["---"] * len(names), *rows]
+    for row in lines:
         cells = (
             f"{cell:.{digits}f}" if isinstance(cell, float) else "" if cell is None else str(cell)
             for cell in row

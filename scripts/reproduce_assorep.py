@@ -49,7 +49,8 @@ class Study:
 
 def all_tables(study: Study) -> None:
     paper = study.paper("tables")
-    paper = paper if paper is None else paper[paper.available]
+    if not study.quick:
+        paper = paper[paper.available]
     comparison = study.compare(study.tables(paper), methods=["original", "assorep", "powers"])
     accuracy = comparison.to_frame().pivot(index="table", columns="method", values="accuracy")
     rows = []
@@ -59,7 +60,7 @@ def all_tables(study: Study) -> None:
         rows.append(
             [row["method"], *(row[name] for name in MEASURES), (gain > 0).sum(), (gain < 0).sum(), record]
         )
-    for suffix in ("lr", "assorep") if paper is not None else ():
+    for suffix in ("lr", "assorep") if not study.quick else ():
         gain = paper[f"accuracy_{suffix}"] - paper.accuracy_lr
         means = (paper[f"{name}_{suffix}"].mean() for name in MEASURES)
         rows.append([f"paper's {suffix}", *means, (gain > 0).sum(), (gain < 0).sum(), None])

@@ -96,9 +96,9 @@ def tree_row(
 ) -> None:
     """Fill in the cross sum for one column against itself and all later ones, in O(n log n) a pair.
 
-    Going through the rows by rising x, Σ over i < j of (x[j] − x[i]) |y[j] − y[i]| is Σ x[j] (2 e[j] − b[j, ·]),
-    where e[j] is the summed distance from y[j] to the earlier rows. A Fenwick tree over y's ranks gives the
-    count and the sum of the earlier values below y[j], and so e[j].
+    Going through the rows by rising x, Σ over i < j of (x[j] − x[i]) |y[j] − y[i]| is
+    Σ x[j] (2 e[j] − b[j, ·]), where e[j] is the summed distance from y[j] to the earlier rows. A Fenwick tree
+    over y's ranks gives the count and the sum of the earlier values below y[j], and so e[j].
     """
     one = np.uint64(1)
     for second in range(first, len(values)):

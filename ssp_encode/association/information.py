@@ -73,7 +73,7 @@ def _equipartition(ordered: Array, bins: int) -> Array:
 
 @kernel
 def _clumps(ordered: Array, rows: Array, most: int) -> Array:
-    """Number the runs of points that share a row, between which alone a cut can pay; merge down to ``most``."""
+    """Number the runs of points that share a row, where alone a cut can pay; merge down to ``most``."""
     n = len(ordered)
     clumps = np.empty(n, np.int64)
     start, current, previous = 0, -1, -1
@@ -92,7 +92,7 @@ def _clumps(ordered: Array, rows: Array, most: int) -> Array:
 
 @kernel
 def _best_columns(clumps: Array, rows: Array, height: int, widest: int, terms: Array) -> float:
-    """Return the best normalised information over grids of up to ``widest`` columns, by dynamic programming."""
+    """Find by dynamic programming the best normalised information of grids up to ``widest`` columns."""
     n, count = len(rows), clumps[-1] + 1
     before = np.zeros((count + 1, height), np.int64)
     for point in range(n):

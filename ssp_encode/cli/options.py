@@ -86,9 +86,11 @@ cache = together(
 grid = together(
     click.option(
         "--encoders", multiple=True, callback=names, metavar="A,B",
-        help="SPECs such as pssm:logistic+psoh, or patterns such as 'esm2_t6.*'.  [default: every built-in one that the data supports]",
+        help="SPECs such as pssm:logistic+psoh, or patterns such as 'esm2_t6.*'.  [default: "
+        "every built-in one that the data supports]",
     ),
-    click.option("--windows", callback=_windows, metavar="1,5,9|1-41", help="Odd windows.  [default: 1,5,9,13,17,21; for wide tracks 1,3,5]"),
+    click.option("--windows", callback=_windows, metavar="1,5,9|1-41", help="Odd windows.  [default: "
+    "1,5,9,13,17,21; for wide tracks 1,3,5]"),
 )  # fmt: skip
 table = together(
     click.option(

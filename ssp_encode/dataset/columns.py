@@ -35,7 +35,7 @@ def gather(column: Column, starts: Array, lengths: Array) -> Array:
     gaps, pieces = starts[1:] - stops[:-1], []
     if not gaps.any():
         return column[int(starts[0]) : int(stops[-1])]
-    cuts = [] if isinstance(column, np.ndarray) else np.flatnonzero((gaps < 0) | (gaps > _SKIPPED_ROWS)) + 1
+    cuts = np.flatnonzero(((gaps < 0) | (gaps > _SKIPPED_ROWS)) & (not isinstance(column, np.ndarray))) + 1
     for first, last in zip(np.split(starts, cuts), np.split(stops, cuts), strict=True):
         base = int(first.min())
         span = column[base : int(last.max())]
@@ -79,7 +79,7 @@ class _Joined:
         offsets = self._offsets[first:last].tolist()
         parts = [
             piece[max(start - at, 0) : stop - at]
-            for piece, at in zip(self._pieces[first:last], offsets, strict=True)
+            for piece, at in zip(self._pieces[int(first) : int(last)], offsets, strict=True)
         ]
         return np.concatenate(parts, dtype=self.dtype)
 

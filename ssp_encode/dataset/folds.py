@@ -40,7 +40,8 @@ def assign_folds(unit: Array, sizes: Array, folds: int, seed: int) -> Array:
     totals = np.bincount(unit, sizes)
     if len(totals) < folds:
         raise DataError(
-            f"too few chains: {folds} folds need at least {folds} unrelated labelled chains, and the data has "
+            f"too few chains: {folds} folds need at least {folds} unrelated labelled chains, "
+            "and the data has "
             f"{counted(len(unit), 'usable chain')}"
             + (f" in {counted(len(totals), 'group')}" if len(totals) < len(unit) else "")
         )

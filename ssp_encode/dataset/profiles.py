@@ -9,7 +9,8 @@ DERIVED = "derived from the frequencies with BLOSUM62 pseudocounts, in half bits
 _PSEUDOCOUNTS = 10  # as in Altschul et al. 1997
 # Robinson and Robinson's amino-acid frequencies, which BLAST uses as its background.
 _BACKGROUND = np.array(
-    [7805, 5129, 4487, 5364, 1925, 4264, 6295, 7377, 2199, 5142, 9019, 5744, 2243, 3856, 5203, 7120, 5841, 1330, 3216, 6441]
+    [7805, 5129, 4487, 5364, 1925, 4264, 6295, 7377, 2199, 5142,
+     9019, 5744, 2243, 3856, 5203, 7120, 5841, 1330, 3216, 6441]
 ) / 100_000  # fmt: skip
 
 

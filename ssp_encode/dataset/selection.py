@@ -37,7 +37,8 @@ def check_states(data: Dataset, states: int) -> None:
         raise DataError(f"eight states were asked for, but the labels of {chains} have only three")
     if data.facts.get("bridges_as_strand") and (states == 8 or data.reduction == "H/E"):
         note(
-            "some labels come from mmCIF ranges, which do not tell a bridge (B) from a strand (E); B reads as E"
+            "some labels come from mmCIF ranges, which do not tell a bridge (B) from a strand (E); "
+            "B reads as E"
         )
 
 
@@ -75,7 +76,8 @@ def note_missing_groups(data: Dataset) -> None:
     """Warn that homologues may sit on both sides of a split."""
     if (data.chains.group < 0).any():
         note(
-            "the data has no homology groups, so only identical sequences are kept together; `split` adds groups"
+            "the data has no homology groups, so only identical sequences are kept together; "
+            "`split` adds groups"
         )
 
 
@@ -84,7 +86,8 @@ def note_overlap(training: Array, test: Dataset) -> None:
     if (seen := np.isin(test.hashes, training)).any():
         chains = f"{counted(int(seen.sum()), 'chain')} of {len(test):,} ({some(test.chains.ids[seen], 3)})"
         note(
-            f"the training set overlaps these chains: it has the sequence of {chains}, so scores on them run high"
+            f"the training set overlaps these chains: it has the sequence of {chains}, "
+            "so scores on them run high"
         )
 
 
@@ -103,5 +106,6 @@ def note_other_rule(training: bool | None, test: Dataset) -> None:
     if training is not None and counts_g_as_helix(test) is (not training):
         ours, theirs = ("helix", "coil") if training else ("coil", "helix")
         note(
-            f"the training labels seem to count G as {ours} and these labels as {theirs}, which lowers Q3; see --reduction"
+            f"the training labels seem to count G as {ours} and these labels as {theirs}, which lowers Q3; "
+            "see --reduction"
         )

@@ -50,7 +50,8 @@ def _defaults(data: Dataset) -> list[str]:
     if rare := [name for name, known in BUILTINS.items() if name not in names and known.track in counts]:
         most = counted(max(counts[BUILTINS[name].track or ""] for name in rare), "chain")
         note(
-            f"left out {some(rare)}, as only {most} of {len(data):,} have a profile; name them with --encoders"
+            f"left out {some(rare)}, as only {most} of {len(data):,} have a profile; "
+            "name them with --encoders"
         )
     if others := [name for name in counts if name not in BUILTINS and name not in data.given]:
         inform(f"the data also has the tracks {some(others)}; name them with --encoders to rank them")

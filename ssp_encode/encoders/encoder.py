@@ -140,7 +140,10 @@ class Encoder:
 def missing_track(name: str) -> str:
     """Name a built-in encoder's track that the data lacks, and what adds it."""
     what = "profiles" if name == "pssm" else "a profile's frequencies (.mtx files have none)"
-    return f"{what}, which the data lacks; add PSSM, hhm or alignment files, or run `ssp-encode profile DATA --db DB -o STORE`"
+    return (
+        f"{what}, which the data lacks; add PSSM, hhm or alignment files, "
+        "or run `ssp-encode profile DATA --db DB -o STORE`"
+    )
 
 
 def _check_finite(values: Array, batch: Dataset, track: str) -> None:

@@ -45,10 +45,10 @@ class Windows:
     window: int
 
     @classmethod
-    def of(cls, features: Array, segments: Array, window: int, dtype: DTypeLike = None) -> Self:
+    def of(cls, features: Array, segments: Array, window: int, dtype: DTypeLike) -> Self:
         """Lay out (residues, width) features whose segments have these lengths."""
         rows, length = spaced(segments, window // 2)
-        padded = np.zeros((length, features.shape[1]), dtype or features.dtype)
+        padded = np.zeros((length, features.shape[1]), dtype)
         padded[rows] = features
         return cls(padded, rows - window // 2, window)
 

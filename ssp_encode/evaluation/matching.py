@@ -34,9 +34,10 @@ def read_predictors(
     if versus is not None:
         return [_read(predicted, s_means), _read(versus, s_means)]
     two = list(predicted) if isinstance(predicted, list | tuple) and len(predicted) == 2 else []
-    if not two or not all(isinstance(path, str | os.PathLike) for path in two):
+    paths = [path for path in two if isinstance(path, str | os.PathLike)]
+    if len(paths) != 2:
         return [_read(predicted, s_means)]
-    first, second = (_read([path], s_means, needed=False) for path in two)
+    first, second = (_read([path], s_means, needed=False) for path in paths)
     names = truth.names
     ours, theirs = ({at for record in records for at in _named(record, names)} for records in (first, second))
     if 2 * len(ours & theirs) <= min(len(ours), len(theirs)):
@@ -125,18 +126,23 @@ def match(records: Iterable[Record], truth: Dataset, states: int) -> tuple[dict[
             record.fault or disagreement(observed, record) or _unusable(record, classes, chain.states, states)
         )
         if not fault and owners[0] in found and not np.array_equal(found[owners[0]], classes):
-            fault = f"two predictions differ, {places[owners[0]]} and {record.place}; to compare two predictors, use --versus"
+            fault = (
+                f"two predictions differ, {places[owners[0]]} and {record.place}; "
+                "to compare two predictors, use --versus"
+            )
         if fault:
             faults[chain.id] = fault
         else:
             found[owners[0]], places[owners[0]] = classes, record.place
     if not (found or faults):
         raise DataError(
-            f"no prediction belongs to a chain: they are called {some(orphans, 3)}, and the chains {some(truth.ids, 3)}"
+            f"no prediction belongs to a chain: they are called {some(orphans, 3)}, "
+            f"and the chains {some(truth.ids, 3)}"
         )
     if orphans:
         note(
-            f"left out {counted(len(orphans), 'prediction')} for no single chain of the truth: {some(orphans, 3)}"
+            f"left out {counted(len(orphans), 'prediction')} for no single chain of the truth: "
+            f"{some(orphans, 3)}"
         )
     return {at: classes for at, classes in found.items() if chains[at].id not in faults}, faults
 

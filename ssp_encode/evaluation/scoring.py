@@ -50,7 +50,7 @@ def score(
     s_means: str | None = None,
     seed: int = 0,
 ) -> Scores:
-    """Score predictions, with 95% intervals from a bootstrap of chains, or of groups where the truth has them.
+    """Score predictions, with 95% intervals from a bootstrap of the truth's groups, or else its chains.
 
     Parameters
     ----------
@@ -82,7 +82,10 @@ def score(
     without(truth, ~scorable, "without labels")
     missing = scorable & ~covered & np.array([name not in faults for name in truth.ids])
     if missing.any() and not allow_missing:
-        chains = f"{counted(int(missing.sum()), 'chain')} of {int(scorable.sum()):,} ({some(truth.chains.ids[missing])})"
+        chains = (
+            f"{counted(int(missing.sum()), 'chain')} of {int(scorable.sum()):,} "
+            f"({some(truth.chains.ids[missing])})"
+        )
         raise DataError(f"there is no prediction for {chains}; --allow-missing scores the rest")
     without(truth, missing, "without a prediction")
     kept = scorable & covered
@@ -181,11 +184,15 @@ def _summary(record: Json) -> str:
         gain = record["difference"][key]
         verdict = "is significant" if gain["significant"] else "is not significant"
         return (
-            f"{name} is {100 * record[key]:.1f} for the first predictor and {100 * record['versus'][key]:.1f} for the second, "
+            f"{name} is {100 * record[key]:.1f} for the first predictor and "
+            f"{100 * record['versus'][key]:.1f} for the second, "
             f"{where}. The difference {verdict} (p = {gain['p_value']:.2g}, paired permutation test)."
         )
     bounds = record["intervals"] and " (95% interval {:.1f} to {:.1f})".format(
         *(100 * b for b in record["intervals"][key])
     )
     how = "pooled" if record["sov"] == "pooled" else "mean over chains"
-    return f"{name} is {100 * record[key]:.1f}{bounds or ''} and SOV'99 is {100 * record['sov99']:.1f} ({how}), {where}."
+    return (
+        f"{name} is {100 * record[key]:.1f}{bounds or ''} and SOV'99 is "
+        f"{100 * record['sov99']:.1f} ({how}), {where}."
+    )

@@ -51,7 +51,7 @@ def compare(
 
     methods, classifiers = list(dict.fromkeys(methods)), list(dict.fromkeys(classifiers))
     _check(tables, methods, classifiers, association, folds)
-    finished, keys, work, counts = Cache(cache, "compare"), {}, {}, {}
+    finished, keys, work, counts = Cache(cache, "compare"), {}, dict[str, tuple[object, ...]](), {}
     for table in tables:
         features, classes = np.ascontiguousarray(table.features, np.float64), class_numbers(table)
         splits = stratified(classes, _fold_count(table, classes, folds, keep_folds), seed)
@@ -118,7 +118,8 @@ def _fold_count(table: Table, classes: Array, folds: int, keep: bool) -> int:
     if count < folds:
         smallest = table.labels[np.argmax(classes == sizes.argmin())]
         note(
-            f"{table.name}: class {smallest!s} has {counted(sizes.min(), 'row')}, so {count} folds are used, not {folds}"
+            f"{table.name}: class {smallest!s} has {counted(sizes.min(), 'row')}, "
+            f"so {count} folds are used, not {folds}"
         )
     return count
 

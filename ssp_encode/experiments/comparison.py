@@ -43,7 +43,8 @@ class Comparison(Result):
             own = {row["method"]: row for row in rows if row["classifier"] == classifier}
             best = max(own.values(), key=lambda row: row["accuracy"])
             sentence = (
-                f"With {classifier}, {best['method']} has the best mean accuracy on {counted(tables, 'table')}, "
+                f"With {classifier}, {best['method']} has the best mean "
+                f"accuracy on {counted(tables, 'table')}, "
                 f"{100 * best['accuracy']:.1f}"
             )
             if best["method"] != baseline:

@@ -1,14 +1,10 @@
 """`validate`: training over the grid, to see how well each metric foretold the result."""
 
-import hashlib
 import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterable
+from dataclasses import replace
 
-import numpy as np
-
-from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
+from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import assign_folds, hold_out, units
 from ssp_encode.dataset.selection import (
     counts_g_as_helix,
@@ -22,48 +18,20 @@ from ssp_encode.dataset.selection import (
 from ssp_encode.encoders.choosing import Wanted, choose_encoders
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.evaluation.tally import Measures
+from ssp_encode.experiments.trainings import Recipe, Trainer
 from ssp_encode.experiments.validation import Validation, conclude
-from ssp_encode.predictors.training import fit
-from ssp_encode.programs.devices import choose_device, set_torch_threads, torch_threads
-from ssp_encode.programs.workers import Workers, open_workers
+from ssp_encode.programs.devices import torch_threads
+from ssp_encode.programs.workers import open_workers
 from ssp_encode.ranking.grid import plan, rank
 from ssp_encode.ranking.verdict import Setting, overall, setting_of
-from ssp_encode.support.cache import Cache, digest
+from ssp_encode.support.cache import Cache
 from ssp_encode.support.choices import MODELS, PROTOCOLS, SOV_AVERAGES
 from ssp_encode.support.errors import UsageError, check_choice, counted, require_extra
-from ssp_encode.support.messages import inform, note, progress
-from ssp_encode.support.types import Array, Json, PathLike
-from ssp_encode.support.version import VERSION
+from ssp_encode.support.messages import note
+from ssp_encode.support.types import PathLike
 
 _PAPER_TEST_CHAINS, _PAPER_CHAINS = 700, 3326
 _FEWEST_FOR_PAPER = 1000  # chains; 700 of fewer would leave too little to train on
-
-
-@dataclass(frozen=True)
-class _Recipe:
-    model: str
-    states: int
-    epochs: int | None
-    device: str
-    seed: int
-
-    def run(self, training: Dataset, test: Dataset, encoder: Encoder, window: int | None) -> Json:
-        """Train on one thread, so that the result is the same wherever it runs."""
-        set_torch_threads(1)
-        start, device = time.perf_counter(), choose_device(self.device)
-        model = fit(
-            training,
-            None,
-            encoder,
-            window,
-            self.model,
-            self.states,
-            self.epochs,
-            device,
-            self.seed,
-            quiet=True,
-        )
-        return {"tally": model.tally(test, device).tolist(), "seconds": time.perf_counter() - start}
 
 
 def validate(
@@ -104,7 +72,7 @@ def validate(
     The other parameters are those of `rank`, `train` and `score`.
     """
     paper = protocol == "paper"
-    recipe = _Recipe(model or ("paper-mlp" if paper else "mlp"), states, epochs, device, seed)
+    recipe = Recipe(model or ("paper-mlp" if paper else "mlp"), states, epochs, device, seed)
     for what, value, choices in (
         ("protocol", protocol, PROTOCOLS),
         ("model", recipe.model, MODELS),
@@ -118,9 +86,9 @@ def validate(
     data, grid = plan(data, encoders, windows)
     tracks = list(dict.fromkeys(track for encoder in grid for track in encoder.tracks))
     aside = marked(data, "test") & (not data.test_chosen)
-    untouched, data = data.select(aside), for_learning(data, states, tracks)
+    kept_out, data = data.select(aside), for_learning(data, states, tracks)
     untouched = (
-        _test_set(untouched, data, grid, states) if aside.any() and untouched.chains.states.any() else None
+        _test_set(kept_out, data, grid, states) if aside.any() and kept_out.chains.states.any() else None
     )
     if test is not None:
         functions = [
@@ -157,7 +125,7 @@ def validate(
     )[:top]
     settings = [setting_of(row) for row in ranking["results"] if row in rows]
     with open_workers(threads, scheduler) as workers, torch_threads(1):
-        trainer = _Trainer(recipe, workers, Cache(cache, "validate"))
+        trainer = Trainer(recipe, workers, Cache(cache, "validate"))
         tallies, spent = trainer.run(settings, splits)
         final = trainer.run([recommended], [(data, untouched)])[0][0] if recommended and untouched else None
     design = {
@@ -181,7 +149,8 @@ def _test_set(test: Dataset, training: Dataset, encoders: Iterable[Encoder], sta
             or test.tracks[name].values.shape[1] != training.tracks[name].values.shape[1]
         ):
             raise UsageError(
-                f"the test set lacks the track {name}, or has it in another width; choose others with --encoders"
+                f"the test set lacks the track {name}, or has it in another width; "
+                "choose others with --encoders"
             )
     test = encodable(labelled(replace(test, reduction=training.reduction), states), tracks)
     note_overlap(training.hashes, test)
@@ -194,59 +163,7 @@ def _paper_split(data: Dataset, seed: int) -> tuple[Dataset, Dataset]:
     aside = hold_out(units(data), share, seed)
     if len(data) < _FEWEST_FOR_PAPER:
         note(
-            f"there are too few chains to test on 700, so the paper's share is taken: {counted(int(aside.sum()), 'chain')}"
+            "there are too few chains to test on 700, so the paper's share is taken: "
+            f"{counted(int(aside.sum()), 'chain')}"
         )
     return data.select(~aside), data.select(aside)
-
-
-class _Trainer:
-    """Runs the trainings that the cache lacks."""
-
-    def __init__(self, recipe: _Recipe, workers: Workers, finished: Cache) -> None:
-        self._recipe, self._workers, self._finished = recipe, workers, finished
-
-    def run(
-        self, settings: Sequence[Setting], splits: Sequence[tuple[Dataset, Dataset]]
-    ) -> tuple[list[Array], float]:
-        """Return each setting's tally over all splits, and the seconds that all trainings take."""
-        recipe, workers, jobs, keys = self._recipe, self._workers, {}, []
-        contents: dict[tuple[int, str | None], str] = {}
-        for setting in settings:
-            encoder, window = (
-                Encoder.parse(setting.encoder),
-                None if recipe.model == "cnn" else setting.window,
-            )
-            keys.append([])
-            for number, split in enumerate(splits):
-                for track in {None, *encoder.tracks} - {track for at, track in contents if at == number}:
-                    contents[number, track] = digest([_content(part, track) for part in split])
-                seen = [contents[number, track] for track in (None, *encoder.tracks)]
-                keys[-1].append(digest(VERSION, repr(recipe), encoder.name, window, seen))
-                jobs[keys[-1][-1]] = (split, encoder, window)
-        done = {key: result for key in jobs if (result := self._finished.get(key)) is not None}
-        todo = {key: job for key, job in jobs.items() if key not in done}
-        if done:
-            inform(f"{len(done):,} of {len(jobs):,} trainings were finished before")
-        tasks = (
-            partial(recipe.run, *(workers.portable(part, encoder.tracks) for part in split), encoder, window)
-            for split, encoder, window in todo.values()
-        )
-        with progress("Training predictors", len(todo)) as advance:
-            for key, result in zip(todo, workers.each(tasks), strict=True):
-                done[key] = {**result, "seconds": result["seconds"] / min(workers.count, len(todo))}
-                self._finished.put(key, done[key])
-                advance(1)
-        return [np.sum([done[key]["tally"] for key in own], axis=0) for own in keys], sum(
-            r["seconds"] for r in done.values()
-        )
-
-
-def _content(data: Dataset, track: str | None) -> str:
-    """Hash a track, or without one all else that a training depends on."""
-    content = hashlib.sha256(
-        data.reduction.encode() + data.chains.lengths.tobytes() + data.chains.group.tobytes()
-    )
-    for batch in data.batches(data.tracks[track].values.shape[1] if track else 1):
-        for values in [batch.track(track)] if track else map(batch.read, RESIDUE_COLUMNS):
-            content.update(values.tobytes())
-    return content.hexdigest()

@@ -84,7 +84,10 @@ def _summary(record: Json, chosen: Json | None, best: Json) -> str:
             f"The ranking found no signal; the best {name} is {100 * best[key]:.1f}, for {setting_of(best)}."
         )
     else:
-        text = f"The ranking recommends {setting_of(chosen)}, on which {record['model']} reaches a {name} of {100 * chosen[key]:.1f}"
+        text = (
+            f"The ranking recommends {setting_of(chosen)}, "
+            f"on which {record['model']} reaches a {name} of {100 * chosen[key]:.1f}"
+        )
         text += (
             ": the best of those trained."
             if chosen is best
@@ -92,7 +95,13 @@ def _summary(record: Json, chosen: Json | None, best: Json) -> str:
         )
     if rho is not None:
         settings = counted(len(record["results"]), "setting")
-        text += f" Over {settings}, Spearman's ρ between the {METRIC_NAMES[metric]} score and {name} is {rho:.3f}."
+        text += (
+            f" Over {settings}, Spearman's ρ between the {METRIC_NAMES[metric]} "
+            f"score and {name} is {rho:.3f}."
+        )
     if test := record["marked_test"]:
-        text += f" On the {counted(test['chains'], 'untouched test chain')}, the recommended setting's {name} is {100 * test[key]:.1f}."
+        text += (
+            f" On the {counted(test['chains'], 'untouched test chain')}, "
+            f"the recommended setting's {name} is {100 * test[key]:.1f}."
+        )
     return text

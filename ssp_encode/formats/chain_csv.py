@@ -53,7 +53,8 @@ def _places(source: Source, header: Header) -> dict[str, int]:
             raise source.error(
                 header.index + 1, f"the columns {' and '.join(names[at] for at in found)} mean the same"
             )
-        places |= {role: at for at in found}
+        if found:
+            places[role] = found[0]
     return places
 
 
@@ -61,7 +62,7 @@ def _fill(record: Record, given: dict[str, str]) -> Record:
     for role, cell in given.items():
         if "..." in cell and role != "id":
             return record.refuse(f"the {role} cell holds '...', left by a printed array; values are lost")
-    parts = {
+    parts: dict[str, bytes] = {
         role: "".join(given[role].split()).upper().encode() for role in ("dssp3", "dssp8") if role in given
     }
     record.sequence = "".join(given.get("sequence", "").split()).upper().encode()

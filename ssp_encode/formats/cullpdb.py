@@ -32,7 +32,10 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
             real = residues[:, :21].any(axis=1)
             residues = residues[: real.sum()]
             profile = reordered(residues[:, 35:56], "ACDEFGHIKLMNPQRSTVWXY").astype(np.float64)
-            if not real[: max(len(residues), 1)].all() or not np.isin(residues[:, :31], (0, 1)).all():
+            if (
+                not np.asarray(real)[: max(len(residues), 1)].all()
+                or not np.isin(residues[:, :31], (0, 1)).all()
+            ):
                 yield record.refuse(
                     f"row {number} does not hold one-hot residues and labels followed by padding"
                 )

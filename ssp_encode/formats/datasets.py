@@ -32,7 +32,8 @@ def check_track_name(name: str) -> str:
     """Return the standard spelling of a name that a user gives a track."""
     if name.lower() in RESERVED_NAMES or not TRACK_NAME.fullmatch(name.lower()):
         raise UsageError(
-            f"a track cannot be called {name!r}: use letters, digits, _ . and -, and no built-in encoder's name"
+            f"a track cannot be called {name!r}: use letters, digits, _ . and -, "
+            "and no built-in encoder's name"
         )
     return name.lower()
 

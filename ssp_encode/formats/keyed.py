@@ -43,7 +43,10 @@ def read_barton(source: Source, options: ReadOptions) -> Iterator[Record]:
     if fault := sequence_fault(sequence):
         raise source.error(line, fault)
     if len(sequence) != len(labels):
-        cause = f"{keys[0]} (line {line}) has {len(sequence)} residues but {keys[1]} (line {label_line}) has {len(labels)} labels"
+        cause = (
+            f"{keys[0]} (line {line}) has {len(sequence)} residues but {keys[1]} "
+            f"(line {label_line}) has {len(labels)} labels"
+        )
         raise source.error(label_line, cause)
     record = Record(source.path, label_line, None, sequence, labels, states=8 if "RES" in rows else 3)
     aligned = [_letters(value) for _, key, value in listed if _ALIGNED.fullmatch(key)]

@@ -14,9 +14,14 @@ _RANGES = {
     "HELX_RH_AL_P": "H", "HELX_RH_3T_P": "G", "HELX_RH_PI_P": "I", "HELX_LH_PP_P": "P",
     "STRN": "E", "TURN_TY1_P": "T", "BEND": "S", "OTHER": "C",
 }  # fmt: skip
+_ATOM_ITEMS = (
+    "label_asym_id", "auth_asym_id?", "label_entity_id?", "pdbx_PDB_model_num?", "label_seq_id",
+    "label_comp_id", "auth_seq_id?", "pdbx_PDB_ins_code?", "label_atom_id", "Cartn_x", "Cartn_y", "Cartn_z",
+)  # fmt: skip
 _BACKBONE = {"N", "CA", "C", "O"}
 _PEPTIDE_BOND = 2.5  # Å; DSSP's own limit
 _CRITERIA = re.compile(rb"_struct_conf_type\.criteria(?:[^#]{0,2000}?\s)['\"]?DSSP\b")
+Classic = Mapping[tuple[str, str], str]
 Items = Mapping[str, list[str]]
 
 
@@ -38,15 +43,16 @@ def detect(source: Source) -> bool:
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
-    return read_annotated(source, source.text, options, None)
+    return read_annotated(source, options, source.text, None, {})
 
 
 def read_annotated(
-    source: Source, text: str, options: ReadOptions, classic: Mapping[tuple[str, str], str] | None
+    source: Source, options: ReadOptions, text: str, classic: Classic | None, renamed: Mapping[str, str]
 ) -> Iterator[Record]:
     """Yield the protein chains of the first model.
 
     ``classic`` gives states by author chain and number, from a classic DSSP file of the same structure.
+    ``renamed`` maps chains to the ids that they have in the source.
     """
     from Bio.Data.PDBData import protein_letters_3to1_extended as letters
     from Bio.PDB.MMCIF2Dict import MMCIF2Dict
@@ -60,7 +66,9 @@ def read_annotated(
     if not chains:
         raise source.error(None, "the structure has no protein chain with a full backbone")
     exact = classic is not None or "_dssp_struct_summary.label_seq_id" in items
-    for author in chosen_chains(source, chains, options):
+    authors = {renamed.get(author, author): author for author in chains}
+    for original in chosen_chains(source, authors, options):
+        author = authors[original]
         label, entity, residues = chains[author]
         names = {int(number): name for of, number, name in listed if of == entity and number.isdecimal()}
         names |= {number: residue.name for number, residue in residues.items()}
@@ -85,7 +93,7 @@ def read_annotated(
         ]
         yield Record(
             source.path,
-            id=chain_id(source, author),
+            id=chain_id(source, original),
             sequence="".join(letters.get(names[number], "X") for number in numbers).encode(),
             labels=labels.encode(),
             mask=bytes(ord("0") if state == "?" else ord("1") for state in labels),
@@ -112,11 +120,8 @@ def _rows(items: Items, category: str, *names: str) -> Iterator[tuple[str, ...]]
 def _protein_chains(items: Items) -> dict[str, tuple[str, str, dict[int, _Residue]]]:
     """Map each author chain to its label chain, its entity, and its residues by label number."""
     chains: dict[tuple[str, str, str], dict[int, _Residue]] = {}
-    first_model = None
-    for label, author, entity, model, number, name, author_number, code, atom, *place in _rows(
-        items, "_atom_site", "label_asym_id", "auth_asym_id?", "label_entity_id?", "pdbx_PDB_model_num?", "label_seq_id",
-        "label_comp_id", "auth_seq_id?", "pdbx_PDB_ins_code?", "label_atom_id", "Cartn_x", "Cartn_y", "Cartn_z",
-    ):  # fmt: skip
+    first_model, atoms = None, _rows(items, "_atom_site", *_ATOM_ITEMS)
+    for label, author, entity, model, number, name, author_number, code, atom, *place in atoms:
         first_model = first_model or model
         if model == first_model and number not in ".?":
             residues = chains.setdefault((label if author == "?" else author.strip("."), label, entity), {})

@@ -1,4 +1,4 @@
-"""The package's own CSV predictions: a row a residue, with a probability for each of three or eight states."""
+"""The package's own CSV predictions: a row a residue, with a probability for each state."""
 
 from collections.abc import Iterator
 

@@ -100,7 +100,8 @@ def _feature_columns(source: Source, header: Header, target: int, ignore: Sequen
         raise source.error(header.index + 1, f"there is no column {some(sorted(unknown))} to ignore")
     if "" in names:
         note(
-            f"{source.path}: column {names.index('') + 1} has no name, as a row index has none, and is left out"
+            f"{source.path}: column {names.index('') + 1} has no name, as a row index has none, "
+            "and is left out"
         )
     return [i for i, name in enumerate(names) if name and i != target and name not in ignored]
 
@@ -117,7 +118,10 @@ def _complete(
             if cells[i].lower() in _MISSING and (i != used[-1] or cells[i].lower() not in ("-", "none"))
         ]
         if gaps and missing == "refuse":
-            cause = f"column {header.names[gaps[0]]!r} has no value in this row; --missing drop leaves such rows out"
+            cause = (
+                f"column {header.names[gaps[0]]!r} has no value in this row; "
+                "--missing drop leaves such rows out"
+            )
             raise source.error(line, cause)
         if not gaps:
             kept.append((line, cells))

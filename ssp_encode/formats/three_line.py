@@ -12,12 +12,12 @@ from ssp_encode.formats.source import Source
 def detect(source: Source) -> bool:
     """Look for residues above labels. In wrapped FASTA, a last line such as HHHHHH is short and rare."""
     bodies = source.entries.bodies[:200]
-    pairs = [
+    records = [
         lines
         for body in bodies
         if len(lines := body.upper().strip(b"\n").replace(b"\n\n", b"\n").split(b"\n", 3)) > 1
     ]
-    pairs = [(lines[0].strip(), lines[1]) for lines in pairs if len(b"".join(lines[2:]).strip()) == 0]
+    pairs = [(lines[0].strip(), lines[1]) for lines in records if len(b"".join(lines[2:]).strip()) == 0]
     fitting = [
         (residues, labels)
         for residues, labels in pairs

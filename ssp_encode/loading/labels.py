@@ -25,7 +25,8 @@ def settle_labels(records: Iterable[Record], s_means: str | None) -> None:
             record.labels, record.states = (record.labels or b"").translate(table), states
             if strand and s_means is None:
                 record.warnings += (
-                    "whose labels have S but none of E, B, G, I and T, so S is read as strand (see --s-means)",
+                    "whose labels have S but none of E, B, G, I and T, "
+                    "so S is read as strand (see --s-means)",
                 )
             if declared == 3 and (found := stray(record.labels, b"HEC?")):
                 record.refuse(f"unknown state {found}; this format has only H, E and coil")

@@ -90,7 +90,8 @@ def load(
     )
     if rule and (three := int((result.chains.states == 3).sum())):
         note(
-            f"the rule {rule} cannot change the labels of {counted(three, 'chain')}, which have three states already"
+            f"the rule {rule} cannot change the labels of {counted(three, 'chain')}, "
+            "which have three states already"
         )
     if subset:
         result = result.subset(*_listed(subset))
@@ -128,7 +129,8 @@ def _paired(contents: Contents, skip_bad: bool, prefer: Sequence[str], s_means: 
     if orphans:
         names = some((orphan["id"] for orphan in orphans), 3)
         note(
-            f"left out {counted(len(orphans), 'orphan')} ({names}), such as {orphans[0]['reason']}; `info` lists them"
+            f"left out {counted(len(orphans), 'orphan')} ({names}), such as {orphans[0]['reason']}; "
+            "`info` lists them"
         )
     for chain in chains:
         if chain.predicted:

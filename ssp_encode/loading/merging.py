@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ssp_encode.dataset.columns import Column
 from ssp_encode.formats.record import Record
 from ssp_encode.loading.files import matches
+from ssp_encode.support.types import Json
 
 _PROFILE = ("pssm", "freq")
 _WILDCARDS = list(b"X*")
@@ -20,7 +22,8 @@ def disagreement(first: Record, second: Record) -> str | None:
     if len(first) != len(second):
         hint = (second if len(second) < len(first) else first).hint
         sizes = [
-            f"{record.place} has {len(record)} {'residues' if record.sequence else 'labels' if record.labels else 'mask values'}"
+            f"{record.place} has {len(record)} "
+            f"{'residues' if record.sequence else 'labels' if record.labels else 'mask values'}"
             for record in (first, second)
         ]
         return f"the lengths differ: {sizes[0]}, but {sizes[1]}" + (f"; {hint}" if hint else "")
@@ -31,7 +34,10 @@ def disagreement(first: Record, second: Record) -> str | None:
     if not len(differing):
         return None
     at = differing[0]
-    return f"the sequences differ: residue {at + 1} is {chr(ours[at])} in {first.place}, but {chr(theirs[at])} in {second.place}"
+    return (
+        f"the sequences differ: residue {at + 1} is {chr(ours[at])} in {first.place}, "
+        f"but {chr(theirs[at])} in {second.place}"
+    )
 
 
 class Merger:
@@ -97,7 +103,7 @@ class Merger:
         others = dict.fromkeys(
             name for record in tracked for name in record.tracks or () if name not in _PROFILE
         )
-        tracks, origins, stand_ins = {}, {}, list[str]()
+        tracks, origins, stand_ins = dict[str, Column](), dict[str, Json](), list[str]()
         for names in [_PROFILE, *((name,) for name in others)]:  # a profile's two tracks come from one file
             having = [record for record in tracked if set(names).intersection(record.tracks or ())]
             having = [record for record in having if names[0] not in record.stand_ins] or having

@@ -1,6 +1,5 @@
 """Sorting records into chains: by id, then by file stem, then by a sequence that matches one chain only."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -123,9 +122,7 @@ def _nearest(record: Record, piles: list[Pile]) -> list[Pile]:
     """Among chains of one name, prefer the same residues, then the closest folder."""
 
     def closeness(pile: Pile) -> tuple[bool, int]:
-        shared = max(
-            len(os.path.commonprefix([record.path.parent.parts, other.path.parent.parts])) for other in pile
-        )
+        shared = max(len(set(record.path.parents).intersection(other.path.parents)) for other in pile)
         return record.sequence == pile[0].sequence, shared
 
     best = max(map(closeness, piles))

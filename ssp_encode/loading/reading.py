@@ -28,7 +28,7 @@ class Contents:
 
 
 def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> Contents:
-    """Read the files. A damaged one gives a damaged record, and one that is no data joins ``found.ignored``."""
+    """Read the files. A damaged one gives a damaged record; one that is no data joins ``found.ignored``."""
     for pattern in roles:
         if not any(matches(path, pattern) for path in found.files):
             raise UsageError(f"the role's pattern {pattern!r} matches no file")
@@ -66,7 +66,8 @@ def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> 
     if found.ignored:
         first = found.ignored[0]
         note(
-            f"passed over {counted(len(found.ignored), 'file')}, such as {first['file']} ({first['reason']}); `info` lists them"
+            f"passed over {counted(len(found.ignored), 'file')}, "
+            f"such as {first['file']} ({first['reason']}); `info` lists them"
         )
     return contents
 

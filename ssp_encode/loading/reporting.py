@@ -41,5 +41,6 @@ def note_odd_letters(data: Dataset) -> None:
     if odd := data.read("sequence").tobytes().translate(None, AMINO_ACIDS.encode() + b"?"):
         letters = ", ".join(sorted(set(odd.decode())))
         note(
-            f"{counted(len(odd), 'residue')} outside the twenty ({letters}): kept as positions, with a one-hot of zeros"
+            f"{counted(len(odd), 'residue')} outside the twenty ({letters}): kept as positions, "
+            "with a one-hot of zeros"
         )

@@ -60,7 +60,8 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
         raise DataError(f"track {name}: no matrix of {origin['source']} belongs to a chain; {found}")
     if orphans:
         note(
-            f"track {name}: left out {counted(len(orphans), 'orphan')} with the id of no single chain: {some(orphans, 3)}"
+            f"track {name}: left out {counted(len(orphans), 'orphan')} with the id of no single chain: "
+            f"{some(orphans, 3)}"
         )
     status = np.array([piece is not None for piece in pieces], np.uint8)
     data = data.with_track(name, Track(join(pieces, lengths), status, origin))
@@ -109,7 +110,10 @@ def _checked(values: Array, length: int, width: int | None) -> Array | str:
     if values.shape == (length,):
         values = values[:, None]
     if values.ndim != 2 or len(values) != length:
-        return f"the shape is {values.shape}, but the chain has {length} residues{_likely_cause(values.shape, length)}"
+        return (
+            f"the shape is {values.shape}, "
+            f"but the chain has {length} residues{_likely_cause(values.shape, length)}"
+        )
     if not 0 < values.shape[1] <= limits.TRACK_WIDTH or width not in (None, values.shape[1]):
         return f"there are {values.shape[1]} columns, " + (
             f"but other chains have {width}" if width else f"and the limit is 1 to {limits.TRACK_WIDTH:,}"

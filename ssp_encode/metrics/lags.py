@@ -139,7 +139,7 @@ def _lag_products(packed: Array, window: int, block: int) -> Array:
         return np.asarray(packed.T @ packed)[None]
     blocks = packed.reshape(-1, block, columns)
     forward, cosines, sines = _fourier(block, window)
-    spectra = np.empty((len(forward), len(blocks), columns))
+    spectra: Array = np.empty((len(forward), len(blocks), columns))
     np.matmul(forward, blocks, out=spectra.swapaxes(0, 1))
     spectra = spectra.reshape(-1, 2, len(blocks), columns)
 

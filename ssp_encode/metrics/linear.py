@@ -50,7 +50,7 @@ def explained(residual: Array, counts: Array) -> Array:
     )
     with np.errstate(divide="ignore", invalid="ignore"):
         each = residual[..., classes, classes] / total[..., classes, classes]
-    return 1 - np.concatenate([np.maximum(each, 0), overall[..., None]], axis=-1)
+    return np.asarray(1 - np.concatenate([np.maximum(each, 0), overall[..., None]], axis=-1))
 
 
 def fit_linear(folds: Moments, sizes: Sequence[int], coding: Array | None) -> LinearFit:
@@ -58,7 +58,7 @@ def fit_linear(folds: Moments, sizes: Sequence[int], coding: Array | None) -> Li
 
     ``coding`` gives each class its number for MDM's ``num``, which is NaN without it.
     """
-    n_folds, features, n_classes = folds.sums.shape
+    n_folds, features = folds.sums.shape[:2]
     gram, sums, counts = (_without_each_fold(part) for part in (folds.gram, folds.sums, folds.counts))
     samples, totals = counts.sum(axis=1, keepdims=True), sums.sum(axis=2)
     means = totals / samples

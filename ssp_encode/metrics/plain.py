@@ -27,10 +27,10 @@ def plain_scores(
     def scores(residual: Array) -> Array:
         left = residual.T @ residual
         overall = np.linalg.det(left[1:, 1:]) / np.linalg.det(total[1:, 1:])
-        return 1 - np.append(np.diag(left) / np.diag(total), overall)
+        return np.append(1 - np.diag(left) / np.diag(total), 1 - overall)
 
     def fit(rows: Array, targets: Array) -> Array:
-        return np.linalg.lstsq(x[rows] - x[rows].mean(axis=0), targets[rows], rcond=1e-12)[0]
+        return np.asarray(np.linalg.lstsq(x[rows] - x[rows].mean(axis=0), targets[rows], rcond=1e-12)[0])
 
     residual = centred - x @ fit(np.arange(len(x)), centred)
     wcrm = scores(residual)
@@ -42,8 +42,8 @@ def plain_scores(
         residual[test] = y[test] - base - (x[test] - x[train].mean(axis=0)) @ fit(train, y - base)
 
     def eta_squared(groups: Array) -> Array:
-        return np.sum(
-            [np.mean(groups == g) * x[groups == g].mean(axis=0) ** 2 for g in np.unique(groups)], axis=0
+        return np.asarray(
+            sum(np.mean(groups == g) * x[groups == g].mean(axis=0) ** 2 for g in np.unique(groups))
         )
 
     etas = np.array([eta_squared(groups) for groups in [*y.T, classes]])

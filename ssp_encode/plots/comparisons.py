@@ -55,7 +55,10 @@ def critical_differences(tests: Sequence[Json]) -> Figure:
             axes.xaxis.tick_top()
             axes.spines[:].set_visible(False)
             axes.spines["top"].set(visible=True, bounds=(1, count))
-            title = f"Average rank with {test['classifier']} (critical difference {test['critical_difference']:.2f})"
+            title = (
+                f"Average rank with {test['classifier']} (critical difference "
+                f"{test['critical_difference']:.2f})"
+            )
             axes.set_title(title, fontsize="medium")
     return figure
 

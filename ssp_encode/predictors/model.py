@@ -54,7 +54,8 @@ class Model:
             track = data.tracks[name]
             if track.values.shape[1] != known["width"]:
                 raise DataError(
-                    f"the track {name} has {track.values.shape[1]} values a residue, but the model was trained on {known['width']}"
+                    f"the track {name} has {track.values.shape[1]} values a residue, "
+                    f"but the model was trained on {known['width']}"
                 )
             keys = _IDENTIFYING[:-1] if known["origin"]["program"] == "file" else _IDENTIFYING
             then, now = (
@@ -64,7 +65,8 @@ class Model:
             if then != now or track.origin.get("mixed_with") != known["origin"].get("mixed_with"):
                 mixed = "".join(f" and {program}" for program in track.origin.get("mixed_with", ()))
                 note(
-                    f"the model was trained on {name} from {then}, but this {name} is from {now}{mixed}; expect lower accuracy"
+                    f"the model was trained on {name} from {then}, but this {name} is from {now}{mixed}; "
+                    "expect lower accuracy"
                 )
         data = encodable(data, self.record["tracks"])
         note_overlap(self._hashes, data)
@@ -100,7 +102,8 @@ class Model:
                 probabilities = network.logits(inputs).softmax(dim=1).cpu().numpy()
             if not np.isfinite(probabilities).all():
                 raise DataError(
-                    f"{self.record['encoder']} has values too large for float32, in or after the chain {batch.ids[0]}"
+                    f"{self.record['encoder']} has values too large for float32, "
+                    f"in or after the chain {batch.ids[0]}"
                 )
             yield batch, probabilities
 

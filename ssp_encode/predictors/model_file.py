@@ -57,7 +57,8 @@ def read_model(path: Path) -> tuple[Json, dict[str, Array], dict[str, Array], Ar
                 raise DataError(f"{path}: this safetensors file is not an ssp_encode model")
             if header["version"] > VERSION:
                 raise DataError(
-                    f"{path}: the model has version {header['version']}, newer than this ssp_encode reads ({VERSION}); upgrade it"
+                    f"{path}: the model has version {header['version']}, "
+                    f"newer than this ssp_encode reads ({VERSION}); upgrade it"
                 )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118  (it is no dict)
         if _checksum(header["record"], arrays) != header["sha256"]:

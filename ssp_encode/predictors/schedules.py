@@ -47,9 +47,8 @@ def _one_cycle(run: Run, rate: float, decay: float, steps: int) -> Callable[[Ten
     """Return the function that takes one AdamW step on a loss."""
     weights = [values for values in run.network.parameters() if values.ndim > 1]
     others = [values for values in run.network.parameters() if values.ndim == 1]
-    optimiser = torch.optim.AdamW(
-        [{"params": weights}, {"params": others, "weight_decay": 0}], rate, weight_decay=decay, fused=True
-    )
+    groups: list[Json] = [{"params": weights}, {"params": others, "weight_decay": 0}]
+    optimiser = torch.optim.AdamW(groups, rate, weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, max(steps, 10), pct_start=0.2)
 
     def step(loss: Tensor) -> None:
@@ -74,7 +73,7 @@ def fit_mlp(run: Run, epochs: int | None) -> Json:
 
 
 def fit_paper_mlp(run: Run, epochs: int | None, validation: Samples) -> Json:
-    """The rate is per sample, so a batch's loss is summed. The weights with the least validation loss stay."""
+    """The rate is per sample, so a batch's loss is summed. The epoch with the least validation loss wins."""
     network, (rows, classes) = run.network, run.samples.labelled()
     optimiser = torch.optim.SGD(network.parameters(), _PAPER_RATE, _PAPER_MOMENTUM, fused=True)
     least, best, kept, epoch = math.inf, 0, network.state_dict(), 0
@@ -101,7 +100,7 @@ def fit_paper_mlp(run: Run, epochs: int | None, validation: Samples) -> Json:
 
 
 def fit_cnn(run: Run, epochs: int | None) -> Json:
-    """Each epoch shuffles the segments, and cuts them into batches of one size, for which kernels are reused."""
+    """Each epoch shuffles the segments, and cuts batches of one size, so that kernels are reused."""
     inputs, device = run.samples.inputs, run.samples.classes.device
     classes = torch.full((len(inputs.values),), -1, device=device).index_copy_(
         0, inputs.rows, run.samples.classes
@@ -117,7 +116,7 @@ def fit_cnn(run: Run, epochs: int | None) -> Json:
     step = _one_cycle(run, _CNN_RATE, _CNN_DECAY, epochs * steps)
 
     def dropout(share: float, width: int) -> Callable[[], Tensor]:
-        """Drawing random numbers would take a fifth of the time, so each mask is a stretch of one long draw."""
+        """Random numbers are slow to draw, so each mask is a stretch of one long draw."""
         pool = ((torch.rand(4 * size * width, generator=run.generator) >= share) / (1 - share)).to(device)
         return lambda: pool[int(torch.randint(3 * size * width, (), generator=run.generator)) :][
             : size * width

@@ -183,7 +183,9 @@ def add_layers(data: Dataset, model: LanguageModel, cache: PathLike | None) -> D
     def cached(sequence: str) -> list[Column] | None:
         shape, kind = (len(sequence), model.width), np.dtype(np.float16)
         path = finished.array_path(digest(model.conditions, sequence), (len(model.layers), *shape))
-        return path and [_CachedLayer(path, layer, shape, kind) for layer in range(len(model.layers))]
+        return (
+            [_CachedLayer(path, layer, shape, kind) for layer in range(len(model.layers))] if path else None
+        )
 
     columns = {sequence: layers for sequence in owners if (layers := cached(sequence))}
     todo = [sequence for sequence in owners if sequence not in columns]

@@ -54,9 +54,9 @@ class _Search:
                     return []
                 (folder / name).write_text("".join(records), encoding="ascii")
             runner.run(
-                "mmseqs", "easy-search", "queries", "targets", "hits", "work", "--dbtype", 1, "-a", 1, "-v", 1,
+                "mmseqs", "easy-search", "queries", "targets", "hits", "work", "--dbtype", 1, "-a", 1,
                 "-s", self.sensitivity, "-e", _EVALUE, "--threads", self.threads, "--max-seq-len", 100_001,
-                "--format-output", "query,target,nident,alnlen,qstart,qend,tstart,tend",
+                "--format-output", "query,target,nident,alnlen,qstart,qend,tstart,tend", "-v", 1,
                 folder=folder,
             )  # fmt: skip
             return (folder / "hits").read_text(encoding="ascii").splitlines()
@@ -158,5 +158,8 @@ def _compared(data: Dataset, against: Dataset, search: _Search, runner: Runner, 
 def _note_leaks(data: Dataset) -> None:
     test, groups = marked(data, "test"), data.chains.group
     if (leaking := ~test & np.isin(groups, groups[test])).any():
-        chains = f"{counted(int(leaking.sum()), 'chain')} outside the test set ({some(data.chains.ids[leaking], 3)})"
+        chains = (
+            f"{counted(int(leaking.sum()), 'chain')} outside the test set "
+            f"({some(data.chains.ids[leaking], 3)})"
+        )
         note(f"{chains} share a group with a test chain; --cull or --test mends that")

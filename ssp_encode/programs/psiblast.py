@@ -140,7 +140,8 @@ def profile(
     inform(f"ran {len(order) - reused:,} of {len(order):,} searches; {reused:,} were finished before")
     if (alone := status == STAND_IN).any():
         note(
-            f"{counted(int(alone.sum()), 'chain')} had no hits and got BLOSUM62 rows: {some(data.chains.ids[alone], 3)}"
+            f"{counted(int(alone.sum()), 'chain')} had no hits and got BLOSUM62 rows: "
+            f"{some(data.chains.ids[alone], 3)}"
         )
     recorded = {**parameters, "save_pssm_after_last_round": True, "database": Path(database).name}
     origin = {"program": "psiblast", "version": version, "parameters": recorded}

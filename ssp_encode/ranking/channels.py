@@ -17,7 +17,7 @@ _FAR = 100  # a mean of this many standard deviations costs raw moments four of 
 class Channels:
     """An encoder's values, with columns that lie far from zero shifted to it.
 
-    Padding stays zero, so a shift alone would change the windows. A last channel of ones, which is zero in the
+    Padding stays zero, so a shift alone would change the windows. A last channel of ones, zero in the
     padding too, keeps it exact: each column is its shifted self plus its shift times that channel.
     """
 

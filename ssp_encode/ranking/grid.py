@@ -81,7 +81,8 @@ def rank(
         raise UsageError(f"alpha runs from 0 to 1, not {alpha}")
     if samples is not None and (samples not in _SAMPLES or not (sampled or coefficient == "dcor")):
         raise UsageError(
-            f"--samples runs from {_SAMPLES[0]} to {_SAMPLES[-1]:,}, and needs --sampled or --coefficient dcor"
+            f"--samples runs from {_SAMPLES[0]} to {_SAMPLES[-1]:,}, "
+            "and needs --sampled or --coefficient dcor"
         )
     if sampled and scheduler:
         raise UsageError("--sampled reads too little to need a cluster; leave out --scheduler")
@@ -147,7 +148,10 @@ def plan(
         if kept := [window for window in own if window * width <= limits.FEATURES]:
             grid[encoder] = kept
     if large:
-        message = f"the limit of {limits.FEATURES:,} features: {some(large, 3)}; a stage such as :pca=64 brings it down"
+        message = (
+            f"the limit of {limits.FEATURES:,} features: {some(large, 3)}; "
+            "a stage such as :pca=64 brings it down"
+        )
         if not grid:
             raise UsageError(f"every setting is above {message}")
         note(f"left out what is above {message}")

@@ -21,7 +21,7 @@ class Ranking(Recorded):
     @property
     def recommended(self) -> Setting | None:
         """The ``(encoder, window)`` to use; None if no setting carries signal."""
-        return self._record["recommended"] and Setting(**self._record["recommended"])  # type: ignore[no-any-return]
+        return Setting(**self._record["recommended"]) if self._record["signal"] else None
 
     def plot(self) -> Any:
         """Draw the score against the window, for each encoder."""

@@ -27,7 +27,7 @@ class Study:
     def of(cls, data: Dataset, states: int, seed: int) -> "Study":
         counts, unit = data.class_counts(states), units(data)
         return cls(
-            data, states, counts.any(axis=0), assign_folds(unit, counts.sum(axis=1), FOLDS, seed), unit
+            data, states, counts.sum(axis=0) > 0, assign_folds(unit, counts.sum(axis=1), FOLDS, seed), unit
         )
 
     @property

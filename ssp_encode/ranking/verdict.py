@@ -49,7 +49,8 @@ def judge(rows: Sequence[Json], metric: str, replicates: Mapping[Setting, Array]
     if (bounds[0] if bounds else overall(strongest, "heldout")) <= _SAME:
         reach = f", and its 95% interval reaches down to {100 * bounds[0]:.1f}" if bounds else ""
         summary = (
-            f"No setting carries signal: the best held-out score is {100 * overall(strongest, 'heldout'):.1f}{reach}. "
+            "No setting carries signal: "
+            f"the best held-out score is {100 * overall(strongest, 'heldout'):.1f}{reach}. "
             "Check that the labels belong to these chains, or add more chains."
         )
         return {

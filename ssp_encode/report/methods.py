@@ -27,7 +27,10 @@ def methods_paragraph(kind: str, record: Json) -> str:
         "compare": (_comparing,),
     }
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES[kind])
-    software = f"The analysis used ssp_encode {VERSION} (Python {platform.python_version()}, {libraries}) with seed {record['seed']}."
+    software = (
+        f"The analysis used ssp_encode {VERSION} (Python {platform.python_version()}, "
+        f"{libraries}) with seed {record['seed']}."
+    )
     return " ".join([*(step(record) for step in steps[kind]), software])
 
 
@@ -46,13 +49,22 @@ def _data(record: Json) -> str:
                 *record["reduction"].split("/")
             )
         )
-    return f"The data ({some(record['sources'])}) held {scope(record)}{groups}, not counting masked residues. {labels}"
+    return (
+        f"The data ({some(record['sources'])}) held {scope(record)}{groups}, not counting masked residues. "
+        f"{labels}"
+    )
 
 
 def _ranking(record: Json) -> str:
-    text = f"Encoders and centred, zero-padded windows were ranked by the overall {METRIC_NAMES[record['metric']]} score"
+    text = (
+        "Encoders and centred, zero-padded windows were ranked by the "
+        f"overall {METRIC_NAMES[record['metric']]} score"
+    )
     if record["metric"] == "heldout":
-        text += f", 1 − det(residual)/det(total) of a least-squares fit to the class indicators under five-fold cross-validation over {_unit(record)}."
+        text += (
+            ", 1 − det(residual)/det(total) of a least-squares fit to the class indicators "
+            f"under five-fold cross-validation over {_unit(record)}."
+        )
     else:
         text += " of Armano and Tamponi" + (
             f", with α = {record['alpha']:g}." if record["metric"] == "crmss" else "."
@@ -63,7 +75,10 @@ def _ranking(record: Json) -> str:
         text += f" CR-MSS used bias-corrected distance correlations on {record['dcor_samples']:,} residues."
     if record["results"][0].get("heldout_interval"):
         text += f" Intervals and ties come from {REPLICATES:,} paired bootstrap samples of {_unit(record)}."
-    return f"{text} The recommended setting is the one of the best encoder that has the fewest features within 1% of its best score."
+    return (
+        f"{text} The recommended setting is the one of the best encoder that has "
+        "the fewest features within 1% of its best score."
+    )
 
 
 def _training(record: Json) -> str:
@@ -72,7 +87,10 @@ def _training(record: Json) -> str:
         if record["test"]
         else f"scored by {record['folds']}-fold cross-validation over {_unit(record)}"
     )
-    return f"The predictor {record['model']} was trained on {counted(len(record['results']), 'setting')} and {design}. {_measures(record)}"
+    return (
+        f"The predictor {record['model']} was trained on {counted(len(record['results']), 'setting')} "
+        f"and {design}. {_measures(record)}"
+    )
 
 
 def _measures(record: Json) -> str:
@@ -82,7 +100,10 @@ def _measures(record: Json) -> str:
 
 
 def _scoring(record: Json) -> str:
-    text = f"{_measures(record)} The 95% intervals come from {REPLICATES:,} bootstrap samples of {_unit(record)}."
+    text = (
+        f"{_measures(record)} The 95% intervals come from {REPLICATES:,} "
+        f"bootstrap samples of {_unit(record)}."
+    )
     if record["versus"]:
         text += (
             " The two predictors were compared by a two-sided paired permutation test over the same units."
@@ -100,10 +121,13 @@ def _comparing(record: Json) -> str:
         for key in ("table", "method", "classifier", "folds")
     )
     text = (
-        f"The representations {some(methods, 10)} were compared on {counted(len(tables), 'table')} ({some(tables)}) with the "
-        f"classifiers {some(classifiers, 10)}, by shuffled, stratified cross-validation in {' or '.join(map(str, sorted(folds)))} folds. "
+        f"The representations {some(methods, 10)} were compared on "
+        f"{counted(len(tables), 'table')} ({some(tables)}) with the "
+        f"classifiers {some(classifiers, 10)}, by shuffled, "
+        f"stratified cross-validation in {' or '.join(map(str, sorted(folds)))} folds. "
         "Scaling, the representation and its settings were fitted inside each training fold. "
-        f"AssoRep (Liang et al. 2025) used the association {record['association']}. Precision, recall and F1 are macro averages. "
+        f"AssoRep (Liang et al. 2025) used the association {record['association']}. Precision, "
+        "recall and F1 are macro averages. "
         f"Wins and losses against {record['baseline']} are by a two-sided paired t-test at 0.05."
     )
     return text + (

@@ -81,11 +81,15 @@ def every_metric(record: Json) -> Block:
     letters = [key for key in record["results"][0]["heldout"] if key != "num"]
     rows = [
         [
-            row["encoder"], str(row["window"]), f"{row['features']:,}", *(percent(row[metric]["num"]) for metric in METRIC_NAMES),
-            _span(row["heldout_interval"] and row["heldout_interval"]["num"]), *(percent(row["heldout"][letter]) for letter in letters),
+            row["encoder"],
+            str(row["window"]),
+            f"{row['features']:,}",
+            *(percent(row[metric]["num"]) for metric in METRIC_NAMES),
+            _span(row["heldout_interval"] and row["heldout_interval"]["num"]),
+            *(percent(row["heldout"][letter]) for letter in letters),
         ]
         for row in record["results"]
-    ]  # fmt: skip
+    ]
     header = [
         "encoder",
         "window",
@@ -166,11 +170,15 @@ def _score(record: Json) -> Iterator[Block]:
     for own, whose in [(record, " (first)"), (other, " (second)")] if other else [(record, "")]:
         rows = [
             [
-                letter, percent(own["mcc"][letter]), _span(own["intervals"] and own["intervals"]["mcc"][letter]),
-                percent(own["precision"][letter]), percent(own["recall"][letter]), *(f"{n:,}" for n in own["confusion"][letter].values()),
+                letter,
+                percent(own["mcc"][letter]),
+                _span(own["intervals"] and own["intervals"]["mcc"][letter]),
+                percent(own["precision"][letter]),
+                percent(own["recall"][letter]),
+                *(f"{n:,}" for n in own["confusion"][letter].values()),
             ]
             for letter in own["mcc"]
-        ]  # fmt: skip
+        ]
         header = [
             "observed",
             "MCC",
@@ -195,11 +203,15 @@ def per_chain(record: Json) -> Block:
 def _compare(record: Json) -> Iterator[Block]:
     rows = [
         [
-            row["table"], row["classifier"], row["method"], *(f"{percent(row[name])} ±{percent(row['std'][name]):>4}" for name in MEASURES),
-            percent(row["heldout"]) if row["heldout"] > -1 else "<-100", row["verdict"] or "",
+            row["table"],
+            row["classifier"],
+            row["method"],
+            *(f"{percent(row[name])} ±{percent(row['std'][name]):>4}" for name in MEASURES),
+            percent(row["heldout"]) if row["heldout"] > -1 else "<-100",
+            row["verdict"] or "",
         ]
         for row in record["results"]
-    ]  # fmt: skip
+    ]
     header = ["table", "classifier", "method", *MEASURES, "held-out", "t-test"]
     yield Block(
         "Mean and deviation over folds, ×100",
@@ -227,7 +239,8 @@ def _compare(record: Json) -> Iterator[Block]:
             list(test["ranks"]),
             [[f"{rank:.2f}" for rank in test["ranks"].values()]],
             0,
-            f"Friedman test: F is {statistic}, p = {_p_value(test['p_value'])}. Nemenyi's critical difference is {test['critical_difference']:.2f}.",
+            f"Friedman test: F is {statistic}, p = {_p_value(test['p_value'])}. "
+            f"Nemenyi's critical difference is {test['critical_difference']:.2f}.",
         )
 
 

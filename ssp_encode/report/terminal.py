@@ -111,7 +111,13 @@ def show_saved(data: Dataset, path: Path) -> None:
 
 def show_model(record: Json, path: Path) -> None:
     window, training = f" at window {record['window']}" if record["window"] else "", record["training"]
-    text = f"Trained {record['model']} on {record['encoder']}{window}, for {counted(training['epochs'], 'epoch')} on {scope(training)}."
+    text = (
+        f"Trained {record['model']} on {record['encoder']}{window}, "
+        f"for {counted(training['epochs'], 'epoch')} on {scope(training)}."
+    )
     if validation := record["validation"]:
-        text += f" Q{record['states']} is {percent(validation['accuracy'])} on the {counted(validation['chains'], 'validation chain')}."
+        text += (
+            f" Q{record['states']} is {percent(validation['accuracy'])} on the "
+            f"{counted(validation['chains'], 'validation chain')}."
+        )
     say(f"{text} Wrote {path}.")

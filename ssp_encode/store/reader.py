@@ -64,7 +64,8 @@ def open_store(path: Path) -> Dataset:
             )
         if (version := int(file.attrs["version"])) > VERSION:
             raise DataError(
-                f"{path}: the store has version {version}, newer than this ssp_encode reads ({VERSION}); upgrade it"
+                f"{path}: the store has version {version}, newer than this ssp_encode reads ({VERSION}); "
+                "upgrade it"
             )
 
         def whole(key: str) -> Array:

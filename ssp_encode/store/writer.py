@@ -98,7 +98,7 @@ def create_file(path: Path) -> Any:
 
 
 def create_array(file: Any, key: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
-    """Create a chunked, checksummed array. Wide floats are left uncompressed, as gzip gains little on them."""
+    """Create a chunked, checksummed array. Wide floats stay uncompressed, as gzip gains little."""
     row_bytes = dtype.itemsize * int(np.prod(shape[1:]))
     chunks = (max(1, min(shape[0], _CHUNK_BYTES // row_bytes)), *shape[1:])
     packed = dtype.kind != "f" or row_bytes <= 160

@@ -14,7 +14,7 @@ def flattened(row: Json) -> Json:
     >>> flattened({"mdm": {"H": 0.5}, "interval": [0.1, 0.2]})
     {'mdm_H': 0.5, 'interval_low': 0.1, 'interval_high': 0.2}
     """
-    flat = {}
+    flat: Json = {}
     for key, value in row.items():
         if key.endswith("interval") and value is None:
             continue
