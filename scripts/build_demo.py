@@ -1,8 +1,9 @@
 """Build the demo from ProMod3's structure database, and on request a set as large as the first paper's.
 
 Get the database with `apt-get download promod3-data` and `dpkg-deb -x promod3-data*.deb FOLDER`; it is
-FOLDER/usr/share/promod3/loop_data/structure_db.dat. Only MMseqs2 chooses the chains, so that
+FOLDER/usr/share/promod3/loop_data/structure_db.dat. Only MMseqs2 chooses the demo's chains, so that
 scripts/check_redundancy.py, which uses BLAST, is an independent check.
+The large set also loses the chains for which that check finds a homologue.
 """
 
 import argparse
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from check_redundancy import redundant_chains
 from common import show_progress
 
 import ssp_encode
@@ -90,8 +92,9 @@ def main() -> None:
     # Aligners differ by a few points of identity, so the cull leaves a margin below 25% over half a chain.
     data = ssp_encode.split(data, identity=0.2, coverage=0.3, sensitivity=7.5, cull=True)
     if options.paper_scale:
-        ssp_encode.save(data, options.paper_scale, force=True)
-        print("paper scale:", data)
+        large = data.select(np.delete(np.arange(len(data)), redundant_chains(data)))
+        ssp_encode.save(large, options.paper_scale, force=True)
+        print("paper scale:", large)
     short = np.flatnonzero(data.chains.lengths <= LONGEST)
     demo = data.select(np.sort(np.random.default_rng(0).choice(short, DEMO_CHAINS, replace=False)))
     ssp_encode.save(demo, DEMO, force=True)

@@ -10,10 +10,9 @@ from ssp_encode.programs.running import Runner
 from ssp_encode.support.threads import thread_count
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="*", default=["demo"])
-    sequences = [chain.sequence or "" for chain in ssp_encode.load(parser.parse_args().data).each()]
+def redundant_chains(data: ssp_encode.Dataset) -> list[int]:
+    """Return the places of the chains that have a homologue."""
+    sequences = [chain.sequence or "" for chain in data.each()]
     with Runner() as runner, runner.folder() as folder:
         (folder / "all").write_text("".join(f">s{at}\n{sequence}\n" for at, sequence in enumerate(sequences)))
         runner.run("makeblastdb", "-in", "all", "-dbtype", "prot", folder=folder)
@@ -25,9 +24,15 @@ def main() -> None:
     for query, subject, identity, length, *sizes in map(str.split, hits.splitlines()):
         if query != subject and float(identity) > 25 and 2 * int(length) > min(map(int, sizes)):
             redundant |= {query, subject}
-    print(
-        f"{len(redundant)} of {len(sequences)} chains have a homologue: {len(redundant) / len(sequences):.2%}"
-    )
+    return sorted(int(name[1:]) for name in redundant)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="*", default=["demo"])
+    data = ssp_encode.load(parser.parse_args().data)
+    count = len(redundant_chains(data))
+    print(f"{count} of {len(data)} chains have a homologue: {count / len(data):.2%}")
 
 
 if __name__ == "__main__":

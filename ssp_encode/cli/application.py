@@ -1,11 +1,14 @@
 """The group of commands, and how a run ends: its messages and exit status."""
 
+import _thread
+import gc
 import importlib
 import io
 import logging
 import os
 import signal
 import sys
+import threading
 from typing import NoReturn
 
 import click
@@ -18,6 +21,9 @@ COMMANDS = (
     "rank", "validate", "import", "info", "export", "encode", "profile", "embed", "split", "train", "predict",
     "score", "enhance", "compare",
 )  # fmt: skip
+
+
+_INTERRUPTED = 130
 
 
 class _Commands(click.Group):
@@ -63,7 +69,7 @@ class _Messages(logging.Handler):
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    print(f"error: {printable(message)}", file=sys.stderr)
+    print(f"error: {printable(message)}", file=sys.stderr, flush=True)
     sys.exit(status)
 
 
@@ -87,8 +93,16 @@ def run(arguments: list[str] | None = None) -> NoReturn:
     except MemoryError:
         _fail("out of memory; use narrower windows, a stage such as :pca=64, or fewer threads", 1)
     except (click.Abort, KeyboardInterrupt):
-        _fail("interrupted", 130)
+        _fail("interrupted", _INTERRUPTED)
     sys.exit(status or 0)
+
+
+def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops an interrupt that arrives during a finaliser, of which h5py runs many."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.001, _thread.interrupt_main, [signal.SIGTERM]).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def main() -> NoReturn:
@@ -96,7 +110,14 @@ def main() -> NoReturn:
     signal.signal(
         signal.SIGTERM, signal.default_int_handler
     )  # a job scheduler's stop cleans up as Ctrl-C does
+    sys.unraisablehook = _interrupt_again
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    run()
+    try:
+        run()
+    except SystemExit as ending:
+        if ending.code != _INTERRUPTED:
+            raise
+    gc.collect()  # closes what the interrupted command left open, such as its pool of processes
+    os._exit(_INTERRUPTED)  # a plain exit would wait for threads that are still training

@@ -10,8 +10,8 @@ import numpy as np
 
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.predictors.training import fit
-from ssp_encode.programs.devices import choose_device, set_torch_threads
+from ssp_encode.predictors.training import Recipe, fit
+from ssp_encode.programs.devices import set_torch_threads
 from ssp_encode.programs.workers import Task, Workers
 from ssp_encode.ranking.verdict import Setting
 from ssp_encode.support.cache import Cache, digest
@@ -22,33 +22,14 @@ from ssp_encode.support.version import VERSION
 Split = tuple[Dataset, Dataset]  # training and test chains
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """What all trainings of one study share."""
-
-    model: str
-    states: int
-    epochs: int | None
-    device: str
-    seed: int
-
-    def run(self, training: Dataset, test: Dataset, encoder: Encoder, window: int | None) -> Json:
-        """Train on one thread, so that the result is the same wherever it runs."""
-        set_torch_threads(1)
-        start, device = time.perf_counter(), choose_device(self.device)
-        model = fit(
-            training,
-            None,
-            encoder,
-            window,
-            self.model,
-            self.states,
-            self.epochs,
-            device,
-            self.seed,
-            quiet=True,
-        )
-        return {"tally": model.tally(test, device).tolist(), "seconds": time.perf_counter() - start}
+def _train_and_score(
+    recipe: Recipe, training: Dataset, test: Dataset, encoder: Encoder, window: int | None
+) -> Json:
+    """Train on one thread, so that the result is the same wherever it runs."""
+    set_torch_threads(1)
+    start = time.perf_counter()
+    tally = fit(training, None, encoder, window, recipe, alone=False).tally(test, recipe.device)
+    return {"tally": tally.tolist(), "seconds": time.perf_counter() - start}
 
 
 @dataclass(frozen=True)
@@ -90,7 +71,7 @@ class Trainer:
 
     def _task(self, split: Split, encoder: Encoder, window: int | None) -> Task:
         training, test = (self.workers.portable(part, encoder.tracks) for part in split)
-        return partial(self.recipe.run, training, test, encoder, window)
+        return partial(_train_and_score, self.recipe, training, test, encoder, window)
 
 
 def _content(data: Dataset, track: str | None) -> str:

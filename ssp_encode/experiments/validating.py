@@ -18,8 +18,9 @@ from ssp_encode.dataset.selection import (
 from ssp_encode.encoders.choosing import Wanted, choose_encoders
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.evaluation.tally import Measures
-from ssp_encode.experiments.trainings import Recipe, Trainer
+from ssp_encode.experiments.trainings import Trainer
 from ssp_encode.experiments.validation import Validation, conclude
+from ssp_encode.predictors.training import Recipe
 from ssp_encode.programs.devices import torch_threads
 from ssp_encode.programs.workers import open_workers
 from ssp_encode.ranking.grid import plan, rank

@@ -65,7 +65,10 @@ def read_barton(source: Source, options: ReadOptions) -> Iterator[Record]:
 
 def read_jpred(source: Source, options: ReadOptions) -> Iterator[Record]:
     rows = list(_rows(source))
-    line, labels = next((number, _letters(value)) for number, key, value in rows if key == "jnetpred")
+    found = [(number, _letters(value)) for number, key, value in rows if key == "jnetpred"]
+    if len(found) != 1:
+        raise source.error(None, f"expected one jnetpred line, found {len(found)}")
+    line, labels = found[0]
     for number, key, value in rows:
         if key.startswith(("JNETCONF", "JNETPROP")) and value.count(",") + 1 != len(labels):
             raise source.error(

@@ -12,7 +12,9 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import spaced
 
+# Saved models rely on these sizes: a change needs a new version of the model file.
 HIDDEN_UNITS = 75
+MEMBERS = 4
 CHANNELS = 64
 KERNEL = 5
 DILATIONS = (1, 2, 4, 8, 1)
@@ -91,13 +93,11 @@ class Perceptron(Network):
         return torch.cat([self(inputs.values, rows) for rows in inputs.rows.split(_ROWS_AT_ONCE)])
 
 
-class Convolutions(Network):
+class Convolutions(nn.Module):
     """Residual dilated convolutions over whole chains."""
 
-    gap = GAP
-
     def __init__(self, width: int, classes: int) -> None:
-        super().__init__(width)
+        super().__init__()
         self.stem, self.output = nn.Linear(width, CHANNELS), nn.Linear(CHANNELS, classes)
         self.norms = nn.ModuleList(nn.LayerNorm(CHANNELS) for _ in range(len(DILATIONS) + 1))
         self.convolutions = nn.ModuleList(
@@ -120,6 +120,19 @@ class Convolutions(Network):
         logits: Tensor = self.output(self.norms[-1](state))
         return logits
 
+
+class Committee(Network):
+    """Several `Convolutions`, trained apart, whose logits are averaged."""
+
+    gap = GAP
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__(width)
+        self.members = nn.ModuleList(Convolutions(width, classes) for _ in range(MEMBERS))
+
+    def forward(self, values: Tensor, present: Tensor) -> Tensor:
+        return torch.stack([member(values, present) for member in self.members]).mean(dim=0)
+
     def logits(self, inputs: Inputs) -> Tensor:
         present = torch.zeros_like(inputs.values[:, :1]).index_fill_(0, inputs.rows, 1)
         reach, parts = sum(DILATIONS) * (KERNEL // 2), []
@@ -131,5 +144,5 @@ class Convolutions(Network):
 
 def make_network(kind: str, width: int, window: int | None, classes: int) -> Network:
     if kind == "cnn":
-        return Convolutions(width, classes)
+        return Committee(width, classes)
     return Perceptron(width, window or 1, classes, logistic=kind == "paper-mlp")

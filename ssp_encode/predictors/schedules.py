@@ -2,21 +2,24 @@
 
 import copy
 import math
+import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn import Module
 from torch.nn.functional import cross_entropy
 
 from ssp_encode.predictors.networks import CHANNELS, DILATIONS, Inputs, Network
+from ssp_encode.support.threads import thread_map
 from ssp_encode.support.types import Json
 
 _MLP_EPOCHS, _MLP_BATCH, _MLP_RATE, _MLP_DECAY = 6, 512, 5e-3, 0.3
 _PAPER_EPOCHS, _PAPER_BATCH, _PAPER_RATE, _PAPER_MOMENTUM, _PATIENCE = 1000, 128, 1e-3, 0.1, 30
-_CNN_EPOCHS, _CNN_BATCH, _CNN_RATE, _CNN_DECAY, _DROPOUT, _INPUT_DROPOUT = 40, 2048, 5e-3, 0.3, 0.2, 0.1
+_CNN_EPOCHS, _CNN_BATCH, _CNN_RATE, _CNN_DECAY, _DROPOUT, _INPUT_DROPOUT = 30, 2048, 5e-3, 0.5, 0.4, 0.25
 _FEWEST_STEPS = 300  # a small data set gets more epochs
-_MOST_CNN_STEPS = 20_000  # and a large one fewer
+_MOST_CNN_STEPS = 10_000  # and a large one fewer
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,10 @@ class Run:
         return torch.randperm(count, generator=self.generator).to(self.samples.classes.device)
 
 
-def _one_cycle(run: Run, rate: float, decay: float, steps: int) -> Callable[[Tensor], None]:
+def _one_cycle(network: Module, rate: float, decay: float, steps: int) -> Callable[[Tensor], None]:
     """Return the function that takes one AdamW step on a loss."""
-    weights = [values for values in run.network.parameters() if values.ndim > 1]
-    others = [values for values in run.network.parameters() if values.ndim == 1]
+    weights = [values for values in network.parameters() if values.ndim > 1]
+    others = [values for values in network.parameters() if values.ndim == 1]
     groups: list[Json] = [{"params": weights}, {"params": others, "weight_decay": 0}]
     optimiser = torch.optim.AdamW(groups, rate, weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, max(steps, 10), pct_start=0.2)
@@ -64,7 +67,7 @@ def fit_mlp(run: Run, epochs: int | None) -> Json:
     rows, classes = run.samples.labelled()
     steps = math.ceil(len(rows) / _MLP_BATCH)
     epochs = epochs or max(_MLP_EPOCHS, math.ceil(_FEWEST_STEPS / steps))
-    step = _one_cycle(run, _MLP_RATE, _MLP_DECAY, epochs * steps)
+    step = _one_cycle(run.network, _MLP_RATE, _MLP_DECAY, epochs * steps)
     for _ in run.each_epoch(epochs):
         order = run.shuffled(len(rows))
         for own, truth in zip(rows[order].split(_MLP_BATCH), classes[order].split(_MLP_BATCH), strict=True):
@@ -99,37 +102,56 @@ def fit_paper_mlp(run: Run, epochs: int | None, validation: Samples) -> Json:
     return {"epochs": epoch + 1, "best_epoch": best + 1}
 
 
-def fit_cnn(run: Run, epochs: int | None) -> Json:
-    """Each epoch shuffles the segments, and cuts batches of one size, so that kernels are reused."""
-    inputs, device = run.samples.inputs, run.samples.classes.device
-    classes = torch.full((len(inputs.values),), -1, device=device).index_copy_(
-        0, inputs.rows, run.samples.classes
-    )
-    present = torch.zeros(len(classes), device=device).index_fill_(0, inputs.rows, 1)
-    firsts = inputs.rows[1:][inputs.rows.diff() > 1].tolist()
-    segments = torch.arange(len(classes), device=device).tensor_split(firsts)
-    size = min(_CNN_BATCH, len(classes))
-    steps = len(classes) // size
-    epochs = epochs or max(
-        min(_CNN_EPOCHS, math.ceil(_MOST_CNN_STEPS / steps)), math.ceil(_FEWEST_STEPS / steps)
-    )
-    step = _one_cycle(run, _CNN_RATE, _CNN_DECAY, epochs * steps)
-
-    def dropout(share: float, width: int) -> Callable[[], Tensor]:
-        """Random numbers are slow to draw, so each mask is a stretch of one long draw."""
-        pool = ((torch.rand(4 * size * width, generator=run.generator) >= share) / (1 - share)).to(device)
-        return lambda: pool[int(torch.randint(3 * size * width, (), generator=run.generator)) :][
-            : size * width
-        ]
-
-    hidden, given = (
-        dropout(_DROPOUT, len(DILATIONS) * CHANNELS),
-        dropout(_INPUT_DROPOUT, inputs.values.shape[1]),
-    )
+def fit_cnn(run: Run, epochs: int | None, threads: int | None) -> Json:
+    """Each member has a thread and a generator of its own, so the result does not depend on the cores."""
+    steps = max(len(run.samples.inputs.values) // _CNN_BATCH, 1)
+    usual = min(_CNN_EPOCHS, math.ceil(_MOST_CNN_STEPS / steps))
+    epochs = epochs or max(usual, math.ceil(_FEWEST_STEPS / steps))
+    members = [
+        _member_epoch(
+            member, run.samples, torch.Generator().manual_seed(_draw(run.generator, 1 << 62)), epochs, steps
+        )
+        for member in run.network.get_submodule("members").children()
+    ]
     for _ in run.each_epoch(epochs):
-        order = torch.cat([segments[at] for at in run.shuffled(len(segments)).tolist()])
-        for rows in order[: steps * size].view(steps, size):
-            values = inputs.values[rows] * given().view(size, -1)
-            logits = run.network(values, present[rows, None], hidden().view(-1, size, CHANNELS))
-            step(cross_entropy(logits, classes[rows], ignore_index=-1, reduction="sum") / size)
+        list(thread_map(operator.call, members, threads))
     return {"epochs": epochs}
+
+
+def _member_epoch(
+    member: Module, samples: Samples, generator: torch.Generator, epochs: int, steps: int
+) -> Callable[[], None]:
+    """Return the function that trains for an epoch: on shuffled segments, cut into batches of one size."""
+    values, rows, device = samples.inputs.values, samples.inputs.rows, samples.classes.device
+    size, firsts = min(_CNN_BATCH, len(values)), rows[1:][rows.diff() > 1]
+    classes = torch.full((len(values),), -1, dtype=torch.int8, device=device).index_copy_(
+        0, rows, samples.classes.char()
+    )
+    present = torch.zeros(len(values), dtype=torch.bool, device=device).index_fill_(0, rows, True)
+    segments = torch.arange(len(values), device=device).tensor_split(firsts.tolist())
+    hidden = _dropout(_DROPOUT, (len(DILATIONS), size, CHANNELS), generator, device)
+    given = _dropout(_INPUT_DROPOUT, (size, values.shape[1]), generator, device)
+    step = _one_cycle(member, _CNN_RATE, _CNN_DECAY, epochs * steps)
+
+    def epoch() -> None:
+        order = torch.cat(
+            [segments[at] for at in torch.randperm(len(segments), generator=generator).tolist()]
+        )
+        for batch in order[: steps * size].view(steps, size):
+            logits = member(values[batch] * given(), present[batch, None].float(), hidden())
+            step(cross_entropy(logits, classes[batch].long(), ignore_index=-1, reduction="sum") / size)
+
+    return epoch
+
+
+def _dropout(
+    share: float, shape: tuple[int, ...], generator: torch.Generator, device: torch.device
+) -> Callable[[], Tensor]:
+    """Return a source of masks. Random numbers are slow to draw, so each is a stretch of one long draw."""
+    size = math.prod(shape)
+    pool = ((torch.rand(4 * size, generator=generator) >= share) / (1 - share)).to(device)
+    return lambda: pool.narrow(0, _draw(generator, 3 * size), size).view(shape)
+
+
+def _draw(generator: torch.Generator, below: int) -> int:
+    return int(torch.randint(below, (), generator=generator))

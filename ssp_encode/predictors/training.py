@@ -1,6 +1,7 @@
 """`train`: a reference predictor for one encoder and window."""
 
 from collections.abc import Iterator
+from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +12,7 @@ from ssp_encode.dataset.selection import counts_g_as_helix, for_learning, marked
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.evaluation.tally import Measures
-from ssp_encode.programs.devices import choose_device
+from ssp_encode.programs.devices import choose_device, torch_threads
 from ssp_encode.support.choices import MODELS
 from ssp_encode.support.errors import DataError, UsageError, check_choice, require_extra
 from ssp_encode.support.messages import note, progress
@@ -21,6 +22,17 @@ if TYPE_CHECKING:
 
 CNN_ENCODER = "pssm+pssm:logistic+freq:sqrt+psoh"
 _VALIDATION_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train, whatever the data, encoder and window."""
+
+    model: str
+    states: int
+    epochs: int | None
+    device: str
+    seed: int
 
 
 def train(
@@ -64,9 +76,11 @@ def train(
     aside = marked(data, "validation")
     validation = data.select(aside) if aside.any() else None
     data = without(data, aside, "marked as the validation set")
-    trained = fit(
-        data, validation, chosen, window, model, states, epochs, choose_device(device), seed, quiet=False
-    )
+    # Steps are too small to share among threads: on a busy machine, waiting for each other takes far longer.
+    with torch_threads(1):
+        trained = fit(
+            data, validation, chosen, window, Recipe(model, states, epochs, device, seed), alone=True
+        )
     if validation is not None:
         scores = Measures(states, data.reduction)(trained.tally(validation, device))
         trained.record["validation"] = {"chains": len(validation), "accuracy": float(scores[f"q{states}"])}
@@ -74,17 +88,26 @@ def train(
 
 
 def fit(
-    data: Dataset, validation: Dataset | None, encoder: Encoder, window: int | None, kind: str,
-    states: int, epochs: int | None, device: str, seed: int, *, quiet: bool,
-) -> "Model":  # fmt: skip
-    """Train on chains that have been checked. Only ``paper-mlp`` looks at the validation chains."""
+    data: Dataset,
+    validation: Dataset | None,
+    encoder: Encoder,
+    window: int | None,
+    recipe: Recipe,
+    *,
+    alone: bool,
+) -> "Model":
+    """Train on chains that have been checked. Only ``paper-mlp`` looks at the validation chains.
+
+    A training that runs ``alone`` shows its progress, and may use all cores.
+    """
     import torch
 
     from ssp_encode.predictors import schedules
     from ssp_encode.predictors.model import Model
     from ssp_encode.predictors.networks import Inputs, make_network
 
-    hashes = np.unique(data.hashes)
+    kind, states, epochs, device, seed = astuple(recipe)
+    device, hashes = choose_device(device), np.unique(data.hashes)
     if kind == "paper-mlp" and validation is None:
         aside = hold_out(units(data), _VALIDATION_SHARE, seed)
         data, validation = data.select(~aside), data.select(aside)
@@ -100,7 +123,7 @@ def fit(
         return schedules.Samples(inputs, torch.from_numpy(classes).to(device))
 
     def each_epoch(count: int) -> Iterator[int]:
-        with progress("Training epochs", count, quiet=quiet) as advance:
+        with progress("Training epochs", count, quiet=not alone) as advance:
             for epoch in range(count):
                 yield epoch
                 advance(1)
@@ -108,8 +131,10 @@ def fit(
     run = schedules.Run(network, samples(data), generator, each_epoch)
     if kind == "paper-mlp" and validation is not None:
         course = schedules.fit_paper_mlp(run, epochs, samples(validation))
+    elif kind == "cnn":
+        course = schedules.fit_cnn(run, epochs, None if alone and device == "cpu" else 1)
     else:
-        course = (schedules.fit_cnn if kind == "cnn" else schedules.fit_mlp)(run, epochs)
+        course = schedules.fit_mlp(run, epochs)
     if not all(values.isfinite().all() for values in network.state_dict().values()):
         raise DataError(f"training on {encoder.name} has diverged; its values may be too large for float32")
     record = {

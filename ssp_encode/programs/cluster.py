@@ -93,7 +93,7 @@ class Cluster:
         alive = time.monotonic()
         while not future.done():
             try:
-                distributed.wait([future], timeout=1)
+                return future.result(timeout=1)
             except TimeoutError:
                 if self._client.nthreads():
                     alive = time.monotonic()

@@ -16,6 +16,7 @@ _PDB_RECORD = re.compile(r"(HEADER|TITLE |COMPND|REMARK|CRYST1|SEQRES|MODEL |ATO
 _ATOM = re.compile(rb"^ATOM  .{24}[ \d-]{4}\.\d{3}", re.MULTILINE)
 _CHAIN_LETTERS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 _HEADER = b"HEADER    PROTEIN                                 01-JAN-00   XXXX              \n"
+_SELENIUM = re.compile(rb"^(?:MODRES.{6}|(?:ATOM  |HETATM).{6}SE...)MSE.*", re.MULTILINE)
 _SELENOMETHIONINE = re.compile(rb"^HETATM(?=.{11}MSE)", re.MULTILINE)
 # What mkdssp needs. It rejects many a file for a flaw in the other records.
 _NEEDED = re.compile(rb"^(?:SEQRES|MODRES|ATOM  |HETATM|TER).*", re.MULTILINE)
@@ -98,6 +99,10 @@ def _as_pdb(source: Source) -> tuple[bytes, dict[str, str]]:
 
 
 def _tidied(data: bytes) -> bytes:
-    """Keep a PDB file's sequences and first model, under the header that mkdssp insists on."""
-    lines = _NEEDED.findall(_SELENOMETHIONINE.sub(b"ATOM  ", data.partition(b"\nENDMDL")[0]))
+    """Keep a PDB file's sequences and first model, under the header that mkdssp insists on.
+
+    Selenomethionine becomes methionine, as mkdssp would otherwise drop it from a file without SEQRES.
+    """
+    model = _SELENIUM.sub(b"", data.partition(b"\nENDMDL")[0])
+    lines = _NEEDED.findall(_SELENOMETHIONINE.sub(b"ATOM  ", model).replace(b"MSE", b"MET"))
     return _HEADER + b"".join(line + b"\n" for line in lines) + b"END\n"

@@ -1,5 +1,6 @@
 """Profiles from PSI-BLAST."""
 
+import math
 import os
 import shutil
 import uuid
@@ -33,6 +34,7 @@ _AHEAD = 64  # searches differ a hundredfold in length, so a job must be able to
 class _Searches:
     runner: Runner
     arguments: tuple[object, ...]
+    evalue: float
     finished: Cache
     conditions: str  # all that a result depends on but the sequence
 
@@ -49,7 +51,10 @@ class _Searches:
                 )
             except ProgramError as error:
                 raise ProgramError(f"chain {name}: {error}") from None
-            text = (folder / "pssm").read_text(encoding="ascii") if (folder / "pssm").exists() else ""
+            # psiblast writes no file without hits, and one of no worth if every hit is by chance.
+            hits = [float(line) for line in (folder / "hits").read_text().splitlines() if line[:1].isdigit()]
+            found = (folder / "pssm").exists() and min(hits, default=math.inf) <= self.evalue
+            text = (folder / "pssm").read_text(encoding="ascii") if found else ""
         self.tracks(text, sequence, name)  # only a sound result is kept
         self.finished.put(key, text)
         return text, False
@@ -120,7 +125,9 @@ def profile(
             *(item for name, value in parameters.items() for item in (f"-{name}", value)),
             *("-save_pssm_after_last_round", "-outfmt", "6 evalue", "-out", "hits"),
         )
-        searches = _Searches(runner, arguments, Cache(cache, "psiblast"), digest(version, stamps, parameters))
+        searches = _Searches(
+            runner, arguments, evalue, Cache(cache, "psiblast"), digest(version, stamps, parameters)
+        )
         order = sorted(owners, key=len, reverse=True)
         texts = thread_map(
             lambda sequence: searches.text(sequence, ids[owners[sequence][0]]), order, jobs, ahead=_AHEAD

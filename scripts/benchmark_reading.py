@@ -1,0 +1,75 @@
+"""Time the readers against pssmpro and Biopython, and on ten times the files.
+
+Install the peer without its pinned dependencies: pip install --no-deps pssmpro
+"""
+
+import shutil
+import tempfile
+import tracemalloc
+from functools import partial
+from pathlib import Path
+
+from Bio import SeqIO
+from common import benchmark_data, hide_notes, print_table, seconds
+from pssmpro.features import read_pssm_matrix
+
+import ssp_encode
+from ssp_encode.formats.record import ReadOptions
+from ssp_encode.formats.registry import read_records, recognise
+from ssp_encode.formats.source import Source
+
+
+def read_and_check(path: Path) -> object:
+    source = Source(path)
+    known = recognise(source, ReadOptions())
+    return known and read_records(source, known, ReadOptions())
+
+
+def against_peers() -> None:
+    pssms = sorted((benchmark_data() / "jpred4/training").glob("*.profile"))
+    folder, rows = benchmark_data() / "netsurfp", []
+    pairs = {
+        f"{len(pssms):,} PSSMs, against pssmpro": (
+            lambda: [read_and_check(path) for path in pssms],
+            lambda: [read_pssm_matrix(str(path)) for path in pssms],
+        ),
+        "load of netsurfp, against Biopython's parsing alone": (
+            lambda: [ssp_encode.load(folder)],
+            lambda: [list(SeqIO.parse(path, "fasta")) for path in folder.glob("*.fasta")],
+        ),
+    }
+    for name, works in pairs.items():
+        ours, theirs = (seconds(work, 7) for work in works)
+        rows.append([name, ours, theirs, ours / theirs, theirs / ours])
+    print_table("Seconds", ["task", "ours", "peer", "ours ÷ peer", "peer ÷ ours"], rows)
+
+
+def growth() -> None:
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for copy in range(10):
+            folder = Path(scratch, str(copy))
+            folder.mkdir()
+            for path in (benchmark_data() / "jpred4/training").iterdir():
+                if path.suffix == ".fasta":
+                    (folder / f"{copy}_{path.name}").write_text(path.read_text().replace(">", f">{copy}_"))
+                else:
+                    shutil.copy(path, folder / f"{copy}_{path.name}")
+        for folder in (Path(scratch, "0"), Path(scratch)):
+            tracemalloc.start()
+            data = ssp_encode.load(folder)
+            peak = tracemalloc.get_traced_memory()[1] / 1e6
+            tracemalloc.stop()
+            times = [
+                seconds(work, 3)
+                for work in (partial(ssp_encode.load, folder), partial(ssp_encode.rank, data))
+            ]
+            rows.append([len(data), times[0], peak, times[1]])
+    rows.append([large / small for small, large in zip(*rows, strict=True)])
+    print_table("JPred4, ten copies, and the ratio", ["chains", "load, s", "load, MB", "rank, s"], rows, 2)
+
+
+if __name__ == "__main__":
+    hide_notes()
+    against_peers()
+    growth()

@@ -1,0 +1,87 @@
+import logging
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import Outcome
+
+import ssp_encode
+from ssp_encode.cli.application import run
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """Each test works in an empty folder, with a cache of its own."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "user.cache")
+
+
+@pytest.fixture(scope="session")
+def demo():
+    return ssp_encode.load("demo")
+
+
+@pytest.fixture(scope="session")
+def small(demo):
+    return demo.select(slice(60))
+
+
+@pytest.fixture(scope="session")
+def small_store(small, tmp_path_factory):
+    path = tmp_path_factory.mktemp("stores") / "small.h5"
+    ssp_encode.save(small, path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def benchmark():
+    if not os.environ.get("SSP_ENCODE_BENCHMARK_DATA"):
+        pytest.skip("SSP_ENCODE_BENCHMARK_DATA is not set")
+    return Path(os.environ["SSP_ENCODE_BENCHMARK_DATA"])
+
+
+@pytest.fixture(scope="session")
+def jpred4(benchmark):
+    return ssp_encode.load(benchmark / "jpred4/training")
+
+
+@pytest.fixture(scope="session")
+def blind(benchmark):
+    return ssp_encode.load(benchmark / "jpred4/blind")
+
+
+@pytest.fixture(scope="session")
+def esm2():
+    """The name of the smallest real model. Whether the hub can be reached is out of the project's hands."""
+    from transformers import AutoModel, AutoTokenizer
+
+    name = "facebook/esm2_t6_8M_UR50D"
+    try:
+        AutoTokenizer.from_pretrained(name)
+        AutoModel.from_pretrained(name)
+    except Exception as error:
+        pytest.skip(f"{name} cannot be downloaded: {error}")
+    return name
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Run a command in this process, and check its exit status."""
+    logger = logging.getLogger("ssp_encode")
+
+    def command(*arguments, status=0):
+        words = [str(argument) for argument in arguments]
+        monkeypatch.setattr(sys, "argv", ["ssp-encode", *words])
+        capsys.readouterr()
+        try:
+            with pytest.raises(SystemExit) as ended:
+                run(words)
+        finally:
+            logger.handlers, logger.propagate = [], True
+            logger.setLevel(logging.NOTSET)
+        outcome = Outcome(*capsys.readouterr())
+        assert ended.value.code == status, outcome.err
+        return outcome
+
+    return command

@@ -1,0 +1,88 @@
+"""What the manual tells users to type, and the notebooks."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from helpers import ROOT, need
+from nbclient import NotebookClient
+
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "data/README.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture
+def checkout(monkeypatch):
+    """Make the test's folder look like a checkout with its environment active."""
+    for name in ("data", "scripts"):
+        Path(name).symlink_to(ROOT / name)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(Path.cwd() / "user.cache"))
+
+
+def shell(script):
+    ended = subprocess.run(["bash", "-e", "-c", script], capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr
+    return ended.stdout
+
+
+def test_the_readme_shows_what_its_commands_print(checkout):
+    lines = [line for block in blocks(ROOT / "README.md", "sh") for line in block.splitlines()]
+    commands = [line.replace("scripts/run", "ssp-encode") for line in lines if line.startswith("scripts/run")]
+    assert len(commands) > 3
+    assert " ".join(blocks(ROOT / "README.md", "text")[0].split()) in " ".join(
+        shell("\n".join(commands)).split()
+    )
+
+
+def test_the_tutorial(checkout):
+    need("psiblast", "mmseqs")
+    assert "untouched test chains" in shell("".join(blocks(ROOT / "docs/tutorial.md", "sh")))
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+)
+def test_python_examples(checkout, page, small_store):
+    Path("proteins.h5").symlink_to(small_store)
+    Path("example.py").write_text("".join(blocks(page, "python")))
+    assert shell("python example.py")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)
+def test_notebook(path, request):
+    if "esm2" in path.read_text():
+        request.getfixturevalue("esm2")
+    notebook = nbformat.read(path, 4)
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": str(path.parent)}}).execute()
+    shown = {
+        kind
+        for cell in notebook.cells
+        for output in cell.get("outputs", ())
+        for kind in output.get("data", ())
+    }
+    assert {"image/png", "text/html"} <= shown

@@ -1,0 +1,104 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from helpers import EXAMPLES, ORDER, contents, fasta, write
+
+from ssp_encode import embed, load
+from ssp_encode.programs import language_models
+
+TOKENS = ["<cls>", "<pad>", "<eos>", "<unk>", *"LAGVSERTIDPKQNFYMHWCXBUZO.-", "<null_1>", "<mask>"]
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    """ESM-2's architecture with random weights, and room for 40 residues."""
+    folder = tmp_path_factory.mktemp("models") / "Tiny model"
+    config = transformers.EsmConfig(
+        vocab_size=len(TOKENS),
+        hidden_size=16,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=32,
+        max_position_embeddings=44,
+        position_embedding_type="rotary",
+        pad_token_id=1,
+        mask_token_id=32,
+        token_dropout=True,
+    )
+    torch.manual_seed(0)
+    transformers.EsmModel(config).save_pretrained(folder)
+    transformers.EsmTokenizer(str(write(folder / "vocab.txt", "\n".join(TOKENS)))).save_pretrained(folder)
+    return folder
+
+
+def plain(name):
+    tokenizer, model = (
+        transformers.AutoTokenizer.from_pretrained(name),
+        transformers.AutoModel.from_pretrained(name).eval(),
+    )
+
+    @torch.no_grad()
+    def layers(sequence):
+        return [
+            state[0, 1:-1].numpy()
+            for state in model(
+                **tokenizer(sequence, return_tensors="pt"), output_hidden_states=True
+            ).hidden_states
+        ]
+
+    return layers
+
+
+def assert_close(ours, theirs):
+    assert ours.dtype == np.float16
+    np.testing.assert_allclose(ours, theirs, rtol=2**-10, atol=1e-4)
+
+
+@pytest.mark.parametrize("tokens", [1, 2048])
+def test_esm2_equals_a_plain_call_whatever_the_batch(esm2, monkeypatch, tokens):
+    monkeypatch.setitem(language_models._BATCH_TOKENS, "cpu", tokens)
+    layers = plain(esm2)
+    for chain in embed(load(EXAMPLES / "sequences.fasta").select(slice(4)), esm2, layers="all", device="cpu"):
+        for number, values in enumerate(layers(chain.sequence)):
+            assert_close(chain.tracks[f"esm2_t6.{number}"], values)
+
+
+def test_long_chains_and_odd_letters(tiny):
+    long = "".join(np.random.default_rng(0).choice(list(ORDER), 80))
+    data, layers = (
+        embed(load(write("s", fasta({"long": long, "odd": "MKJ*JUW"}))), tiny, name="t"),
+        plain(tiny),
+    )
+    expected = [layers(long[:40])[2][:30], layers(long[20:60])[2][10:30], layers(long[40:])[2][10:]]
+    assert_close(data["long"].tracks["t.2"], np.concatenate(expected))
+    assert_close(data["odd"].tracks["t.2"], layers("MKXXXUW")[2])
+
+
+def test_it_resumes_and_its_layers_rank(cli, tiny):
+    embed(load(EXAMPLES).select(slice(5)), tiny, layers=[0, 2], cache="a.h5.cache")
+    assert (
+        "7 sequences; 5 were finished"
+        in cli("embed", EXAMPLES, "--model", tiny, "--layers", "0,2", "-o", "a.h5").err
+    )
+    assert not Path("a.h5.cache").exists()
+    fresh = embed(load(EXAMPLES), tiny, layers=[0, 2])
+    assert [row[:6] for row in contents(load("a.h5"))] == [row[:6] for row in contents(fresh)]
+    assert_close(load("a.h5").track("tiny_model.2"), fresh.track("tiny_model.2"))
+    rows = cli("rank", "a.h5", "--encoders", "tiny_model.*", "--windows", 1, "--json").json["results"]
+    assert [row["encoder"] for row in rows] == ["tiny_model.0", "tiny_model.2"]
+    assert (
+        "replace the track tiny_model.2" in cli("embed", "a.h5", "--model", tiny, "-o", "a.h5", status=1).err
+    )
+    cli("train", "a.h5", "--encoder", "tiny_model.2:pca=4", "--window", 1, "--epochs", 1, "-o", "m")
+    assert "ssp-encode embed DATA" in cli("predict", "m", EXAMPLES, "-o", "p", status=1).err
+
+
+def test_bad_layers_and_models(cli, tiny):
+    assert (
+        "layers 0 to 2" in cli("embed", EXAMPLES, "--model", tiny, "--layers", 3, "-o", "a.h5", status=2).err
+    )
+    write("empty/README", "")
+    assert "cannot be loaded" in cli("embed", EXAMPLES, "--model", "empty", "-o", "a.h5", status=1).err

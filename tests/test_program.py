@@ -1,0 +1,100 @@
+"""The installed program, and the public surface that is frozen."""
+
+import importlib
+import inspect
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import click
+import pytest
+from helpers import EXAMPLES, FIXTURES, ROOT, start
+
+from ssp_encode.cli.application import COMMANDS, commands
+
+PACKAGES = [
+    "ssp_encode",
+    *(f"ssp_encode.{name}" for name in ("association", "encoders", "evaluation", "metrics")),
+]
+
+
+def surface():
+    """Map each public name to its parameters, and each command to its options."""
+    found = {}
+    for package in map(importlib.import_module, PACKAGES):
+        for name in package.__all__:
+            value = getattr(package, name)
+            built_by_users = name != "Dataset" and not name.endswith("Error")
+            found[f"{package.__name__}.{name}"] = (
+                list(inspect.signature(value).parameters) if built_by_users else []
+            )
+    for name in COMMANDS:
+        options = [p for p in commands.get_command(None, name).params if isinstance(p, click.Option)]
+        found[name] = [flag for option in options for flag in (*option.opts, *option.secondary_opts)]
+    return found
+
+
+def test_the_released_surface_is_all_there():
+    now = surface()
+    for name, released in json.loads((FIXTURES / "surface.json").read_text()).items():
+        assert set(released) <= set(now[name]), name
+
+
+def test_the_docs_list_the_whole_surface():
+    api, manual = ((ROOT / "docs" / name).read_text() for name in ("python.md", "commands.md"))
+    for name, flags in surface().items():
+        if name in COMMANDS:
+            assert [flag for flag in [f"`{name} ", *flags] if flag not in manual] == []
+        else:
+            assert f"`{name.rpartition('.')[2]}" in api
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(cli, command):
+    assert f"  ssp-encode {command} " in cli(command, "--help").out.partition("Example")[2]
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys\nfrom ssp_encode.cli import main\ntry: main()\nfinally: print(*sys.modules)"
+    modules = subprocess.run(
+        [sys.executable, "-c", code, "--help"], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert "ssp_encode.cli.compare" in modules
+    assert not {"numpy", "scipy", "pandas", "torch", "rich", "h5py", "Bio"}.intersection(modules)
+
+
+def test_a_closed_pipe_gives_no_traceback():
+    process = start("export", "demo", "--format", "jsonl")
+    assert list(json.loads(process.stdout.readline()))[:5] == ["id", "sequence", "states", "pssm", "freq"]
+    process.stdout.close()
+    assert process.stderr.read() == ""
+    process.wait()
+
+
+def test_piped_output_is_plain():
+    out, err = start("rank", EXAMPLES, "--windows", "1,3").communicate()
+    assert "\x1b" not in out + err and "note:" not in out and out.splitlines()[-1].startswith("Use ")
+
+
+def test_the_wheel_runs_in_a_new_environment_without_torch():
+    shutil.copytree(ROOT / "ssp_encode", "source/ssp_encode", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, "source")
+    subprocess.run(
+        [sys.executable, "-m", "build", "--outdir", "dist", "source"], check=True, capture_output=True
+    )
+    (wheel,) = Path("dist").glob("*.whl")
+    assert "ssp_encode/py.typed" in zipfile.ZipFile(wheel).namelist()
+    subprocess.run([sys.executable, "-m", "venv", "new"], check=True)
+    subprocess.run(
+        ["new/bin/pip", "install", "--quiet", "--no-compile", wheel], check=True, capture_output=True
+    )
+
+    def program(*arguments):
+        return subprocess.run(["new/bin/ssp-encode", *arguments], capture_output=True, text=True)
+
+    assert "Use pssm at window" in program("rank", "demo", "--report", "r.html").stdout
+    assert program("train", "demo", "--model", "cnn", "-o", "m").stderr.endswith("pip install '.[train]'\n")

@@ -1,0 +1,209 @@
+import csv
+import tracemalloc
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import EXAMPLES, fasta, random_chains, write
+from samples import SEQUENCE, THREE
+
+from ssp_encode import load, rank, save
+from ssp_encode.dataset.folds import assign_folds, units
+from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.loading.tracks import add_track
+from ssp_encode.metrics.linear import explained
+from ssp_encode.programs.workers import Threads
+from ssp_encode.ranking.exact import score_exactly
+from ssp_encode.ranking.intervals import _chunk_residuals
+from ssp_encode.ranking.study import Study
+from ssp_encode.ranking.verdict import judge
+
+
+def test_jpred4_matches_the_reference(benchmark, jpred4):
+    ranking = rank(jpred4)
+    reference = pd.read_csv(benchmark / "reference/jpred4_metrics.csv").set_index(["encoder", "window"])
+    errors = (ranking.to_frame().set_index(["encoder", "window"]) - reference).abs()
+    assert len(errors) == 30
+    for metric, tolerance in {"mdm": 1e-6, "crmss": 1e-6, "wcrm": 1e-6, "heldout": 0.005}.items():
+        assert errors[[f"{metric}_{key}" for key in ("H", "E", "C", "num")]].to_numpy().max() < tolerance
+    assert ranking.recommended == ("pssm", 17)
+    assert "psoh and scma tie" in ranking.summary
+
+
+@pytest.mark.parametrize("intervals", [True, False])
+def test_permuted_labels_carry_no_signal(demo, intervals):
+    labels = np.random.default_rng(0).permutation(demo.read("labels"))
+    ranking = rank(replace(demo, columns={**demo.columns, "labels": labels}), intervals=intervals)
+    assert ranking.to_frame()[["heldout_H", "heldout_E", "heldout_C", "heldout_num"]].to_numpy().max() < 1e-4
+    assert ranking.recommended is None
+    assert ranking.summary.startswith("No setting carries signal")
+
+
+def test_json_and_csv(cli):
+    record = cli("rank", "demo", "--windows", "1-6", "--json", "--csv", "a.csv").json
+    assert (record["chains"], record["recommended"], record["climbing"]) == (
+        1000,
+        {"encoder": "pssm", "window": 5},
+        True,
+    )
+    rows = list(csv.DictReader(Path("a.csv").read_text().splitlines()))
+    assert [(row["encoder"], row["window"]) for row in rows] == [
+        (e, w) for e in ("psoh", "scma", "freq", "slbl", "pssm") for w in "135"
+    ]
+    for row, line in zip(record["results"], rows, strict=True):
+        assert all(
+            list(row[metric]) == ["H", "E", "C", "num"] for metric in ("mdm", "crmss", "wcrm", "heldout")
+        )
+        low, high = row["heldout_interval"]["num"]
+        assert low < row["heldout"]["num"] == float(line["heldout_num"]) < high
+    assert sum(record["positions"]["H"]) == pytest.approx(record["results"][-1]["mdm"]["H"])
+
+
+def test_eight_states(cli):
+    row = cli("rank", "demo", "--states", 8, "--encoders", "pssm", "--windows", 3, "--json").json["results"][
+        0
+    ]
+    assert (list(row["heldout"]), row["mdm"]["num"]) == ([*"HGIEBTSC", "num"], None)
+    random_chains(0)
+    assert "only three" in cli("rank", "random0.jsonl", "--states", 8, status=1).err
+
+
+@pytest.mark.parametrize("spec", ["pssm", "far"])
+def test_second_pass_sums_to_the_first(spec):
+    data = add_track(
+        random_chains(2, 60, masked=0.05), "far", lambda chain: chain.tracks["pssm"][:, :3] + 1e6
+    )
+    data = data.select(data.class_counts(3).any(axis=1))
+    study, encoder = Study.of(data, 3, 0), Encoder.parse(spec)
+    scored = score_exactly(study, {encoder: [1, 5]}, 1.0, Threads(1))[encoder]
+    residuals = _chunk_residuals(study, scored.fits, len(data)).sum(axis=0)
+    np.testing.assert_allclose(
+        explained(residuals, data.class_counts(3).sum(axis=0)), scored.scores["heldout"], atol=1e-7
+    )
+
+
+def test_interval_is_as_wide_as_scores_vary_between_data_sets(demo):
+    order = np.random.default_rng(0).permutation(len(demo)).reshape(20, -1)
+    rows = [rank(demo.select(np.sort(part)), "pssm", [3]).to_dict()["results"][0] for part in order]
+    widths = [np.ptp(row["heldout_interval"]["num"]) for row in rows]
+    assert np.mean(widths) / 3.92 == pytest.approx(
+        np.std([row["heldout"]["num"] for row in rows], ddof=1), rel=0.4
+    )
+
+
+def test_a_tie_is_named(small):
+    ranking = rank(small, ["psoh", "scma"], [5])
+    assert ranking.to_dict()["ties"] == [{"encoder": "scma", "window": 5}]
+    assert "ties with scma" in ranking.summary
+
+
+def test_fewest_features_within_one_percent_of_the_best_track():
+    scores = [
+        ("a", 1, 320, 0.700),
+        ("a", 3, 960, 0.750),
+        ("a:pca=64", 3, 192, 0.743),
+        ("a:pca=8", 3, 24, 0.742),
+        ("b", 1, 5, 0.749),
+    ]
+    rows = [
+        {"encoder": e, "window": w, "features": f, "heldout": {"num": s}, "heldout_interval": None}
+        for e, w, f, s in scores
+    ]
+    assert judge(rows, "heldout", None)["recommended"] == {"encoder": "a:pca=64", "window": 3}
+
+
+def test_sampling_overstates_wide_windows_by_features_over_samples(demo):
+    exact, sampled = (
+        rank(demo, "pssm", [21], sampled=how, intervals=False).to_dict() for how in (False, True)
+    )
+    truth = exact["results"][0]["mdm"]["H"]
+    assert sampled["metric"] == "wcrm"
+    assert sampled["results"][0]["mdm"]["H"] - truth == pytest.approx((1 - truth) * 420 / 10_000, abs=0.008)
+
+
+def test_a_sample_of_everything_is_exact():
+    data = random_chains(0, 60)
+    exact, sampled = (
+        rank(data, "pssm", [1, 3], sampled=how, intervals=False).to_frame() for how in (False, True)
+    )
+    pd.testing.assert_frame_equal(exact, sampled, atol=1e-9)
+
+
+def test_distance_correlation_sees_what_pearson_cannot(small):
+    labels, random = {chain.id: chain.states for chain in small}, np.random.default_rng(0)
+
+    def spread(chain):
+        return [random.normal() * (5 if state == "H" else 1) for state in labels[chain.id]]
+
+    linear, distance = (
+        rank(small, spread, [1], coefficient=how, intervals=False).to_frame().crmss_H[0]
+        for how in ("pearson", "dcor")
+    )
+    assert linear < 0.002 < 0.05 < distance
+
+
+def test_threads_and_file_order_do_not_change_the_result(small):
+    one, other = (
+        rank(data, windows=[5], threads=n).to_frame()
+        for data, n in ((small, 1), (small.select(np.arange(60)[::-1]), 3))
+    )
+    pd.testing.assert_frame_equal(one, other, atol=1e-9)
+
+
+def test_test_chains_stay_out_and_all_settings_share_their_residues(small, caplog):
+    data = small.with_chains(split=np.where(np.arange(60) < 50, 1, 3).astype(np.uint8))
+    data = replace(
+        data, tracks={"pssm": replace(data.tracks["pssm"], status=(np.arange(60) >= 5).astype(np.uint8))}
+    )
+    ours = rank(data, ["psoh", "pssm"], [3]).to_dict()
+    assert ours["results"] == rank(small.select(slice(5, 50)), ["psoh", "pssm"], [3]).to_dict()["results"]
+    assert (
+        "10 chains marked as the test set" in caplog.text and "5 chains without the track pssm" in caplog.text
+    )
+
+
+def test_identical_sequences_and_groups_share_a_fold():
+    sequences = {f"c{n}": "MKVW" + "ACDEFGHIKLMN"[n % 12] for n in range(24)}
+    data = load(write("s", fasta(sequences))).with_chains(group=np.array([0, 0, 0] + [-1] * 21))
+    fold = assign_folds(units(data), np.ones(24), 5, 0)
+    assert fold[:12].tolist() == fold[12:].tolist() and len(set(fold[:3])) == 1 and len(set(fold)) == 5
+
+
+def test_memory_does_not_grow_with_the_store(demo):
+    peaks = []
+    for copies in (1, 6):
+        data = demo.select(np.tile(np.arange(len(demo)), copies))
+        save(data.with_chains(ids=np.arange(len(data)).astype(str).astype(object)), f"{copies}.h5")
+        tracemalloc.start()
+        rank(load(f"{copies}.h5"), "pssm", [3], threads=1)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.3 * peaks[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--windows", "4"], "window 4 is even"),
+        (["--windows", "203"], "limit of 201"),
+        (["--windows", "1-999999"], "limit of 201"),
+        (["--windows", "9-3"], "neither a window nor a range"),
+        (["--encoders", "pssn"], "unknown encoder 'pssn'"),
+        (["--encoders", "esm*"], "matches no encoder"),
+        (["--encoders", "pssm+psoh", "--windows", "201"], "pca"),
+        (["--reduction", "HE"], "unknown 8→3 rule"),
+    ],
+)
+def test_bad_usage(cli, options, cause):
+    assert cause in cli("rank", EXAMPLES, *options, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("count", "labels", "cause"),
+    [(9, "H" * 10, "only one class"), (3, THREE, "too few chains"), (9, "", "no chain has labels")],
+)
+def test_bad_data(cli, count, labels, cause):
+    write("a", "".join(f">c{n}\n{SEQUENCE[:-1]}{'ACDKWYMNQ'[n]}\n{labels}\n" for n in range(count)))
+    assert cause in cli("rank", "a", status=1).err

@@ -1,0 +1,143 @@
+"""Files as people save them give the clean file's result, and damaged ones give our own error."""
+
+import gzip
+import subprocess
+import sys
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from helpers import PROGRAM, contents, random_chains, write
+from samples import SAMPLES, SEQUENCE
+
+from ssp_encode import SspEncodeError, load, save
+
+VARIANTS = {
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "empty lines": lambda text: ("\n" + text.replace("\n", "\n\n")).encode(),
+    "no last newline": lambda text: text.rstrip("\n").encode(),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("kind", SAMPLES)
+def test_variant_equals_clean_file(kind, variant):
+    clean = contents(load(write("clean/a.txt", SAMPLES[kind])))
+    assert contents(load(write("other/a.txt", VARIANTS[variant](SAMPLES[kind])))) == clean
+
+
+@pytest.mark.parametrize("kind", ["three-line", "ss_dis", "mtx", "concise", "csv", "jsonl"])
+def test_lower_case_sequences(kind):
+    clean = contents(load(write("clean/a.txt", SAMPLES[kind])))
+    assert contents(load(write("other/a.txt", SAMPLES[kind].replace(SEQUENCE, SEQUENCE.lower())))) == clean
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace(",", ";"),
+        lambda text: text.replace(",", "\t"),
+        lambda text: text.replace(",", ";").replace(".", ","),
+        lambda text: "My test set, 2024\n\n" + text,
+        lambda text: text.replace("input,dssp3,dssp8,disorder", "Input,DSSP3,DSSP8,Disorder"),
+    ],
+)
+def test_csv_as_spreadsheets_save_it(change):
+    assert contents(load(write("other/a.csv", change(SAMPLES["csv"])))) == contents(
+        load(write("a.csv", SAMPLES["csv"]))
+    )
+
+
+def damaged(whole, seed, count):
+    random = np.random.default_rng(seed)
+    for _ in range(count):
+        at, size = random.integers(len(whole)), random.integers(1, 9)
+        junk = bytes(random.choice(list(b"\n >-.,:0189AHa\0\xff"), size).tolist())
+        yield from (whole[:at], whole[:at] + junk + whole[at + size :], whole[:at] + whole[at + size :])
+
+
+@pytest.mark.parametrize("kind", SAMPLES)
+def test_damage_gives_data_or_our_error(kind):
+    refused = 0
+    for content in damaged(SAMPLES[kind].encode(), 1, 100):
+        try:
+            data = load(write("a.txt", content))
+        except SspEncodeError:
+            refused += 1
+            continue
+        for chain in data:
+            assert (
+                len(
+                    {
+                        len(part)
+                        for part in (chain.sequence, chain.states, *chain.tracks.values())
+                        if part is not None
+                    }
+                )
+                == 1
+            )
+            assert all(np.isfinite(values).all() for values in chain.tracks.values())
+    assert refused
+
+
+@pytest.mark.parametrize("name", ["store.h5", "export.npz", "packed.gz"])
+def test_damaged_binary_file_is_refused_or_read_whole(cli, name):
+    data = random_chains(0, 6)
+    save(data, "store.h5")
+    cli("export", "store.h5", "--format", "npz", "-o", "export.npz")
+    whole = (write("packed.gz", gzip.compress(SAMPLES["three-line"].encode())).parent / name).read_bytes()
+    clean = contents(load(name))
+    for content in damaged(whole, 2, 40):
+        with suppress(SspEncodeError):
+            assert contents(load(write("damaged", content))) == clean
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("kind", "kept"), [("jsonl", 6), ("npz", 7), ("csv", 6), ("three-line", 4), ("fasta", 2)]
+)
+def test_what_is_exported_reads_back(cli, kind, kept, seed):
+    data = random_chains(seed, states="HGIEBTSC")
+    data = data.with_chains(ids=np.array(["=1+1", "a|b/c:d", "é", *data.ids[3:]], object))
+    save(data, "store.h5")
+    cli("export", "store.h5", "--format", kind, "--states", 8, "-o", "out")
+    back = load("out")
+    assert [row[:kept] for row in contents(back)] == [row[:kept] for row in contents(data)]
+    if kind == "jsonl":
+        assert np.array_equal(back.track("pssm"), data.track("pssm"))
+        assert np.allclose(back.track("freq"), data.track("freq"), rtol=0, atol=1e-11)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (lambda: b">a\n" + b"MKVLAWDRYN\n" * 10_001, "100,010 residues"),
+        (
+            lambda: gzip.compress(b">a\n") + gzip.compress(b"M" * (1 << 24)) * 128,
+            "line is longer than the limit",
+        ),
+        (
+            lambda: gzip.compress(b">a\n") + gzip.compress((b"M" * 1023 + b"\n") * (1 << 14)) * 256,
+            "unpacks to more",
+        ),
+        (lambda: gzip.compress(b">a\n") + gzip.compress(b"\n" * (1 << 24)) * 8, "unpacks to more"),
+    ],
+    ids=["chain", "line", "size", "lines"],
+)
+def test_limits_refuse_under_a_memory_cap(content, cause, monkeypatch):
+    import resource
+
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    ended = subprocess.run(
+        [*PROGRAM, "info", write("big.fasta", content())],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (700 << 20, 700 << 20)),
+    )
+    assert (ended.returncode, cause in ended.stderr) == (1, True), ended.stderr

@@ -1,0 +1,91 @@
+"""PDB and mmCIF files through the real mkdssp."""
+
+import gzip
+import io
+import subprocess
+from pathlib import Path
+
+import pytest
+from Bio.PDB import MMCIFIO, PDBParser
+from helpers import EXAMPLES, FIXTURES, contents, need, only, write
+
+from ssp_encode import DataError, load
+
+CAPSID = gzip.decompress((FIXTURES / "1A8O.pdb.gz").read_bytes()).decode()
+SEQUENCE = "MDIRQGPKEPFRDYVDRFYKTLRAEQASQEVKNWMTETLLVQNANPDCKTILKALGPGATLEEMMTACQG"
+
+
+def lines(keep):
+    return "".join(line for line in CAPSID.splitlines(keepends=True) if keep(line))
+
+
+def is_atom(line):
+    return line.startswith(("ATOM", "HETATM"))
+
+
+def outside_gap(line):
+    return not (is_atom(line) and 176 <= int(line[22:26]) <= 178)
+
+
+@pytest.fixture(autouse=True)
+def mkdssp():
+    need("mkdssp")
+
+
+@pytest.mark.parametrize("name", ["1A8O.pdb", "1A7G.cif"])
+def test_equals_mkdssp_run_by_hand(name):
+    write(name, gzip.decompress((FIXTURES / f"{name}.gz").read_bytes()))
+    subprocess.run(["mkdssp", "--output-format=dssp", name, "out.dssp"], check=True, capture_output=True)
+    rows = Path("out.dssp").read_text().split("  #  RESIDUE")[1].splitlines()[1:]
+    (chain,) = load(FIXTURES / f"{name}.gz").each(states=8)
+    assert chain.id == f"{name[:4]}:{rows[0][11]}"
+    assert chain.states == "".join(row[16] for row in rows).replace(" ", "C").replace("P", "C")
+
+
+def test_pdb_and_mmcif_agree_and_selenomethionine_is_kept():
+    assert contents(load(FIXTURES / "1A8O.pdb.gz")) == contents(load(FIXTURES / "1A8O.cif.gz"))
+    assert only(FIXTURES / "1A8O.cif.gz").sequence == SEQUENCE
+
+
+def test_protein_chains_of_the_first_model_only():
+    chain = only(FIXTURES / "1LCD.pdb.gz")  # three models of a repressor on two DNA strands
+    assert (chain.id, len(chain.sequence)) == ("1LCD:A", 51)
+
+
+def test_unresolved_residues_are_masked_where_the_sequence_is_listed():
+    chain = only(write("-a b|c.pdb", lines(outside_gap)))
+    assert (chain.id, chain.sequence) == ("-a b|c:A", SEQUENCE)
+    assert [at for at, state in enumerate(chain.states) if state == "?"] == [25, 26, 27]
+
+
+def test_otherwise_the_break_is_recorded():
+    chain = only(write("a.pdb", lines(lambda line: is_atom(line) and outside_gap(line))))
+    assert (chain.sequence, chain.breaks) == (SEQUENCE[:25] + SEQUENCE[28:], (25,))
+
+
+@pytest.mark.parametrize("name", ["A", "long"])
+def test_mmcif_of_atoms_alone_is_not_read_as_coil(name):
+    structure, writer = PDBParser(QUIET=True).get_structure("a", io.StringIO(CAPSID)), MMCIFIO()
+    structure[0]["A"].id = name
+    writer.set_structure(structure)
+    writer.save("a.cif")
+    chain, whole = only("a.cif"), only(FIXTURES / "1A8O.pdb.gz")
+    assert (chain.id, chain.sequence, chain.states) == (f"a:{name}", SEQUENCE, whole.states)
+
+
+def test_a_trace_of_alpha_carbons_is_refused():
+    with pytest.raises(DataError, match=r"a\.pdb: .*backbone"):
+        load(write("a.pdb", lines(lambda line: is_atom(line) and line[12:16] == " CA ")))
+
+
+@pytest.mark.parametrize(
+    ("command", "package"),
+    [
+        (["info", FIXTURES / "1A8O.pdb.gz"], "dssp"),
+        (["split", EXAMPLES], "mmseqs2"),
+        (["profile", EXAMPLES, "--db", "x", "-o", "a.h5"], "ncbi-blast+"),
+    ],
+)
+def test_a_missing_program_gets_one_line(cli, monkeypatch, command, package):
+    monkeypatch.setenv("PATH", "")
+    assert f"apt install {package}" in cli(*command, status=1).err.splitlines()[-1]
