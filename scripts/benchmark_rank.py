@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 
 import numpy as np
-from common import benchmark_data, hide_notes, print_table, seconds
+from common import benchmark_data, hide_notes, print_table, side_by_side
 from scipy import linalg
 from threadpoolctl import threadpool_limits
 
@@ -53,11 +53,11 @@ def main() -> None:
     rows = []
     for threads in parser.parse_args().threads:
         with threadpool_limits(threads):
-            theirs = seconds(peer)
-            bare, full = (
-                seconds(partial(ssp_encode.rank, data, intervals=i, threads=threads), 5)
-                for i in (False, True)
-            )
+            ours = [
+                partial(ssp_encode.rank, data, intervals=intervals, threads=threads)
+                for intervals in (False, True)
+            ]
+            theirs, bare, full = side_by_side([peer, *ours], 3)
         rows.append([threads, theirs, bare, f"{theirs / bare:.0f}×", full, f"{theirs / full:.0f}×"])
     print_table(
         "Seconds for 30 settings", ["threads", "NumPy", "rank", "ratio", "with intervals", "ratio"], rows

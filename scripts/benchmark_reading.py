@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from Bio import SeqIO
-from common import benchmark_data, hide_notes, print_table, seconds
+from common import benchmark_data, hide_notes, print_table, side_by_side
 from pssmpro.features import read_pssm_matrix
 
 import ssp_encode
@@ -39,13 +39,12 @@ def against_peers() -> None:
         ),
     }
     for name, works in pairs.items():
-        ours, theirs = (seconds(work, 7) for work in works)
+        ours, theirs = side_by_side(works, 9)
         rows.append([name, ours, theirs, ours / theirs, theirs / ours])
     print_table("Seconds", ["task", "ours", "peer", "ours ÷ peer", "peer ÷ ours"], rows)
 
 
 def growth() -> None:
-    rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for copy in range(10):
             folder = Path(scratch, str(copy))
@@ -55,16 +54,15 @@ def growth() -> None:
                     (folder / f"{copy}_{path.name}").write_text(path.read_text().replace(">", f">{copy}_"))
                 else:
                     shutil.copy(path, folder / f"{copy}_{path.name}")
-        for folder in (Path(scratch, "0"), Path(scratch)):
+        folders, sets, peaks = [Path(scratch, "0"), Path(scratch)], [], []
+        for folder in folders:
             tracemalloc.start()
-            data = ssp_encode.load(folder)
-            peak = tracemalloc.get_traced_memory()[1] / 1e6
+            sets.append(ssp_encode.load(folder))
+            peaks.append(tracemalloc.get_traced_memory()[1] / 1e6)
             tracemalloc.stop()
-            times = [
-                seconds(work, 3)
-                for work in (partial(ssp_encode.load, folder), partial(ssp_encode.rank, data))
-            ]
-            rows.append([len(data), times[0], peak, times[1]])
+        loads = side_by_side([partial(ssp_encode.load, folder) for folder in folders], 4)
+        ranks = side_by_side([partial(ssp_encode.rank, data) for data in sets], 3)
+    rows = [list(row) for row in zip(map(len, sets), loads, peaks, ranks, strict=True)]
     rows.append([large / small for small, large in zip(*rows, strict=True)])
     print_table("JPred4, ten copies, and the ratio", ["chains", "load, s", "load, MB", "rank, s"], rows, 2)
 

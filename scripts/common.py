@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 
@@ -34,6 +34,13 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def side_by_side(works: Sequence[Callable[[], object]], repeats: int) -> list[float]:
+    """Return each work's best time. They take turns, so that a slow spell of the machine hits all alike."""
+    return [
+        min(times) for times in zip(*([seconds(work) for work in works] for _ in range(repeats)), strict=True)
+    ]
 
 
 def print_table(

@@ -14,11 +14,12 @@ NO_RESIDUE = ord("?")  # fills a chain that has labels but no sequence
 # A letter's column; 20 for any other letter.
 COLUMN = np.full(256, 20, np.uint8)
 COLUMN[list(AMINO_ACIDS.encode())] = range(20)
+ONE_HOT = np.eye(21, 20)
 
 
 def one_hot(sequence: Array) -> Array:
     """Encode ASCII residues as (residues, 20); a letter outside the twenty is all zeros."""
-    return np.eye(21, 20).take(COLUMN.take(sequence), axis=0)
+    return ONE_HOT.take(COLUMN.take(sequence), axis=0)
 
 
 def reordered(values: Array, order: str) -> Array:

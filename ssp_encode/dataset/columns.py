@@ -35,7 +35,10 @@ def gather(column: Column, starts: Array, lengths: Array) -> Array:
     gaps, pieces = starts[1:] - stops[:-1], []
     if not gaps.any():
         return column[int(starts[0]) : int(stops[-1])]
-    cuts = np.flatnonzero(((gaps < 0) | (gaps > _SKIPPED_ROWS)) & (not isinstance(column, np.ndarray))) + 1
+    if isinstance(column, np.ndarray) and column.flags.c_contiguous:
+        shifts = np.repeat(stops - np.cumsum(lengths), lengths)
+        return column.take(shifts + np.arange(len(shifts)), axis=0)
+    cuts = np.flatnonzero((gaps < 0) | (gaps > _SKIPPED_ROWS)) + 1
     for first, last in zip(np.split(starts, cuts), np.split(stops, cuts), strict=True):
         base = int(first.min())
         span = column[base : int(last.max())]

@@ -10,7 +10,7 @@ import numpy as np
 
 from ssp_encode.support.types import Array
 
-_BLOCK = 40
+_BLOCK = 32
 _WIDE_BLOCK = 96
 
 

@@ -8,16 +8,15 @@ one. `plain.py` is the twin.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
 from ssp_encode.encoders.windows import spaced
 from ssp_encode.metrics.moments import Moments, outward
+from ssp_encode.metrics.series import coded_series, dense_series
 from ssp_encode.support.types import Array
 
 _GATHERED_VALUES = 1 << 21
-_PRODUCT_VALUES = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -41,44 +40,61 @@ class LagSums:
         )
 
 
-def lag_sums(features: Array, classes: Array, segments: Array, window: int, n_classes: int) -> LagSums:
+def lag_sums(
+    features: Array, classes: Array, segments: Array, window: int, n_classes: int, table: Array | None = None
+) -> LagSums:
     """Sum the moments of one batch.
 
     Parameters
     ----------
     features : (residues, width)
+        With a ``table``, each residue's row number in it.
     classes : (residues,)
         Class numbers; negative where a residue is context only.
     segments : (segments,)
         Lengths of the stretches that windows do not leave.
     """
-    width, half = features.shape[1], window // 2
-    block = _block_length(width, window)
+    width, half, samples = (features if table is None else table).shape[1], window // 2, classes >= 0
     rows, length = spaced(segments, 2 * half)
-    samples = classes >= 0
     # The class indicators ride along as extra columns: their lag products are the class sums.
-    packed = np.zeros((-(-length // block) * block, width + n_classes))
-    packed[rows, :width] = features
-    packed.reshape(-1)[(rows * packed.shape[1] + width + classes)[samples]] = 1
+    indicators = np.eye(n_classes + 1, n_classes, -1)
+    if table is None:
+        series = dense_series(features, indicators.take(classes + 1, axis=0), rows, length, window)
+    else:
+        both = np.hstack([np.repeat(table, n_classes + 1, axis=0), np.tile(indicators, (len(table), 1))])
+        series = coded_series(
+            features.astype(np.intp) * (n_classes + 1) + classes + 1, both, rows, length, window
+        )
 
-    products = _lag_products(packed, window, block)
+    def gram(centres: Array, offsets: Array) -> Array:
+        size = len(offsets) * width
+        step, total = max(1, _GATHERED_VALUES // max(size, 1)), np.zeros((size, size))
+        for start in range(0, len(centres) if size else 0, step):
+            windows = series.values[
+                series.places[centres[start : start + step, None] + offsets], :width
+            ].reshape(-1, size)
+            total += windows.T @ windows
+        return total
+
+    products = series.products
     sums = np.concatenate(
         [
             products[at, width:, :width].T if at >= 0 else products[-at, :width, width:]
             for at in outward(window)
         ]
     )
-    counts = np.bincount(classes[samples], minlength=n_classes).astype(float)
-    values, lags = packed[:, :width], products[:, :width, :width]
+    counts, lags = (
+        np.bincount(classes[samples], minlength=n_classes).astype(float),
+        products[:, :width, :width],
+    )
     if 2 * counts.sum() < len(classes):  # adding the samples is cheaper than taking out the rest
         no_ends = np.zeros((2, half * width, half * width))
-        return LagSums(
-            np.zeros_like(lags), no_ends, _gram(values, rows[samples], outward(window)), sums, counts
-        )
+        return LagSums(np.zeros_like(lags), no_ends, gram(rows[samples], outward(window)), sums, counts)
     stops, steps = np.cumsum(segments), np.arange(half)
-    ends = np.array([_gram(values, rows[stops - segments], steps), _gram(values, rows[stops - 1], -steps)])
-    explicit = None if samples.all() else -_gram(values, rows[~samples], outward(window))
-    return LagSums(lags, ends, explicit, sums, counts)
+    ends = np.array([gram(rows[stops - segments], steps), gram(rows[stops - 1], -steps)])
+    return LagSums(
+        lags, ends, None if samples.all() else -gram(rows[~samples], outward(window)), sums, counts
+    )
 
 
 def expand(folds: Sequence[LagSums]) -> Moments:
@@ -102,63 +118,3 @@ def expand(folds: Sequence[LagSums]) -> Moments:
         np.array([fold.counts for fold in folds]),
         window,
     )
-
-
-def _gram(values: Array, centres: Array, offsets: Array) -> Array:
-    size = len(offsets) * values.shape[1]
-    step = max(1, _GATHERED_VALUES // max(size, 1))
-    gram = np.zeros((size, size))
-    for start in range(0, len(centres) if size else 0, step):
-        windows = values[centres[start : start + step, None] + offsets].reshape(-1, size)
-        gram += windows.T @ windows
-    return gram
-
-
-def _block_length(width: int, window: int) -> int:
-    """Balance the transform, which grows with the block, against the seams, which shrink with it."""
-    return max(2, 2 * round((window - 1) * min(max(width**0.5, 2.0), 8.0) * 0.4 + (window - 1) / 2))
-
-
-@cache
-def _fourier(block: int, window: int) -> tuple[Array, Array, Array]:
-    """Return a real Fourier transform, cosine and sine rows in turn, and the weights that invert it."""
-    frequencies = np.arange(block // 2 + 1)
-    angles = 2 * np.pi / block * np.outer(frequencies, np.arange(block))
-    forward = np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(-1, block)
-    weights = np.where(frequencies % (block // 2) == 0, 1.0, 2.0) / block
-    return forward, weights * np.cos(angles[:, :window].T), weights * np.sin(angles[:, :window].T)
-
-
-def _lag_products(packed: Array, window: int, block: int) -> Array:
-    """Return Σ x[t] x[t + lag]ᵀ for each lag below ``window``, through cross-spectra of short blocks.
-
-    Blocks are short enough for the transform to be a matrix product, which beats an FFT at this size.
-    """
-    columns, reach = packed.shape[1], window - 1
-    if window == 1:
-        return np.asarray(packed.T @ packed)[None]
-    blocks = packed.reshape(-1, block, columns)
-    forward, cosines, sines = _fourier(block, window)
-    spectra: Array = np.empty((len(forward), len(blocks), columns))
-    np.matmul(forward, blocks, out=spectra.swapaxes(0, 1))
-    spectra = spectra.reshape(-1, 2, len(blocks), columns)
-
-    even, odd = np.zeros((2, window, columns * columns))
-    step = max(1, _PRODUCT_VALUES // columns**2)
-    for start in range(0, len(spectra), step):
-        band = slice(start, start + step)
-        both = spectra[band].reshape(-1, 2 * len(blocks), columns)
-        even += cosines[:, band] @ (both.swapaxes(1, 2) @ both).reshape(len(both), -1)
-        odd += sines[:, band] @ (spectra[band, 0].swapaxes(1, 2) @ spectra[band, 1]).reshape(len(both), -1)
-    odd = odd.reshape(window, columns, columns)
-    products = even.reshape(odd.shape) + odd - odd.swapaxes(1, 2)
-
-    # A transform joins each block's tail to its own head. Join it to the next block's head instead.
-    heads = np.empty((len(blocks), reach, columns))
-    np.subtract(blocks[1:, :reach], blocks[:-1, :reach], out=heads[:-1])
-    heads[-1] = -blocks[-1, :reach]
-    seams = heads.reshape(len(blocks), -1)
-    for back in range(1, window):
-        seam = seams[:, : (window - back) * columns].T @ blocks[:, -back]
-        products[back:] += seam.reshape(-1, columns, columns).swapaxes(1, 2)
-    return np.asarray(products)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ssp_encode.dataset.alphabet import blosum62
+from ssp_encode.dataset.alphabet import COLUMN, ONE_HOT, blosum62
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.lags import LagSums, expand, lag_sums
 from ssp_encode.metrics.linear import fit_linear
@@ -51,12 +51,13 @@ class _ByFold:
 
 
 def _chunk_sums(chunk: Study, channels: Channels, window: int) -> _ByFold:
-    return _ByFold(
-        {
-            fold: lag_sums(channels(part), chunk.classes(part), part.segments(), window, len(chunk.letters))
-            for fold, part in chunk.folds(channels.encoder.tracks)
-        }
-    )
+    sums, one_hot = {}, channels.encoder == _PSOH and channels.shift is None
+    for fold, part in chunk.folds(channels.encoder.tracks):
+        features, table = (COLUMN.take(part.read("sequence")), ONE_HOT) if one_hot else (channels(part), None)
+        sums[fold] = lag_sums(
+            features, chunk.classes(part), part.segments(), window, len(chunk.letters), table
+        )
+    return _ByFold(sums)
 
 
 def score_exactly(study: Study, grid: Grid, alpha: float, workers: Workers) -> dict[Encoder, Scored]:

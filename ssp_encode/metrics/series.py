@@ -1,0 +1,86 @@
+"""Lag products Σ x[t] x[t + lag]ᵀ of one long series of vectors, for every lag below the window."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ssp_encode.support.types import Array
+
+_PRODUCT_VALUES = 1 << 21
+
+
+@dataclass(frozen=True)
+class Series:
+    """The vector x[t] is ``values[places[t]]``."""
+
+    values: Array
+    places: Array
+    products: Array  # (window, columns, columns)
+
+
+def coded_series(codes: Array, table: Array, rows: Array, length: int, window: int) -> Series:
+    """Put ``table[codes]`` at ``rows``, among zeros. The products then follow from counts of pairs."""
+    values = np.vstack([table, np.zeros(table.shape[1])])
+    places, size = np.full(length, len(table)), len(values)
+    places[rows] = codes
+    firsts = places * size
+    counts = [np.bincount(firsts[: length - lag] + places[lag:], minlength=size**2) for lag in range(window)]
+    return Series(values, places, values.T @ np.array(counts, float).reshape(window, size, size) @ values)
+
+
+def dense_series(left: Array, right: Array, rows: Array, length: int, window: int) -> Series:
+    """Put two matrices side by side at ``rows``, among zeros, and take the products through cross-spectra.
+
+    The series is cut into blocks so short that their Fourier transform is one matrix product, which beats an
+    FFT at this size. For that, it is laid out by place in the block first.
+    """
+    width = left.shape[1]
+    block = _block_length(width, window)
+    count = -(-length // block)
+    places = np.arange(block * count).reshape(block, count).T.ravel()
+    values, own = np.zeros((len(places), width + right.shape[1])), places[rows]
+    values[own, :width], values[own, width:] = left, right
+    products = (
+        (values.T @ values)[None] if window == 1 else _products(values.reshape(block, count, -1), window)
+    )
+    return Series(values, places, products)
+
+
+def _block_length(width: int, window: int) -> int:
+    """Balance the transform, which grows with the block, against the seams, which shrink with it."""
+    return max(2, 2 * round((window - 1) * min(max(width**0.5, 2.0), 18.0) * 0.3 + (window - 1) / 2))
+
+
+@cache
+def _fourier(block: int, window: int) -> tuple[Array, Array, Array]:
+    """Return a real Fourier transform, cosine and sine rows in turn, and the weights that invert it."""
+    frequencies = np.arange(block // 2 + 1)
+    angles = 2 * np.pi / block * np.outer(frequencies, np.arange(block))
+    forward = np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(-1, block)
+    weights = np.where(frequencies % (block // 2) == 0, 1.0, 2.0) / block
+    return forward, weights * np.cos(angles[:, :window].T), weights * np.sin(angles[:, :window].T)
+
+
+def _products(blocks: Array, window: int) -> Array:
+    block, count, columns = blocks.shape
+    forward, cosines, sines = _fourier(block, window)
+    spectra = (forward @ blocks.reshape(block, -1)).reshape(-1, 2, count, columns)
+
+    even, odd = np.zeros((2, window, columns * columns))
+    step = max(1, _PRODUCT_VALUES // columns**2)
+    for start in range(0, len(spectra), step):
+        band = slice(start, start + step)
+        both = spectra[band].reshape(-1, 2 * count, columns)
+        even += cosines[:, band] @ (both.swapaxes(1, 2) @ both).reshape(len(both), -1)
+        odd += sines[:, band] @ (spectra[band, 0].swapaxes(1, 2) @ spectra[band, 1]).reshape(len(both), -1)
+    odd = odd.reshape(window, columns, columns)
+    products = even.reshape(odd.shape) + odd - odd.swapaxes(1, 2)
+
+    # A transform joins each block's tail to its own head. Join it to the next block's head instead.
+    heads = np.empty((window - 1, count, columns))
+    np.subtract(blocks[: window - 1, 1:], blocks[: window - 1, :-1], out=heads[:, :-1])
+    heads[:, -1] = -blocks[: window - 1, -1]
+    for back in range(1, window):
+        products[back:] += blocks[-back].T @ heads[: window - back]
+    return np.asarray(products)
