@@ -1,6 +1,7 @@
-"""Reproduce the AssoRep paper: all tables, and its Tables 7, 8 and 10. An interrupted run resumes.
+"""Reproduce the AssoRep paper: all tables, its Tables 7, 8 and 10, and AssoRep on proteins.
 
-With --quick, the same studies run on scikit-learn's own tables, and need no benchmark data.
+An interrupted run resumes. With --quick, the studies run on scikit-learn's own tables and the demo, and need no
+benchmark data.
 """
 
 import argparse
@@ -22,7 +23,6 @@ PAPER_COLUMNS = {
     "original": "lr", "af": "af", "af+x": "af_concat", "cram-d": "cram_discrete", "cram-c": "cram_continuous",
     "fs-mi": "fs_mi", "fs-lr": "fs_lr", "assorep": "assorep",
 }  # fmt: skip
-STUDIES = ("8", "all", "7", "10")
 
 
 class Study:
@@ -113,6 +113,20 @@ def table_10(study: Study) -> None:
     print_table(title, ["table", *methods], rows)
 
 
+def proteins(study: Study) -> None:
+    encoders = ["pssm", "pssm:assorep", "freq", "freq:assorep", "freq:sqrt"]
+    if study.quick:
+        record = ssp_encode.rank(ssp_encode.load("demo"), encoders, [17]).to_dict()
+    else:
+        training, blind = (ssp_encode.load(benchmark_data() / "jpred4" / name) for name in ("training", "blind"))
+        record = ssp_encode.validate(training, encoders, [17], test=blind, cache=user_cache()).to_dict()
+    rows = [[row["encoder"], row["features"], row["heldout"]["num"], row.get("q3")] for row in record["results"]]
+    print_table("Proteins, at window 17", ["encoder", "features", "held-out", "Q3 of mlp"], rows)
+
+
+STUDIES = {"8": table_8, "all": all_tables, "7": table_7, "10": table_10, "proteins": proteins}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
@@ -121,7 +135,7 @@ def main() -> None:
     options = parser.parse_args()
     show_progress()
     for name in options.only:
-        {"all": all_tables, "7": table_7, "8": table_8, "10": table_10}[name](
+        STUDIES[name](
             Study(options.quick, options.jobs)
         )
 

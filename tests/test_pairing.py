@@ -85,3 +85,9 @@ def test_eight_states_beat_three_and_observed_beats_predicted(caplog):
 def test_nothing_to_read(cli, path, cause):
     write("empty/README", "words")
     assert cause in cli("info", path, status=1).err
+
+
+def test_a_subset_by_id(small):
+    assert small.subset(ids=small.ids[4:1:-1]).ids == small.ids[2:5]
+    with pytest.raises(DataError, match="no chain has the id nope"):
+        small.subset(ids=["nope"])

@@ -13,7 +13,7 @@ from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.chain import SPLITS, Chain
 from ssp_encode.dataset.columns import Column, gather, gather_later
 from ssp_encode.dataset.states import REDUCTIONS, STATES, class_table, spell
-from ssp_encode.support.errors import DataError, check_choice
+from ssp_encode.support.errors import DataError, check_choice, some
 from ssp_encode.support.types import Array, Json
 from ssp_encode.support.version import VERSION
 
@@ -91,8 +91,14 @@ class Dataset:
     def residues(self) -> int:
         return int(self.chains.lengths.sum())
 
-    def subset(self, *splits: str) -> "Dataset":
-        """Keep the chains that the data marks "train", "validation" or "test"."""
+    def subset(self, *splits: str, ids: Iterable[str] | None = None) -> "Dataset":
+        """Keep the chains that the data marks "train", "validation" or "test", or that have these ids."""
+        if ids is not None:
+            wanted = {ids} if isinstance(ids, str) else set(ids)
+            if (unknown := wanted.difference(self.ids)) or not wanted:
+                raise DataError(f"no chain has the id {some(sorted(unknown))}" if unknown else "no id was given")
+            kept = self.select(np.array([name in wanted for name in self.ids]))
+            return kept.subset(*splits) if splits else kept
         for split in splits:
             check_choice("subset", split, SPLITS[1:])
         chosen = np.isin(self.chains.split, [SPLITS.index(split) for split in splits])

@@ -11,17 +11,16 @@ from ssp_encode.dataset.chain import Chain, Prediction
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import encodable, note_other_rule, note_overlap
 from ssp_encode.dataset.states import STATES, spell
-from ssp_encode.encoders.encoder import Encoder, missing_track
+from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.evaluation.tally import tally
 from ssp_encode.loading.assembly import from_chains
+from ssp_encode.predictors.compatibility import check_tracks
 from ssp_encode.predictors.model_file import write_model
 from ssp_encode.predictors.networks import Inputs, Network
 from ssp_encode.programs.devices import choose_device
 from ssp_encode.support.errors import DataError
-from ssp_encode.support.messages import note
 from ssp_encode.support.types import Array, Json, PathLike
 
-_IDENTIFYING = ("program", "model", "layer", "source")  # of a track's origin
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,26 +47,7 @@ class Model:
 
     def usable(self, data: Dataset) -> Dataset:
         """Keep the chains that the model can read, and say what would make its predictions mislead."""
-        for name, known in self.record["tracks"].items():
-            if name not in data.tracks:
-                raise DataError(f"the model needs {_missing(name, known['origin'])}")
-            track = data.tracks[name]
-            if track.values.shape[1] != known["width"]:
-                raise DataError(
-                    f"the track {name} has {track.values.shape[1]} values a residue, "
-                    f"but the model was trained on {known['width']}"
-                )
-            keys = _IDENTIFYING[:-1] if known["origin"]["program"] == "file" else _IDENTIFYING
-            then, now = (
-                " ".join(str(origin[key]) for key in keys if key in origin)
-                for origin in (known["origin"], track.origin)
-            )
-            if then != now or track.origin.get("mixed_with") != known["origin"].get("mixed_with"):
-                mixed = "".join(f" and {program}" for program in track.origin.get("mixed_with", ()))
-                note(
-                    f"the model was trained on {name} from {then}, but this {name} is from {now}{mixed}; "
-                    "expect lower accuracy"
-                )
+        check_tracks(self.record["tracks"], data)
         data = encodable(data, self.record["tracks"])
         note_overlap(self._hashes, data)
         note_other_rule(self.record["training"]["g_as_helix"], data)
@@ -106,17 +86,3 @@ class Model:
                     f"in or after the chain {batch.ids[0]}"
                 )
             yield batch, probabilities
-
-
-def _missing(name: str, origin: Json) -> str:
-    if name in ("pssm", "freq"):
-        return missing_track(name)
-    if origin["program"] == "transformers":
-        options = f"--model {origin['model']} --layers {origin['layer']} --name {name.rpartition('.')[0]}"
-        return f"the track {name}; add it with `ssp-encode embed DATA {options} -o STORE`"
-    option = (
-        f"--function {name}=FILE.py:{origin['source']}"
-        if origin["program"] == "function"
-        else f"--track {name}=FILE"
-    )
-    return f"the track {name}; add it with {option}"
