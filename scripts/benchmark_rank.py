@@ -57,7 +57,7 @@ def main() -> None:
                 partial(ssp_encode.rank, data, intervals=intervals, threads=threads)
                 for intervals in (False, True)
             ]
-            theirs, bare, full = side_by_side([peer, *ours], 3)
+            theirs, bare, full = side_by_side([peer, *ours], 2)
         rows.append([threads, theirs, bare, f"{theirs / bare:.0f}×", full, f"{theirs / full:.0f}×"])
     print_table(
         "Seconds for 30 settings", ["threads", "NumPy", "rank", "ratio", "with intervals", "ratio"], rows

@@ -118,9 +118,13 @@ def proteins(study: Study) -> None:
     if study.quick:
         record = ssp_encode.rank(ssp_encode.load("demo"), encoders, [17]).to_dict()
     else:
-        training, blind = (ssp_encode.load(benchmark_data() / "jpred4" / name) for name in ("training", "blind"))
+        training, blind = (
+            ssp_encode.load(benchmark_data() / "jpred4" / name) for name in ("training", "blind")
+        )
         record = ssp_encode.validate(training, encoders, [17], test=blind, cache=user_cache()).to_dict()
-    rows = [[row["encoder"], row["features"], row["heldout"]["num"], row.get("q3")] for row in record["results"]]
+    rows = [
+        [row["encoder"], row["features"], row["heldout"]["num"], row.get("q3")] for row in record["results"]
+    ]
     print_table("Proteins, at window 17", ["encoder", "features", "held-out", "Q3 of mlp"], rows)
 
 
@@ -135,9 +139,7 @@ def main() -> None:
     options = parser.parse_args()
     show_progress()
     for name in options.only:
-        STUDIES[name](
-            Study(options.quick, options.jobs)
-        )
+        STUDIES[name](Study(options.quick, options.jobs))
 
 
 if __name__ == "__main__":

@@ -96,7 +96,9 @@ class Dataset:
         if ids is not None:
             wanted = {ids} if isinstance(ids, str) else set(ids)
             if (unknown := wanted.difference(self.ids)) or not wanted:
-                raise DataError(f"no chain has the id {some(sorted(unknown))}" if unknown else "no id was given")
+                raise DataError(
+                    f"no chain has the id {some(sorted(unknown))}" if unknown else "no id was given"
+                )
             kept = self.select(np.array([name in wanted for name in self.ids]))
             return kept.subset(*splits) if splits else kept
         for split in splits:

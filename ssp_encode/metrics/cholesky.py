@@ -11,7 +11,7 @@ import numpy as np
 from ssp_encode.support.types import Array
 
 _BLOCK = 32
-_WIDE_BLOCK = 96
+_WIDE_BLOCK = 192
 
 
 class Cholesky:

@@ -49,38 +49,45 @@ def dense_series(left: Array, right: Array, rows: Array, length: int, window: in
 
 def _block_length(width: int, window: int) -> int:
     """Balance the transform, which grows with the block, against the seams, which shrink with it."""
-    return max(2, 2 * round((window - 1) * min(max(width**0.5, 2.0), 18.0) * 0.3 + (window - 1) / 2))
+    return max(2, 2 * round((window - 1) * min(max(width**0.5, 2.0), 13.0) * 0.3 + (window - 1) / 2))
 
 
 @cache
 def _fourier(block: int, window: int) -> tuple[Array, Array, Array]:
-    """Return a real Fourier transform, cosine and sine rows in turn, and the weights that invert it."""
-    frequencies = np.arange(block // 2 + 1)
-    angles = 2 * np.pi / block * np.outer(frequencies, np.arange(block))
-    forward = np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(-1, block)
-    weights = np.where(frequencies % (block // 2) == 0, 1.0, 2.0) / block
-    return forward, weights * np.cos(angles[:, :window].T), weights * np.sin(angles[:, :window].T)
+    """Return a real Fourier transform, cosine rows and then sine rows, and the weights that invert it.
+
+    The frequencies lie halfway between the usual ones, so that no row is zero. A product that wraps around a
+    block's end then changes its sign.
+    """
+    angles = 2 * np.pi / block * np.outer(np.arange(block // 2) + 0.5, np.arange(block))
+    cosines, sines = np.cos(angles), np.sin(angles)
+    return np.vstack([cosines, sines]), 2 / block * cosines[:, :window].T, 2 / block * sines[:, :window].T
 
 
 def _products(blocks: Array, window: int) -> Array:
     block, count, columns = blocks.shape
     forward, cosines, sines = _fourier(block, window)
-    spectra = (forward @ blocks.reshape(block, -1)).reshape(-1, 2, count, columns)
+    real, imaginary = (forward @ blocks.reshape(block, -1)).reshape(2, -1, count, columns)
 
-    even, odd = np.zeros((2, window, columns * columns))
+    # With G = CᵀS, the cross-spectrum is CᵀC + SᵀS = (C + S)ᵀ(C + S) − G − Gᵀ, and G − Gᵀ: a product and a half.
+    products, mirrored = np.zeros((2, window, columns * columns))
     step = max(1, _PRODUCT_VALUES // columns**2)
-    for start in range(0, len(spectra), step):
+    for start in range(0, len(real), step):
         band = slice(start, start + step)
-        both = spectra[band].reshape(-1, 2 * count, columns)
-        even += cosines[:, band] @ (both.swapaxes(1, 2) @ both).reshape(len(both), -1)
-        odd += sines[:, band] @ (spectra[band, 0].swapaxes(1, 2) @ spectra[band, 1]).reshape(len(both), -1)
-    odd = odd.reshape(window, columns, columns)
-    products = even.reshape(odd.shape) + odd - odd.swapaxes(1, 2)
+        both = real[band]
+        cross = (both.swapaxes(1, 2) @ imaginary[band]).reshape(len(both), -1)
+        both += imaginary[band]
+        products += cosines[:, band] @ (both.swapaxes(1, 2) @ both).reshape(len(both), -1)
+        products += (sines - cosines)[:, band] @ cross
+        mirrored += (sines + cosines)[:, band] @ cross
+    products = products.reshape(window, columns, columns) - mirrored.reshape(
+        window, columns, columns
+    ).swapaxes(1, 2)
 
-    # A transform joins each block's tail to its own head. Join it to the next block's head instead.
+    # The transform has joined each block's tail to minus its own head. Join it to the next block's instead.
     heads = np.empty((window - 1, count, columns))
-    np.subtract(blocks[: window - 1, 1:], blocks[: window - 1, :-1], out=heads[:, :-1])
-    heads[:, -1] = -blocks[: window - 1, -1]
+    np.add(blocks[: window - 1, 1:], blocks[: window - 1, :-1], out=heads[:, :-1])
+    heads[:, -1] = blocks[: window - 1, -1]
     for back in range(1, window):
         products[back:] += blocks[-back].T @ heads[: window - back]
     return np.asarray(products)

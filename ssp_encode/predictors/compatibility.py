@@ -15,10 +15,16 @@ def check_tracks(trained: Json, data: Dataset) -> None:
         if name not in data.tracks:
             raise DataError(f"the model needs {_missing(name, known['origin'])}")
         if (width := data.tracks[name].values.shape[1]) != known["width"]:
-            raise DataError(f"the track {name} has {width} values a residue, but the model was trained on {known['width']}")
+            raise DataError(
+                f"the track {name} has {width} values a residue, "
+                f"but the model was trained on {known['width']}"
+            )
         then, now = _described(known["origin"]), _described(data.tracks[name].origin)
         if then != now:
-            note(f"the model was trained on {name} from {then}, but this {name} is from {now}; expect lower accuracy")
+            note(
+                f"the model was trained on {name} from {then}, but this {name} is from {now}; "
+                "expect lower accuracy"
+            )
 
 
 def _described(origin: Json) -> str:
@@ -34,7 +40,14 @@ def _missing(name: str, origin: Json) -> str:
     if name in ("pssm", "freq"):
         return missing_track(name)
     if origin["program"] == "transformers":
-        options = ["--model", origin["model"], "--layers", str(origin["layer"]), "--name", name.rpartition(".")[0]]
+        options = [
+            "--model",
+            origin["model"],
+            "--layers",
+            str(origin["layer"]),
+            "--name",
+            name.rpartition(".")[0],
+        ]
         return f"the track {name}; add it with `ssp-encode embed DATA {shlex.join(options)} -o STORE`"
     if origin["program"] == "function":
         return f"the track {name}; add it with --function {name}=FILE.py:{origin['source']}"

@@ -22,7 +22,6 @@ from ssp_encode.support.errors import DataError
 from ssp_encode.support.types import Array, Json, PathLike
 
 
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Model:
     """A network with all that is needed to feed it. `record`, `predict` and `save` are public."""
