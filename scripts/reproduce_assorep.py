@@ -1,7 +1,7 @@
 """Reproduce the AssoRep paper: all tables, its Tables 7, 8 and 10, and AssoRep on proteins.
 
-An interrupted run resumes. With --quick, the studies run on scikit-learn's own tables and the demo, and need no
-benchmark data.
+An interrupted run resumes. With --quick, the studies run on scikit-learn's own tables and the demo, and
+need no benchmark data.
 """
 
 import argparse

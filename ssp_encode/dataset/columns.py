@@ -37,7 +37,7 @@ def gather(column: Column, starts: Array, lengths: Array) -> Array:
         return column[int(starts[0]) : int(stops[-1])]
     if isinstance(column, np.ndarray) and column.flags.c_contiguous:
         shifts = np.repeat(stops - np.cumsum(lengths), lengths)
-        return column.take(shifts + np.arange(len(shifts)), axis=0)
+        return np.asarray(column.take(shifts + np.arange(len(shifts)), axis=0))
     cuts = np.flatnonzero((gaps < 0) | (gaps > _SKIPPED_ROWS)) + 1
     for first, last in zip(np.split(starts, cuts), np.split(stops, cuts), strict=True):
         base = int(first.min())

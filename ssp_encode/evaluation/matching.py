@@ -29,21 +29,26 @@ _MEMORY = Path("the prediction")
 
 def read_predictors(
     predicted: Predicted, versus: Predicted | None, truth: Dataset, s_means: str | None
-) -> list[list[Record]]:
-    """Return the records of one predictor, or of two."""
+) -> list[tuple[str, list[Record]]]:
+    """Return the name and the records of one predictor, or of two."""
     if versus is not None:
-        return [_read(predicted, s_means), _read(versus, s_means)]
-    two = list(predicted) if isinstance(predicted, list | tuple) and len(predicted) == 2 else []
-    paths = [path for path in two if isinstance(path, str | os.PathLike)]
-    if len(paths) != 2:
-        return [_read(predicted, s_means)]
-    first, second = (_read([path], s_means, needed=False) for path in paths)
-    names = truth.names
-    ours, theirs = ({at for record in records for at in _named(record, names)} for records in (first, second))
-    if 2 * len(ours & theirs) <= min(len(ours), len(theirs)):
-        return [_read(predicted, s_means)]
-    note(f"{two[0]} and {two[1]} cover the same chains, so they are compared as two predictors")
-    return [first, second]
+        return [
+            (some(_paths(one), 2) or name, _read(one, s_means))
+            for name, one in (("the first", predicted), ("the second", versus))
+        ]
+    paths = _paths(predicted)
+    if len(paths) == 2:
+        rivals, names = [(str(path), _read(path, s_means, needed=False)) for path in paths], truth.names
+        ours, theirs = ({at for record in records for at in _named(record, names)} for _, records in rivals)
+        if 2 * len(ours & theirs) > min(len(ours), len(theirs)):
+            note(f"{paths[0]} and {paths[1]} cover the same chains, so they are compared as two predictors")
+            return rivals
+    return [(some(paths, 2) or "the predictor", _read(predicted, s_means))]
+
+
+def _paths(predicted: Predicted) -> list[PathLike]:
+    items = predicted if isinstance(predicted, list | tuple) else [predicted]
+    return [item for item in items if isinstance(item, str | os.PathLike)]
 
 
 def _named(record: Record, names: Mapping[str, list[int]]) -> list[int]:

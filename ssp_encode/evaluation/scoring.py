@@ -72,7 +72,7 @@ def score(
     if not truth.chains.states.any():
         raise DataError("the truth has no labels; give label, DSSP or structure files")
     rivals = read_predictors(predicted, versus, truth, s_means)
-    matched = [match(records, truth, states) for records in rivals]
+    matched = [match(records, truth, states) for _, records in rivals]
     faults = {name: fault for _, own in matched for name, fault in own.items()}
     places = np.arange(len(truth))
     covered = np.logical_and.reduce([np.isin(places, list(found)) for found, _ in matched])
@@ -99,6 +99,7 @@ def score(
     record["skipped"] = damaged + [
         {"id": name, "reason": "no prediction"} for name in truth.chains.ids[missing]
     ]
+    record["predictors"] = [name for name, _ in rivals]
     record["versus"] = record["difference"] = None
     if len(rivals) > 1:
         record["versus"], record["difference"] = (
@@ -184,8 +185,8 @@ def _summary(record: Json) -> str:
         gain = record["difference"][key]
         verdict = "is significant" if gain["significant"] else "is not significant"
         return (
-            f"{name} is {100 * record[key]:.1f} for the first predictor and "
-            f"{100 * record['versus'][key]:.1f} for the second, "
+            f"{name} is {100 * record[key]:.1f} for {record['predictors'][0]} and "
+            f"{100 * record['versus'][key]:.1f} for {record['predictors'][1]}, "
             f"{where}. The difference {verdict} (p = {gain['p_value']:.2g}, paired permutation test)."
         )
     bounds = record["intervals"] and " (95% interval {:.1f} to {:.1f})".format(

@@ -33,6 +33,6 @@ def metrics_against_accuracy(record: Json) -> Figure:
                 )
                 points += axes.plot(*(100 * own.T), linestyle="", markersize=5, alpha=0.85, **series(number))
             axes.set(xlabel=f"{METRIC_NAMES[metric]} ×100", ylabel=accuracy.upper())
-            axes.set_title("" if rho is None else f"ρ = {rho:.3f}", fontsize="medium")
+            axes.text(0.05, 0.92, "" if rho is None else f"ρ = {rho:.3f}", transform=axes.transAxes)
         legend(figure, points, encoders)
     return figure

@@ -63,8 +63,7 @@ def _figures(result: Result, kind: str, record: Json) -> Iterator[tuple[str, Fig
         yield "Each metric against the trained predictor's accuracy; a point is a setting.", result.plot()
     elif kind == "score":
         yield (
-            f"The confusion matrix{' of the first predictor' if record['versus'] else ''}, "
-            "as shares of each observed state.",
+            f"The confusion matrix of {record['predictors'][0]}, as shares of each observed state.",
             result.plot(),
         )
     else:

@@ -160,14 +160,14 @@ def _score(record: Json) -> Iterator[Block]:
             for name in names
         ]
         yield Block(
-            title, ["", "first", "second", "difference", "95% interval", "p"], rows, footnote=footnote
+            title, ["", *record["predictors"], "difference", "95% interval", "p"], rows, footnote=footnote
         )
     else:
         rows = [
             [SCORE_NAMES[name], percent(record[name]), _span(intervals and intervals[name])] for name in names
         ]
         yield Block(title, ["", "score", "95% interval"], rows, footnote=footnote)
-    for own, whose in [(record, " (first)"), (other, " (second)")] if other else [(record, "")]:
+    for own, whose in zip((record, other), record["predictors"], strict=False):
         rows = [
             [
                 letter,
@@ -187,7 +187,7 @@ def _score(record: Json) -> Iterator[Block]:
             "recall",
             *(f"as {letter}" for letter in own["confusion"]),
         ]
-        yield Block(f"By state, and the confusion matrix{whose}", header, rows)
+        yield Block(f"By state, and the confusion matrix of {whose}", header, rows)
 
 
 def per_chain(record: Json) -> Block:
