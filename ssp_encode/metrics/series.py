@@ -69,8 +69,8 @@ def _products(blocks: Array, window: int) -> Array:
     forward, cosines, sines = _fourier(block, window)
     real, imaginary = (forward @ blocks.reshape(block, -1)).reshape(2, -1, count, columns)
 
-    # With G = CᵀS, a cross-spectrum has the parts G − Gᵀ and CᵀC + SᵀS = (C + S)ᵀ(C + S) − G − Gᵀ, so it costs
-    # one product and one symmetric product.
+    # With G = CᵀS, a cross-spectrum has the parts G − Gᵀ and CᵀC + SᵀS = (C + S)ᵀ(C + S) − G − Gᵀ. So it
+    # costs one product and one symmetric product.
     products, mirrored = np.zeros((2, window, columns * columns))
     step = max(1, _PRODUCT_VALUES // columns**2)
     for start in range(0, len(real), step):
