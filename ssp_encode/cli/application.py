@@ -1,7 +1,6 @@
 """The group of commands, and how a run ends: its messages and exit status."""
 
 import _thread
-import gc
 import importlib
 import io
 import logging
@@ -15,6 +14,7 @@ import click
 
 from ssp_encode.support.errors import SspEncodeError, UsageError
 from ssp_encode.support.messages import logger, printable
+from ssp_encode.support.threads import threads_at_work
 from ssp_encode.support.version import VERSION
 
 COMMANDS = (
@@ -117,7 +117,6 @@ def main() -> NoReturn:
     try:
         run()
     except SystemExit as ending:
-        if ending.code != _INTERRUPTED:
-            raise
-    gc.collect()  # closes what the interrupted command left open, such as its pool of processes
-    os._exit(_INTERRUPTED)  # a plain exit would wait for threads that are still training
+        if ending.code == _INTERRUPTED and threads_at_work():
+            os._exit(_INTERRUPTED)  # a plain exit would wait for them to finish their training
+        raise

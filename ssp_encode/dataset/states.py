@@ -9,7 +9,6 @@ from ssp_encode.support.errors import check_choice
 from ssp_encode.support.types import Array
 
 STATES = {3: "HEC", 8: "HGIEBTSC"}
-UNKNOWN = ord("?")
 STORED_LETTERS = b"HGIEBTSCP?"
 REDUCTIONS = ("HGI/EB", "HG/EB", "H/EB", "H/E")  # what counts as helix / as strand; the first is the default
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from itertools import product
+from itertools import count, product
 
 import numpy as np
 
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.builtin import BUILTINS
 from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.formats.datasets import RESERVED_NAMES
 from ssp_encode.loading.tracks import EncoderFunction, add_track, function_name
 from ssp_encode.support.errors import UsageError, counted, some
 from ssp_encode.support.messages import inform, note
@@ -17,20 +18,24 @@ from ssp_encode.support.messages import inform, note
 Wanted = Sequence[str | EncoderFunction] | str | EncoderFunction | None
 
 
-def choose_encoders(data: Dataset, wanted: Wanted) -> tuple[Dataset, list[Encoder]]:
-    """Expand patterns, and turn functions into tracks of the data that is returned."""
-    if wanted is None:
-        wanted = _defaults(data)
-    specs, functions = [], set[str]()
-    for item in wanted.split(",") if isinstance(wanted, str) else [wanted] if callable(wanted) else wanted:
+def with_functions(data: Dataset, wanted: Wanted) -> tuple[Dataset, list[str]]:
+    """Turn the functions among the encoders into tracks, and return the data with a SPEC for each encoder."""
+    specs = []
+    for item in (
+        wanted.split(",") if isinstance(wanted, str) else [wanted] if callable(wanted) else wanted or ()
+    ):
         if callable(item):
-            base = name = function_name(item)
-            while name in functions or name in data.tracks or name in BUILTINS:
-                name = f"{base}_{len(functions) + 1}" if name == base else f"{name}_"
-            data = add_track(data, name, item)
-            functions.add(name)
-            item = name
+            base = function_name(item)
+            names = (base if number == 1 else f"{base}_{number}" for number in count(1))
+            name = next(name for name in names if name not in data.tracks and name not in RESERVED_NAMES)
+            data, item = add_track(data, name, item), name
         specs.append(item)
+    return data, specs
+
+
+def choose_encoders(data: Dataset, wanted: Wanted) -> tuple[Dataset, list[Encoder]]:
+    """Fill in the default, expand patterns, and check each encoder against the data that is returned."""
+    data, specs = with_functions(data, _defaults(data) if wanted is None else wanted)
     encoders = dict.fromkeys(
         Encoder.parse(one).check(data) for spec in specs for one in _expanded(spec, data)
     )

@@ -10,6 +10,7 @@ import numpy as np
 
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
 from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.experiments.design import Split
 from ssp_encode.predictors.training import Recipe, fit
 from ssp_encode.programs.devices import set_torch_threads
 from ssp_encode.programs.workers import Task, Workers
@@ -18,8 +19,6 @@ from ssp_encode.support.cache import Cache, digest
 from ssp_encode.support.messages import inform, progress
 from ssp_encode.support.types import Array, Json
 from ssp_encode.support.version import VERSION
-
-Split = tuple[Dataset, Dataset]  # training and test chains
 
 
 def _train_and_score(

@@ -2,22 +2,11 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import replace
 
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import assign_folds, hold_out, units
-from ssp_encode.dataset.selection import (
-    counts_g_as_helix,
-    encodable,
-    for_learning,
-    labelled,
-    marked,
-    note_other_rule,
-    note_overlap,
-)
-from ssp_encode.encoders.choosing import Wanted, choose_encoders
-from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.encoders.choosing import Wanted, with_functions
 from ssp_encode.evaluation.tally import Measures
+from ssp_encode.experiments.design import Design
 from ssp_encode.experiments.trainings import Trainer
 from ssp_encode.experiments.validation import Validation, conclude
 from ssp_encode.predictors.training import Recipe
@@ -27,12 +16,8 @@ from ssp_encode.ranking.grid import plan, rank
 from ssp_encode.ranking.verdict import Setting, overall, setting_of
 from ssp_encode.support.cache import Cache
 from ssp_encode.support.choices import MODELS, PROTOCOLS, SOV_AVERAGES
-from ssp_encode.support.errors import UsageError, check_choice, counted, require_extra
-from ssp_encode.support.messages import note
-from ssp_encode.support.types import PathLike
-
-_PAPER_TEST_CHAINS, _PAPER_CHAINS = 700, 3326
-_FEWEST_FOR_PAPER = 1000  # chains; 700 of fewer would leave too little to train on
+from ssp_encode.support.errors import UsageError, check_choice, require_extra
+from ssp_encode.support.types import Json, PathLike
 
 
 def validate(
@@ -85,86 +70,37 @@ def validate(
     require_extra("train", "torch", "safetensors")
     windows = None if windows is None else list(windows)
     data, grid = plan(data, encoders, windows)
-    tracks = list(dict.fromkeys(track for encoder in grid for track in encoder.tracks))
-    aside = marked(data, "test") & (not data.test_chosen)
-    kept_out, data = data.select(aside), for_learning(data, states, tracks)
-    untouched = (
-        _test_set(kept_out, data, grid, states) if aside.any() and kept_out.chains.states.any() else None
-    )
     if test is not None:
-        functions = [
-            item for item in ([encoders] if callable(encoders) else encoders or ()) if callable(item)
-        ]
-        test = _test_set(choose_encoders(test, functions)[0] if functions else test, data, grid, states)
-    elif paper:
-        data, test = _paper_split(data, seed)
-    if test is None:
-        fold = assign_folds(units(data), data.class_counts(states).sum(axis=1), folds, seed)
-        splits = [(data.select(fold != number), data.select(fold == number)) for number in range(folds)]
-    else:
-        splits = [(data, test)]
+        test = with_functions(test, encoders)[0]
+    tracks = list(dict.fromkeys(track for encoder in grid for track in encoder.tracks))
+    design = Design.of(data, test, tracks, states, folds, seed, paper=paper)
 
-    start, names = time.perf_counter(), [encoder.name for encoder in grid]
-    where = None if paper else scheduler
+    start = time.perf_counter()
     ranking = rank(
-        data,
-        names,
-        windows,
-        states=states,
-        intervals=False,
-        sampled=paper,
-        seed=seed,
-        threads=threads,
-        scheduler=where,
-    ).to_dict()
-    seconds, recommended = (
-        time.perf_counter() - start,
-        ranking["recommended"] and Setting(**ranking["recommended"]),
-    )
-    rows = sorted(
-        ranking["results"], key=lambda row: (setting_of(row) != recommended, -overall(row, ranking["metric"]))
-    )[:top]
-    settings = [setting_of(row) for row in ranking["results"] if row in rows]
+        design.training, [encoder.name for encoder in grid], windows, states=states, intervals=False,
+        sampled=paper, seed=seed, threads=threads, scheduler=None if paper else scheduler,
+    )  # fmt: skip
+    seconds, record, final = time.perf_counter() - start, ranking.to_dict(), None
+    settings = _worth_training(record, ranking.recommended, top)
     with open_workers(threads, scheduler) as workers, torch_threads(1):
         trainer = Trainer(recipe, workers, Cache(cache, "validate"))
-        tallies, spent = trainer.run(settings, splits)
-        final = trainer.run([recommended], [(data, untouched)])[0][0] if recommended and untouched else None
-    design = {
+        tallies, spent = trainer.run(settings, design.splits)
+        if ranking.recommended and design.untouched:
+            (tally,), _ = trainer.run([ranking.recommended], [(design.training, design.untouched)])
+            final = design.untouched.account(states), tally
+    conditions = {
         "model": recipe.model,
         "protocol": protocol,
-        "folds": folds if test is None else None,
-        "test": test and test.account(states),
+        "folds": folds if design.test is None else None,
+        "test": design.test and design.test.account(states),
         "sov": sov,
         "seconds": {"ranking": seconds, "training": spent, "speed_up": spent / seconds},
     }
     measures = Measures(states, data.reduction, sov == "pooled")
-    marked_test = None if final is None or untouched is None else (untouched.account(states), final)
-    return conclude(ranking, dict(zip(settings, tallies, strict=True)), measures, marked_test, design)
+    return conclude(record, dict(zip(settings, tallies, strict=True)), measures, final, conditions)
 
 
-def _test_set(test: Dataset, training: Dataset, encoders: Iterable[Encoder], states: int) -> Dataset:
-    tracks = dict.fromkeys(track for encoder in encoders for track in encoder.tracks)
-    for name in tracks:
-        if (
-            name not in test.tracks
-            or test.tracks[name].values.shape[1] != training.tracks[name].values.shape[1]
-        ):
-            raise UsageError(
-                f"the test set lacks the track {name}, or has it in another width; "
-                "choose others with --encoders"
-            )
-    test = encodable(labelled(replace(test, reduction=training.reduction), states), tracks)
-    note_overlap(training.hashes, test)
-    note_other_rule(counts_g_as_helix(training), test)
-    return test
-
-
-def _paper_split(data: Dataset, seed: int) -> tuple[Dataset, Dataset]:
-    share = _PAPER_TEST_CHAINS / (len(data) if len(data) >= _FEWEST_FOR_PAPER else _PAPER_CHAINS)
-    aside = hold_out(units(data), share, seed)
-    if len(data) < _FEWEST_FOR_PAPER:
-        note(
-            "there are too few chains to test on 700, so the paper's share is taken: "
-            f"{counted(int(aside.sum()), 'chain')}"
-        )
-    return data.select(~aside), data.select(aside)
+def _worth_training(ranking: Json, recommended: Setting | None, top: int | None) -> list[Setting]:
+    scores = {setting_of(row): overall(row, ranking["metric"]) for row in ranking["results"]}
+    best = sorted(scores, key=lambda setting: (setting != recommended, -scores[setting]))[:top]
+    return [setting for setting in scores if setting in best]

@@ -32,7 +32,7 @@ def conclude(
     tallies: Mapping[Setting, Array],
     measures: Measures,
     marked_test: tuple[Json, Array] | None,
-    design: Json,
+    conditions: Json,
 ) -> Validation:
     """Set what training gave beside what the ranking foretold."""
     accuracy, letters = f"q{measures.states}", measures.letters(next(iter(tallies.values())))
@@ -53,11 +53,11 @@ def conclude(
         }
         for metric in METRICS
     }
-    best = max(rows, key=lambda row: row[accuracy])
     chosen = next((row for row in rows if setting_of(row)._asdict() == ranking["recommended"]), None)
+    best = max(rows, key=lambda row: (row[accuracy], row is chosen))
     record = {
         **{key: value for key, value in ranking.items() if key not in ("positions", "ties", "climbing")},
-        **design,
+        **conditions,
         "results": rows,
         "spearman": spearman,
         "best": setting_of(best)._asdict(),

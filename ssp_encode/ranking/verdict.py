@@ -51,7 +51,7 @@ def judge(rows: Sequence[Json], metric: str, replicates: Mapping[Setting, Array]
         summary = (
             "No setting carries signal: "
             f"the best held-out score is {100 * overall(strongest, 'heldout'):.1f}{reach}. "
-            "Check that the labels belong to these chains, or add more chains."
+            "Check that the labels belong to these chains, add more chains, or try fewer features."
         )
         return {
             "recommended": None,

@@ -1,6 +1,7 @@
 """Work on local threads."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +12,9 @@ from ssp_encode.support.errors import UsageError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+_THREAD_NAME = "ssp_encode"
 
 
 def thread_count(threads: int | None) -> int:
@@ -35,6 +39,11 @@ def blas_threads(threads: int) -> Any:
     return _libraries().limit(limits=threads, user_api="blas")
 
 
+def threads_at_work() -> bool:
+    """Tell whether `thread_map` has left a thread running, as it does when it is interrupted."""
+    return any(thread.name.startswith(_THREAD_NAME) for thread in threading.enumerate())
+
+
 def thread_map(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None, *, ahead: int = 2
 ) -> Iterator[Result]:
@@ -44,7 +53,7 @@ def thread_map(
         if count == 1:
             yield from map(function, items)
             return
-        pool = ThreadPoolExecutor(count)
+        pool = ThreadPoolExecutor(count, _THREAD_NAME)
         waiting: deque[Future[Result]] = deque()
         try:
             for item in items:
