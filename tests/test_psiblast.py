@@ -97,7 +97,8 @@ def test_killed_halfway_it_repeats_no_finished_search(cli, queries, monkeypatch)
     log.write_text("")
     cli(*arguments, "a.h5")
     assert len(log.read_text().split()) == 12 - finished > 0
-    assert Path("a.h5").read_bytes() == Path("whole.h5").read_bytes()
+    resumed, whole = load("a.h5"), load("whole.h5")
+    assert (contents(resumed), resumed.info()) == (contents(whole), whole.info())
     assert "ran 12 of 12" in cli(*arguments, "a.h5", "--force", "--evalue", 0.01).err
 
 
