@@ -93,6 +93,11 @@ def test_interval_is_as_wide_as_scores_vary_between_data_sets(demo):
     )
 
 
+def test_recommending_assorep_comes_with_a_warning(small):
+    assert "Powers flatter" in rank(small, "pssm:assorep", [1]).summary
+    assert "Powers flatter" not in rank(small, "pssm", [1]).summary
+
+
 def test_a_tie_is_named(small):
     ranking = rank(small, ["psoh", "scma"], [5])
     assert ranking.to_dict()["ties"] == [{"encoder": "scma", "window": 5}]

@@ -73,6 +73,10 @@ def judge(rows: Sequence[Json], metric: str, replicates: Mapping[Setting, Array]
         if row is not chosen and _tied(row, chosen, metric, replicates if metric == "heldout" else None)
     ]
     sentences = [_reason(chosen, best, metric)]
+    if ":assorep" in chosen["encoder"]:
+        sentences.append(
+            "Powers flatter a linear score; unless your predictor is linear, check with `validate`."
+        )
     if climbing:
         sentences.append(
             "The score is still climbing at the widest window tried; try wider ones with --windows."
