@@ -15,6 +15,13 @@ def pooled_units(unit: Array, seed: int) -> Array:
     return unit if count <= MOST_UNITS else np.random.default_rng(seed).permutation(count)[unit] % MOST_UNITS
 
 
+def unit_sums(values: Array, unit: Array) -> Array:
+    """Sum a row for each chain into a row for each unit."""
+    sums = np.zeros((unit.max() + 1, values.shape[1]))
+    np.add.at(sums, unit, values)
+    return sums
+
+
 def resampled_sums(values: Array, seed: int) -> Array:
     """Sum bootstrap samples along the first axis. One seed draws the same units for any values."""
     count, random, blocks = len(values), np.random.default_rng(seed), []

@@ -72,6 +72,12 @@ def for_learning(data: Dataset, states: int, tracks: Iterable[str]) -> Dataset:
     return data
 
 
+def for_stages(data: Dataset) -> Dataset:
+    """Keep the chains that a stage may learn from: all but the test set, unless there are no others."""
+    test = marked(data, "test")
+    return data if test.all() else data.select(~test)
+
+
 def note_missing_groups(data: Dataset) -> None:
     """Warn that homologues may sit on both sides of a split."""
     if (data.chains.group < 0).any():

@@ -10,11 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.chain import Chain
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import marked
+from ssp_encode.dataset.selection import for_stages
 from ssp_encode.encoders.builtin import BUILTINS
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Windows, check_windows
-from ssp_encode.loading.assembly import from_chains
+from ssp_encode.loading.assembly import as_dataset
 from ssp_encode.support.errors import DataError, some
 from ssp_encode.support.types import Array
 
@@ -43,8 +43,7 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_windows([self.window])
         encoder = Encoder.parse(self.encoder)
         data = _checked(X, encoder)
-        test = marked(data, "test")
-        self.encoder_ = encoder.fit(data if test.all() else data.select(~test), seed=0)
+        self.encoder_ = encoder.fit(for_stages(data), seed=0)
         self._columns = []
         for part in encoder.parts:
             one = Encoder((part,))
@@ -65,7 +64,7 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def labels(self, X: Chains) -> Array:
         """Return the state of each row of `transform`: H, E, C, or ``?`` without one."""
-        classes = _dataset(X).classes(3)
+        classes = as_dataset(X).classes(3)
         return np.array(list("HEC?"))[classes[classes >= 0] if self.labelled_only else classes]
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -77,12 +76,8 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         )
 
 
-def _dataset(chains: Chains) -> Dataset:
-    return chains if isinstance(chains, Dataset) else from_chains(chains)
-
-
 def _checked(chains: Chains, encoder: Encoder) -> Dataset:
-    data = _dataset(chains)
+    data = as_dataset(chains)
     encoder.check(data)
     lacking = {"a sequence": data.hashes == 0} | {
         f"the track {name}": data.tracks[name].status == 0 for name in encoder.tracks

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import check_states, encodable, marked, without
+from ssp_encode.dataset.selection import check_states, encodable, for_stages, without
 from ssp_encode.dataset.states import STATES
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Windows, check_windows
@@ -26,14 +26,13 @@ def write_windows(
     data = encodable(data, encoder.tracks)
     if not every:
         data = without(data, data.class_counts(states).sum(axis=1) == 0, "without labels")
-    test = marked(data, "test")
     shape = (data.residues if every else int(data.class_counts(states).sum()), window * encoder.width(data))
     with (
         replacing(path, force=force) as partial,
         create_file(partial) as file,
         progress("Encoding", shape[0]) as advance,
     ):
-        encoder = encoder.fit(data if test.all() else data.select(~test), seed)
+        encoder = encoder.fit(for_stages(data), seed)
         file.attrs.update(
             encoder=encoder.name, window=window, states=STATES[states], reduction=data.reduction
         )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ssp_encode.dataset.bootstrap import interval, pooled_units, resampled_sums
+from ssp_encode.dataset.bootstrap import interval, pooled_units, resampled_sums, unit_sums
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import units
 from ssp_encode.dataset.selection import check_states, without
@@ -125,12 +125,6 @@ def _tallies(data: Dataset, places: Array, found: Mapping[int, Array], states: i
     )
 
 
-def _by_unit(tallies: Array, unit: Array) -> Array:
-    sums = np.zeros((unit.max() + 1, tallies.shape[1]))
-    np.add.at(sums, unit, tallies)
-    return sums
-
-
 def _scores(tallies: Array, unit: Array, measures: Measures, seed: int) -> Json:
     total = tallies.sum(axis=0)
     letters, names = measures.letters(total), STATES[measures.states]
@@ -138,7 +132,7 @@ def _scores(tallies: Array, unit: Array, measures: Measures, seed: int) -> Json:
         name: interval(values)
         if values.ndim == 1
         else {letter: interval(values[:, names.index(letter)]) for letter in letters}
-        for name, values in measures(resampled_sums(_by_unit(tallies, unit), seed)).items()
+        for name, values in measures(resampled_sums(unit_sums(tallies, unit), seed)).items()
     }
     counts = measures.confusion(total).astype(int)
     shown = [at for at, letter in enumerate(names) if letter in letters or counts[:, at].any()]
@@ -153,7 +147,7 @@ def _scores(tallies: Array, unit: Array, measures: Measures, seed: int) -> Json:
 
 def _difference(tallies: list[Array], unit: Array, measures: Measures, seed: int) -> Json:
     """Subtract the second predictor from the first, with paired intervals and a permutation test."""
-    ours, theirs = (_by_unit(own, unit) for own in tallies)
+    ours, theirs = (unit_sums(own, unit) for own in tallies)
     exact, resampled = (
         [measures(how(own)) for own in (ours, theirs)]
         for how in (lambda own: own.sum(axis=0), lambda own: resampled_sums(own, seed))

@@ -17,7 +17,7 @@ from ssp_encode.metrics.linear import explained
 from ssp_encode.support.cache import Cache, digest
 from ssp_encode.support.choices import ASSOCIATIONS, CLASSIFIERS, METHODS
 from ssp_encode.support.errors import DataError, UsageError, check_choice, counted, some
-from ssp_encode.support.messages import inform, note, progress
+from ssp_encode.support.messages import note, progress
 from ssp_encode.support.threads import thread_count
 from ssp_encode.support.types import Array, Json, PathLike
 from ssp_encode.support.version import VERSION
@@ -66,10 +66,7 @@ def compare(
                 key: (features, classes, *split, *setting) for key, split in zip(own, splits, strict=True)
             }
 
-    done = {key: result for key in work if (result := finished.get(key)) is not None}
-    todo = [key for key in work if key not in done]
-    if done:
-        inform(f"{len(done):,} of {len(work):,} folds were finished before")
+    done, todo = finished.resume(work, "folds")
     workers = Parallel(
         min(thread_count(jobs), max(len(todo), 1)), return_as="generator_unordered", batch_size=1
     )

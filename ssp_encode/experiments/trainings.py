@@ -16,7 +16,7 @@ from ssp_encode.programs.devices import set_torch_threads
 from ssp_encode.programs.workers import Task, Workers
 from ssp_encode.ranking.verdict import Setting
 from ssp_encode.support.cache import Cache, digest
-from ssp_encode.support.messages import inform, progress
+from ssp_encode.support.messages import progress
 from ssp_encode.support.types import Array, Json
 from ssp_encode.support.version import VERSION
 
@@ -54,10 +54,7 @@ class Trainer:
                 seen = [content(part, track) for part in split for track in (None, *encoder.tracks)]
                 keys[-1].append(digest(VERSION, repr(self.recipe), encoder.name, window, seen))
                 jobs[keys[-1][-1]] = (split, encoder, window)
-        done = {key: result for key in jobs if (result := self.finished.get(key)) is not None}
-        todo = [key for key in jobs if key not in done]
-        if done:
-            inform(f"{len(done):,} of {len(jobs):,} trainings were finished before")
+        done, todo = self.finished.resume(jobs, "trainings")
         with progress("Training predictors", len(todo)) as advance:
             for key, result in zip(
                 todo, self.workers.each(self._task(*jobs[key]) for key in todo), strict=True

@@ -47,8 +47,10 @@ def assemble(chains: Sequence[Record]) -> Dataset:
     return Dataset(table, columns, {name: _track(name, chains, lengths) for name in names})
 
 
-def from_chains(chains: Iterable[Chain | str]) -> Dataset:
-    """Build a data set from chains, or bare sequences, that a program holds."""
+def as_dataset(chains: Dataset | Iterable[Chain | str]) -> Dataset:
+    """Build a data set from chains, or bare sequences, that a program holds. A data set stays as it is."""
+    if isinstance(chains, Dataset):
+        return chains
     records = []
     for number, given in enumerate([chains] if isinstance(chains, str | Chain) else chains, 1):
         chain = Chain(str(number), given) if isinstance(given, str) else given

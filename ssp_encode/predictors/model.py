@@ -13,7 +13,7 @@ from ssp_encode.dataset.selection import encodable, note_other_rule, note_overla
 from ssp_encode.dataset.states import STATES, spell
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.evaluation.tally import tally
-from ssp_encode.loading.assembly import from_chains
+from ssp_encode.loading.assembly import as_dataset
 from ssp_encode.predictors.compatibility import check_tracks
 from ssp_encode.predictors.model_file import write_model
 from ssp_encode.predictors.networks import Inputs, Network
@@ -42,7 +42,7 @@ class Model:
 
     def predict(self, data: Dataset | Sequence[Chain | str], *, device: str = "auto") -> Iterator[Prediction]:
         """Yield a `Prediction` for each chain, reading the data in batches."""
-        return self.predictions(self.usable(data if isinstance(data, Dataset) else from_chains(data)), device)
+        return self.predictions(self.usable(as_dataset(data)), device)
 
     def usable(self, data: Dataset) -> Dataset:
         """Keep the chains that the model can read, and say what would make its predictions mislead."""

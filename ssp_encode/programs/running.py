@@ -1,6 +1,5 @@
 """Running outside programs: without a shell, in a scratch folder, and leaving no process behind."""
 
-import os
 import shutil
 import subprocess
 import tempfile
@@ -61,16 +60,14 @@ class Runner:
         with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as name:
             yield Path(name)
 
-    def run(
-        self, name: str, *arguments: object, folder: Path | None = None, stdin: Path | None = None
-    ) -> str:
+    def run(self, name: str, *arguments: object, folder: Path | None = None) -> str:
         """Run a program and return its output. If it fails, raise its own error."""
         command = [find_program(name), *map(str, arguments)]
-        with self._lock, Path(stdin or os.devnull).open("rb") as given:
+        with self._lock:
             if self._closed:
                 raise ProgramError(f"{name} was not started, as the job has ended")
             process = subprocess.Popen(
-                command, cwd=folder, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE
             )
             self._running.add(process)
         output, errors = (part.decode(errors="replace").strip() for part in process.communicate())

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ssp_encode.dataset.bootstrap import MOST_UNITS, pooled_units, resampled_sums
+from ssp_encode.dataset.bootstrap import pooled_units, resampled_sums, unit_sums
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Windows
 from ssp_encode.metrics.linear import explained
@@ -37,15 +37,13 @@ def bootstrap(
 ) -> dict[Encoder, Array]:
     """Return held-out scores, (replicates, windows, classes + 1). All encoders see the same resamples."""
     study = replace(study, unit=pooled_units(study.unit, seed))
-    units = min(int(study.unit.max()) + 1, MOST_UNITS)
-    counts = np.zeros((units, len(study.letters)))
-    np.add.at(counts, study.unit, study.data.class_counts(study.states)[:, study.occurs])
-    counts = resampled_sums(counts, seed)[:, None]
+    by_unit = unit_sums(study.data.class_counts(study.states)[:, study.occurs], study.unit)
+    counts = resampled_sums(by_unit, seed)[:, None]
     widths = {own.fits: own.fits.weights.shape[1] // own.fits.widest for own in scored.values() if own.fits}
 
     def tasks(fits: Fits) -> Iterator[Task]:
         for chunk in study.chunks(widths[fits], fits.channels.encoder.tracks, workers):
-            yield partial(_chunk_residuals, chunk, fits, units)
+            yield partial(_chunk_residuals, chunk, fits, len(by_unit))
 
     with progress("Bootstrapping chunks", sum(map(study.data.batch_count, widths.values()))) as advance:
         totals = zip(widths, workers.sums(map(tasks, widths), advance), strict=True)

@@ -23,8 +23,8 @@ class Block:
     footnote: str = ""
 
 
-def percent(value: float | None, digits: int = 1) -> str:
-    return "-" if value is None else f"{round(100 * value, digits) + 0.0:.{digits}f}"
+def percent(value: float | None) -> str:
+    return "-" if value is None else f"{round(100 * value, 1) + 0.0:.1f}"
 
 
 def _span(bounds: Sequence[float] | None) -> str:

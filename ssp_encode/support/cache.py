@@ -4,14 +4,15 @@ import hashlib
 import json
 import shutil
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from ssp_encode.support.types import Array, PathLike
+from ssp_encode.support.messages import inform
+from ssp_encode.support.types import Array, Json, PathLike
 
 
 def digest(*parts: object) -> str:
@@ -52,6 +53,13 @@ class Cache:
             return json.loads((self._folder / f"{key}.json").read_bytes())
         except (OSError, ValueError):
             return None
+
+    def resume(self, keys: Collection[str], what: str) -> tuple[Json, list[str]]:
+        """Return the values that are kept and the keys that lack one, and say how many were finished."""
+        done = {key: value for key in keys if (value := self.get(key)) is not None}
+        if done:
+            inform(f"{len(done):,} of {len(keys):,} {what} were finished before")
+        return done, [key for key in keys if key not in done]
 
     def put(self, key: str, value: object) -> None:
         """Keep a value."""
