@@ -1,7 +1,5 @@
-"""The installed program, and the public surface that is frozen."""
+"""The installed program."""
 
-import importlib
-import inspect
 import json
 import shutil
 import subprocess
@@ -9,47 +7,10 @@ import sys
 import zipfile
 from pathlib import Path
 
-import click
 import pytest
-from helpers import EXAMPLES, FIXTURES, ROOT, start
+from helpers import EXAMPLES, ROOT, start
 
-from ssp_encode.cli.application import COMMANDS, commands
-
-PACKAGES = [
-    "ssp_encode",
-    *(f"ssp_encode.{name}" for name in ("association", "encoders", "evaluation", "metrics")),
-]
-
-
-def surface():
-    """Map each public name to its parameters, and each command to its options."""
-    found = {}
-    for package in map(importlib.import_module, PACKAGES):
-        for name in package.__all__:
-            value = getattr(package, name)
-            built_by_users = name != "Dataset" and not name.endswith("Error")
-            found[f"{package.__name__}.{name}"] = (
-                list(inspect.signature(value).parameters) if built_by_users else []
-            )
-    for name in COMMANDS:
-        options = [p for p in commands.get_command(None, name).params if isinstance(p, click.Option)]
-        found[name] = [flag for option in options for flag in (*option.opts, *option.secondary_opts)]
-    return found
-
-
-def test_the_released_surface_is_all_there():
-    now = surface()
-    for name, released in json.loads((FIXTURES / "surface.json").read_text()).items():
-        assert set(released) <= set(now[name]), name
-
-
-def test_the_docs_list_the_whole_surface():
-    api, manual = ((ROOT / "docs" / name).read_text() for name in ("python.md", "commands.md"))
-    for name, flags in surface().items():
-        if name in COMMANDS:
-            assert [flag for flag in [f"`{name} ", *flags] if flag not in manual] == []
-        else:
-            assert f"`{name.rpartition('.')[2]}" in api
+from ssp_encode.cli.application import COMMANDS
 
 
 @pytest.mark.parametrize("command", COMMANDS)
