@@ -2,53 +2,123 @@
 
 import json
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import ORDER
 
 from ssp_encode import DataError, load, rank
+from ssp_encode.dataset.profiles import alignment_frequencies
+from ssp_encode.formats import dssp
+from ssp_encode.formats.alignment import from_rows
 from ssp_encode.formats.record import ReadOptions
 from ssp_encode.formats.registry import read_records, recognise
 from ssp_encode.formats.source import Source
 
 CAUSES = {"pssm/26191.pssm": "not a PSI-BLAST PSSM", "barton/6acn.concise": "753 residues but .* 754 labels"}
+# Keys of an answer that describe the sample, and are no result of reading it.
+NOTES = {"format", "note", "source", "licence", "cut", "derived", "checked_with", "score_width"}
+# Columns that no reader takes: a predictor's confidence and probabilities, and HH-suite's diversity.
+UNREAD = {
+    "hhm": {"first_row_neff"},
+    "jnet": {"confidence_sum"},
+    "psipred_horiz": {"confidence_sum"},
+    "psipred_ss2": {"first_row"},
+}
+
+
+def record_facts(path, records):
+    first = records[0]
+    letters = b"".join(record.sequence or b"" for record in records).decode()
+    labels = b"".join(record.labels or record.mask or b"" for record in records).decode()
+    is_dssp = path.parent.name.startswith("dssp")
+    flip_headers = {
+        "train": "SET=train VALIDATION=False",
+        "validation": "SET=train VALIDATION=True",
+        "test": "SET=test VALIDATION=False",
+    }
+    return {
+        "chains": len(records),
+        "residues": sum(map(len, records)),
+        "first_id": first.id.rpartition(":")[2] if is_dssp else None if path.suffix == ".csv" else first.id,
+        "first_sequence": (first.sequence or b"")[:30].decode(),
+        "first_labels": (first.labels or first.mask or b"")[:30].decode(),
+        "nonstandard": Counter(letter for letter in letters if letter not in ORDER),
+        "states": Counter(labels.replace("C", " ") if is_dssp else labels),
+        "unresolved": sum((record.mask or b"").count(b"0") for record in records),
+        "chain_lengths": {record.name[-1]: len(record) for record in records},
+        "breaks_within_chains": sum(len(record.breaks) for record in records),
+        "sets": Counter(flip_headers.get(record.split) for record in records),
+    }
+
+
+def profile_facts(path, tracks):
+    scores = np.rint(tracks["pssm"] * (100 if path.suffix == ".mtx" else 1))
+    found = {
+        "score_sum": scores.sum(),
+        "first_scores": scores[0].tolist(),
+        "score_range": [scores.min(), scores.max()],
+    }
+    if "freq" in tracks:
+        freq = tracks["freq"]
+        first_row = {ORDER[column]: freq[0, column] for column in np.flatnonzero(freq[0])}
+        found |= {
+            "percent_sum": freq.sum(),
+            "zero_percent_rows": (freq.sum(axis=1) == 0).sum(),
+            "frequency_sum": pytest.approx(freq.sum(), abs=0.01),
+            "first_row": pytest.approx(first_row, abs=2e-4),
+        }
+    return found
+
+
+def dssp_facts(source):
+    residues = list(dssp.residues(source))
+    cysteines = [residue for residue in residues if residue.letter == "C"]
+    return {
+        "insertion_codes": sum(residue.number[-1].isalpha() for residue in residues),
+        "lower_case_cys": sum(source.lines[residue.line - 1][13] != "C" for residue in cysteines),
+    }
+
+
+def csv_facts(path):
+    """Read the table with one mask column at a time, and with the three-state labels alone."""
+    table = pd.read_csv(path, skipinitialspace=True)
+
+    def read(*columns):
+        table[["input", *columns]].to_csv("part.csv", index=False)
+        return load("part.csv").info()
+
+    return {
+        "states3": read("dssp3")["states"],
+        "resolved": read("dssp8", "disorder")["scored_residues"],
+        "cb513_mask_ones": read("dssp8", "cb513_mask")["scored_residues"],
+    }
 
 
 def facts(path):
     source = Source(path)
-    records = read_records(source, recognise(source, ReadOptions()), ReadOptions())
+    # A record keeps an alignment's profile only, so its rows are watched on their way there.
+    with (
+        patch("ssp_encode.formats.profiles.alignment_frequencies", wraps=alignment_frequencies) as weighed,
+        patch("ssp_encode.formats.alignment.from_rows", wraps=from_rows) as fasta_rows,
+        patch("ssp_encode.formats.stockholm.from_rows", wraps=from_rows) as stockholm_rows,
+    ):
+        records = read_records(source, recognise(source, ReadOptions()), ReadOptions())
     assert not any(record.fault for record in records)
-    first, letters = records[0], b"".join(record.sequence or b"" for record in records).decode()
-    labels = b"".join(record.labels or record.mask or b"" for record in records).decode()
-    dssp = path.parent.name.startswith("dssp")
-    found = {
-        "chains": len(records),
-        "residues": sum(map(len, records)),
-        "first_id": first.id.rpartition(":")[2] if dssp else None if path.suffix == ".csv" else first.id,
-        "first_sequence": (first.sequence or b"")[:30].decode(),
-        "first_labels": (first.labels or first.mask or b"")[:30].decode(),
-        "nonstandard": Counter(letter for letter in letters if letter not in ORDER),
-        "states": Counter(labels.replace("C", " ") if dssp else labels),
-        "unresolved": sum((record.mask or b"").count(b"0") for record in records),
-        "chain_lengths": {record.name[-1]: len(record) for record in records},
-        "breaks_within_chains": sum(len(record.breaks) for record in records),
-    }
-    if first.tracks:
-        scale = 100 if path.suffix == ".mtx" else 1
-        scores = np.rint(first.tracks["pssm"] * scale)
-        found |= {
-            "score_sum": scores.sum(),
-            "first_scores": scores[0].tolist(),
-            "score_range": [scores.min(), scores.max()],
-        }
-    if "freq" in (first.tracks or ()):
-        freq = first.tracks["freq"]
-        found |= {"percent_sum": freq.sum(), "zero_percent_rows": (freq.sum(axis=1) == 0).sum()}
-        found["frequency_sum"] = pytest.approx(freq.sum(), abs=0.01)
-        found["first_row"] = pytest.approx(
-            {ORDER[at]: freq[0, at] for at in np.flatnonzero(freq[0])}, abs=2e-4
-        )
+    found = record_facts(path, records)
+    if records[0].tracks:
+        found |= profile_facts(path, records[0].tracks)
+    if weighed.called:
+        (rows,) = weighed.call_args.args
+        found |= {"depth": len(rows), "gaps_in_query_columns": np.isin(rows, list(b"-.")).sum()}
+    if call := fasta_rows.call_args or stockholm_rows.call_args:
+        found["columns"] = len(call.args[1][0].letters)
+    if path.parent.name == "dssp":
+        found |= dssp_facts(source)
+    if path.suffix == ".csv":
+        found |= csv_facts(path)
     return found
 
 
@@ -61,8 +131,8 @@ def test_every_format_sample(benchmark):
                 load(benchmark / "formats" / name)
             continue
         found = facts(benchmark / "formats" / name)
-        keys = found.keys() & answer.keys()
-        assert {key: found[key] for key in keys} == {key: answer[key] for key in keys}, name
+        keys = answer.keys() - NOTES - UNREAD.get(answer["format"], set())
+        assert {key: found.get(key, "missing") for key in keys} == {key: answer[key] for key in keys}, name
 
 
 @pytest.mark.parametrize(
