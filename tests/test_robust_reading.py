@@ -3,7 +3,7 @@
 import gzip
 import subprocess
 import sys
-from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -62,39 +62,36 @@ def damaged(whole, seed, count):
 
 
 @pytest.mark.parametrize("kind", SAMPLES)
-def test_damage_gives_data_or_our_error(kind):
-    refused = 0
+def test_damage_gives_sound_data_or_an_error_that_names_the_file(kind):
+    refusals = []
     for content in damaged(SAMPLES[kind].encode(), 1, 100):
         try:
-            data = load(write("a.txt", content))
-        except SspEncodeError:
-            refused += 1
+            data = load(write("damaged.txt", content))
+        except SspEncodeError as error:
+            refusals.append(str(error))
             continue
         for chain in data:
-            assert (
-                len(
-                    {
-                        len(part)
-                        for part in (chain.sequence, chain.states, *chain.tracks.values())
-                        if part is not None
-                    }
-                )
-                == 1
-            )
+            parts = (chain.sequence, chain.states, *chain.tracks.values())
+            assert len({len(part) for part in parts if part is not None}) == 1
             assert all(np.isfinite(values).all() for values in chain.tracks.values())
-    assert refused
+    assert refusals
+    assert [message for message in refusals if "damaged.txt" not in message] == []
 
 
 @pytest.mark.parametrize("name", ["store.h5", "export.npz", "packed.gz"])
-def test_damaged_binary_file_is_refused_or_read_whole(cli, name):
-    data = random_chains(0, 6)
-    save(data, "store.h5")
+def test_damaged_binary_file_is_read_whole_or_refused_by_name(cli, name):
+    save(random_chains(0, 6), "store.h5")
     cli("export", "store.h5", "--format", "npz", "-o", "export.npz")
-    whole = (write("packed.gz", gzip.compress(SAMPLES["three-line"].encode())).parent / name).read_bytes()
+    write("packed.gz", gzip.compress(SAMPLES["three-line"].encode()))
     clean = contents(load(name))
-    for content in damaged(whole, 2, 40):
-        with suppress(SspEncodeError):
-            assert contents(load(write("damaged", content))) == clean
+    refusals = []
+    for content in damaged(Path(name).read_bytes(), 2, 40):
+        try:
+            assert contents(load(write("damaged.bin", content))) == clean
+        except SspEncodeError as error:
+            refusals.append(str(error))
+    assert len(refusals) >= 40  # a third of the copies are cut short
+    assert [message for message in refusals if "damaged.bin" not in message] == []
 
 
 @pytest.mark.parametrize("seed", range(3))
