@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import Outcome
+from helpers import Outcome, lacking
 
 import ssp_encode
 from ssp_encode.cli.application import run
@@ -37,7 +37,7 @@ def small_store(small, tmp_path_factory):
 @pytest.fixture(scope="session")
 def benchmark():
     if not os.environ.get("SSP_ENCODE_BENCHMARK_DATA"):
-        pytest.skip("SSP_ENCODE_BENCHMARK_DATA is not set")
+        lacking("SSP_ENCODE_BENCHMARK_DATA is not set")
     return Path(os.environ["SSP_ENCODE_BENCHMARK_DATA"])
 
 
@@ -53,7 +53,7 @@ def blind(benchmark):
 
 @pytest.fixture(scope="session")
 def esm2():
-    """The name of the smallest real model. Whether the hub can be reached is out of the project's hands."""
+    """The name of the smallest real model."""
     from transformers import AutoModel, AutoTokenizer
 
     name = "facebook/esm2_t6_8M_UR50D"
@@ -61,7 +61,7 @@ def esm2():
         AutoTokenizer.from_pretrained(name)
         AutoModel.from_pretrained(name)
     except Exception as error:
-        pytest.skip(f"{name} cannot be downloaded: {error}")
+        lacking(f"{name} cannot be downloaded: {error}")
     return name
 
 

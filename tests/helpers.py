@@ -33,10 +33,15 @@ class Outcome(NamedTuple):
         return json.loads(self.out)
 
 
+def lacking(reason):
+    """Skip a test whose program or data is missing. CI must have them all, so there the test fails."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def need(*programs):
     for program in programs:
         if not shutil.which(program):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+            lacking(f"{program} is not installed")
 
 
 def write(name, content):
