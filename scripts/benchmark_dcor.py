@@ -12,9 +12,9 @@ from common import benchmark_data, hide_notes, print_table, seconds
 from threadpoolctl import threadpool_limits
 
 import ssp_encode
+from ssp_encode._util.types import Array
 from ssp_encode.association import association_matrix
 from ssp_encode.association.expansion import powers, standardisation
-from ssp_encode.support.types import Array
 
 
 def loop(table: Array, pairs: Array, method: str) -> list[float]:

@@ -9,11 +9,11 @@ from scipy import linalg
 from threadpoolctl import threadpool_limits
 
 import ssp_encode
+from ssp_encode._util.types import Array
 from ssp_encode.dataset.selection import labelled
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.plain import plain_windows
 from ssp_encode.ranking.study import Study
-from ssp_encode.support.types import Array
 
 
 def materialised(study: Study, spec: str, window: int) -> float:

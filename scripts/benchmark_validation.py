@@ -12,9 +12,9 @@ from scipy.stats import spearmanr
 
 import ssp_encode
 from ssp_encode import Dataset
+from ssp_encode._util.types import Json
 from ssp_encode.dataset.folds import hold_out, units
 from ssp_encode.dataset.selection import labelled
-from ssp_encode.support.types import Json
 
 ESM2 = "facebook/esm2_t6_8M_UR50D"
 

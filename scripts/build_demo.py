@@ -21,7 +21,7 @@ from ssp_encode.dataset.profiles import DERIVED, frequencies, log_odds
 from ssp_encode.formats.record import Record
 from ssp_encode.loading.assembly import assemble
 from ssp_encode.loading.files import DEMO
-from ssp_encode.loading.labels import settle_labels
+from ssp_encode.loading.label_letters import settle_labels
 
 DEMO_CHAINS = 1000
 SHORTEST = 40

@@ -8,9 +8,9 @@ import numpy as np
 from common import show_progress
 
 import ssp_encode
+from ssp_encode._util.escaping import csv_text
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.formats.export import header
-from ssp_encode.support.names import csv_text
 
 FOLDER = Path(__file__).parents[1] / "data"
 CHAINS, TABLE_ROWS = 12, 300

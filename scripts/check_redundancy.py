@@ -6,8 +6,8 @@ A homologue aligns with over 25% identity and an E-value below 0.001 over half t
 import argparse
 
 import ssp_encode
+from ssp_encode._util.threads import thread_count
 from ssp_encode.programs.running import Runner
-from ssp_encode.support.threads import thread_count
 
 
 def redundant_chains(data: ssp_encode.Dataset) -> list[int]:

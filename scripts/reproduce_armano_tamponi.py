@@ -11,8 +11,8 @@ import pandas as pd
 from common import benchmark_data, print_table, show_progress
 
 import ssp_encode
-from ssp_encode.support.cache import user_cache
-from ssp_encode.support.choices import METRIC_NAMES, MODELS, PROTOCOLS
+from ssp_encode._util.cache import user_cache
+from ssp_encode.choices import METRIC_NAMES, MODELS, PROTOCOLS
 
 TABLES = {
     "Table 2: Q3, SOV'94 and Matthews": ["q3", "sov", "mcc_H", "mcc_E", "mcc_C"],

@@ -13,11 +13,11 @@ import pandas as pd
 from common import benchmark_data, print_table, seconds, show_progress
 
 import ssp_encode
+from ssp_encode._util.cache import user_cache
 from ssp_encode.association import association_matrix
 from ssp_encode.association.expansion import powers, standardisation
-from ssp_encode.experiments.comparison import MEASURES
-from ssp_encode.support.cache import user_cache
-from ssp_encode.support.choices import CLASSIFIERS
+from ssp_encode.choices import CLASSIFIERS
+from ssp_encode.tables.result import MEASURES
 
 PAPER_COLUMNS = {
     "original": "lr", "af": "af", "af+x": "af_concat", "cram-d": "cram_discrete", "cram-c": "cram_continuous",

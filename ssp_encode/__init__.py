@@ -6,25 +6,26 @@ The public surface is the names in ``__all__`` here and in ``association``, ``en
 
 from typing import TYPE_CHECKING
 
-from ssp_encode.support.errors import DataError, ParseError, ProgramError, SspEncodeError, UsageError
-from ssp_encode.support.exports import lazy
-from ssp_encode.support.version import VERSION
+from ssp_encode._util.exports import lazy
+from ssp_encode._version import VERSION
+from ssp_encode.errors import DataError, ParseError, ProgramError, SspEncodeError, UsageError
 
 if TYPE_CHECKING:
     from ssp_encode.dataset.chain import Chain, Prediction
     from ssp_encode.dataset.dataset import Dataset
-    from ssp_encode.evaluation.scoring import score
-    from ssp_encode.experiments.comparing import compare
-    from ssp_encode.experiments.validating import validate
-    from ssp_encode.formats.table import Table, read_table
+    from ssp_encode.evaluation.score import score
     from ssp_encode.loading.load import load
-    from ssp_encode.predictors.restoring import load_model
-    from ssp_encode.predictors.training import train
+    from ssp_encode.predictors.load_model import load_model
+    from ssp_encode.predictors.train import train
     from ssp_encode.programs.language_models import embed
     from ssp_encode.programs.mmseqs import split
     from ssp_encode.programs.psiblast import profile
-    from ssp_encode.ranking.grid import rank
-    from ssp_encode.store.writer import save
+    from ssp_encode.ranking.rank import rank
+    from ssp_encode.store.save import save
+    from ssp_encode.tables.compare import compare
+    from ssp_encode.tables.read_table import read_table
+    from ssp_encode.tables.table import Table
+    from ssp_encode.validation.validate import validate
 
 __version__ = VERSION
 __all__ = [
@@ -57,18 +58,18 @@ __getattr__ = lazy(
         "Chain": ".dataset.chain",
         "Dataset": ".dataset.dataset",
         "Prediction": ".dataset.chain",
-        "Table": ".formats.table",
-        "compare": ".experiments.comparing",
+        "Table": ".tables.table",
+        "compare": ".tables.compare",
         "embed": ".programs.language_models",
         "load": ".loading.load",
-        "load_model": ".predictors.restoring",
+        "load_model": ".predictors.load_model",
         "profile": ".programs.psiblast",
-        "rank": ".ranking.grid",
-        "read_table": ".formats.table",
-        "save": ".store.writer",
-        "score": ".evaluation.scoring",
+        "rank": ".ranking.rank",
+        "read_table": ".tables.read_table",
+        "save": ".store.save",
+        "score": ".evaluation.score",
         "split": ".programs.mmseqs",
-        "train": ".predictors.training",
-        "validate": ".experiments.validating",
+        "train": ".predictors.train",
+        "validate": ".validation.validate",
     },
 )

@@ -101,7 +101,9 @@ def facts(path):
     source = Source(path)
     # A record keeps an alignment's profile only, so its rows are watched on their way there.
     with (
-        patch("ssp_encode.formats.profiles.alignment_frequencies", wraps=alignment_frequencies) as weighed,
+        patch(
+            "ssp_encode.formats.profile_records.alignment_frequencies", wraps=alignment_frequencies
+        ) as weighed,
         patch("ssp_encode.formats.alignment.from_rows", wraps=from_rows) as fasta_rows,
         patch("ssp_encode.formats.stockholm.from_rows", wraps=from_rows) as stockholm_rows,
     ):

@@ -76,7 +76,7 @@ def test_a_store_that_workers_cannot_see(client, small_store):
 
 
 def test_no_scheduler_and_no_workers(cli, small_store, monkeypatch):
-    monkeypatch.setattr("ssp_encode.programs.cluster._CONNECT_SECONDS", 1)
+    monkeypatch.setattr("ssp_encode.compute.cluster._CONNECT_SECONDS", 1)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"

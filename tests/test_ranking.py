@@ -10,11 +10,11 @@ from helpers import EXAMPLES, fasta, random_chains, write
 from samples import SEQUENCE, THREE
 
 from ssp_encode import load, rank, save
+from ssp_encode.compute.workers import Threads
 from ssp_encode.dataset.folds import assign_folds, units
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.loading.tracks import add_track
 from ssp_encode.metrics.linear import explained
-from ssp_encode.programs.workers import Threads
 from ssp_encode.ranking.exact import score_exactly
 from ssp_encode.ranking.intervals import _chunk_residuals
 from ssp_encode.ranking.study import Study

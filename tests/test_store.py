@@ -9,7 +9,7 @@ import pytest
 from helpers import EXAMPLES, FIXTURES, contents, fasta, random_chains, start, wait_until, write
 
 from ssp_encode import DataError, load, save
-from ssp_encode.support.output import replacing
+from ssp_encode._util.atomic import replacing
 
 
 def test_round_trip():

@@ -16,8 +16,8 @@ from sklearn.preprocessing import StandardScaler
 
 from ssp_encode import DataError, Table, compare, read_table
 from ssp_encode.association import AssoRep
-from ssp_encode.evaluation.significance import friedman, paired_verdict
-from ssp_encode.support.choices import CLASSIFIERS, METHODS
+from ssp_encode.choices import CLASSIFIERS, METHODS
+from ssp_encode.tables.hypotheses import friedman, paired_verdict
 
 X, Y = load_iris(return_X_y=True)
 IRIS, WINE = Table("iris", X, Y), Table("wine", *load_wine(return_X_y=True))

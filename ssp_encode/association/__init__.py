@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ssp_encode.support.exports import lazy
+from ssp_encode._util.exports import lazy
 
 if TYPE_CHECKING:
     from ssp_encode.association.assorep import AssociationFusion, AssoRep, Powers

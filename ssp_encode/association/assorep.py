@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ssp_encode._util.types import Array
 from ssp_encode.association.expansion import Whitening, mixing, powers, standardisation
 from ssp_encode.association.matrix import association_matrix
-from ssp_encode.support.errors import UsageError
-from ssp_encode.support.types import Array
+from ssp_encode.errors import UsageError
 
 
 def check_positive(name: str, value: object) -> None:

@@ -11,9 +11,9 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ssp_encode._util.types import Array
 from ssp_encode.association.assorep import check_positive
-from ssp_encode.support.errors import UsageError
-from ssp_encode.support.types import Array
+from ssp_encode.errors import UsageError
 
 
 def logistic_regression(seed: int = 0) -> Any:

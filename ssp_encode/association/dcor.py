@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ssp_encode._util.threads import blas_threads, thread_count, thread_map
+from ssp_encode._util.types import Array
 from ssp_encode.association import dcor_kernels
-from ssp_encode.support.errors import DataError
-from ssp_encode.support.threads import blas_threads, thread_count, thread_map
-from ssp_encode.support.types import Array
+from ssp_encode.errors import DataError
 
 KERNELS = ("counts", "product", "tree")
 _DISTANCES_AT_ONCE = 1 << 22

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ssp_encode.association.compiled import kernel
-from ssp_encode.support.types import Array
+from ssp_encode._util.compiled import kernel
+from ssp_encode._util.types import Array
 
 MOST_LEVELS = 128
 _SLOTS = 1024

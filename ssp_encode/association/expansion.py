@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ssp_encode.support.types import Array
+from ssp_encode._util.types import Array
 
 # Components weaker than this share of the strongest are rounding noise, which whitening would blow up.
 _RANK_CUTOFF = 1e-6

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ssp_encode._util.types import Array
 from ssp_encode.association.dcor import distance_covariances, normalise
 from ssp_encode.association.information import mic_matrix, nmi_matrix
-from ssp_encode.support.errors import DataError, UsageError, check_choice
-from ssp_encode.support.types import Array
+from ssp_encode.errors import DataError, UsageError, check_choice
 
 METHODS = ("dcor", "pearson", "spearman", "nmi", "mic", "mice")
 

@@ -12,10 +12,10 @@ from typing import NoReturn
 
 import click
 
-from ssp_encode.support.errors import SspEncodeError, UsageError
-from ssp_encode.support.messages import logger, printable
-from ssp_encode.support.threads import threads_at_work
-from ssp_encode.support.version import VERSION
+from ssp_encode._util.messages import logger, printable
+from ssp_encode._util.threads import threads_at_work
+from ssp_encode._version import VERSION
+from ssp_encode.errors import SspEncodeError, UsageError
 
 COMMANDS = (
     "rank", "validate", "import", "info", "export", "encode", "profile", "embed", "split", "train", "predict",

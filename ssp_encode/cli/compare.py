@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from ssp_encode.choices import CLASSIFIERS, METHODS
 from ssp_encode.cli import options
-from ssp_encode.cli.results import result_options
-from ssp_encode.support.choices import CLASSIFIERS, METHODS
+from ssp_encode.cli.result_options import result_options
 
 
 @click.command("compare")
@@ -45,9 +45,9 @@ def command(
     Example:
       ssp-encode compare wine.csv iris.csv --target class --methods original,assorep,powers
     """
-    from ssp_encode.experiments.comparing import compare
-    from ssp_encode.formats.table import read_table
-    from ssp_encode.support.cache import user_cache
+    from ssp_encode._util.cache import user_cache
+    from ssp_encode.tables.compare import compare
+    from ssp_encode.tables.read_table import read_table
 
     reading = {name: settings.pop(name) for name in ("target", "missing", "text", "ignore", "decimal")}
     kept = None if no_cache else cache or user_cache()

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ssp_encode.cli import options
-from ssp_encode.cli.reading import Reading, reading_options
+from ssp_encode.cli.data_options import Reading, reading_options
 
 
 @click.command("embed")
@@ -33,10 +33,10 @@ def command(data: tuple[str, ...], reading: Reading, output: Path, force: bool, 
     Example:
       ssp-encode embed demo --model facebook/esm2_t6_8M_UR50D --layers all -o esm.h5
     """
+    from ssp_encode._util.cache import Cache
     from ssp_encode.programs.language_models import CACHE_TOPIC, LanguageModel, add_layers
     from ssp_encode.report.terminal import show_saved
-    from ssp_encode.store.writer import saving
-    from ssp_encode.support.cache import Cache
+    from ssp_encode.store.save import saving
 
     with saving(output, data, force=force) as store:
         chains, model = reading.load(data), LanguageModel(**settings)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ssp_encode.cli import options
-from ssp_encode.cli.reading import Reading, reading_options
+from ssp_encode.cli.data_options import Reading, reading_options
 
 
 @click.command("encode")
@@ -29,7 +29,7 @@ def command(
     Example:
       ssp-encode encode demo --encoder pssm --window 17 -o windows.h5
     """
-    from ssp_encode.encoders.writing import write_windows
+    from ssp_encode.encoders.encode import write_windows
     from ssp_encode.report.terminal import say
 
     samples, features = write_windows(reading.load(data), encoder, window, output, **settings)

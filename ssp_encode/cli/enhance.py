@@ -42,10 +42,11 @@ def command(
     Example:
       ssp-encode enhance wine.csv --target class -o enhanced.csv
     """
-    from ssp_encode.experiments.enhancing import enhance
-    from ssp_encode.formats.table import read_table, table_text
+    from ssp_encode._util.atomic import check_output, write_text
     from ssp_encode.report.terminal import say
-    from ssp_encode.support.output import check_output, write_text
+    from ssp_encode.tables.enhance import enhance
+    from ssp_encode.tables.read_table import read_table
+    from ssp_encode.tables.table import table_text
 
     check_output(output, force=force)
     result = enhance(

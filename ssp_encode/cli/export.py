@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from ssp_encode.choices import EXPORT_FORMATS
 from ssp_encode.cli import options
-from ssp_encode.cli.reading import Reading, reading_options
-from ssp_encode.support.choices import EXPORT_FORMATS
+from ssp_encode.cli.data_options import Reading, reading_options
 
 
 @click.command("export")
@@ -27,8 +27,8 @@ def command(
     Example:
       ssp-encode export demo --format three-line -o demo.txt
     """
+    from ssp_encode._util.atomic import replacing
     from ssp_encode.formats.export import export_file, export_text
-    from ssp_encode.support.output import replacing
 
     if output is None:
         sys.stdout.writelines(export_text(reading.load(data), kind, states))

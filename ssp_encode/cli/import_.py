@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ssp_encode.cli import options
-from ssp_encode.cli.reading import Reading, reading_options
+from ssp_encode.cli.data_options import Reading, reading_options
 
 
 @click.command("import")
@@ -21,7 +21,7 @@ def command(data: tuple[str, ...], reading: Reading, output: Path, force: bool) 
       ssp-encode import proteins.h5 --track prott5=embeddings.h5 -o proteins.h5
     """
     from ssp_encode.report.terminal import show_saved
-    from ssp_encode.store.writer import saving
+    from ssp_encode.store.save import saving
 
     with saving(output, data, force=force) as store:
         store.write(chains := reading.load(data))

@@ -3,8 +3,8 @@
 import click
 
 from ssp_encode.cli import options
-from ssp_encode.cli.reading import Reading, reading_options
-from ssp_encode.cli.results import print_json
+from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.result_options import print_json
 
 
 @click.command("info")

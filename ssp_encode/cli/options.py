@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from ssp_encode.support import limits
-from ssp_encode.support.choices import ASSOCIATIONS, DEVICES, SOV_AVERAGES
+from ssp_encode import limits
+from ssp_encode.choices import ASSOCIATIONS, DEVICES, SOV_AVERAGES
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)

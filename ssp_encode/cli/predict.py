@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from ssp_encode.choices import PREDICTION_FORMATS
 from ssp_encode.cli import options
-from ssp_encode.cli.reading import Reading, reading_options
-from ssp_encode.support.choices import PREDICTION_FORMATS
+from ssp_encode.cli.data_options import Reading, reading_options
 
 
 @click.command("predict")
@@ -36,10 +36,10 @@ def command(
     Example:
       ssp-encode predict mlp.model new_chains/ -o predictions
     """
-    from ssp_encode.predictors.restoring import load_model
-    from ssp_encode.predictors.writing import write_predictions
+    from ssp_encode._util.wording import counted
+    from ssp_encode.predictors.load_model import load_model
+    from ssp_encode.predictors.predict import write_predictions
     from ssp_encode.report.terminal import say
-    from ssp_encode.support.errors import counted
 
     count = write_predictions(load_model(model), reading.load(data), output, kind, device=device, force=force)
     say(f"Wrote {counted(count, 'prediction')} to {output}.")

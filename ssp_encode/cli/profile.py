@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ssp_encode.cli import options
-from ssp_encode.cli.reading import Reading, reading_options
+from ssp_encode.cli.data_options import Reading, reading_options
 
 
 @click.command("profile")
@@ -39,7 +39,7 @@ def command(
     """
     from ssp_encode.programs.psiblast import TRACKS, profile
     from ssp_encode.report.terminal import show_saved
-    from ssp_encode.store.writer import saving
+    from ssp_encode.store.save import saving
 
     with saving(output, data, force=force) as store:
         store.check(chains := reading.load(data), adding=TRACKS)

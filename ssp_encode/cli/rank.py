@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
+from ssp_encode.choices import COEFFICIENTS, METRICS
 from ssp_encode.cli import options
-from ssp_encode.cli.reading import Reading, reading_options
-from ssp_encode.cli.results import result_options
-from ssp_encode.support.choices import COEFFICIENTS, METRICS
+from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.result_options import result_options
 
 
 @click.command("rank")
@@ -44,6 +44,6 @@ def command(data: tuple[str, ...], reading: Reading, **settings: Any) -> Any:
       ssp-encode rank demo
       ssp-encode rank demo --encoders pssm,pssm:logistic+psoh --windows 1-41 --report ranking.html
     """
-    from ssp_encode.ranking.grid import rank
+    from ssp_encode.ranking.rank import rank
 
     return rank(reading.load(data), **settings)

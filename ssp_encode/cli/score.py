@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from ssp_encode.cli import options
-from ssp_encode.cli.reading import Reading, reading_options
-from ssp_encode.cli.results import result_options
+from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.result_options import result_options
 
 
 @click.command("score")
@@ -46,7 +46,7 @@ def command(
       ssp-encode score predictions --truth labels/
       ssp-encode score ours/ --versus psipred/ --truth cb513.csv
     """
-    from ssp_encode.evaluation.scoring import score
+    from ssp_encode.evaluation.score import score
 
     return score(
         predicted,

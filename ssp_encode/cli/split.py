@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from ssp_encode.cli import options
-from ssp_encode.cli.reading import Reading, reading_options
-from ssp_encode.cli.results import print_json
+from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.result_options import print_json
 
 
 @click.command("split")
@@ -53,7 +53,7 @@ def command(
     """
     from ssp_encode.programs.mmseqs import split
     from ssp_encode.report.terminal import show_info
-    from ssp_encode.store.writer import saving
+    from ssp_encode.store.save import saving
 
     with saving(output, data, force=force) if output else nullcontext() as store:
         others = (

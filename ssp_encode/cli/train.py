@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
+from ssp_encode.choices import MODELS
 from ssp_encode.cli import options
-from ssp_encode.cli.reading import Reading, reading_options
-from ssp_encode.cli.results import print_json
-from ssp_encode.support.choices import MODELS
+from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.result_options import print_json
 
 
 @click.command("train")
@@ -33,9 +33,9 @@ def command(
       ssp-encode train demo --encoder pssm --window 17 -o mlp.model
       ssp-encode train demo --model cnn -o cnn.model
     """
-    from ssp_encode.predictors.training import train
+    from ssp_encode._util.atomic import check_output
+    from ssp_encode.predictors.train import train
     from ssp_encode.report.terminal import show_model
-    from ssp_encode.support.output import check_output
 
     check_output(output, force=force)
     model = train(reading.load(data), **settings)

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+from ssp_encode.choices import MODELS, PROTOCOLS
 from ssp_encode.cli import options
-from ssp_encode.cli.reading import Reading, reading_options
-from ssp_encode.cli.results import result_options
-from ssp_encode.support.choices import MODELS, PROTOCOLS
+from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.result_options import result_options
 
 
 @click.command("validate")
@@ -62,8 +62,8 @@ def command(
       ssp-encode validate demo --windows 1,9,17 --folds 3
       ssp-encode validate training/ --test blind/ --top 5
     """
-    from ssp_encode.experiments.validating import validate
-    from ssp_encode.store.writer import cache_for
+    from ssp_encode.store.save import cache_for
+    from ssp_encode.validation.validate import validate
 
     chains, scored = reading.load(data), replace(reading, subset=()).load(test) if test else None
     return validate(chains, test=scored, cache=None if no_cache else cache or cache_for(data), **settings)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ssp_encode.support.types import Array
+from ssp_encode._util.types import Array
 
 REPLICATES = 1000
 MOST_UNITS = 2000

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ssp_encode.support.types import Array
+from ssp_encode._util.types import Array
 
 SPLITS = (None, "train", "validation", "test")  # a split's number is its place here
 

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ssp_encode.support.types import Array
+from ssp_encode._util.types import Array
 
 _SKIPPED_ROWS = 8192  # reading across a gap this small is cheaper than seeking
 _MEMORY_BYTES = 96 << 20

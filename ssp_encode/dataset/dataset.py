@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from ssp_encode._util.types import Array, Json
+from ssp_encode._util.wording import some
+from ssp_encode._version import VERSION
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.chain import SPLITS, Chain
 from ssp_encode.dataset.columns import Column, gather, gather_later
 from ssp_encode.dataset.states import REDUCTIONS, STATES, class_table, spell
-from ssp_encode.support.errors import DataError, check_choice, some
-from ssp_encode.support.types import Array, Json
-from ssp_encode.support.version import VERSION
+from ssp_encode.errors import DataError, check_choice
 
 ABSENT, PRESENT, STAND_IN = 0, 1, 2  # a track's status in a chain
 RESIDUE_COLUMNS = ("sequence", "labels", "mask", "breaks")

@@ -4,9 +4,10 @@ import heapq
 
 import numpy as np
 
+from ssp_encode._util.types import Array
+from ssp_encode._util.wording import counted
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.support.errors import DataError, counted
-from ssp_encode.support.types import Array
+from ssp_encode.errors import DataError
 
 
 def components(count: int, left: Array, right: Array) -> Array:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ssp_encode._util.types import Array
 from ssp_encode.dataset.alphabet import COLUMN, blosum62, one_hot
-from ssp_encode.support.types import Array
 
 DERIVED = "derived from the frequencies with BLOSUM62 pseudocounts, in half bits"
 _PSEUDOCOUNTS = 10  # as in Altschul et al. 1997

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ssp_encode._util.messages import note
+from ssp_encode._util.types import Array
+from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.states import STATES
-from ssp_encode.support.errors import DataError, check_choice, counted, some
-from ssp_encode.support.messages import note
-from ssp_encode.support.types import Array
+from ssp_encode.errors import DataError, check_choice
 
 
 def marked(data: Dataset, split: str) -> Array:

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from ssp_encode.support.errors import check_choice
-from ssp_encode.support.types import Array
+from ssp_encode._util.types import Array
+from ssp_encode.errors import check_choice
 
 STATES = {3: "HEC", 8: "HGIEBTSC"}
 STORED_LETTERS = b"HGIEBTSCP?"

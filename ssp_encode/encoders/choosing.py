@@ -7,13 +7,14 @@ from itertools import count, product
 
 import numpy as np
 
+from ssp_encode._util.messages import inform, note
+from ssp_encode._util.wording import counted, some
+from ssp_encode.dataset.checks import RESERVED_NAMES
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.builtin import BUILTINS
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.formats.datasets import RESERVED_NAMES
+from ssp_encode.errors import UsageError
 from ssp_encode.loading.tracks import EncoderFunction, add_track, function_name
-from ssp_encode.support.errors import UsageError, counted, some
-from ssp_encode.support.messages import inform, note
 
 Wanted = Sequence[str | EncoderFunction] | str | EncoderFunction | None
 

@@ -6,11 +6,12 @@ from functools import reduce
 
 import numpy as np
 
+from ssp_encode._util.types import Array
+from ssp_encode._util.wording import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.builtin import ALIASES, BUILTINS
 from ssp_encode.encoders.stages import Stage
-from ssp_encode.support.errors import DataError, UsageError, some
-from ssp_encode.support.types import Array
+from ssp_encode.errors import DataError, UsageError
 
 _SAMPLE_RESIDUES = 100_000
 _SAMPLE_VALUES = 1 << 24

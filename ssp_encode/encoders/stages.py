@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ssp_encode._util.types import Array
 from ssp_encode.association.expansion import powers
-from ssp_encode.support.errors import UsageError
-from ssp_encode.support.types import Array
+from ssp_encode.errors import UsageError
 
 _ASSOREP_ORDER = 2
 _HIGHEST_ORDER = 10

@@ -7,6 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ssp_encode._util.types import Array
+from ssp_encode._util.wording import some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.chain import Chain
 from ssp_encode.dataset.dataset import Dataset
@@ -14,9 +16,8 @@ from ssp_encode.dataset.selection import for_stages
 from ssp_encode.encoders.builtin import BUILTINS
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Windows, check_windows
+from ssp_encode.errors import DataError
 from ssp_encode.loading.assembly import as_dataset
-from ssp_encode.support.errors import DataError, some
-from ssp_encode.support.types import Array
 
 Chains = Dataset | Sequence[Chain | str]
 

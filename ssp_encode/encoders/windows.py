@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ssp_encode.support import limits
-from ssp_encode.support.errors import UsageError
-from ssp_encode.support.types import Array
+from ssp_encode import limits
+from ssp_encode._util.segments import spaced
+from ssp_encode._util.types import Array
+from ssp_encode.errors import UsageError
 
 
 def check_windows(windows: Iterable[int]) -> list[int]:
@@ -28,12 +29,6 @@ def check_windows(windows: Iterable[int]) -> list[int]:
                 f"window {window} is even, so it has no centre; use {window - 1} or {window + 1}"
             )
     return sorted({int(window) for window in windows})
-
-
-def spaced(segments: Array, gap: int) -> tuple[Array, int]:
-    """Lay segments out with ``gap`` empty rows around each; return every residue's row, and the row count."""
-    shifts = np.repeat(gap * np.arange(1, len(segments) + 1), segments)
-    return np.arange(len(shifts)) + shifts, len(shifts) + gap * (len(segments) + 1)
 
 
 @dataclass(frozen=True)

@@ -8,20 +8,21 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from ssp_encode._util.messages import note
+from ssp_encode._util.types import Array, PathLike
+from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.states import class_table
-from ssp_encode.formats.datasets import records_of
+from ssp_encode.errors import DataError
 from ssp_encode.formats.letters import LABEL_LETTERS, stray
 from ssp_encode.formats.record import ReadOptions, Record
+from ssp_encode.formats.stored_records import records_of
 from ssp_encode.loading.files import find_files
-from ssp_encode.loading.labels import settle_labels
+from ssp_encode.loading.label_letters import settle_labels
 from ssp_encode.loading.merging import disagreement
 from ssp_encode.loading.reading import read_files
 from ssp_encode.loading.reporting import note_warnings
-from ssp_encode.support.errors import DataError, counted, some
-from ssp_encode.support.messages import note
-from ssp_encode.support.types import Array, PathLike
 
 Predicted: TypeAlias = PathLike | Iterable[PathLike] | Iterable[Prediction] | Mapping[str, str]
 _MEMORY = Path("the prediction")

@@ -6,8 +6,8 @@ are found without a search.
 
 import numpy as np
 
-from ssp_encode.support.errors import DataError, check_choice
-from ssp_encode.support.types import Array
+from ssp_encode._util.types import Array
+from ssp_encode.errors import DataError, check_choice
 
 VERSIONS = ("94", "99", "refine")
 

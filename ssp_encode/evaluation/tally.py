@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ssp_encode._util.types import Array, Json
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.states import STATES, class_table
 from ssp_encode.evaluation.overlap import overlap_sums
-from ssp_encode.support.types import Array, Json
 
 SOVS = ("sov94", "sov99", "sov_refine")
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ssp_encode import limits
+from ssp_encode._util.wording import some
 from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
 from ssp_encode.formats.letters import stray
-from ssp_encode.formats.profiles import set_alignment
+from ssp_encode.formats.profile_records import set_alignment
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
-from ssp_encode.support import limits
-from ssp_encode.support.errors import some
 
 _INSERTIONS = string.ascii_lowercase.encode() + b"."
 _ENDINGS = {".a3m", ".a2m", ".afa", ".aln", ".msa"}

@@ -10,11 +10,10 @@ from typing import IO, Any
 
 import numpy as np
 
+from ssp_encode import limits
+from ssp_encode._util.magic import ZIP
+from ssp_encode._util.types import Array
 from ssp_encode.formats.source import Source
-from ssp_encode.support import limits
-from ssp_encode.support.types import Array
-
-NPY, ZIP, HDF5 = b"\x93NUMPY", b"PK\x03\x04", b"\x89HDF\r\n\x1a\n"
 
 
 class NpyStream:

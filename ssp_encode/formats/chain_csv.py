@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from ssp_encode._util.escaping import from_cell
 from ssp_encode.formats.delimited import Header, find_header, rows_below
 from ssp_encode.formats.fasta import set_split
 from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
-from ssp_encode.support.names import from_cell
 
 _NAMES = {
     "sequence": ("input", "sequence", "seq"),

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ssp_encode._util.magic import NPY
 from ssp_encode.dataset.alphabet import reordered
-from ssp_encode.formats.arrays import NPY, NpyStream, spelled
-from ssp_encode.formats.record import NotDataError, ReadOptions, Record
+from ssp_encode.errors import NotDataError
+from ssp_encode.formats.arrays import NpyStream, spelled
+from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _ORIGINS = {"pssm": {"program": "psiblast", "log_odds": "the logit of CullPDB's logistic profile"}}

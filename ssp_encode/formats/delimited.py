@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ssp_encode import limits
+from ssp_encode._util.types import Array
 from ssp_encode.formats.source import Source
-from ssp_encode.support import limits
-from ssp_encode.support.types import Array
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50

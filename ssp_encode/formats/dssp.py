@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ssp_encode._util.wording import some
 from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
-from ssp_encode.support.errors import some
 
 _HEADER = "  #  RESIDUE"
 

@@ -8,13 +8,13 @@ from urllib.parse import quote
 
 import numpy as np
 
+from ssp_encode._util.escaping import csv_text
+from ssp_encode._util.types import Json
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.profiles import frequencies
 from ssp_encode.dataset.selection import check_states, encodable, without
+from ssp_encode.errors import UsageError
 from ssp_encode.formats import npz
-from ssp_encode.support.errors import UsageError
-from ssp_encode.support.names import csv_text
-from ssp_encode.support.types import Json
 
 
 def header(chain_id: str, split: str | None = None) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ssp_encode.dataset.alphabet import AMINO_ACIDS, reordered
 from ssp_encode.formats.letters import sequence_fault
-from ssp_encode.formats.profiles import set_frequencies
+from ssp_encode.formats.profile_records import set_frequencies
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ssp_encode.formats.letters import sequence_fault
-from ssp_encode.formats.profiles import set_alignment
+from ssp_encode.formats.profile_records import set_alignment
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 

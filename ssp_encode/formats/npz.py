@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ssp_encode.dataset.checks import check_dataset, object_array
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
 from ssp_encode.formats.arrays import archive, has_member, member
-from ssp_encode.formats.datasets import check_dataset, object_array, records_of
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
+from ssp_encode.formats.stored_records import records_of
 
 _MANIFEST = "ssp_encode"
 

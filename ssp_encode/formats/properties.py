@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ssp_encode._util.types import Array
+from ssp_encode._util.wording import some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.formats.delimited import decimal_mark, find_header, numbers, rows_below
 from ssp_encode.formats.source import Source
-from ssp_encode.support.errors import some
-from ssp_encode.support.types import Array
 
 
 def read_properties(source: Source) -> Array:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from ssp_encode._util.types import Array
 from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
-from ssp_encode.support.types import Array
 
 _ROW = re.compile(r"\s*(\d{1,9})\s+([A-Za-z*])\s+([A-Za-z])(?:\s+-?\d+\.\d+){3}\s*$")
 _BLOCK = 60

@@ -6,11 +6,11 @@ from functools import cache
 
 import numpy as np
 
+from ssp_encode._util.types import Array
 from ssp_encode.dataset.alphabet import AMINO_ACIDS, reordered
 from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
-from ssp_encode.support.types import Array
 
 _TITLE = b"Last position-specific scoring matrix"
 _COLUMNS = re.compile(rb"^[ \t]*[A-Z](?:[ \t]+[A-Z]){39}[ \t]*\n", re.MULTILINE)

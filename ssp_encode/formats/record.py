@@ -4,13 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from ssp_encode._util.types import Json
 from ssp_encode.dataset.columns import Column
-from ssp_encode.support.errors import ParseError
-from ssp_encode.support.types import Json
-
-
-class NotDataError(ParseError):
-    """A sound file that is of no use as data. In a folder it is listed; named outright, it is refused."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +25,7 @@ class Record:
     line: int | None = None
     id: str | None = None
     sequence: bytes | None = None
-    labels: bytes | None = None  # as written; `loading/labels.py` settles what the letters mean
+    labels: bytes | None = None  # as written; `loading/label_letters.py` settles what the letters mean
     mask: bytes | None = None  # of 0 and 1; 1 is scored
     split: str | None = None
     states: int = 0  # 3 or 8, where the format tells

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from ssp_encode import limits
+from ssp_encode.errors import NotDataError, SspEncodeError
 from ssp_encode.formats import (
     alignment,
     chain_csv,
@@ -27,10 +29,8 @@ from ssp_encode.formats import (
     three_line,
 )
 from ssp_encode.formats.letters import LABEL_LETTERS, stray
-from ssp_encode.formats.record import NotDataError, ReadOptions, Record
+from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
-from ssp_encode.support import limits
-from ssp_encode.support.errors import SspEncodeError
 
 Reader = Callable[[Source, ReadOptions], Iterable[Record]]
 

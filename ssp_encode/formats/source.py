@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import BinaryIO, cast
 from urllib.parse import unquote
 
+from ssp_encode import limits
+from ssp_encode.errors import ParseError
 from ssp_encode.formats.entries import Entries, starts_like_fasta
-from ssp_encode.support import limits
-from ssp_encode.support.errors import ParseError
 
 _HEAD_BYTES = 1 << 18
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)

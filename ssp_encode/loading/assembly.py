@@ -6,15 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from ssp_encode._util.messages import note
+from ssp_encode._util.types import Array
+from ssp_encode._util.wording import counted
 from ssp_encode.dataset.chain import SPLITS, Chain
+from ssp_encode.dataset.checks import object_array
 from ssp_encode.dataset.columns import join
 from ssp_encode.dataset.dataset import ABSENT, PRESENT, STAND_IN, ChainTable, Dataset, Track
-from ssp_encode.formats.datasets import object_array
+from ssp_encode.errors import DataError
 from ssp_encode.formats.letters import sequence_fault, stray
 from ssp_encode.formats.record import Record
-from ssp_encode.support.errors import DataError, counted
-from ssp_encode.support.messages import note
-from ssp_encode.support.types import Array
 
 _UNKNOWN_ORIGIN = {"program": "unknown"}
 

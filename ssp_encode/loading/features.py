@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ssp_encode.formats.arrays import NPY, NpyStream
+from ssp_encode import limits
+from ssp_encode._util.magic import NPY
+from ssp_encode._util.types import Array
+from ssp_encode.errors import DataError, ParseError
+from ssp_encode.formats.arrays import NpyStream
 from ssp_encode.formats.source import Source
 from ssp_encode.loading.files import find_files
 from ssp_encode.store.layout import FORMAT, array_at, opened, text_of
-from ssp_encode.support import limits
-from ssp_encode.support.errors import DataError, ParseError
-from ssp_encode.support.types import Array
 
 
 class Matrix(NamedTuple):

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ssp_encode.support.errors import DataError
-from ssp_encode.support.messages import note
-from ssp_encode.support.types import Json, PathLike
+from ssp_encode._util.messages import note
+from ssp_encode._util.types import Json, PathLike
+from ssp_encode.errors import DataError
 
 DEMO = Path(__file__).parents[1] / "demo" / "demo.h5"
 _PROSE = re.compile(r"(readme|license|licence|notice)(\.|$)|.*\.(md|rst)$", re.IGNORECASE)

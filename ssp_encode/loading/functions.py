@@ -4,8 +4,8 @@ import importlib.util
 import sys
 from pathlib import Path
 
+from ssp_encode.errors import DataError, UsageError
 from ssp_encode.loading.tracks import EncoderFunction
-from ssp_encode.support.errors import DataError, UsageError
 
 
 def import_function(reference: str) -> EncoderFunction:

@@ -4,23 +4,24 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from ssp_encode._util.messages import note
+from ssp_encode._util.types import PathLike
+from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.states import check_reduction
-from ssp_encode.formats.datasets import records_of
+from ssp_encode.errors import DataError, UsageError, check_choice
 from ssp_encode.formats.record import ReadOptions
 from ssp_encode.formats.registry import ROLES
+from ssp_encode.formats.stored_records import records_of
 from ssp_encode.loading.assembly import assemble
+from ssp_encode.loading.collector import collector_paused
 from ssp_encode.loading.files import DEMO, find_files
-from ssp_encode.loading.labels import settle_labels
+from ssp_encode.loading.label_letters import settle_labels
 from ssp_encode.loading.merging import Merger
 from ssp_encode.loading.pairing import pair
 from ssp_encode.loading.reading import Contents, read_files
 from ssp_encode.loading.reporting import note_odd_letters, note_warnings, settle_damage
 from ssp_encode.loading.tracks import TrackSource, add_track
-from ssp_encode.support.collector import collector_paused
-from ssp_encode.support.errors import DataError, UsageError, check_choice, counted, some
-from ssp_encode.support.messages import note
-from ssp_encode.support.types import PathLike
 
 
 def load(

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ssp_encode._util.types import Json
 from ssp_encode.dataset.columns import Column
 from ssp_encode.formats.record import Record
 from ssp_encode.loading.files import matches
-from ssp_encode.support.types import Json
 
 _PROFILE = ("pssm", "freq")
 _WILDCARDS = list(b"X*")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 from urllib.parse import unquote
 
+from ssp_encode._util.wording import some
 from ssp_encode.formats.record import Record
-from ssp_encode.support.errors import some
 
 Pile: TypeAlias = list[Record]  # the records of one chain; the first gives the id
 _PROFILES = ("alignment", "stockholm", "hhm")

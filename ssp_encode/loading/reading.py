@@ -4,19 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ssp_encode._util.magic import HDF5
+from ssp_encode._util.messages import note, progress
+from ssp_encode._util.threads import thread_map
+from ssp_encode._util.wording import counted
 from ssp_encode.dataset.columns import Spool
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.formats.arrays import HDF5
-from ssp_encode.formats.record import NotDataError, ReadOptions, Record
+from ssp_encode.errors import DataError, NotDataError, ParseError, UsageError
+from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.registry import read_records, recognise, unrecognised
 from ssp_encode.formats.source import Source, stem_of
 from ssp_encode.loading.files import Found, matches
 from ssp_encode.programs import mkdssp
 from ssp_encode.programs.running import Runner, find_program
 from ssp_encode.store.reader import open_store
-from ssp_encode.support.errors import DataError, ParseError, UsageError, counted
-from ssp_encode.support.messages import note, progress
-from ssp_encode.support.threads import thread_map
 
 
 @dataclass

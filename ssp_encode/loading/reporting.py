@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from ssp_encode._util.messages import note
+from ssp_encode._util.types import Json
+from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.errors import DataError
 from ssp_encode.formats.record import Record
-from ssp_encode.support.errors import DataError, counted, some
-from ssp_encode.support.messages import note
-from ssp_encode.support.types import Json
 
 _LISTED_WHEN_SKIPPED = 10
 

@@ -9,19 +9,20 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ssp_encode import limits
+from ssp_encode._util.magic import HDF5, NPY
+from ssp_encode._util.messages import note
+from ssp_encode._util.types import Array, Json, PathLike
+from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.chain import Chain
+from ssp_encode.dataset.checks import check_track_name
 from ssp_encode.dataset.columns import Column, Spool, join
 from ssp_encode.dataset.dataset import Dataset, Track
-from ssp_encode.formats.arrays import HDF5, NPY
-from ssp_encode.formats.datasets import check_track_name
+from ssp_encode.errors import DataError
 from ssp_encode.formats.properties import read_properties
 from ssp_encode.formats.source import Source
 from ssp_encode.loading.features import Matrix, hdf5_matrices, npy_matrices
 from ssp_encode.loading.reporting import settle_damage
-from ssp_encode.support import limits
-from ssp_encode.support.errors import DataError, counted, some
-from ssp_encode.support.messages import note
-from ssp_encode.support.types import Array, Json, PathLike
 
 EncoderFunction: TypeAlias = Callable[[Chain], ArrayLike]
 TrackSource: TypeAlias = PathLike | EncoderFunction

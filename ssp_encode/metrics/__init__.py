@@ -1,5 +1,5 @@
 """Correlation metrics. The public names score plain tables; `ssp_encode.rank` scores proteins."""
 
-from ssp_encode.metrics.tables import correlation_ratio, score_table
+from ssp_encode.metrics.any_table import correlation_ratio, score_table
 
 __all__ = ["correlation_ratio", "score_table"]

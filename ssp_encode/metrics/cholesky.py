@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ssp_encode.support.types import Array
+from ssp_encode._util.types import Array
 
 _BLOCK = 32
 _WIDE_BLOCK = 192

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssp_encode.encoders.windows import spaced
+from ssp_encode._util.segments import spaced
+from ssp_encode._util.types import Array
 from ssp_encode.metrics.moments import Moments, outward
 from ssp_encode.metrics.series import coded_series, dense_series
-from ssp_encode.support.types import Array
 
 _GATHERED_VALUES = 1 << 21
 

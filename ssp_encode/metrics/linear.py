@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ssp_encode._util.types import Array
 from ssp_encode.metrics.cholesky import Cholesky
 from ssp_encode.metrics.moments import Moments
-from ssp_encode.support.types import Array
 
 # A feature is skipped when those before it leave less than this share of its variance.
 _DEPENDENT = 1e-10

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ssp_encode._util.types import Array
 from ssp_encode.metrics.moments import Moments
-from ssp_encode.support.types import Array
 
 
 def max_sum_segment(

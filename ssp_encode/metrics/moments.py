@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ssp_encode.support.types import Array
+from ssp_encode._util.types import Array
 
 # A sum of squares about the mean is rounding noise below this share of the raw sum of squares.
 _NOISE = 1e-12

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from ssp_encode.support.types import Array
+from ssp_encode._util.types import Array
 
 _PRODUCT_VALUES = 1 << 21
 

@@ -2,11 +2,11 @@
 
 import shlex
 
+from ssp_encode._util.messages import note
+from ssp_encode._util.types import Json
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.encoder import missing_track
-from ssp_encode.support.errors import DataError
-from ssp_encode.support.messages import note
-from ssp_encode.support.types import Json
+from ssp_encode.errors import DataError
 
 
 def check_tracks(trained: Json, data: Dataset) -> None:

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 import torch
 
+from ssp_encode._util.types import Array, Json, PathLike
+from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.chain import Chain, Prediction
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import encodable, note_other_rule, note_overlap
 from ssp_encode.dataset.states import STATES, spell
 from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.errors import DataError
 from ssp_encode.evaluation.tally import tally
 from ssp_encode.loading.assembly import as_dataset
 from ssp_encode.predictors.compatibility import check_tracks
 from ssp_encode.predictors.model_file import write_model
 from ssp_encode.predictors.networks import Inputs, Network
-from ssp_encode.programs.devices import choose_device
-from ssp_encode.support.errors import DataError
-from ssp_encode.support.types import Array, Json, PathLike
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ssp_encode.support.errors import DataError
-from ssp_encode.support.output import replacing
-from ssp_encode.support.types import Array, Json, PathLike
+from ssp_encode._util.atomic import replacing
+from ssp_encode._util.types import Array, Json, PathLike
+from ssp_encode.errors import DataError
 
 FORMAT = "ssp_encode model"
 VERSION = 1

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ssp_encode._util.segments import spaced
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.windows import spaced
 
 # Saved models rely on these sizes: a change needs a new version of the model file.
 HIDDEN_UNITS = 75

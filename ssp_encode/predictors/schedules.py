@@ -11,9 +11,9 @@ from torch import Tensor
 from torch.nn import Module
 from torch.nn.functional import cross_entropy
 
+from ssp_encode._util.threads import thread_map
+from ssp_encode._util.types import Json
 from ssp_encode.predictors.networks import CHANNELS, DILATIONS, Inputs, Network
-from ssp_encode.support.threads import thread_map
-from ssp_encode.support.types import Json
 
 _MLP_EPOCHS, _MLP_BATCH, _MLP_RATE, _MLP_DECAY = 6, 512, 5e-3, 0.3
 _PAPER_EPOCHS, _PAPER_BATCH, _PAPER_RATE, _PAPER_MOMENTUM, _PATIENCE = 1000, 128, 1e-3, 0.1, 30

@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from ssp_encode._util.cache import Cache, digest, file_stamps
+from ssp_encode._util.messages import inform, progress
+from ssp_encode._util.types import Array, PathLike
+from ssp_encode._util.wording import counted
+from ssp_encode.compute.devices import choose_device
+from ssp_encode.dataset.checks import check_track_name
 from ssp_encode.dataset.columns import Column, Spool, join
 from ssp_encode.dataset.dataset import Dataset, Track
-from ssp_encode.formats.datasets import check_track_name
-from ssp_encode.programs.devices import choose_device
-from ssp_encode.support.cache import Cache, digest, file_stamps
-from ssp_encode.support.errors import DataError, ProgramError, UsageError, counted, require_extra
-from ssp_encode.support.messages import inform, progress
-from ssp_encode.support.types import Array, PathLike
+from ssp_encode.errors import DataError, ProgramError, UsageError, require_extra
 
 CACHE_TOPIC = "embeddings"
 _LONGEST = 1022  # residues that ESM-2 was trained on

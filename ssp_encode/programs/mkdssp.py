@@ -5,12 +5,12 @@ import re
 import string
 from contextlib import suppress
 
+from ssp_encode.errors import ParseError, ProgramError
 from ssp_encode.formats import dssp, mmcif
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.registry import Format, read_records
 from ssp_encode.formats.source import Source
 from ssp_encode.programs.running import Runner
-from ssp_encode.support.errors import ParseError, ProgramError
 
 _PDB_RECORD = re.compile(r"(HEADER|TITLE |COMPND|REMARK|CRYST1|SEQRES|MODEL |ATOM  |HETATM|PFRMAT|EXPDTA)")
 _ATOM = re.compile(rb"^ATOM  .{24}[ \d-]{4}\.\d{3}", re.MULTILINE)

@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ssp_encode._util.messages import inform, note
+from ssp_encode._util.threads import thread_count
+from ssp_encode._util.types import Array
+from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import components, hold_out
 from ssp_encode.dataset.selection import marked, without
+from ssp_encode.errors import DataError, UsageError
 from ssp_encode.programs.running import Runner
-from ssp_encode.support.errors import DataError, UsageError, counted, some
-from ssp_encode.support.messages import inform, note
-from ssp_encode.support.threads import thread_count
-from ssp_encode.support.types import Array
 
 _EVALUE = 1e-3
 _SEARCHABLE = 14  # residues; the search's spaced words do not fit in a shorter chain

@@ -10,20 +10,21 @@ from pathlib import Path
 
 import numpy as np
 
+from ssp_encode._util.atomic import filling
+from ssp_encode._util.cache import Cache, digest, file_stamps
+from ssp_encode._util.escaping import file_names
+from ssp_encode._util.messages import inform, note, progress
+from ssp_encode._util.threads import thread_map
+from ssp_encode._util.types import Array, PathLike
+from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.alphabet import blosum62, one_hot
 from ssp_encode.dataset.columns import Column, Spool, join
 from ssp_encode.dataset.dataset import ABSENT, PRESENT, STAND_IN, Dataset, Track
+from ssp_encode.errors import DataError, ProgramError, UsageError
 from ssp_encode.formats import pssm
 from ssp_encode.formats.record import ReadOptions
 from ssp_encode.formats.source import Source
 from ssp_encode.programs.running import Runner
-from ssp_encode.support.cache import Cache, digest, file_stamps
-from ssp_encode.support.errors import DataError, ProgramError, UsageError, counted, some
-from ssp_encode.support.messages import inform, note, progress
-from ssp_encode.support.names import file_names
-from ssp_encode.support.output import filling
-from ssp_encode.support.threads import thread_map
-from ssp_encode.support.types import Array, PathLike
 
 TRACKS = ("pssm", "freq")
 _INDEX_ENDINGS = (".pin", ".pal")

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from ssp_encode.support.errors import ProgramError
+from ssp_encode.errors import ProgramError
 
 _PACKAGES = {
     "psiblast": ("ncbi-blast+", "blast"),

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ssp_encode._util.types import Array
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.moments import Moments
-from ssp_encode.support.types import Array
 
 _PILOT_RESIDUES = 2000
 _FAR = 100  # a mean of this many standard deviations costs raw moments four of their sixteen digits

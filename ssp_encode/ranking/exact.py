@@ -6,17 +6,17 @@ from functools import partial
 
 import numpy as np
 
+from ssp_encode._util.messages import progress
+from ssp_encode._util.types import Array
+from ssp_encode.compute.workers import Task, Workers
 from ssp_encode.dataset.alphabet import COLUMN, ONE_HOT, blosum62
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.lags import LagSums, expand, lag_sums
 from ssp_encode.metrics.linear import fit_linear
 from ssp_encode.metrics.maxsum import crmss
 from ssp_encode.metrics.moments import Moments, outward
-from ssp_encode.programs.workers import Task, Workers
 from ssp_encode.ranking.channels import Channels
 from ssp_encode.ranking.study import Study
-from ssp_encode.support.messages import progress
-from ssp_encode.support.types import Array
 
 Grid = Mapping[Encoder, Sequence[int]]
 _PSOH, _SCMA = Encoder.parse("psoh"), Encoder.parse("scma")

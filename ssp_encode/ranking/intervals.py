@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from ssp_encode._util.messages import progress
+from ssp_encode._util.types import Array
+from ssp_encode.compute.workers import Task, Workers
 from ssp_encode.dataset.bootstrap import pooled_units, resampled_sums, unit_sums
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Windows
 from ssp_encode.metrics.linear import explained
-from ssp_encode.programs.workers import Task, Workers
 from ssp_encode.ranking.exact import Fits, Scored
 from ssp_encode.ranking.study import Study
-from ssp_encode.support.messages import progress
-from ssp_encode.support.types import Array
 
 
 def _chunk_residuals(chunk: Study, fits: Fits, units: int) -> Array:

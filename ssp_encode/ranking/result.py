@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ssp_encode._util.types import Array, Json
+from ssp_encode.choices import METRICS
 from ssp_encode.dataset.bootstrap import interval
 from ssp_encode.dataset.states import STATES
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.metrics.tables import named
+from ssp_encode.encoders.setting import Setting
+from ssp_encode.metrics.any_table import named
 from ssp_encode.ranking.exact import Grid, Scored
 from ssp_encode.ranking.study import Study
-from ssp_encode.ranking.verdict import Setting, judge
-from ssp_encode.support.choices import METRICS
-from ssp_encode.support.results import Recorded
-from ssp_encode.support.types import Array, Json
+from ssp_encode.ranking.verdict import judge
+from ssp_encode.report.result import Recorded
 
 
 class Ranking(Recorded):
@@ -25,7 +26,7 @@ class Ranking(Recorded):
 
     def plot(self) -> Any:
         """Draw the score against the window, for each encoder."""
-        from ssp_encode.plots.rankings import curves
+        from ssp_encode.ranking.figures import curves
 
         return curves(self._record)
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ssp_encode._util.types import Array
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Windows
+from ssp_encode.errors import DataError
 from ssp_encode.metrics.linear import fit_linear
 from ssp_encode.metrics.maxsum import crmss, dcor_mss
 from ssp_encode.metrics.moments import Moments, outward
 from ssp_encode.ranking.study import Study
-from ssp_encode.support.errors import DataError
-from ssp_encode.support.types import Array
 
 RUNS = 10
 PAPER_SAMPLES = 10_000

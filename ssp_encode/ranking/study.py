@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ssp_encode._util.types import Array
+from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import assign_folds, units
 from ssp_encode.dataset.states import STATES
-from ssp_encode.metrics.tables import FOLDS
-from ssp_encode.programs.workers import Workers
-from ssp_encode.support.types import Array
+from ssp_encode.metrics.any_table import FOLDS
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,26 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
 
+from ssp_encode._util.types import Array, Json
+from ssp_encode._util.wording import some
+from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.bootstrap import interval
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.support.choices import METRIC_NAMES
-from ssp_encode.support.errors import some
-from ssp_encode.support.types import Array, Json
+from ssp_encode.encoders.setting import Setting
 
 TOLERANCE = 0.01
 _SAME = 1e-9
-
-
-class Setting(NamedTuple):
-    """An encoder SPEC and a window."""
-
-    encoder: str
-    window: int
-
-    def __str__(self) -> str:
-        return f"{self.encoder} at window {self.window}"
 
 
 def setting_of(row: Json) -> Setting:

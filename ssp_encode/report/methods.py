@@ -3,12 +3,12 @@
 import platform
 from importlib.metadata import version
 
+from ssp_encode._util.types import Json
+from ssp_encode._util.wording import counted, some
+from ssp_encode._version import VERSION
+from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.bootstrap import REPLICATES
 from ssp_encode.report.tables import SOV_WAYS, scope
-from ssp_encode.support.choices import METRIC_NAMES
-from ssp_encode.support.errors import counted, some
-from ssp_encode.support.types import Json
-from ssp_encode.support.version import VERSION
 
 _LIBRARIES = {
     "rank": ["numpy"],

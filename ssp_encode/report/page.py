@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import jinja2
 from matplotlib.figure import Figure
 
-from ssp_encode.plots import comparisons, rankings
-from ssp_encode.plots.style import figure_bytes
+from ssp_encode._util.types import Json
+from ssp_encode.ranking import figures as rankings
 from ssp_encode.report import tables
 from ssp_encode.report.methods import methods_paragraph
-from ssp_encode.support.results import Result
-from ssp_encode.support.types import Json
+from ssp_encode.report.result import Result
+from ssp_encode.report.style import figure_bytes
+from ssp_encode.tables import figures as comparisons
 
 _TITLES = {
     "rank": "Which encoder and window?",

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ssp_encode.experiments.comparison import MEASURES
-from ssp_encode.support.choices import METRIC_NAMES
-from ssp_encode.support.errors import counted
-from ssp_encode.support.types import Json
+from ssp_encode._util.types import Json
+from ssp_encode._util.wording import counted
+from ssp_encode.choices import METRIC_NAMES
+from ssp_encode.tables.result import MEASURES
 
 SCORE_NAMES = {"q3": "Q3", "q8": "Q8", "sov94": "SOV'94", "sov99": "SOV'99", "sov_refine": "SOV_refine"}
 SOV_WAYS = {"mean": "the mean over chains", "pooled": "pooled over segments"}

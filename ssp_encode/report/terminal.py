@@ -7,12 +7,12 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
+from ssp_encode._util.messages import printable
+from ssp_encode._util.types import Json
+from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.report import tables
 from ssp_encode.report.tables import Block, percent, scope
-from ssp_encode.support.errors import counted, some
-from ssp_encode.support.messages import printable
-from ssp_encode.support.types import Json
 
 
 def say(text: str) -> None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ssp_encode.support.errors import DataError, SspEncodeError
+from ssp_encode.errors import DataError, SspEncodeError
 
 FORMAT = "ssp_encode store"
 VERSION = 1

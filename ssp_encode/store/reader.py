@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ssp_encode import limits
+from ssp_encode._util.types import Array
 from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
+from ssp_encode.dataset.checks import check_dataset, object_array
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
 from ssp_encode.dataset.states import STORED_LETTERS, check_reduction
-from ssp_encode.formats.datasets import check_dataset, object_array
-from ssp_encode.formats.record import NotDataError
+from ssp_encode.errors import DataError, NotDataError
 from ssp_encode.store.layout import FORMAT, VERSION, array_at, opened, text_of
-from ssp_encode.support import limits
-from ssp_encode.support.errors import DataError
-from ssp_encode.support.types import Array
 
 _ALLOWED = {"residues/sequence": RESIDUE_LETTERS + b"?", "residues/labels": STORED_LETTERS}
 

@@ -1,0 +1,66 @@
+"""Work on local threads."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+from ssp_encode.errors import UsageError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+_THREAD_NAME = "ssp_encode"
+
+
+def thread_count(threads: int | None) -> int:
+    """Return ``threads``, or the number of cores that this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if threads < 1:
+        raise UsageError(f"at least one thread is needed, not {threads}")
+    return threads
+
+
+@cache
+def _libraries() -> Any:
+    import numpy  # noqa: F401  (its BLAS must be loaded to be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def blas_threads(threads: int) -> Any:
+    """Return a context in which BLAS uses this many threads."""
+    return _libraries().limit(limits=threads, user_api="blas")
+
+
+def threads_at_work() -> bool:
+    """Tell whether `thread_map` has left a thread running, as it does when it is interrupted."""
+    return any(thread.name.startswith(_THREAD_NAME) for thread in threading.enumerate())
+
+
+def thread_map(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None, *, ahead: int = 2
+) -> Iterator[Result]:
+    """Map in order, with at most ``ahead`` items a thread in flight, so that memory stays bounded."""
+    count = thread_count(threads)
+    with blas_threads(1):
+        if count == 1:
+            yield from map(function, items)
+            return
+        pool = ThreadPoolExecutor(count, _THREAD_NAME)
+        waiting: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                waiting.append(pool.submit(function, item))
+                if len(waiting) >= ahead * count:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)

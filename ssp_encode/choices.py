@@ -1,0 +1,16 @@
+"""The names that options accept. They stand apart so that ``--help`` imports nothing heavy."""
+
+METRIC_NAMES = {"mdm": "MDM", "crmss": "CR-MSS", "wcrm": "WCRM", "heldout": "held-out"}
+METRICS = tuple(METRIC_NAMES)
+COEFFICIENTS = ("pearson", "dcor")
+MODELS = ("mlp", "paper-mlp", "cnn")
+DEVICES = ("auto", "cpu", "cuda", "mps")
+PREDICTION_FORMATS = ("ss2", "horiz", "fasta", "csv")
+EXPORT_FORMATS = ("jsonl", "fasta", "three-line", "csv", "npz")
+SOV_AVERAGES = ("mean", "pooled")
+PROTOCOLS = ("default", "paper")
+METHODS = ("original", "assorep", "powers", "af", "af+x", "cram-d", "cram-c", "fs-mi", "fs-lr")
+CLASSIFIERS = ("lr", "svm", "knn", "rf", "perceptron", "gnb")
+ASSOCIATIONS = ("dcor", "dcor-u", "pearson", "spearman", "nmi", "mic", "mice")  # dcor-u is bias-corrected
+
+LEVEL = 0.05

@@ -1,0 +1,1 @@
+"""Where work runs: local threads, a Dask cluster, and torch's devices."""

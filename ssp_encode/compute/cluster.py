@@ -1,0 +1,132 @@
+"""Workers on a Dask cluster. They read their own chunks of a store, and results merge in a tree."""
+
+import operator
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import dask
+import distributed
+
+from ssp_encode._version import VERSION
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.errors import DataError, ProgramError, SspEncodeError
+from ssp_encode.store.reader import StoredColumn
+
+_CONNECT_SECONDS = 4
+_SECONDS_WITHOUT_WORKERS = 60
+_BRANCHES = 4
+
+
+def _total(*parts: Any) -> Any:
+    return reduce(operator.add, parts)
+
+
+def _fault(version: str, column: StoredColumn | None) -> str | None:
+    """Say why the worker that runs this cannot do the job."""
+    if version != VERSION:
+        return f"has ssp_encode {VERSION}, and this machine has {version}"
+    try:
+        if column is not None:
+            column.check()
+    except DataError as error:
+        return f"cannot see the store ({error}); put it where every machine has it under one path"
+    return None
+
+
+class Cluster:
+    """The `Workers` of one Dask scheduler."""
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._seen = client, set[object]()
+        self.count: int = sum(client.nthreads().values())
+        self._check(None)
+
+    def portable(self, data: Dataset, tracks: Sequence[str]) -> Dataset:
+        data = replace(
+            data, tracks={name: data.tracks[name] for name in tracks}, facts={}, skipped=(), ignored=()
+        )
+        columns = [*data.columns.values(), *(track.values for track in data.tracks.values())]
+        stored = [column for column in columns if isinstance(column, StoredColumn)]
+        if len(stored) < len(columns):
+            return data.loaded(tracks)
+        if stored[0].path not in self._seen:
+            self._check(stored[0])
+            self._seen.add(stored[0].path)
+        return data
+
+    def each(self, tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
+        waiting: deque[Any] = deque()
+        for task in tasks:
+            waiting.append(self._client.submit(task, pure=False))
+            if len(waiting) > 4 * self.count:
+                yield self._result(waiting.popleft())
+        while waiting:
+            yield self._result(waiting.popleft())
+
+    def sums(
+        self, groups: Iterable[Iterable[Callable[[], Any]]], done: Callable[[int], None]
+    ) -> Iterator[Any]:
+        for group in groups:
+            # Only the root is held, so a worker frees each result once it is merged; the scheduler keeps the
+            # recipes, and redoes what a lost worker held.
+            level = [dask.delayed(task, name="ssp_encode", pure=False)() for task in group]
+            count = len(level)
+            while len(level) > 1:
+                level = [
+                    dask.delayed(_total)(*level[at : at + _BRANCHES])
+                    for at in range(0, len(level), _BRANCHES)
+                ]
+            yield self._result(self._client.compute(level[0]))
+            done(count)
+
+    def _check(self, column: StoredColumn | None) -> None:
+        for worker, fault in self._client.run(_fault, VERSION, column).items():
+            if fault:
+                raise ProgramError(f"the Dask worker {worker} {fault}")
+
+    def _result(self, future: Any) -> Any:
+        alive = time.monotonic()
+        while not future.done():
+            try:
+                return future.result(timeout=1)
+            except TimeoutError:
+                if self._client.nthreads():
+                    alive = time.monotonic()
+                elif time.monotonic() - alive > _SECONDS_WITHOUT_WORKERS:
+                    raise ProgramError(
+                        f"the Dask cluster has had no worker for {_SECONDS_WITHOUT_WORKERS} s"
+                    ) from None
+        return future.result()
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Cluster]:
+    """Yield a cluster that is reachable and has workers."""
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ProgramError(
+            f"no Dask scheduler answers at {address} ({error}); start one with `dask scheduler`"
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        except TimeoutError:
+            raise ProgramError(
+                f"the Dask scheduler has no workers; start some with `dask worker {address}`"
+            ) from None
+        try:
+            yield Cluster(client)
+        except SspEncodeError:
+            raise
+        except ImportError as error:
+            raise ProgramError(
+                f"the Dask cluster lacks a package ({error}); install ssp_encode on every machine"
+            ) from None
+        except (OSError, distributed.KilledWorker, distributed.CancelledError) as error:
+            raise ProgramError(f"the Dask cluster has failed: {type(error).__name__}: {error}") from None

@@ -1,1 +1,0 @@
-"""Studies that join ranking, predictors and evaluation."""

@@ -1,1 +1,0 @@
-"""Figures from results' JSON records. None touches pyplot's global state or needs a screen."""

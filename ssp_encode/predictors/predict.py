@@ -1,0 +1,44 @@
+"""Writing a file of predictions for each chain."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ssp_encode._util.atomic import filling
+from ssp_encode._util.escaping import file_names
+from ssp_encode._util.messages import progress
+from ssp_encode._util.types import PathLike
+from ssp_encode.dataset.chain import Prediction
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.errors import UsageError
+from ssp_encode.formats.export import header
+from ssp_encode.formats.probabilities import csv_prediction
+from ssp_encode.formats.psipred import horiz_text, ss2_text
+
+if TYPE_CHECKING:
+    from ssp_encode.predictors.model import Model
+
+_WRITERS: dict[str, Callable[[Prediction], str]] = {
+    "ss2": lambda one: ss2_text(one.sequence, one.states, one.probabilities),
+    "horiz": lambda one: horiz_text(one.sequence, one.states, one.probabilities),
+    "fasta": lambda one: f"{header(one.id)}{one.states}\n",
+    "csv": csv_prediction,
+}
+
+
+def write_predictions(
+    model: "Model", data: Dataset, folder: PathLike, kind: str | None, *, device: str, force: bool
+) -> int:
+    """Write ``<id>.<kind>`` for every chain, or nothing; return the number of files."""
+    eight = model.record["states"] == 8
+    kind = kind or ("csv" if eight else "ss2")
+    if eight and kind in ("ss2", "horiz"):
+        raise UsageError(
+            f".{kind} files hold three states, and this model predicts eight; use --format csv or fasta"
+        )
+    data = model.usable(data)
+    names = [f"{name}.{kind}" for name in file_names(data.ids)]
+    with filling(folder, names, force=force) as partial, progress("Predicting chains", len(names)) as advance:
+        for name, prediction in zip(names, model.predictions(data, device), strict=True):
+            (partial / name).write_text(_WRITERS[kind](prediction), encoding="utf-8", newline="")
+            advance(1)
+    return len(names)

@@ -1,1 +1,0 @@
-"""Plumbing that every layer shares: errors, limits, messages, files, caches and workers."""

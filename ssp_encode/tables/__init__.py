@@ -1,0 +1,1 @@
+"""Plain tables of features and classes: reading them, AssoRep, and comparing representations."""

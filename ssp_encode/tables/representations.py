@@ -1,0 +1,89 @@
+"""Each method of `compare` as a transformer whose settings are chosen on training rows alone."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import StratifiedKFold
+from sklearn.preprocessing import FunctionTransformer
+
+from ssp_encode._util.types import Array, Json
+from ssp_encode.association.assorep import AssociationFusion, AssoRep, Powers
+from ssp_encode.association.comparators import Cram, SelectByInformation, SelectByRegression
+from ssp_encode.association.expansion import Whitening, mixing, powers, standardisation
+from ssp_encode.tables.classifiers import classify_quickly
+
+ORDERS = (1, 2, 3, 4)
+_INNER_FOLDS = 5
+_ONE_SPLIT_FROM = 5_000  # rows; so many need no more than one inner split
+Candidates = Iterator[tuple[Json, Array, Array]]
+
+
+def stratified(classes: Array, folds: int, seed: int) -> list[tuple[Array, Array]]:
+    """Split rows into shuffled, stratified folds. A small class is absent from some of them."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")
+        return list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(classes, classes))
+
+
+def make_method(method: str, association: str, seed: int, threads: int | None = 1) -> Any:
+    """Return the transformer of a method."""
+    return {
+        "original": FunctionTransformer(),
+        "assorep": AssoRep(
+            method=association.removesuffix("-u"), bias_corrected=association.endswith("-u"), threads=threads
+        ),
+        "powers": Powers(),
+        "af": AssociationFusion(),
+        "af+x": AssociationFusion(keep_original=True),
+        "cram-d": Cram(),
+        "cram-c": Cram(continuous=True),
+        "fs-mi": SelectByInformation(random_state=seed),
+        "fs-lr": SelectByRegression(),
+    }[method]
+
+
+def choose_settings(transformer: Any, table: Array, classes: Array, classifier: str, seed: int) -> Json:
+    """Pick the settings with the best inner cross-validated accuracy; on a tie, the simplest."""
+    folds = min(_INNER_FOLDS, int(np.bincount(classes).max()))
+    if not isinstance(transformer, AssoRep | Powers | AssociationFusion | SelectByInformation) or folds < 2:
+        return {}
+    splits = stratified(classes, folds, seed)
+    right: dict[tuple[tuple[str, Any], ...], int] = defaultdict(int)
+    for train, test in splits[:1] if len(table) >= _ONE_SPLIT_FROM else splits:
+        if len(train) < 4:
+            continue
+        fitted: dict[tuple[object, int], int] = {}  # several settings may come to the same columns
+        for settings, seen, unseen in _candidates(transformer, table[train], classes[train], table[test]):
+            key = (settings.get("order"), seen.shape[1])
+            if key not in fitted:
+                predicted = classify_quickly(classifier, seed, seen, classes[train], unseen)
+                fitted[key] = int((predicted == classes[test]).sum())
+            right[tuple(settings.items())] += fitted[key]
+    return dict(max(right, key=right.__getitem__, default=()))
+
+
+def _candidates(transformer: Any, train: Array, classes: Array, test: Array) -> Candidates:
+    """Yield each setting with its training and test rows, doing the work that settings share once."""
+    if isinstance(transformer, SelectByInformation):
+        selector = clone(transformer).fit(train, classes)
+        for share in (np.arange(1, 10) / 10).tolist():
+            kept = selector.set_params(share=share).get_support()
+            yield {"share": share}, train[:, kept], test[:, kept]
+    elif isinstance(transformer, AssociationFusion):
+        for order in ORDERS:
+            fusion = clone(transformer).set_params(order=order).fit(train)
+            yield {"order": order}, fusion.transform(train), fusion.transform(test)
+    else:
+        columns, scaling = train.shape[1], standardisation(train)
+        seen, unseen = (powers(rows, *scaling, ORDERS[-1]) for rows in (train, test))
+        associations = transformer.associations(seen)
+        for order in ORDERS:
+            part = slice(columns * order)
+            whitening = Whitening.fit(seen[:, part], mixing(associations[part, part], order))
+            white, new = whitening(seen[:, part]), whitening(unseen[:, part])
+            for count in (columns, 2 * columns, None):
+                yield {"order": order, "n_components": count}, white[:, :count], new[:, :count]
