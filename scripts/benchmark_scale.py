@@ -16,6 +16,7 @@ from common import benchmark_data, hide_notes, print_table
 import ssp_encode
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.dataset import Track
+from ssp_encode.dataset.origin import Origin
 
 
 class RandomTrack:
@@ -36,7 +37,7 @@ def generate(copies: int, path: str) -> None:
     data = data.with_chains(
         ids=np.arange(len(data)).astype(str).astype(object), split=np.zeros(len(data), np.uint8)
     )
-    track = Track(RandomTrack(data.residues), np.ones(len(data), np.uint8), {"program": "generated"})
+    track = Track(RandomTrack(data.residues), np.ones(len(data), np.uint8), Origin("generated"))
     ssp_encode.save(data.with_track("pssm", track), path)
 
 

@@ -9,6 +9,7 @@ The large set also loses the chains for which that check finds a homologue.
 import argparse
 import struct
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from common import show_progress
 
 import ssp_encode
 from ssp_encode.dataset.alphabet import ALPHABETICAL, reordered
+from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.profiles import DERIVED, frequencies, log_odds
 from ssp_encode.formats.record import Record
 from ssp_encode.loading.assembly import assemble
@@ -36,7 +38,7 @@ BLOCKS = {
     "state": "u1",
     "profile": "20<i2",
 }
-ORIGIN = {"program": "promod3", "version": "3.2.1"}
+ORIGIN = Origin("promod3", "3.2.1")
 
 
 def read_database(path: Path) -> Iterator[Record]:
@@ -73,7 +75,7 @@ def read_database(path: Path) -> Iterator[Record]:
                 labels=blocks["state"][rows].tobytes(),
                 states=8,
                 tracks={"pssm": scores.astype(np.int8), "freq": percent.astype(np.uint8)},
-                origins={"pssm": {**ORIGIN, "log_odds": DERIVED}, "freq": ORIGIN},
+                origins={"pssm": replace(ORIGIN, log_odds=DERIVED), "freq": ORIGIN},
             )
 
 

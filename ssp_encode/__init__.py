@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from ssp_encode.loading.load import load
     from ssp_encode.predictors.load_model import load_model
     from ssp_encode.predictors.train import train
-    from ssp_encode.programs.language_models import embed
-    from ssp_encode.programs.mmseqs import split
-    from ssp_encode.programs.psiblast import profile
+    from ssp_encode.programs.embed import embed
+    from ssp_encode.programs.profile import profile
+    from ssp_encode.programs.split import split
     from ssp_encode.ranking.rank import rank
     from ssp_encode.store.save import save
     from ssp_encode.tables.compare import compare
@@ -60,15 +60,15 @@ __getattr__ = lazy(
         "Prediction": ".dataset.chain",
         "Table": ".tables.table",
         "compare": ".tables.compare",
-        "embed": ".programs.language_models",
+        "embed": ".programs.embed",
         "load": ".loading.load",
         "load_model": ".predictors.load_model",
-        "profile": ".programs.psiblast",
+        "profile": ".programs.profile",
         "rank": ".ranking.rank",
         "read_table": ".tables.read_table",
         "save": ".store.save",
         "score": ".evaluation.score",
-        "split": ".programs.mmseqs",
+        "split": ".programs.split",
         "train": ".predictors.train",
         "validate": ".validation.validate",
     },

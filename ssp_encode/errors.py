@@ -1,11 +1,11 @@
-"""The errors that the package raises on purpose."""
+"""The errors that the package raises on purpose, and the checks that every layer shares."""
 
 import importlib.util
 from collections.abc import Collection
 
 
 class SspEncodeError(ValueError):
-    """Base of every error below. The message is complete and meant for the user."""
+    """The base of every error that the package raises on purpose. Its message is meant for the user."""
 
 
 class UsageError(SspEncodeError):
@@ -21,20 +21,46 @@ class ProgramError(SspEncodeError):
 
 
 class ParseError(DataError):
-    """A file is damaged at a known place."""
+    """A file is damaged at a known place.
+
+    Attributes
+    ----------
+    path : str
+        The file.
+    line : int or None
+        The line, counted from 1; None if the fault lies in no single line.
+    cause : str
+        What is wrong there.
+    """
 
     def __init__(self, path: object, line: int | None, cause: str) -> None:
         super().__init__(str(path), line, cause)
-        self.path, self.line, self.cause = str(path), line, cause
+        self.path = str(path)
+        self.line = line
+        self.cause = cause
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.cause}" if self.line is None else f"{self.path}:{self.line}: {self.cause}"
+        place = self.path if self.line is None else f"{self.path}:{self.line}"
+        return f"{place}: {self.cause}"
+
+
+class NotDataError(ParseError):
+    """A sound file that is of no use as data. In a folder it is listed; named outright, it is refused."""
 
 
 def check_choice(what: str, value: object, choices: Collection[object]) -> None:
     """Refuse a value that is not one of the choices."""
     if value not in choices:
         raise UsageError(f"unknown {what} {value!r}; choose from {', '.join(map(str, choices))}")
+
+
+def check_version(path: object, what: str, version: int, newest: int) -> None:
+    """Refuse a file whose format is newer than this release."""
+    if version > newest:
+        raise DataError(
+            f"{path}: the {what} has version {version}, newer than this ssp_encode reads ({newest}); "
+            "upgrade it"
+        )
 
 
 def require_extra(extra: str, *modules: str) -> None:
@@ -44,7 +70,3 @@ def require_extra(extra: str, *modules: str) -> None:
             raise ProgramError(
                 f"{module} is not installed; in the ssp_encode checkout, run: pip install '.[{extra}]'"
             )
-
-
-class NotDataError(ParseError):
-    """A sound file that is of no use as data. In a folder it is listed; named outright, it is refused."""

@@ -21,7 +21,7 @@ def test_round_trip():
 def test_version_1_still_opens():
     data = load(FIXTURES / "store_v1.h5")
     assert json.loads(json.dumps(contents(data))) == json.loads((FIXTURES / "store_v1.json").read_text())
-    assert (data.reduction, data.info()["groups"], data.tracks["pssm"].origin["program"]) == (
+    assert (data.reduction, data.info()["groups"], data.tracks["pssm"].origin.program) == (
         "H/EB",
         3,
         "psiblast",

@@ -49,7 +49,7 @@ def test_property_table(sequences, text):
     ("values", "cause"),
     [
         (np.ones((10, 3)), "special tokens"),
-        (np.ones(3), "one vector a protein"),
+        (np.ones(3), "one vector per protein"),
         (np.ones((3, 8)), "transposed"),
         (np.full((8, 3), np.nan), "residue 1, column 1 holds NaN"),
         (np.full((8, 3), np.inf, np.float16), "infinity; float16"),

@@ -37,11 +37,12 @@ def command(
     Example:
       ssp-encode profile sequences.fasta labels/ --db uniref90 -o proteins.h5
     """
-    from ssp_encode.programs.psiblast import TRACKS, profile
+    from ssp_encode.dataset.origin import PROFILE_TRACKS
+    from ssp_encode.programs.profile import profile
     from ssp_encode.report.terminal import show_saved
     from ssp_encode.store.save import saving
 
     with saving(output, data, force=force) as store:
-        store.check(chains := reading.load(data), adding=TRACKS)
+        store.check(chains := reading.load(data), adding=PROFILE_TRACKS)
         store.write(chains := profile(chains, jobs=threads, cache=store.cache, force=force, **settings))
     show_saved(chains, output)

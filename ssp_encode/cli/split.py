@@ -51,7 +51,7 @@ def command(
       ssp-encode split proteins.h5 --test 0.2 -o proteins.h5
       ssp-encode split training/ --against cb513/ --drop -o clean.h5
     """
-    from ssp_encode.programs.mmseqs import split
+    from ssp_encode.programs.split import split
     from ssp_encode.report.terminal import show_info
     from ssp_encode.store.save import saving
 

@@ -14,6 +14,7 @@ import distributed
 
 from ssp_encode._version import VERSION
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.history import Facts
 from ssp_encode.errors import DataError, ProgramError, SspEncodeError
 from ssp_encode.store.reader import StoredColumn
 
@@ -48,7 +49,7 @@ class Cluster:
 
     def portable(self, data: Dataset, tracks: Sequence[str]) -> Dataset:
         data = replace(
-            data, tracks={name: data.tracks[name] for name in tracks}, facts={}, skipped=(), ignored=()
+            data, tracks={name: data.tracks[name] for name in tracks}, facts=Facts(), skipped=(), ignored=()
         )
         columns = [*data.columns.values(), *(track.values for track in data.tracks.values())]
         stored = [column for column in columns if isinstance(column, StoredColumn)]

@@ -1,4 +1,4 @@
-"""Data sets that come back from a file: checking them, and taking them apart to pair with other files."""
+"""Checks on track names, and on a data set that comes back from a file."""
 
 import re
 from collections.abc import Sequence
@@ -8,20 +8,13 @@ import numpy as np
 from ssp_encode import limits
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.chain import SPLITS
-from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.dataset import Dataset, Track
+from ssp_encode.dataset.origin import PROFILE_TRACKS
 from ssp_encode.errors import UsageError
 
 TRACK_NAME = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,99}")
-RESERVED_NAMES = (
-    "psoh",
-    "scma",
-    "freq",
-    "pssm",
-    "slbl",
-    "onehot",
-    "blosum",
-    "frequencies",
-)  # built-in encoders
+# The built-in encoders, with their aliases.
+RESERVED_NAMES = ("psoh", "scma", "freq", "pssm", "slbl", "onehot", "blosum", "frequencies")
 
 
 def check_track_name(name: str) -> str:
@@ -41,37 +34,33 @@ def object_array(items: Sequence[object]) -> Array:
 
 def check_dataset(data: Dataset) -> None:
     """Raise ValueError unless the arrays' shapes and types agree."""
-    table, rows = data.chains, data.residues
-    per_chain = [
-        table.aliases,
-        table.lengths,
-        table.states,
-        table.split,
-        table.group,
-        *(t.status for t in data.tracks.values()),
-    ]
-    if not len(data) or any(values.shape != table.ids.shape for values in per_chain):
+    _check_chains(data)
+    for name, column in data.columns.items():
+        if column.shape != (data.residues,) or column.dtype != np.uint8:
+            raise ValueError(f"{name} is not {data.residues} bytes")
+    for name, track in data.tracks.items():
+        _check_track(name, track, data.residues)
+
+
+def _check_chains(data: Dataset) -> None:
+    table = data.chains
+    statuses = [track.status for track in data.tracks.values()]
+    numbers = [table.lengths, table.states, table.split, table.group, *statuses]
+    if not len(data) or any(values.shape != table.ids.shape for values in [table.aliases, *numbers]):
         raise ValueError("the arrays of chains differ in length")
-    if any(values.dtype.kind not in "iu" for values in per_chain[1:]) or len(set(table.ids)) < len(data):
+    if any(values.dtype.kind not in "iu" for values in numbers) or len(set(table.ids)) < len(data):
         raise ValueError("an array of chains has the wrong type, or an id is repeated")
     if table.starts[0] or not 0 < table.lengths.min() <= table.lengths.max() <= limits.CHAIN_LENGTH:
         raise ValueError("the chain offsets are out of order or beyond the limit")
     if not (np.isin(table.states, (0, 3, 8)).all() and np.isin(table.split, range(len(SPLITS))).all()):
         raise ValueError("a chain has an unknown number of states or an unknown split")
-    for name, column in data.columns.items():
-        if column.shape != (rows,) or column.dtype != np.uint8:
-            raise ValueError(f"{name} is not {rows} bytes")
-    for name, track in data.tracks.items():
-        shape, widths = (
-            track.values.shape,
-            (20,) if name in ("pssm", "freq") else range(1, limits.TRACK_WIDTH + 1),
-        )
-        if (
-            len(shape) != 2
-            or shape[0] != rows
-            or shape[1] not in widths
-            or track.values.dtype.kind not in "iuf"
-        ):
-            raise ValueError(f"the track {name} has the shape {shape} for {rows} residues")
-        if not TRACK_NAME.fullmatch(name) or not isinstance(track.origin["program"], str):
-            raise ValueError(f"the track {name!r} has a bad name or origin")
+
+
+def _check_track(name: str, track: Track, residues: int) -> None:
+    shape = track.values.shape
+    widths = (20,) if name in PROFILE_TRACKS else range(1, limits.TRACK_WIDTH + 1)
+    fits = len(shape) == 2 and shape[0] == residues and shape[1] in widths
+    if not fits or track.values.dtype.kind not in "iuf":
+        raise ValueError(f"the track {name} has the shape {shape} for {residues} residues")
+    if not TRACK_NAME.fullmatch(name):
+        raise ValueError(f"the track {name!r} has a bad name")

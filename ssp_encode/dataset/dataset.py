@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -15,6 +15,8 @@ from ssp_encode._version import VERSION
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.chain import SPLITS, Chain
 from ssp_encode.dataset.columns import Column, gather, gather_later
+from ssp_encode.dataset.history import Facts, Ignored, Skipped
+from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.states import REDUCTIONS, STATES, class_table, spell
 from ssp_encode.errors import DataError, check_choice
 
@@ -46,7 +48,7 @@ class Track:
 
     values: Column
     status: Array  # per chain
-    origin: Json  # "program", and whatever else is known, such as "version" and "parameters"
+    origin: Origin
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,9 +62,9 @@ class Dataset:
     columns: Mapping[str, Column]  # RESIDUE_COLUMNS: ASCII, ASCII, True if scored, True after a break
     tracks: Mapping[str, Track]
     reduction: str = REDUCTIONS[0]
-    facts: Json = field(default_factory=dict)  # how labels and groups came about; saved with the data
-    skipped: tuple[Json, ...] = ()  # id and reason
-    ignored: tuple[Json, ...] = ()  # file and reason
+    facts: Facts = field(default_factory=Facts)
+    skipped: tuple[Skipped, ...] = ()
+    ignored: tuple[Ignored, ...] = ()
     sources: tuple[str, ...] = ()
     replaced: tuple[str, ...] = ()  # what has been overwritten since it was read from a store
     given: tuple[str, ...] = ()  # tracks that the user named when loading, and so wants ranked
@@ -125,19 +127,19 @@ class Dataset:
             "reduction": self.reduction,
             "splits": {split: int(np.sum(self.chains.split == n)) for n, split in enumerate(SPLITS) if split},
             "groups": len(np.unique(groups)) or None,
-            "resembling": self.facts.get("resembling"),
+            "resembling": self.facts.to_dict().get("resembling"),
             "tracks": list(self.tracks),
             "track_details": {
                 name: {
                     "width": track.values.shape[1],
                     "chains": int(np.count_nonzero(track.status)),
                     "stand_ins": list(self.chains.ids[track.status == STAND_IN]),
-                    "origin": track.origin,
+                    "origin": track.origin.to_dict(),
                 }
                 for name, track in self.tracks.items()
             },
-            "skipped": list(self.skipped),
-            "ignored": list(self.ignored),
+            "skipped": list(map(asdict, self.skipped)),
+            "ignored": list(map(asdict, self.ignored)),
         }
 
     def account(self, states: int) -> Json:
@@ -170,6 +172,10 @@ class Dataset:
 
     def with_chains(self, **columns: Any) -> "Dataset":
         return replace(self, chains=replace(self.chains, **columns))
+
+    def having_replaced(self, what: str) -> "Dataset":
+        """Remember that something was overwritten, so that saving to the same store asks for ``force``."""
+        return replace(self, replaced=(*self.replaced, what))
 
     def loaded(self, tracks: Iterable[str]) -> "Dataset":
         """Read the chains into memory, with these tracks only."""

@@ -36,7 +36,7 @@ def check_states(data: Dataset, states: int) -> None:
     if states == 8 and three.any():
         chains = f"{counted(int(three.sum()), 'chain')} ({some(data.chains.ids[three], 3)})"
         raise DataError(f"eight states were asked for, but the labels of {chains} have only three")
-    if data.facts.get("bridges_as_strand") and (states == 8 or data.reduction == "H/E"):
+    if data.facts.bridges_as_strand and (states == 8 or data.reduction == "H/E"):
         note(
             "some labels come from mmCIF ranges, which do not tell a bridge (B) from a strand (E); "
             "B reads as E"

@@ -9,6 +9,7 @@ import numpy as np
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.origin import how_to_add_profiles
 from ssp_encode.encoders.builtin import ALIASES, BUILTINS
 from ssp_encode.encoders.stages import Stage
 from ssp_encode.errors import DataError, UsageError
@@ -85,7 +86,7 @@ class Encoder:
         for part in self.parts:
             if part.track and part.track not in data.tracks:
                 if part.source in BUILTINS:
-                    raise DataError(f"the encoder {part.source} needs {missing_track(part.track)}")
+                    raise DataError(f"the encoder {part.source} needs {how_to_add_profiles(part.track)}")
                 known = dict.fromkeys([*BUILTINS, *data.tracks])
                 raise UsageError(f"unknown encoder {part.source!r}; choose from {some(known, 50)}")
         self.width(data)
@@ -136,15 +137,6 @@ class Encoder:
                 for at, part in enumerate(self.parts)
             )
         )
-
-
-def missing_track(name: str) -> str:
-    """Name a built-in encoder's track that the data lacks, and what adds it."""
-    what = "profiles" if name == "pssm" else "a profile's frequencies (.mtx files have none)"
-    return (
-        f"{what}, which the data lacks; add PSSM, hhm or alignment files, "
-        "or run `ssp-encode profile DATA --db DB -o STORE`"
-    )
 
 
 def _check_finite(values: Array, batch: Dataset, track: str) -> None:

@@ -1,6 +1,7 @@
 """`score`: any program's predictions against observed labels."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ssp_encode.choices import LEVEL, SOV_AVERAGES
 from ssp_encode.dataset.bootstrap import interval, pooled_units, resampled_sums, unit_sums
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import units
+from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.selection import check_states, without
 from ssp_encode.dataset.states import STATES
 from ssp_encode.errors import DataError, check_choice
@@ -77,7 +79,7 @@ def score(
     faults = {name: fault for _, own in matched for name, fault in own.items()}
     places = np.arange(len(truth))
     covered = np.logical_and.reduce([np.isin(places, list(found)) for found, _ in matched])
-    damaged = [{"id": name, "reason": fault} for name, fault in faults.items()]
+    damaged = [Skipped(name, fault) for name, fault in faults.items()]
     settle_damage(damaged, skip_bad=skip_bad, nothing_left=not covered.any())
     scorable = truth.class_counts(states).sum(axis=1) > 0
     without(truth, ~scorable, "without labels")
@@ -97,7 +99,7 @@ def score(
     tallies = [_tallies(data, places[kept], found, states) for found, _ in matched]
     unit = pooled_units(units(data), seed)
     record = {**_scores(tallies[0], unit, measures, seed), **data.account(states), "sov": sov, "seed": seed}
-    record["skipped"] = damaged + [
+    record["skipped"] = list(map(asdict, damaged)) + [
         {"id": name, "reason": "no prediction"} for name in truth.chains.ids[missing]
     ]
     record["predictors"] = [name for name, _ in rivals]

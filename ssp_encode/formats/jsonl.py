@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ssp_encode.dataset.origin import UNKNOWN_ORIGIN
 from ssp_encode.formats.fasta import set_split
 from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.record import ReadOptions, Record
@@ -53,4 +54,5 @@ def _fill(record: Record, chain: Any) -> None:
             raise ValueError("freq has a negative value")
         if values.dtype.kind == "i" and np.abs(values).max() < 128:
             tracks[name] = values.astype(np.int8)
-    record.tracks, record.origins = tracks, {name: {"program": "unknown"} for name in tracks}
+    record.tracks = tracks
+    record.origins = dict.fromkeys(tracks, UNKNOWN_ORIGIN)

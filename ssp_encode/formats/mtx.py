@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ssp_encode.dataset.alphabet import reordered
+from ssp_encode.dataset.origin import Origin
 from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
@@ -35,5 +36,5 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
         raise source.error(lines[1][0], fault)
     scores = reordered(np.array(rows), _ORDER)
     scores = np.where(scores == _UNUSED, -100, scores) / 100  # as psiblast scores an unknown residue
-    origin = {"program": "psiblast", "log_odds": "from .mtx, divided by 100"}
+    origin = Origin("psiblast", log_odds="from .mtx, divided by 100")
     yield Record(source.path, sequence=sequence, tracks={"pssm": scores}, origins={"pssm": origin})

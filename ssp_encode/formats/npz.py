@@ -1,14 +1,16 @@
 """The package's own .npz export: the store's arrays, for NumPy alone."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ssp_encode._util.types import Array
 from ssp_encode.dataset.checks import check_dataset, object_array
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
+from ssp_encode.dataset.origin import Origin
 from ssp_encode.formats.arrays import archive, has_member, member
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
@@ -21,7 +23,7 @@ def write(data: Dataset, path: Path, states: int) -> None:
     """Write a whole data set, which must fit in memory."""
     table = data.chains
     manifest = {
-        "tracks": {name: track.origin for name, track in data.tracks.items()},
+        "tracks": {name: track.origin.to_dict() for name, track in data.tracks.items()},
         "aliases": table.aliases.tolist(),
     }
     arrays: dict[str, Any] = {
@@ -44,19 +46,25 @@ def detect(source: Source) -> bool:
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     with archive(source) as opened:
-        arrays = {name[:-4]: member(source, opened, name[:-4]).whole() for name in opened.namelist()}
-        manifest, offsets = json.loads(str(arrays[_MANIFEST])), arrays["offsets"]
-        table = ChainTable(
-            object_array(arrays["ids"].tolist()),
-            object_array([tuple(names) for names in manifest["aliases"]]),
-            offsets[:-1],
-            np.diff(offsets),
-            *(arrays[name] for name in ("states", "split", "group")),
-        )
-        tracks = {
-            n: Track(arrays[f"track_{n}"], arrays[f"status_{n}"], origin)
-            for n, origin in manifest["tracks"].items()
-        }
-        data = Dataset(table, {name: arrays[name] for name in RESIDUE_COLUMNS}, tracks)
+        names = [name.removesuffix(".npy") for name in opened.namelist()]
+        data = _dataset({name: member(source, opened, name).whole() for name in names})
     check_dataset(data)
     return records_of(data, source.path)
+
+
+def _dataset(arrays: Mapping[str, Array]) -> Dataset:
+    manifest = json.loads(str(arrays[_MANIFEST]))
+    table = ChainTable(
+        ids=object_array(arrays["ids"].tolist()),
+        aliases=object_array([tuple(names) for names in manifest["aliases"]]),
+        starts=arrays["offsets"][:-1],
+        lengths=np.diff(arrays["offsets"]),
+        states=arrays["states"],
+        split=arrays["split"],
+        group=arrays["group"],
+    )
+    tracks = {
+        name: Track(arrays[f"track_{name}"], arrays[f"status_{name}"], Origin.from_dict(origin))
+        for name, origin in manifest["tracks"].items()
+    }
+    return Dataset(table, {name: arrays[name] for name in RESIDUE_COLUMNS}, tracks)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ssp_encode._util.types import Array
+from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.profiles import DERIVED, alignment_frequencies, frequencies, log_odds
 from ssp_encode.formats.record import Record
 
@@ -13,7 +14,7 @@ def set_frequencies(record: Record, weights: Array, program: str) -> Record:
     """Give a record, which has its sequence, the tracks ``freq`` and ``pssm``."""
     profile = frequencies(weights, np.frombuffer(record.sequence or b"", np.uint8))
     record.tracks = {"pssm": log_odds(profile).astype(np.float32), "freq": profile.astype(np.float32)}
-    record.origins = {"pssm": {"program": program, "log_odds": DERIVED}, "freq": {"program": program}}
+    record.origins = {"pssm": Origin(program, log_odds=DERIVED), "freq": Origin(program)}
     return record
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.alphabet import AMINO_ACIDS, reordered
+from ssp_encode.dataset.origin import PROFILE_TRACKS, Origin
 from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
@@ -17,7 +18,7 @@ _COLUMNS = re.compile(rb"^[ \t]*[A-Z](?:[ \t]+[A-Z]){39}[ \t]*\n", re.MULTILINE)
 _ROW = re.compile(r"\s*(\d+)\s+([A-Za-z*])\s(.*)")
 _NUMBER = re.compile(r"-?\d*\.\d*(?:e[-+]?\d+)?|-?inf|-?nan|-?\d+|\S")
 _FOOTER = re.compile(r"\s*(K\s+Lambda|Standard|PSI)")
-_ORIGINS = {"pssm": {"program": "psiblast"}, "freq": {"program": "psiblast"}}
+_ORIGINS = dict.fromkeys(PROFILE_TRACKS, Origin("psiblast"))
 _ORDER = AMINO_ACIDS.encode() * 2
 _PREFIX, _FAST_ROWS = 9, 9999
 _HASH, _SHIFT = np.uint32(0x9E3779B1), np.uint32(18)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ssp_encode._util.types import Json
 from ssp_encode.dataset.columns import Column
+from ssp_encode.dataset.origin import Origin
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Record:
     merged_bridges: bool = False  # B reads as E
     breaks: tuple[int, ...] = ()
     tracks: Mapping[str, Column] | None = None
-    origins: Mapping[str, Json] | None = None  # by track
+    origins: Mapping[str, Origin] | None = None  # by track
     stand_ins: tuple[str, ...] = ()  # tracks that only stand in for real ones
     group: tuple[Path, int] | None = None
     aliases: tuple[str, ...] = ()

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ssp_encode._util.messages import note
-from ssp_encode._util.types import Json, PathLike
+from ssp_encode._util.types import PathLike
+from ssp_encode.dataset.history import Ignored
 from ssp_encode.errors import DataError
 
 DEMO = Path(__file__).parents[1] / "demo" / "demo.h5"
@@ -20,10 +21,10 @@ class Found:
     """Files to read, each with whether the user named it outright, and files that are passed over."""
 
     files: dict[Path, bool] = field(default_factory=dict)
-    ignored: list[Json] = field(default_factory=list)
+    ignored: list[Ignored] = field(default_factory=list)
 
     def ignore(self, path: Path, reason: str) -> None:
-        self.ignored.append({"file": str(path), "reason": reason})
+        self.ignored.append(Ignored(str(path), reason))
 
 
 def find_files(arguments: Iterable[PathLike]) -> Found:

@@ -8,11 +8,11 @@ from ssp_encode._util.messages import note
 from ssp_encode._util.types import PathLike
 from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.states import check_reduction
 from ssp_encode.errors import DataError, UsageError, check_choice
 from ssp_encode.formats.record import ReadOptions
 from ssp_encode.formats.registry import ROLES
-from ssp_encode.formats.stored_records import records_of
 from ssp_encode.loading.assembly import assemble
 from ssp_encode.loading.collector import collector_paused
 from ssp_encode.loading.files import DEMO, find_files
@@ -20,7 +20,7 @@ from ssp_encode.loading.label_letters import settle_labels
 from ssp_encode.loading.merging import Merger
 from ssp_encode.loading.pairing import pair
 from ssp_encode.loading.reading import Contents, read_files
-from ssp_encode.loading.reporting import note_odd_letters, note_warnings, settle_damage
+from ssp_encode.loading.reporting import note_odd_letters, note_warnings, settle_damage, settle_orphans
 from ssp_encode.loading.tracks import TrackSource, add_track
 
 
@@ -114,41 +114,29 @@ def _listed(names: str | Sequence[str]) -> Sequence[str]:
 
 
 def _paired(contents: Contents, skip_bad: bool, prefer: Sequence[str], s_means: str | None) -> Dataset:
-    records = contents.records
-    settle_labels(records, s_means)
-    stored = [record for path, store in contents.stores.items() for record in records_of(store, path)]
-    paired, merger = pair(stored + records), Merger(prefer)
+    """Make one data set of the files' records and the stores' chains."""
+    settle_labels(contents.records, s_means)
+    paired = pair(contents.stored_records() + contents.records)
+    merger = Merger(prefer)
     merged = [merger.merge(pile) for pile in paired.piles]
     chains = [chain for chain in merged if not chain.fault]
-    damaged = [{"id": chain.name, "reason": chain.fault} for chain in merged if chain.fault]
+    damaged = [Skipped(chain.name, chain.fault) for chain in merged if chain.fault]
     settle_damage(damaged, skip_bad=skip_bad, nothing_left=not chains)
-    orphans = [
-        {"id": record.name, "reason": f"{record.place}: {reason}"} for record, reason in paired.orphans
-    ]
-    if not chains:
-        raise DataError(f"the data holds neither sequences nor labels: {orphans[0]['reason']}")
-    if orphans:
-        names = some((orphan["id"] for orphan in orphans), 3)
-        note(
-            f"left out {counted(len(orphans), 'orphan')} ({names}), such as {orphans[0]['reason']}; "
-            "`info` lists them"
-        )
+    settle_orphans(paired.orphans, nothing_left=not chains)
     for chain in chains:
         if chain.predicted:
             chain.warnings += ("with predictions in place of observed labels",)
     note_warnings(chains)
     data = assemble(chains)
     note_odd_letters(data)
-    facts = {key: value for store in contents.stores.values() for key, value in store.facts.items()}
-    if any(chain.merged_bridges for chain in chains):
-        facts["bridges_as_strand"] = True
-    if sum("groups" in store.facts for store in contents.stores.values()) > 1:
+
+    stores = contents.stores.values()
+    if sum(store.facts.groups is not None for store in stores) > 1:
         note("each store has homology groups of its own; run `split` again to find homologues across them")
+    facts = Facts(bridges_as_strand=any(chain.merged_bridges for chain in chains))
+    for store in stores:
+        facts |= store.facts
     kept = set(data.ids)
-    earlier = [
-        entry for store in contents.stores.values() for entry in store.skipped if entry["id"] not in kept
-    ]
-    skipped = {(entry["id"], entry["reason"]): entry for entry in (*earlier, *damaged, *orphans)}
-    return replace(
-        data, facts=facts, skipped=tuple(skipped.values()), replaced=tuple(sorted(merger.replaced))
-    )
+    skipped_before = [chain for store in stores for chain in store.skipped if chain.id not in kept]
+    skipped = dict.fromkeys([*skipped_before, *damaged, *paired.orphans])
+    return replace(data, facts=facts, skipped=tuple(skipped), replaced=tuple(sorted(merger.replaced)))

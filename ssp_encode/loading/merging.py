@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ssp_encode._util.types import Json
 from ssp_encode.dataset.columns import Column
+from ssp_encode.dataset.origin import Origin
 from ssp_encode.formats.record import Record
 from ssp_encode.loading.files import matches
 
@@ -103,7 +103,7 @@ class Merger:
         others = dict.fromkeys(
             name for record in tracked for name in record.tracks or () if name not in _PROFILE
         )
-        tracks, origins, stand_ins = dict[str, Column](), dict[str, Json](), list[str]()
+        tracks, origins, stand_ins = dict[str, Column](), dict[str, Origin](), list[str]()
         for names in [_PROFILE, *((name,) for name in others)]:  # a profile's two tracks come from one file
             having = [record for record in tracked if set(names).intersection(record.tracks or ())]
             having = [record for record in having if names[0] not in record.stand_ins] or having

@@ -2,160 +2,159 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
-from urllib.parse import unquote
 
 from ssp_encode._util.wording import some
+from ssp_encode.dataset.history import Skipped
+from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.formats.record import Record
 
 Pile: TypeAlias = list[Record]  # the records of one chain; the first gives the id
-_PROFILES = ("alignment", "stockholm", "hhm")
+_SEARCH_RESULTS = ("alignment", "stockholm", "hhm")
 _WHOLE_CHAINS = ("store", "jsonl")
-DOUBT = (
+_MOST_TWINS_EXAMINED = 50  # a sequence can recur thousands of times
+_DOUBT = (
     "every letter is both a state and a residue; say which with --role FILE=labels or --role FILE=sequences"
 )
 
 
 @dataclass
 class Paired:
-    piles: list[Pile]
-    orphans: list[tuple[Record, str]]  # each with the reason
+    """The records of each chain, and those that belong to no single chain."""
+
+    piles: list[Pile] = field(default_factory=list)
+    orphans: list[Skipped] = field(default_factory=list)
+    index: ChainIndex = field(default_factory=ChainIndex)  # its numbers are places in ``piles``
+
+    def start(self, record: Record) -> None:
+        """Begin a chain that is named after this record."""
+        record.id = record.name
+        chain = self.index.add(record.id)
+        if chain == len(self.piles):
+            self.piles.append([])
+        self.add(chain, record)
+        self.index.add_sequence(chain, record.sequence)
+
+    def add(self, chain: int, record: Record) -> None:
+        """Give a chain a record, and the record's names."""
+        pile = self.piles[chain]
+        pile.append(record)
+        if record.stem or record.aliases or record.id != pile[0].id:
+            self.index.add_aliases(chain, (record.id, record.stem, *record.aliases))
+
+    def orphan(self, record: Record, reason: str) -> None:
+        self.orphans.append(Skipped(record.name, f"{record.place}: {reason}"))
 
 
 def pair(records: Sequence[Record]) -> Paired:
     """Pair records. Those with sequences make chains; labels alone do so only if no file has a sequence."""
     _drop_placeholder_ids(records)
-    index, orphans = _Index(), []
-    sequenced = any(record.sequence for record in records)
+    paired = Paired()
+    any_sequence = any(record.sequence for record in records)
     for record in sorted(records, key=_turn):
-        piles = index.find(record)
-        if len(piles) == 1:
-            index.add(piles[0], record)
-        elif piles and not record.fault:
-            orphans.append(
-                (
-                    record,
-                    f"it fits several chains ({some(pile[0].name for pile in piles)}); name it after one",
-                )
-            )
+        chains = _candidates(record, paired)
+        if len(chains) == 1:
+            paired.add(chains[0], record)
+        elif chains and not record.fault:
+            names = some(paired.piles[chain][0].name for chain in chains)
+            paired.orphan(record, f"it fits several chains ({names}); name it after one")
         elif record.sequence or record.fault or record.format in _WHOLE_CHAINS:
-            index.start(record)
+            paired.start(record)
         elif record.doubtful:
-            index.start(record.refuse(DOUBT))
-        elif record.labels and not sequenced:
-            index.start(record)
-        elif _flip_part(record) and sequenced:
-            index.start(record.refuse(f"{record.name} is missing from the sequences"))
+            paired.start(record.refuse(_DOUBT))
+        elif record.labels and not any_sequence:
+            paired.start(record)
+        elif any_sequence and _is_flip_part(record):
+            paired.start(record.refuse(f"{record.name} is missing from the sequences"))
         else:
-            orphans.append((record, f"no {'sequence' if sequenced else 'chain'} has its id or file stem"))
-    piles = list(index.by_id.values())
-    _check_flip(piles)
-    return Paired(piles, orphans)
+            paired.orphan(record, f"no {'sequence' if any_sequence else 'chain'} has its id or file stem")
+    for part in ("labels", "mask"):
+        _check_flip(paired.piles, part)
+    return paired
 
 
 def _turn(record: Record) -> int:
+    """Order the records, so that the most telling one starts each chain and gives it its id."""
     if record.format in _WHOLE_CHAINS:
         return 0
-    if record.sequence is None:
-        return 5 if record.fault else 6 if record.labels else 7
-    return 1 if record.format == "sequences" else 4 if record.predicted else 2 if record.labels else 3
+    if record.sequence is not None:
+        if record.format == "sequences":
+            return 1
+        if record.predicted:
+            return 4
+        return 2 if record.labels else 3
+    if record.fault:
+        return 5
+    return 6 if record.labels else 7
 
 
-class _Index:
-    def __init__(self) -> None:
-        self.by_id: dict[str, Pile] = {}
-        self._by_alias: dict[str, list[Pile]] = {}
-        self._by_sequence: dict[bytes, list[Pile]] = {}
-
-    def start(self, record: Record) -> None:
-        record.id = record.name
-        pile = self.by_id.setdefault(record.id, [])
-        self.add(pile, record)
-        if record.sequence:
-            self._by_sequence.setdefault(record.sequence, []).append(pile)
-
-    def add(self, pile: Pile, record: Record) -> None:
-        pile.append(record)
-        if record.stem or record.aliases or record.id != pile[0].id:
-            for name in (record.id, record.stem, *record.aliases):
-                if (
-                    name
-                    and name != pile[0].id
-                    and all(pile is not other for other in self._by_alias.get(name, ()))
-                ):
-                    self._by_alias.setdefault(name, []).append(pile)
-
-    def find(self, record: Record) -> list[Pile]:
-        name = record.id or record.stem or ""
-        if pile := self.by_id.get(name) or ("%" in name and self.by_id.get(unquote(name))):
-            # A stem such as 1 may be one chain's id and the name of another's files.
-            if record.id or name not in self._by_alias:
-                return [pile]
-            return _nearest(record, [pile, *self._by_alias[name]])
-        piles = self._by_alias.get(name, [])
-        if not piles and record.stem:
-            piles = (
-                [self.by_id[record.stem]]
-                if record.stem in self.by_id
-                else self._by_alias.get(record.stem, [])
-            )
-        if piles and record.id:  # files of one kind, with ids of their own, hold different chains
-            piles = [pile for pile in piles if pile[0].format != record.format]
-        if piles or not record.sequence or record.format in ("sequences", "store"):
-            return _nearest(record, piles) if len(piles) > 1 else piles
-        piles = self._by_sequence.get(record.sequence, [])
-        if any(
-            other.format == record.format or _both_observed(record, other)
-            for pile in piles[:50]
-            for other in pile
-        ):
-            return []
-        return piles
+def _candidates(record: Record, paired: Paired) -> list[int]:
+    """Return the chains that a record could belong to, once ties have been broken."""
+    name = record.id or record.stem or ""
+    chain = paired.index.with_id(name)
+    if chain is not None:
+        if record.id:
+            return [chain]
+        # A stem such as 1 may be one chain's id and the name of another's files.
+        return _nearest(record, [chain, *paired.index.with_alias(name)], paired.piles)
+    chains = paired.index.named(name, record.stem)
+    if chains and record.id:  # files of one kind, with ids of their own, hold different chains
+        chains = [chain for chain in chains if paired.piles[chain][0].format != record.format]
+    if chains or record.format in ("sequences", "store"):
+        return _nearest(record, chains, paired.piles)
+    twins = paired.index.with_sequence(record.sequence)
+    others = (other for chain in twins[:_MOST_TWINS_EXAMINED] for other in paired.piles[chain])
+    return [] if any(_plays_same_part(record, other) for other in others) else twins
 
 
-def _both_observed(record: Record, other: Record) -> bool:
-    return bool(record.labels and other.labels) and not (record.predicted or other.predicted)
+def _plays_same_part(record: Record, other: Record) -> bool:
+    """Two records that give the same thing are two chains with one sequence, not one chain."""
+    both_observed = bool(record.labels and other.labels) and not (record.predicted or other.predicted)
+    return both_observed or record.format == other.format
 
 
-def _nearest(record: Record, piles: list[Pile]) -> list[Pile]:
+def _nearest(record: Record, chains: list[int], piles: Sequence[Pile]) -> list[int]:
     """Among chains of one name, prefer the same residues, then the closest folder."""
+    if len(chains) < 2:
+        return chains
+    folders = set(record.path.parents)
 
-    def closeness(pile: Pile) -> tuple[bool, int]:
-        shared = max(len(set(record.path.parents).intersection(other.path.parents)) for other in pile)
-        return record.sequence == pile[0].sequence, shared
+    def closeness(chain: int) -> tuple[bool, int]:
+        shared_folders = max(len(folders.intersection(other.path.parents)) for other in piles[chain])
+        return record.sequence == piles[chain][0].sequence, shared_folders
 
-    best = max(map(closeness, piles))
-    return [pile for pile in piles if closeness(pile) == best]
+    best = max(map(closeness, chains))
+    return [chain for chain in chains if closeness(chain) == best]
 
 
 def _drop_placeholder_ids(records: Sequence[Record]) -> None:
     """Search programs call every query the same, such as "query" or "101". Such profiles go by file stem."""
-    users = defaultdict(list)
+    by_id = defaultdict(list)
     for record in records:
-        if record.stem and record.format in _PROFILES:
-            users[record.id].append(record)
-    for sharing in users.values():
-        if len({record.stem for record in sharing}) > 1:
-            for record in sharing:
+        if record.stem and record.format in _SEARCH_RESULTS:
+            by_id[record.id].append(record)
+    for namesakes in by_id.values():
+        if len({record.stem for record in namesakes}) > 1:
+            for record in namesakes:
                 record.id = None
 
 
-def _flip_part(record: Record) -> bool:
+def _is_flip_part(record: Record) -> bool:
     return record.format == "mask" or (record.format == "labels" and record.split is not None)
 
 
-def _check_flip(piles: list[Pile]) -> None:
+def _check_flip(piles: Sequence[Pile], part: str) -> None:
     """FLIP's three files must list the same chains: a missing mask or set would pass unseen."""
-    for part in ("labels", "mask"):
-        files = {
-            id(pile): r.path
-            for pile in piles
-            for r in pile
-            if r.format == part and (r.split or part == "mask")
-        }
-        if 0 < len(files) < len(piles):
-            served = {id(pile[0].path): files[id(pile)] for pile in piles if id(pile) in files}
-            for pile in piles:
-                if id(pile) not in files and id(pile[0].path) in served and pile[0].format != "store":
-                    pile[0].refuse(f"{pile[0].name} is missing from {served[id(pile[0].path)]}")
+    files = {
+        chain: record.path
+        for chain, pile in enumerate(piles)
+        for record in pile
+        if record.format == part and _is_flip_part(record)
+    }
+    if not 0 < len(files) < len(piles):
+        return
+    companions = {piles[chain][0].path: file for chain, file in files.items()}  # by the file of sequences
+    for chain, (first, *_) in enumerate(piles):
+        if chain not in files and first.path in companions and first.format != "store":
+            first.refuse(f"{first.name} is missing from {companions[first.path]}")

@@ -1,6 +1,6 @@
 """Reading every file that was found into records."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,10 +10,12 @@ from ssp_encode._util.threads import thread_map
 from ssp_encode._util.wording import counted
 from ssp_encode.dataset.columns import Spool
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.history import Ignored
 from ssp_encode.errors import DataError, NotDataError, ParseError, UsageError
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.registry import read_records, recognise, unrecognised
 from ssp_encode.formats.source import Source, stem_of
+from ssp_encode.formats.stored_records import records_of
 from ssp_encode.loading.files import Found, matches
 from ssp_encode.programs import mkdssp
 from ssp_encode.programs.running import Runner, find_program
@@ -27,33 +29,39 @@ class Contents:
     records: list[Record] = field(default_factory=list)
     stores: dict[Path, Dataset] = field(default_factory=dict)
 
+    def stored_records(self) -> list[Record]:
+        """Return a record for each chain of each store."""
+        return [record for path, store in self.stores.items() for record in records_of(store, path)]
+
 
 def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> Contents:
     """Read the files. A damaged one gives a damaged record; one that is no data joins ``found.ignored``."""
     for pattern in roles:
         if not any(matches(path, pattern) for path in found.files):
             raise UsageError(f"the role's pattern {pattern!r} matches no file")
-    contents, structures, spool = Contents(), [], Spool()
+    contents = Contents()
+    structures = []
+    spool = Spool()
 
-    def keep(record: Record) -> None:
+    def spool_tracks(record: Record) -> None:
         record.tracks = {name: spool.keep(values) for name, values in (record.tracks or {}).items()}
 
     with progress("Reading files", len(found.files)) as advance:
-        for path, named in found.files.items():
+        for path, named_outright in found.files.items():
             role = next((role for pattern, role in roles.items() if matches(path, pattern)), None)
-            own = replace(options, role=role) if role else options
+            file_options = replace(options, role=role) if role else options
             try:
                 source = Source(path)
                 if source.start.startswith(HDF5):
                     contents.stores[path] = open_store(path)
-                elif known := recognise(source, own):
-                    contents.records += read_records(source, known, own, keep)
+                elif file_format := recognise(source, file_options):
+                    contents.records += read_records(source, file_format, file_options, spool_tracks)
                 elif mkdssp.is_structure(source):
                     structures.append(path)
                 else:
                     raise unrecognised(source)
             except NotDataError as error:
-                if named:
+                if named_outright:
                     raise
                 found.ignore(path, error.cause)
             except ParseError as error:
@@ -61,16 +69,21 @@ def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> 
             advance(1)
     contents.records += _annotated(structures, options)
     _drop_stray_stores(contents, found)
-    if not contents.records and not contents.stores:
-        listed = "".join(f"\n  {entry['file']}: {entry['reason']}" for entry in found.ignored[:10])
-        raise DataError(f"no data was found{'; passed over:' if listed else ': there are no files'}{listed}")
-    if found.ignored:
-        first = found.ignored[0]
-        note(
-            f"passed over {counted(len(found.ignored), 'file')}, "
-            f"such as {first['file']} ({first['reason']}); `info` lists them"
-        )
+    _report_ignored(found.ignored, nothing_left=not (contents.records or contents.stores))
     return contents
+
+
+def _report_ignored(ignored: Sequence[Ignored], *, nothing_left: bool) -> None:
+    if nothing_left and not ignored:
+        raise DataError("no data was found: there are no files")
+    if nothing_left:
+        listed = "".join(f"\n  {entry.file}: {entry.reason}" for entry in ignored[:10])
+        raise DataError(f"no data was found; passed over:{listed}")
+    if ignored:
+        note(
+            f"passed over {counted(len(ignored), 'file')}, "
+            f"such as {ignored[0].file} ({ignored[0].reason}); `info` lists them"
+        )
 
 
 def _damaged(path: Path, error: ParseError) -> Record:

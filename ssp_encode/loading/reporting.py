@@ -4,27 +4,39 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ssp_encode._util.messages import note
-from ssp_encode._util.types import Json
 from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.history import Skipped
 from ssp_encode.errors import DataError
 from ssp_encode.formats.record import Record
 
 _LISTED_WHEN_SKIPPED = 10
 
 
-def settle_damage(damaged: Sequence[Json], *, skip_bad: bool, nothing_left: bool) -> None:
-    """Stop for damaged chains, each an id and a reason, or say that they are skipped."""
+def settle_damage(damaged: Sequence[Skipped], *, skip_bad: bool, nothing_left: bool) -> None:
+    """Stop for damaged chains, or say that they are skipped."""
     if not damaged:
         return
-    lines = [f"\n  {chain['id']}: {chain['reason']}" for chain in damaged]
+    lines = [f"\n  {chain}" for chain in damaged]
     count = counted(len(lines), "damaged chain")
     if nothing_left or not skip_bad:
         advice = "and no sound one" if nothing_left else "(--skip-bad goes on without)"
         raise DataError(f"{count} {advice}:{''.join(lines)}")
     rest = "\n  (`info --skip-bad` lists the rest)" if len(lines) > _LISTED_WHEN_SKIPPED else ""
     note(f"skipped {count}:{''.join(lines[:_LISTED_WHEN_SKIPPED])}{rest}")
+
+
+def settle_orphans(orphans: Sequence[Skipped], *, nothing_left: bool) -> None:
+    """Say that the labels and profiles which belong to no chain are left out."""
+    if nothing_left:
+        raise DataError(f"the data holds neither sequences nor labels: {orphans[0].reason}")
+    if orphans:
+        names = some((orphan.id for orphan in orphans), 3)
+        note(
+            f"left out {counted(len(orphans), 'orphan')} ({names}), such as {orphans[0].reason}; "
+            "`info` lists them"
+        )
 
 
 def note_warnings(chains: Iterable[Record]) -> None:

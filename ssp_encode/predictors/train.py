@@ -144,7 +144,7 @@ def fit(
         "states": states,
         "reduction": data.reduction,
         "tracks": {
-            name: {"width": data.tracks[name].values.shape[1], "origin": data.tracks[name].origin}
+            name: {"width": data.tracks[name].values.shape[1], "origin": data.tracks[name].origin.to_dict()}
             for name in encoder.tracks
         },
         "training": {

@@ -1,6 +1,8 @@
-"""Writing a store, in batches and all or nothing."""
+"""Writing the arrays of a store."""
 
 import json
+import math
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
 from ssp_encode.store.layout import FORMAT, VERSION
 
 _CHUNK_BYTES = 1 << 18
+_WIDE_ROW_BYTES = 160
 
 
 def create_file(path: Path) -> Any:
@@ -22,31 +25,50 @@ def create_file(path: Path) -> Any:
 
 
 def create_array(file: Any, key: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
-    """Create a chunked, checksummed array. Wide floats stay uncompressed, as gzip gains little."""
-    row_bytes = dtype.itemsize * int(np.prod(shape[1:]))
-    chunks = (max(1, min(shape[0], _CHUNK_BYTES // row_bytes)), *shape[1:])
-    packed = dtype.kind != "f" or row_bytes <= 160
+    """Create a chunked, checksummed array. Wide floats stay uncompressed, as gzip gains little on them."""
+    row_bytes = dtype.itemsize * math.prod(shape[1:])
+    chunk_rows = max(1, min(shape[0], _CHUNK_BYTES // row_bytes))
+    compressed = dtype.kind != "f" or row_bytes <= _WIDE_ROW_BYTES
     return file.create_dataset(
         key,
         shape,
         dtype,
-        chunks=chunks,
-        compression="gzip" if packed else None,
-        shuffle=packed,
+        chunks=(chunk_rows, *shape[1:]),
+        compression="gzip" if compressed else None,
+        shuffle=compressed,
         fletcher32=True,
         track_times=False,
     )
 
 
 def write_store(data: Dataset, path: Path) -> None:
+    """Write a new store. The residues' arrays go batch by batch, so they need not fit in memory."""
+    columns: dict[str, Column] = {f"residues/{name}": data.columns[name] for name in RESIDUE_COLUMNS}
+    columns |= {f"tracks/{name}/values": track.values for name, track in data.tracks.items()}
+    with create_file(path) as file:
+        file.attrs["format"] = np.bytes_(FORMAT)
+        file.attrs["version"] = VERSION
+        for key, values in _small_arrays(data).items():
+            create_array(file, key, values.shape, values.dtype)[...] = values
+        for key, column in columns.items():
+            array = create_array(file, key, (data.residues, *column.shape[1:]), column.dtype)
+            start = 0
+            for batch in data.batches(math.prod(column.shape[1:])):
+                stop = start + batch.residues
+                array[start:stop] = gather(column, batch.chains.starts, batch.chains.lengths)
+                start = stop
+
+
+def _small_arrays(data: Dataset) -> dict[str, Array]:
+    """Return the manifest, and the arrays that have an entry per chain."""
     table = data.chains
     manifest = {
         "reduction": data.reduction,
-        "facts": data.facts,
-        "skipped": data.skipped,
-        "tracks": {name: track.origin for name, track in data.tracks.items()},
+        "facts": data.facts.to_dict(),
+        "skipped": [asdict(chain) for chain in data.skipped],
+        "tracks": {name: track.origin.to_dict() for name, track in data.tracks.items()},
     }
-    small: dict[str, Array] = {
+    return {
         "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8),
         "chains/id": np.array([name.encode() for name in table.ids]),
         "chains/aliases": np.array([json.dumps(names).encode() if names else b"" for names in table.aliases]),
@@ -54,19 +76,5 @@ def write_store(data: Dataset, path: Path) -> None:
         "chains/states": table.states.astype(np.uint8),
         "chains/split": table.split.astype(np.uint8),
         "chains/group": table.group.astype(np.int64),
+        **{f"tracks/{name}/status": track.status.astype(np.uint8) for name, track in data.tracks.items()},
     }
-    large: dict[str, Column] = {f"residues/{name}": data.columns[name] for name in RESIDUE_COLUMNS}
-    for name, track in data.tracks.items():
-        small[f"tracks/{name}/status"], large[f"tracks/{name}/values"] = (
-            track.status.astype(np.uint8),
-            track.values,
-        )
-    with create_file(path) as file:
-        file.attrs["format"], file.attrs["version"] = np.bytes_(FORMAT), VERSION
-        for key, values in small.items():
-            create_array(file, key, values.shape, values.dtype)[...] = values
-        for key, column in large.items():
-            array, at = create_array(file, key, (data.residues, *column.shape[1:]), column.dtype), 0
-            for batch in data.batches(int(np.prod(column.shape[1:]))):
-                array[at : at + batch.residues] = gather(column, batch.chains.starts, batch.chains.lengths)
-                at += batch.residues

@@ -1,0 +1,73 @@
+"""What a data set remembers of how it came about: what was left out, and what `split` found."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+
+from ssp_encode._util.types import Json
+from ssp_encode.dataset.origin import Origin
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A chain that was left out."""
+
+    id: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.id}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class Ignored:
+    """A file that was passed over, as it holds no data."""
+
+    file: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Resemblance:
+    """A chain, and its closest homologue in another data set."""
+
+    id: str
+    resembles: str
+    identity: float
+
+
+@dataclass(frozen=True)
+class Facts:
+    """How the labels and the homology groups came about. A store keeps these."""
+
+    resembling: tuple[Resemblance, ...] | None = None  # None if the data was compared with no other
+    groups: Origin | None = None
+    bridges_as_strand: bool = False  # some labels come from a format in which B reads as E
+    other: Mapping[str, object] = field(default_factory=dict)  # what another writer of a store has added
+
+    @classmethod
+    def from_dict(cls, saved: Json) -> "Facts":
+        """Read what `to_dict` wrote."""
+        other = dict(saved)
+        resembling = other.pop("resembling", None)
+        groups = other.pop("groups", None)
+        return cls(
+            resembling=None if resembling is None else tuple(Resemblance(**row) for row in resembling),
+            groups=None if groups is None else Origin.from_dict(groups),
+            bridges_as_strand=bool(other.pop("bridges_as_strand", False)),
+            other=other,
+        )
+
+    def to_dict(self) -> Json:
+        """Return the facts that are known."""
+        saved: Json = {}
+        if self.resembling is not None:
+            saved["resembling"] = [asdict(row) for row in self.resembling]
+        if self.groups is not None:
+            saved["groups"] = self.groups.to_dict()
+        if self.bridges_as_strand:
+            saved["bridges_as_strand"] = True
+        return saved | dict(self.other)
+
+    def __or__(self, later: "Facts") -> "Facts":
+        """Join the facts of two data sets. Where both know a fact, the later one wins."""
+        return Facts.from_dict(self.to_dict() | later.to_dict())

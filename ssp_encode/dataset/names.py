@@ -1,0 +1,68 @@
+"""Finding the chain that a label, a profile, a matrix or a prediction belongs to."""
+
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from ssp_encode.dataset.dataset import Dataset
+
+
+class ChainIndex:
+    """Chains by their names and their sequences. A chain is known by its number, counted from 0.
+
+    A name is looked up as an id, then as a percent-encoded id, and then as an alias, such as a file's stem.
+    Ids are unique. Several chains may share an alias or a sequence, so those look-ups return lists.
+    """
+
+    def __init__(self) -> None:
+        self._by_id: dict[str, int] = {}
+        self._by_alias: dict[str, list[int]] = {}
+        self._by_sequence: dict[bytes, list[int]] = {}
+
+    @classmethod
+    def of(cls, data: Dataset) -> "ChainIndex":
+        """Index a data set's names. No residue is read, so sequences must be added where they are wanted."""
+        index = cls()
+        for chain_id, aliases in zip(data.chains.ids, data.chains.aliases, strict=True):
+            index.add_aliases(index.add(chain_id), aliases)
+        return index
+
+    def add(self, chain_id: str) -> int:
+        """Return the number of the chain with this id, which is the next free number if the id is new."""
+        return self._by_id.setdefault(chain_id, len(self._by_id))
+
+    def add_aliases(self, chain: int, aliases: Iterable[str | None]) -> None:
+        """Give a chain further names. Its own id, and names that are absent, are passed over."""
+        for alias in aliases:
+            if alias and self._by_id.get(alias) != chain:
+                bearers = self._by_alias.setdefault(alias, [])
+                if chain not in bearers:
+                    bearers.append(chain)
+
+    def add_sequence(self, chain: int, sequence: bytes | None) -> None:
+        """Let a chain be found by its residues, if it has any."""
+        if sequence:
+            self._by_sequence.setdefault(sequence, []).append(chain)
+
+    def with_id(self, name: str) -> int | None:
+        """Return the chain whose id is this name, as it is or percent-decoded."""
+        chain = self._by_id.get(name)
+        if chain is None and "%" in name:
+            return self._by_id.get(unquote(name))
+        return chain
+
+    def with_alias(self, name: str) -> list[int]:
+        """Return the chains that have this alias."""
+        return self._by_alias.get(name, [])
+
+    def named(self, *names: str | None) -> list[int]:
+        """Return the chains that bear the first of these names that any chain bears."""
+        for name in filter(None, names):
+            if (chain := self.with_id(name)) is not None:
+                return [chain]
+            if bearers := self.with_alias(name):
+                return bearers
+        return []
+
+    def with_sequence(self, sequence: bytes | None) -> list[int]:
+        """Return the chains that have exactly these residues."""
+        return self._by_sequence.get(sequence, []) if sequence else []

@@ -1,0 +1,90 @@
+"""What made a track, or a data set's homology groups."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+
+from ssp_encode._util.types import Json
+from ssp_encode._util.wording import some
+
+PROFILE_TRACKS = ("pssm", "freq")
+LANGUAGE_MODEL = "transformers"
+FUNCTION = "function"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The program that made something, and whatever else is known of how it did so."""
+
+    program: str
+    version: str | None = None
+    model: str | None = None  # a language model's name
+    layer: int | None = None
+    source: str | None = None  # the name of a user's file or function
+    parameters: Mapping[str, object] | None = None
+    log_odds: str | None = None  # how they were obtained, if they are not as the program printed them
+    mixed_with: tuple[str, ...] | None = None  # the programs that made some of the chains
+    other: Mapping[str, object] = field(default_factory=dict)  # what another writer of a store has added
+
+    @classmethod
+    def from_dict(cls, saved: Json) -> "Origin":
+        """Read what `to_dict` wrote."""
+        known = {key: value for key, value in saved.items() if key in _KEYS}
+        other = {key: value for key, value in saved.items() if key not in _KEYS}
+        if not isinstance(known.get("program"), str):
+            raise ValueError("an origin names no program")
+        if "mixed_with" in known:
+            known["mixed_with"] = tuple(known["mixed_with"])
+        return cls(**known, other=other)
+
+    def to_dict(self) -> Json:
+        """Return the keys that have a value."""
+        saved = {key: getattr(self, key) for key in _KEYS if getattr(self, key) is not None}
+        if self.parameters is not None:
+            saved["parameters"] = dict(self.parameters)
+        if self.mixed_with is not None:
+            saved["mixed_with"] = list(self.mixed_with)
+        return saved | dict(self.other)
+
+    def __str__(self) -> str:
+        names = (self.program, self.version, self.model, self.source)
+        text = " ".join(str(name) for name in names if name is not None)
+        if self.log_odds:
+            text += ", derived from freq"
+        if self.mixed_with:
+            text += f", mixed with {some(self.mixed_with)}"
+        return text
+
+    @property
+    def maker(self) -> str:
+        """The origin without what may differ harmlessly: versions, folders and file names."""
+        if self.program == LANGUAGE_MODEL:
+            return f"layer {self.layer} of {str(self.model).rpartition('/')[2]}"
+        if self.program == FUNCTION:
+            return f"the function {self.source}"
+        return " and ".join([self.program, *(self.mixed_with or ())])
+
+    def how_to_add(self, track: str) -> str:
+        """Name a track of this origin that some data lacks, and the command or option that makes it."""
+        if track in PROFILE_TRACKS:
+            return how_to_add_profiles(track)
+        if self.program == LANGUAGE_MODEL:
+            prefix = track.rpartition(".")[0]
+            options = shlex.join(["--model", str(self.model), "--layers", str(self.layer), "--name", prefix])
+            return f"the track {track}; add it with `ssp-encode embed DATA {options} -o STORE`"
+        if self.program == FUNCTION:
+            return f"the track {track}; add it with --function {track}=FILE.py:{self.source}"
+        return f"the track {track}; add it with --track {track}=FILE"
+
+
+_KEYS = tuple(key.name for key in fields(Origin) if key.name != "other")
+UNKNOWN_ORIGIN = Origin("unknown")
+
+
+def how_to_add_profiles(track: str) -> str:
+    """Name the track of a profile that some data lacks, and what adds it."""
+    what = "profiles" if track == "pssm" else "a profile's frequencies (.mtx files have none)"
+    return (
+        f"{what}, which the data lacks; add PSSM, hhm or alignment files, "
+        "or run `ssp-encode profile DATA --db DB -o STORE`"
+    )

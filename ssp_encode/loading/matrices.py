@@ -1,0 +1,74 @@
+"""One chain's features as a user gives them, and the likely cause when they do not fit the chain."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ssp_encode import limits
+from ssp_encode._util.types import Array
+
+
+class MatrixError(Exception):
+    """A matrix cannot be used. The message is the cause, without the place."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """One chain's features, or the reason why they could not be read."""
+
+    names: tuple[str, ...]  # what the chain may be called, the likeliest first
+    place: str
+    values: Array | MatrixError
+
+    def read(self) -> Array:
+        """Return the values, or raise the reason why there are none."""
+        if isinstance(self.values, MatrixError):
+            raise self.values
+        return self.values
+
+
+def checked_matrix(values: Array, length: int, width: int | None) -> Array:
+    """Return a finite (length, width) matrix. Any width will do for a track's first chain."""
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "biuf":
+        raise MatrixError("the values are not a matrix of numbers")
+    if values.ndim == 3 and len(values) == 1:  # a batch of one
+        values = values[0]
+    if values.shape == (length,):
+        values = values[:, None]
+    if values.ndim != 2 or len(values) != length:
+        cause = _likely_cause(values.shape, length)
+        raise MatrixError(f"the shape is {values.shape}, but the chain has {length} residues{cause}")
+    columns = values.shape[1]
+    if width not in (None, columns):
+        raise MatrixError(f"there are {columns} columns, but other chains have {width}")
+    if not 0 < columns <= limits.TRACK_WIDTH:
+        raise MatrixError(f"there are {columns} columns, and the limit is 1 to {limits.TRACK_WIDTH:,}")
+    _check_finite(values)
+    dtype = np.uint8 if values.dtype.kind == "b" else values.dtype.newbyteorder("=")
+    return np.ascontiguousarray(values, dtype)
+
+
+def _check_finite(values: Array) -> None:
+    if np.isfinite(values).all():
+        return
+    row, column = np.argwhere(~np.isfinite(values))[0]
+    found = "NaN" if np.isnan(values[row, column]) else "infinity"
+    is_half = values.dtype == np.float16
+    cause = "float16 may have overflowed" if is_half else "look for a division by zero or an overflow"
+    raise MatrixError(f"residue {row + 1}, column {column + 1} holds {found}; {cause}")
+
+
+def _likely_cause(shape: tuple[int, ...], length: int) -> str:
+    if not shape:
+        return ""
+    if len(shape) == 1 or (len(shape) == 2 and shape[0] == 1):
+        return "; this looks like one vector per protein, and one row per residue is needed"
+    if len(shape) > 2:
+        return "; if this is a stack of layers, give each as a track of its own"
+    if shape[0] - length in (1, 2):
+        return "; the special tokens at the start or end were probably left in"
+    if shape[1] == length:
+        return "; it is probably transposed"
+    if shape[0] < length:
+        return "; the model may have cut the chain short"
+    return "; padding may have been left in"

@@ -1,0 +1,131 @@
+"""`embed`: tracks from the layers of a protein language model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ssp_encode._util.cache import Cache, digest
+from ssp_encode._util.messages import inform, progress
+from ssp_encode._util.types import Array, PathLike
+from ssp_encode._util.wording import counted
+from ssp_encode.dataset.columns import Column, Spool, join
+from ssp_encode.dataset.dataset import Dataset, Track
+from ssp_encode.errors import DataError
+from ssp_encode.programs.language_models import LanguageModel
+
+CACHE_TOPIC = "embeddings"
+
+
+def embed(
+    data: Dataset,
+    model: PathLike,
+    *,
+    layers: str | Sequence[int] = "last",
+    name: str | None = None,
+    device: str = "auto",
+    cache: PathLike | None = None,
+) -> Dataset:
+    """Add a float16 track for each chosen layer of an ESM-2 model, named like ``esm2_t6.5``.
+
+    Parameters
+    ----------
+    data
+        The chains to embed. Identical sequences are embedded once.
+    model
+        A name on the Hugging Face hub, or a folder.
+    layers
+        ``"all"``, ``"last"`` or numbers. Layer 0 is the input embedding.
+    name
+        What the tracks' names start with; by default it follows the model's.
+    device
+        Where torch runs: ``"auto"``, ``"cpu"``, ``"cuda"`` or ``"mps"``.
+    cache
+        A folder for finished chains, from which an interrupted run resumes. The result reads its tracks
+        from there until it is saved.
+
+    Returns
+    -------
+    Dataset
+        The chains with the new tracks.
+
+    Raises
+    ------
+    UsageError
+        If the model is no ESM model, or lacks one of the layers.
+    DataError
+        If no chain has a sequence, or a value is too large for float16.
+    ProgramError
+        If the extra ``embed`` or the device is missing, or the model cannot be loaded.
+
+    References
+    ----------
+    Lin et al. (2023), ESM-2.
+
+    Examples
+    --------
+    >>> import ssp_encode
+    >>> data = ssp_encode.load("demo")
+    >>> data = ssp_encode.embed(data, "facebook/esm2_t6_8M_UR50D", layers=[5, 6])  # doctest: +SKIP
+    >>> data.info()["tracks"]  # doctest: +SKIP
+    ['pssm', 'freq', 'esm2_t6.5', 'esm2_t6.6']
+    """
+    return add_layers(data, LanguageModel(model, layers, name, device), cache)
+
+
+@dataclass(frozen=True, slots=True)
+class _CachedLayer:
+    """One layer of one chain, left in the cache until it is read."""
+
+    path: Path
+    layer: int
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+    def __getitem__(self, rows: slice) -> Array:
+        return np.array(np.load(self.path, mmap_mode="r")[self.layer, rows])
+
+
+def add_layers(data: Dataset, model: LanguageModel, cache: PathLike | None) -> Dataset:
+    """As `embed`, for a model that has been checked."""
+    sequences = [chain.sequence for chain in data.each()]
+    ids = {sequence: chain_id for sequence, chain_id in zip(sequences, data.ids, strict=True) if sequence}
+    if not ids:
+        raise DataError("no chain has a sequence to embed")
+    embedded = _embedded(ids, model, Cache(cache, CACHE_TOPIC))
+    status = np.array([sequence is not None for sequence in sequences], np.uint8)
+    for place, (track, layer) in enumerate(zip(model.tracks, model.layers, strict=True)):
+        pieces = [embedded[sequence][place] if sequence else None for sequence in sequences]
+        origin = replace(model.origin, layer=layer)
+        data = data.with_track(track, Track(join(pieces, data.chains.lengths), status, origin))
+    return data
+
+
+def _embedded(ids: Mapping[str, str], model: LanguageModel, finished: Cache) -> dict[str, list[Column]]:
+    """Return each sequence's layers, and run the model on those that the cache lacks."""
+
+    def cached(sequence: str) -> list[Column] | None:
+        shape = (len(sequence), model.width)
+        path = finished.array_path(digest(model.conditions, sequence), (len(model.layers), *shape))
+        if path is None:
+            return None
+        return [_CachedLayer(path, layer, shape, np.dtype(np.float16)) for layer in range(len(model.layers))]
+
+    embedded = {sequence: layers for sequence in ids if (layers := cached(sequence))}
+    todo = [sequence for sequence in ids if sequence not in embedded]
+    inform(f"embedding {counted(len(todo), 'sequence')}; {len(embedded):,} were finished before")
+    if not todo:
+        return embedded
+    spool = Spool()
+    with progress("Embedding residues", sum(map(len, todo))) as advance:
+        for sequence, values in model.run(todo):
+            if not np.isfinite(values).all():
+                raise DataError(
+                    f"chain {ids[sequence]}: the model gave NaN, or a value too large for float16"
+                )
+            finished.put_array(digest(model.conditions, sequence), values)
+            embedded[sequence] = cached(sequence) or [spool.keep(layer) for layer in values]
+            advance(len(sequence))
+    return embedded
