@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 import ssp_encode
 from ssp_encode import Dataset
 from ssp_encode.dataset.selection import labelled
+from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.encoders import WindowEncoder
 
 Predictor = Callable[[Dataset], dict[str, str]]
@@ -21,7 +22,9 @@ Predictor = Callable[[Dataset], dict[str, str]]
 
 def scikit_learn(data: Dataset) -> tuple[Predictor, int]:
     windows, network = WindowEncoder("pssm", 17), MLPClassifier((75,), early_stopping=True, random_state=0)
-    pipeline = make_pipeline(windows, StandardScaler(), network).fit(data, data.classes(3))
+    pipeline = make_pipeline(windows, StandardScaler(), network).fit(
+        data, data.labels(secondary_structure(3))
+    )
 
     def predict(test: Dataset) -> dict[str, str]:
         states = np.array(list("HEC"))[pipeline.predict(test)]
@@ -51,7 +54,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=TRAINERS, default=TRAINERS)
     hide_notes()
     training, blind = (
-        labelled(ssp_encode.load(benchmark_data() / "jpred4" / name), 3) for name in ("training", "blind")
+        labelled(ssp_encode.load(benchmark_data() / "jpred4" / name), secondary_structure(3))
+        for name in ("training", "blind")
     )
     ssp_encode.train(training.select(slice(5)), "psoh", 1, epochs=1)  # imports are not timed, for either side
     rows = []

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 import ssp_encode
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.selection import labelled
+from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.plain import plain_windows
 from ssp_encode.ranking.study import Study
@@ -24,7 +25,7 @@ def materialised(study: Study, spec: str, window: int) -> float:
     grams, crosses, squares = [], [], []
     for _, part in study.folds(list(study.data.tracks)):
         windows = plain_windows(Encoder.parse(spec)(part).astype(float), part.segments(), window)
-        classes = np.eye(3)[part.classes(3)]
+        classes = np.eye(3)[part.labels(secondary_structure(3))]
         sums = np.ones(len(windows)) @ windows
         grams.append(np.block([[windows.T @ windows, sums[:, None]], [sums, np.array(len(windows))]]))
         crosses.append(np.vstack([windows.T @ classes, classes.sum(axis=0)]))
@@ -42,8 +43,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     hide_notes()
-    data = labelled(ssp_encode.load(benchmark_data() / "jpred4/training"), 3)
-    study, results = Study.of(data, 3, 0), ssp_encode.rank(data, intervals=False).to_dict()["results"]
+    data = labelled(ssp_encode.load(benchmark_data() / "jpred4/training"), secondary_structure(3))
+    study = Study.of(data, data.target(), 0)
+    results = ssp_encode.rank(data, intervals=False).to_dict()["results"]
 
     def peer() -> None:
         for row in results:

@@ -15,6 +15,7 @@ from ssp_encode import Dataset
 from ssp_encode._util.types import Json
 from ssp_encode.dataset.folds import hold_out, units
 from ssp_encode.dataset.selection import labelled
+from ssp_encode.dataset.target import secondary_structure
 
 ESM2 = "facebook/esm2_t6_8M_UR50D"
 
@@ -70,7 +71,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=studies, default=studies)
     hide_notes()
     sets = [
-        labelled(ssp_encode.load(benchmark_data() / "jpred4" / name), 3) for name in ("training", "blind")
+        labelled(ssp_encode.load(benchmark_data() / "jpred4" / name), secondary_structure(3))
+        for name in ("training", "blind")
     ]
     for name in parser.parse_args().only:
         studies[name](*sets)

@@ -10,6 +10,7 @@ from common import show_progress
 import ssp_encode
 from ssp_encode._util.escaping import csv_text
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
+from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.formats.export import header
 
 FOLDER = Path(__file__).parents[1] / "data"
@@ -18,7 +19,7 @@ CHAINS, TABLE_ROWS = 12, 300
 
 def write_chains(demo: ssp_encode.Dataset, database: Path) -> None:
     """Take the first chains of middling length that have both helices and strands, and hits."""
-    counts, lengths = demo.class_counts(3), demo.chains.lengths
+    counts, lengths = demo.counts(secondary_structure(3)), demo.chains.lengths
     fitting = demo.select(np.flatnonzero((counts.min(axis=1) >= 20) & (lengths <= 170))[: 2 * CHAINS])
     fitting = fitting.with_chains(ids=np.array([name.replace(":", "_") for name in fitting.ids], object))
     with tempfile.TemporaryDirectory() as cache:
@@ -26,7 +27,7 @@ def write_chains(demo: ssp_encode.Dataset, database: Path) -> None:
         depth = [np.count_nonzero(chain.tracks["freq"]) / len(chain.tracks["freq"]) for chain in found]
         chosen = found.select(np.sort(np.argsort(depth)[-CHAINS:]))
         ssp_encode.profile(chosen, database, cache=cache, pssm_folder=FOLDER / "pssm", force=True)
-    chains = list(chosen.each(states=8))
+    chains = list(chosen.each(target=secondary_structure(8)))
     (FOLDER / "sequences.fasta").write_text("".join(f"{header(c.id)}{c.sequence}\n" for c in chains))
     (FOLDER / "labels.fasta").write_text("".join(f"{header(c.id)}{c.states}\n" for c in chains))
 

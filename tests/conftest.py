@@ -10,13 +10,6 @@ import ssp_encode
 from ssp_encode.cli.application import run
 
 
-@pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
-    """Each test works in an empty folder, with a cache of its own."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "user.cache")
-
-
 @pytest.fixture(scope="session")
 def demo():
     return ssp_encode.load("demo")

@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 import ssp_encode
+from ssp_encode.dataset.target import secondary_structure
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "data"
@@ -70,7 +71,7 @@ def pssm_text(
 
 def contents(data):
     """Everything that a data set says of its chains, in a form that compares with ==."""
-    eight = [chain.states for chain in data.each(states=8)]
+    eight = [chain.states for chain in data.each(target=secondary_structure(8))]
     return [
         (c.id, c.sequence, c.states, states, c.breaks, c.split, {n: v.tolist() for n, v in c.tracks.items()})
         for c, states in zip(data, eight, strict=True)

@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 from ssp_encode import DataError, UsageError, load, save
 from ssp_encode.association import AssoRep
+from ssp_encode.dataset.chain import Chain
 from ssp_encode.encoders import WindowEncoder
 from ssp_encode.encoders.windows import Windows
 from ssp_encode.metrics.plain import plain_windows
@@ -109,3 +110,18 @@ def test_a_store_with_nan_is_refused():
         file["tracks/freq/values"][file["chains/offsets"][2], 0] = np.nan
     with pytest.raises(DataError, match="chain c2: the track freq holds NaN"):
         encoded(load("a.h5"), "freq")
+
+
+def test_values_beyond_float32_are_refused():
+    chains = [
+        Chain(name, "AC", tracks={"t": np.full((2, 1), value)}) for name, value in (("a", 1.0), ("b", 1e200))
+    ]
+    with pytest.raises(DataError, match="chain b: t has values too large for float32"):
+        WindowEncoder("t", 1).fit_transform(chains)
+
+
+def test_components_beyond_the_rank_are_zeros_also_far_from_the_origin():
+    ramp = np.arange(6.0)
+    chain = Chain("a", "ACDEFG", tracks={"t": 1e9 + np.column_stack([ramp, 2 * ramp, 0 * ramp])})
+    expected = np.column_stack([5**0.5 * (ramp - 2.5), 0 * ramp, 0 * ramp])
+    assert_allclose(WindowEncoder("t:pca=3", 1).fit_transform([chain]), expected, rtol=1e-6)

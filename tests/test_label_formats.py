@@ -6,10 +6,11 @@ from helpers import ALPHABETICAL, ORDER, fasta, only, write
 from samples import EIGHT, SAMPLES, SEQUENCE, THREE, cif_text, dssp_text
 
 from ssp_encode import DataError, load
+from ssp_encode.dataset.target import secondary_structure
 
 
 def eight_states(path):
-    return [chain.states for chain in load(path).each(states=8)]
+    return [chain.states for chain in load(path).each(target=secondary_structure(8))]
 
 
 @pytest.mark.parametrize(

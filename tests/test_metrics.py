@@ -21,25 +21,22 @@ from ssp_encode.ranking.study import Study
 
 def assert_equals_twin(data, encoders, windows, states=3, tolerance=1e-8):
     results = rank(data, encoders, windows, states=states, intervals=False, alpha=0.7).to_dict()["results"]
-    study = Study.of(for_learning(data, states, []), states, 0)
-    classes, folds = study.classes(study.data), np.repeat(study.fold, study.data.chains.lengths)
+    target = data.target(states)
+    study = Study.of(for_learning(data, target, []), target, 0)
+    labels = study.data.labels(study.target)
+    scored = labels >= 0
+    folds = np.repeat(study.fold, study.data.chains.lengths)
+    coding = np.arange(1.0, study.class_count + 1)
     assert len(results) == len(encoders) * len(windows)
     for row in results:
         features = Encoder.parse(row["encoder"])(study.data).astype(float)
-        table = plain_windows(features, study.data.segments(), row["window"])[classes >= 0]
-        coding = np.arange(1.0, len(study.letters) + 1)
-        for metric, values in plain_scores(
-            table, classes[classes >= 0], folds[classes >= 0], coding, 0.7
-        ).items():
-            keys = study.letters if (metric, states) == ("mdm", 8) else [*study.letters, "num"]
+        table = plain_windows(features, study.data.segments(), row["window"])[scored]
+        for metric, values in plain_scores(table, labels[scored], folds[scored], coding, 0.7).items():
+            has_overall = (metric, states) != ("mdm", 8)
+            keys = [*study.target.classes, "num"] if has_overall else study.target.classes
             fast = [row[metric][key] for key in keys]
-            assert_allclose(
-                fast,
-                values[: len(keys)],
-                atol=tolerance,
-                rtol=0,
-                err_msg=f"{row['encoder']} {row['window']} {metric}",
-            )
+            setting = f"{row['encoder']} {row['window']} {metric}"
+            assert_allclose(fast, values[: len(keys)], atol=tolerance, rtol=0, err_msg=setting)
 
 
 @pytest.mark.parametrize("seed", range(4))

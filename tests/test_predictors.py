@@ -12,7 +12,9 @@ from safetensors.numpy import load_file, save_file
 from samples import SAMPLES
 
 from ssp_encode import DataError, load, load_model, score, train
+from ssp_encode.choices import MODELS
 from ssp_encode.encoders import WindowEncoder
+from ssp_encode.predictors.architectures import ARCHITECTURES
 
 KINDS = [("mlp", "pssm:pca=8+freq:assorep", 5), ("paper-mlp", "pssm", 5), ("cnn", None, None)]
 
@@ -167,6 +169,10 @@ def test_an_absent_device(cli):
         "no cuda device"
         in cli("train", EXAMPLES, "--model", "cnn", "--device", "cuda", "-o", "m", status=1).err
     )
+
+
+def test_the_command_line_offers_every_architecture():
+    assert tuple(ARCHITECTURES) == MODELS
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="this machine has no GPU")

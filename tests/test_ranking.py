@@ -12,11 +12,15 @@ from samples import SEQUENCE, THREE
 from ssp_encode import load, rank, save
 from ssp_encode.compute.workers import Threads
 from ssp_encode.dataset.folds import assign_folds, units
+from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.encoders.setting import Setting
 from ssp_encode.loading.tracks import add_track
 from ssp_encode.metrics.linear import explained
-from ssp_encode.ranking.exact import score_exactly
-from ssp_encode.ranking.intervals import _chunk_residuals
+from ssp_encode.metrics.score import Score
+from ssp_encode.ranking.exact import ExactScorer
+from ssp_encode.ranking.intervals import chunk_residuals
+from ssp_encode.ranking.setting_scores import SettingScores
 from ssp_encode.ranking.study import Study
 from ssp_encode.ranking.verdict import judge
 
@@ -75,12 +79,14 @@ def test_second_pass_sums_to_the_first(spec):
     data = add_track(
         random_chains(2, 60, masked=0.05), "far", lambda chain: chain.tracks["pssm"][:, :3] + 1e6
     )
-    data = data.select(data.class_counts(3).any(axis=1))
-    study, encoder = Study.of(data, 3, 0), Encoder.parse(spec)
-    scored = score_exactly(study, {encoder: [1, 5]}, 1.0, Threads(1))[encoder]
-    residuals = _chunk_residuals(study, scored.fits, len(data)).sum(axis=0)
+    data = data.select(data.counts(secondary_structure(3)).any(axis=1))
+    study = Study.of(data, data.target(), 0)
+    (scored,) = ExactScorer(alpha=1.0)(study, {Encoder.parse(spec): [1, 5]}, {}, Threads(1)).values()
+    residuals = chunk_residuals(study, scored.fits, len(data)).sum(axis=0)
     np.testing.assert_allclose(
-        explained(residuals, data.class_counts(3).sum(axis=0)), scored.scores["heldout"], atol=1e-7
+        explained(residuals, data.counts(secondary_structure(3)).sum(axis=0)),
+        scored.scores["heldout"],
+        atol=1e-7,
     )
 
 
@@ -113,10 +119,10 @@ def test_fewest_features_within_one_percent_of_the_best_track():
         ("b", 1, 5, 0.749),
     ]
     rows = [
-        {"encoder": e, "window": w, "features": f, "heldout": {"num": s}, "heldout_interval": None}
-        for e, w, f, s in scores
+        SettingScores(Setting(encoder, window), features, {"heldout": Score({"num": value})})
+        for encoder, window, features, value in scores
     ]
-    assert judge(rows, "heldout", None)["recommended"] == {"encoder": "a:pca=64", "window": 3}
+    assert judge(rows, "heldout").recommended == ("a:pca=64", 3)
 
 
 def test_sampling_overstates_wide_windows_by_features_over_samples(demo):

@@ -6,6 +6,7 @@ from samples import SAMPLES, SEQUENCE, THREE
 from sklearn import metrics
 
 from ssp_encode import DataError, load, score
+from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.evaluation import sov
 
 OBSERVED = "CHHHHHHHHHHC"
@@ -47,7 +48,7 @@ def guesses(data, states, seed, errors=0.3):
         chain.id: "".join(
             s if s != "?" and random.random() > errors else random.choice(list(states)) for s in chain.states
         )
-        for chain in data.each(states=len(states))
+        for chain in data.each(target=secondary_structure(len(states)))
     }
 
 
@@ -57,7 +58,7 @@ def test_measures_equal_scikit_learn(states):
     predicted = guesses(data, states, 1)
     pairs = [
         pair
-        for c in data.each(states=len(states))
+        for c in data.each(target=secondary_structure(len(states)))
         for pair in zip(c.states, predicted[c.id], strict=True)
         if pair[0] != "?"
     ]

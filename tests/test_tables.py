@@ -115,7 +115,7 @@ def test_nothing_is_chosen_on_a_test_fold():
 def test_parallel_equals_serial_and_resumes(cli):
     arguments = ["compare", write("t.csv", TEXT), "--target", "class", "--folds", 3, "--json", "--cache", "c"]
     first = cli(*arguments, "-j", 2)
-    for path in list(Path("c/compare").iterdir())[:4]:
+    for path in list(Path("c/folds").iterdir())[:4]:
         path.unlink()
     again = cli(*arguments, "-j", 1)
     assert "2 of 6 folds were finished" in again.err and again.json == first.json

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from ssp_encode.errors import UsageError
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 
 _THREAD_NAME = "ssp_encode"
@@ -45,8 +45,8 @@ def threads_at_work() -> bool:
 
 
 def thread_map(
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None, *, ahead: int = 2
-) -> Iterator[Result]:
+    function: Callable[[Item], Output], items: Iterable[Item], threads: int | None, *, ahead: int = 2
+) -> Iterator[Output]:
     """Map in order, with at most ``ahead`` items a thread in flight, so that memory stays bounded."""
     count = thread_count(threads)
     with blas_threads(1):
@@ -54,7 +54,7 @@ def thread_map(
             yield from map(function, items)
             return
         pool = ThreadPoolExecutor(count, _THREAD_NAME)
-        waiting: deque[Future[Result]] = deque()
+        waiting: deque[Future[Output]] = deque()
         try:
             for item in items:
                 waiting.append(pool.submit(function, item))

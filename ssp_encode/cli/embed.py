@@ -34,9 +34,9 @@ def command(data: tuple[str, ...], reading: Reading, output: Path, force: bool, 
       ssp-encode embed demo --model facebook/esm2_t6_8M_UR50D --layers all -o esm.h5
     """
     from ssp_encode._util.cache import Cache
+    from ssp_encode.cli.printing import show_saved
     from ssp_encode.programs.embed import CACHE_TOPIC, add_layers
     from ssp_encode.programs.language_models import LanguageModel
-    from ssp_encode.report.terminal import show_saved
     from ssp_encode.store.save import saving
 
     with saving(output, data, force=force) as store:

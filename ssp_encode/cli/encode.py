@@ -13,15 +13,19 @@ from ssp_encode.cli.data_options import Reading, reading_options
 @options.data
 @click.option("--encoder", required=True, metavar="SPEC", help="An encoder, such as pssm:logistic+psoh.")
 @click.option("--window", required=True, type=int, metavar="W", help="An odd window.")
-@click.option(
-    "--all-residues", "every", is_flag=True, help="Also write unlabelled and masked residues, with y = -1."
-)
+@click.option("--all-residues", is_flag=True, help="Also write unlabelled and masked residues, with y = -1.")
 @options.states
 @options.seed
 @options.output("The HDF5 file to write.", "FILE.h5")
 @reading_options
 def command(
-    data: tuple[str, ...], reading: Reading, encoder: str, window: int, output: Path, **settings: Any
+    data: tuple[str, ...],
+    reading: Reading,
+    encoder: str,
+    window: int,
+    states: int,
+    output: Path,
+    **settings: Any,
 ) -> None:
     """Write windows as X, y, chain and position, for your own training code.
 
@@ -32,5 +36,6 @@ def command(
     from ssp_encode.encoders.encode import write_windows
     from ssp_encode.report.terminal import say
 
-    samples, features = write_windows(reading.load(data), encoder, window, output, **settings)
+    chains = reading.load(data)
+    samples, features = write_windows(chains, encoder, window, chains.target(states), output, **settings)
     say(f"Wrote {samples:,} samples × {features:,} features to {output}.")

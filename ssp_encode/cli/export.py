@@ -1,6 +1,7 @@
 """``ssp-encode export``."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -30,8 +31,9 @@ def command(
     from ssp_encode._util.atomic import replacing
     from ssp_encode.formats.export import export_file, export_text
 
-    if output is None:
-        sys.stdout.writelines(export_text(reading.load(data), kind, states))
-        return
-    with replacing(output, force=force) as partial:
-        export_file(reading.load(data), kind, states, partial)
+    with replacing(output, force=force) if output else nullcontext() as partial:
+        chains = reading.load(data)
+        if partial:
+            export_file(chains, kind, chains.target(states), partial)
+        else:
+            sys.stdout.writelines(export_text(chains, kind, chains.target(states)))

@@ -4,7 +4,6 @@ import click
 
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
-from ssp_encode.cli.result_options import print_json
 
 
 @click.command("info")
@@ -19,9 +18,11 @@ def command(data: tuple[str, ...], reading: Reading, states: int, as_json: bool)
     Example:
       ssp-encode info demo --states 8
     """
-    from ssp_encode.dataset.selection import check_states
-    from ssp_encode.report.terminal import show_info
+    pass
+    from ssp_encode.cli.printing import show_overview
+    from ssp_encode.dataset.selection import check_target
 
     chains = reading.load(data)
-    check_states(chains, states)
-    (print_json if as_json else show_info)(chains.info(states))
+    target = chains.target(states)
+    check_target(chains, target)
+    show_overview(chains.overview(target), as_json=as_json)

@@ -37,9 +37,9 @@ def command(
     Example:
       ssp-encode profile sequences.fasta labels/ --db uniref90 -o proteins.h5
     """
+    from ssp_encode.cli.printing import show_saved
     from ssp_encode.dataset.origin import PROFILE_TRACKS
     from ssp_encode.programs.profile import profile
-    from ssp_encode.report.terminal import show_saved
     from ssp_encode.store.save import saving
 
     with saving(output, data, force=force) as store:

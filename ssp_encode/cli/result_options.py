@@ -1,7 +1,6 @@
 """The options that say where a study's result goes, and the writing."""
 
 import functools
-import json
 import shlex
 import sys
 from collections.abc import Callable
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 _OPTIONS = options.together(
     options.as_json,
-    click.option("--csv", "csv", type=options.PATH, metavar="FILE", help="Also write the results as CSV."),
+    click.option("--csv", type=options.PATH, metavar="FILE", help="Also write the results as CSV."),
     click.option(
         "--report", type=options.PATH, metavar="FILE.html", help="Also write a self-contained HTML report."
     ),
@@ -28,26 +27,34 @@ _OPTIONS = options.together(
 )
 
 
-def print_json(record: object) -> None:
-    click.echo(json.dumps(record, indent=2, allow_nan=False))
-
-
 def result_options(command: Callable[..., "Result"]) -> Callable[..., None]:
-    """Add the options. Paths are checked before the command runs, and what it returns is written out."""
+    """Add the options. Paths are checked before the command runs, and what it returns is written out.
+
+    A command may add an option called ``details``, which prints its result's long table too.
+    """
 
     @functools.wraps(command)
-    def written(
-        *, as_json: bool, csv: Path | None, report: Path | None, plot: Path | None, force: bool, **values: Any
+    def run_and_write(
+        *,
+        as_json: bool,
+        csv: Path | None,
+        report: Path | None,
+        plot: Path | None,
+        force: bool,
+        details: bool = False,
+        **values: Any,
     ) -> None:
-        from ssp_encode.report import saving, terminal
+        from ssp_encode.cli.printing import print_json
+        from ssp_encode.report.saving import ResultFiles
+        from ssp_encode.report.terminal import show_result
 
-        saving.check_files(csv, report, plot, force=force)
-        result, kind = command(**values), click.get_current_context().info_name or ""
-        line = shlex.join(["ssp-encode", *sys.argv[1:]])
-        saving.write_files(result, kind, line, csv=csv, report=report, plot=plot, force=force)
+        files = ResultFiles(csv, report, plot, force)
+        files.check()
+        result = command(**values)
+        files.write(result, shlex.join(["ssp-encode", *sys.argv[1:]]))
         if as_json:
             print_json(result.to_dict())
         else:
-            terminal.show(kind, result.to_dict(), per_chain=values.get("per_chain", False))
+            show_result(result, with_details=details)
 
-    return _OPTIONS(written)
+    return _OPTIONS(run_and_write)

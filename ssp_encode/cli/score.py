@@ -22,7 +22,10 @@ from ssp_encode.cli.result_options import result_options
 )
 @click.option("--allow-missing", is_flag=True, help="Go on without the chains that have no prediction.")
 @click.option(
-    "--per-chain", is_flag=True, help="Also print each chain's scores, which --json and --csv always hold."
+    "--per-chain",
+    "details",
+    is_flag=True,
+    help="Also print each chain's scores, which --json and --csv always hold.",
 )
 @options.states
 @options.sov
@@ -34,7 +37,6 @@ def command(
     truth: tuple[str, ...],
     versus: tuple[str, ...],
     reading: Reading,
-    per_chain: bool,
     **settings: Any,
 ) -> Any:
     """Score any program's predictions: .ss2, .horiz, JPred, CSV or label files.

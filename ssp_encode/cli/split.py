@@ -9,7 +9,6 @@ import click
 
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
-from ssp_encode.cli.result_options import print_json
 
 
 @click.command("split")
@@ -51,8 +50,8 @@ def command(
       ssp-encode split proteins.h5 --test 0.2 -o proteins.h5
       ssp-encode split training/ --against cb513/ --drop -o clean.h5
     """
+    from ssp_encode.cli.printing import show_overview
     from ssp_encode.programs.split import split
-    from ssp_encode.report.terminal import show_info
     from ssp_encode.store.save import saving
 
     with saving(output, data, force=force) if output else nullcontext() as store:
@@ -60,7 +59,7 @@ def command(
             replace(reading, subset=(), track=(), function=(), role=()).load(against) if against else None
         )
         chains = split(reading.load(data), against=others, **settings)
-        info = chains.info()
+        overview = chains.overview(chains.target())  # the input store cannot be read once it is replaced
         if store:
             store.write(chains)
-    (print_json if as_json else show_info)(info)
+    show_overview(overview, as_json=as_json)

@@ -8,7 +8,6 @@ import click
 from ssp_encode.choices import MODELS
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
-from ssp_encode.cli.result_options import print_json
 
 
 @click.command("train")
@@ -34,8 +33,8 @@ def command(
       ssp-encode train demo --model cnn -o cnn.model
     """
     from ssp_encode._util.atomic import check_output
+    from ssp_encode.cli.printing import print_json, show_model
     from ssp_encode.predictors.train import train
-    from ssp_encode.report.terminal import show_model
 
     check_output(output, force=force)
     model = train(reading.load(data), **settings)
@@ -43,4 +42,4 @@ def command(
     if as_json:
         print_json(model.record)
     else:
-        show_model(model.record, output)
+        show_model(model.description, output)

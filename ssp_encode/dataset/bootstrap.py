@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ssp_encode._util.numbers import Interval
 from ssp_encode._util.types import Array
 
 REPLICATES = 1000
@@ -12,7 +13,9 @@ _REPLICATES_AT_ONCE = 250
 def pooled_units(unit: Array, seed: int) -> Array:
     """Pool units at random into at most MOST_UNITS. Sums over such pools vary just as sums over units do."""
     count = int(unit.max()) + 1
-    return unit if count <= MOST_UNITS else np.random.default_rng(seed).permutation(count)[unit] % MOST_UNITS
+    if count <= MOST_UNITS:
+        return unit
+    return np.asarray(np.random.default_rng(seed).permutation(count)[unit] % MOST_UNITS)
 
 
 def unit_sums(values: Array, unit: Array) -> Array:
@@ -24,18 +27,18 @@ def unit_sums(values: Array, unit: Array) -> Array:
 
 def resampled_sums(values: Array, seed: int) -> Array:
     """Sum bootstrap samples along the first axis. One seed draws the same units for any values."""
-    count, random, blocks = len(values), np.random.default_rng(seed), []
+    count = len(values)
+    random = np.random.default_rng(seed)
+    row_starts = count * np.arange(_REPLICATES_AT_ONCE)[:, None]
+    sums = []
     for _ in range(REPLICATES // _REPLICATES_AT_ONCE):
-        draws = (
-            random.integers(count, size=(_REPLICATES_AT_ONCE, count))
-            + count * np.arange(_REPLICATES_AT_ONCE)[:, None]
-        )
-        times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
-        blocks.append(times @ values.reshape(count, -1))
-    return np.concatenate(blocks).reshape(REPLICATES, *values.shape[1:])
+        draws = random.integers(count, size=(_REPLICATES_AT_ONCE, count))
+        times_drawn = np.bincount((row_starts + draws).ravel(), minlength=draws.size).reshape(draws.shape)
+        sums.append(times_drawn.astype(float) @ values.reshape(count, -1))
+    return np.concatenate(sums).reshape(REPLICATES, *values.shape[1:])
 
 
-def interval(replicates: Array) -> list[float] | None:
+def interval(replicates: Array) -> Interval | None:
     """Return the 95% percentile interval, over the replicates in which the score is defined."""
     defined = replicates[np.isfinite(replicates)]
-    return np.percentile(defined, [2.5, 97.5]).tolist() if len(defined) else None
+    return Interval(*np.percentile(defined, [2.5, 97.5]).tolist()) if len(defined) else None

@@ -1,26 +1,28 @@
 """Chains plus named tracks, read in batches of whole chains whether they sit in memory or in a store."""
 
 import hashlib
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ssp_encode._util.types import Array, Json
 from ssp_encode._util.wording import some
-from ssp_encode._version import VERSION
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.chain import SPLITS, Chain
 from ssp_encode.dataset.columns import Column, gather, gather_later
 from ssp_encode.dataset.history import Facts, Ignored, Skipped
 from ssp_encode.dataset.origin import Origin
-from ssp_encode.dataset.states import REDUCTIONS, STATES, class_table, spell
+from ssp_encode.dataset.overview import Overview, TrackOverview
+from ssp_encode.dataset.scope import Scope
+from ssp_encode.dataset.target import EIGHT_STATES, REDUCTIONS, Target, secondary_structure
 from ssp_encode.errors import DataError, check_choice
 
-ABSENT, PRESENT, STAND_IN = 0, 1, 2  # a track's status in a chain
+ABSENT, PRESENT, STAND_IN = range(3)  # a track's status in a chain
 RESIDUE_COLUMNS = ("sequence", "labels", "mask", "breaks")
 _BATCH_RESIDUES = 1 << 16
 _BATCH_VALUES = 1 << 24
@@ -50,12 +52,34 @@ class Track:
     status: Array  # per chain
     origin: Origin
 
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+
+class _Census(NamedTuple):
+    """What one pass over the residues tells of each chain."""
+
+    hashes: Array
+    state_counts: Array  # (chains, 8): the scored residues in each of EIGHT_STATES
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Protein chains with their labels and tracks. `load` makes one; it never changes.
+    """Protein chains with their labels and tracks. `load` makes one, and it never changes.
 
-    ``len(data)``, ``for chain in data``, ``data[id]``, `ids`, `subset` and `info` are public.
+    ``len(data)`` counts the chains, iterating yields each as a `Chain`, and ``data[id]`` returns one of
+    them. Beside these, `ids`, `subset` and `info` are public.
+
+    Examples
+    --------
+    >>> import ssp_encode
+    >>> data = ssp_encode.load("demo")
+    >>> len(data)
+    1000
+    >>> chain = data[data.ids[0]]
+    >>> chain.tracks["pssm"].shape == (len(chain.sequence), 20)
+    True
     """
 
     chains: ChainTable
@@ -90,19 +114,37 @@ class Dataset:
         """The chains' ids, in order."""
         return list(self.chains.ids)
 
-    @property
-    def residues(self) -> int:
-        return int(self.chains.lengths.sum())
-
     def subset(self, *splits: str, ids: Iterable[str] | None = None) -> "Dataset":
-        """Keep the chains that the data marks "train", "validation" or "test", or that have these ids."""
+        """Keep the chains that have one of these marks, or one of these ids.
+
+        Parameters
+        ----------
+        *splits
+            Any of ``"train"``, ``"validation"`` and ``"test"``.
+        ids
+            The chains to keep. With marks too, a chain must meet both conditions.
+
+        Returns
+        -------
+        Dataset
+            Those chains, in the order that they have here.
+
+        Raises
+        ------
+        UsageError
+            If a mark is none of the three.
+        DataError
+            If an id is unknown, or no chain has one of the marks.
+
+        Examples
+        --------
+        >>> import ssp_encode
+        >>> data = ssp_encode.load("demo")
+        >>> len(data.subset(ids=data.ids[:10]))
+        10
+        """
         if ids is not None:
-            wanted = {ids} if isinstance(ids, str) else set(ids)
-            if (unknown := wanted.difference(self.ids)) or not wanted:
-                raise DataError(
-                    f"no chain has the id {some(sorted(unknown))}" if unknown else "no id was given"
-                )
-            kept = self.select(np.array([name in wanted for name in self.ids]))
+            kept = self._with_ids({ids} if isinstance(ids, str) else set(ids))
             return kept.subset(*splits) if splits else kept
         for split in splits:
             check_choice("subset", split, SPLITS[1:])
@@ -114,63 +156,119 @@ class Dataset:
         return replace(self.select(chosen), test_chosen="test" in splits)
 
     def info(self, states: int = 3) -> Json:
-        """Return what ``info --json`` prints."""
-        counts = self.class_counts(states).sum(axis=0)
-        groups = self.chains.group[self.chains.group >= 0]
-        return {
-            "chains": len(self),
-            "residues": self.residues,
-            "labelled_chains": int(np.count_nonzero(self.chains.states)),
-            "eight_state_chains": int(np.sum(self.chains.states == 8)),
-            "scored_residues": int(counts.sum()),
-            "states": {s: int(n) for s, n in zip(STATES[states], counts, strict=True) if n or states == 3},
-            "reduction": self.reduction,
-            "splits": {split: int(np.sum(self.chains.split == n)) for n, split in enumerate(SPLITS) if split},
-            "groups": len(np.unique(groups)) or None,
-            "resembling": self.facts.to_dict().get("resembling"),
-            "tracks": list(self.tracks),
-            "track_details": {
-                name: {
-                    "width": track.values.shape[1],
-                    "chains": int(np.count_nonzero(track.status)),
-                    "stand_ins": list(self.chains.ids[track.status == STAND_IN]),
-                    "origin": track.origin.to_dict(),
-                }
-                for name, track in self.tracks.items()
-            },
-            "skipped": list(map(asdict, self.skipped)),
-            "ignored": list(map(asdict, self.ignored)),
-        }
+        """Count the chains, residues, classes and tracks, and list what was left out.
 
-    def account(self, states: int) -> Json:
-        """Say what a result was measured on."""
-        grouped = (self.chains.group >= 0).all()
-        return {
-            "chains": len(self),
-            "residues": int(self.class_counts(states).sum()),
-            "groups": len(np.unique(self.chains.group)) if grouped else None,
-            "states": states,
-            "reduction": self.reduction if (self.chains.states == 8).any() else None,
-            "sources": list(self.sources),
-            "version": VERSION,
+        Parameters
+        ----------
+        states
+            3 or 8: the states in which the residues are counted.
+
+        Returns
+        -------
+        dict
+            What ``ssp-encode info --json`` prints.
+
+        Raises
+        ------
+        UsageError
+            If ``states`` is neither 3 nor 8.
+
+        Examples
+        --------
+        >>> import ssp_encode
+        >>> list(ssp_encode.load("demo").info()["states"])
+        ['H', 'E', 'C']
+        """
+        return self.overview(self.target(states)).to_dict()
+
+    # Describing the data
+
+    @property
+    def residues(self) -> int:
+        return int(self.chains.lengths.sum())
+
+    @property
+    def hashes(self) -> Array:
+        """A 64-bit hash of each chain's sequence; 0 for a chain without one."""
+        return self._census.hashes
+
+    def target(self, states: int = 3) -> Target:
+        """Build the target that a user's ``states`` means for this data, under the data's 8→3 rule."""
+        return secondary_structure(states, self.reduction)
+
+    def counts(self, target: Target) -> Array:
+        """Count each chain's scored residues by class, (chains, classes)."""
+        membership = target.numbers(EIGHT_STATES.encode())[:, None] == np.arange(len(target.classes))
+        return np.asarray(self._census.state_counts @ membership.astype(np.int64))
+
+    def has_labels(self, target: Target) -> Array:
+        """Tell which chains have a residue to score."""
+        return np.asarray(self.counts(target).any(axis=1))
+
+    def scope(self, target: Target) -> Scope:
+        """Say what a result on these chains is measured on."""
+        all_grouped = (self.chains.group >= 0).all()
+        return Scope(
+            chains=len(self),
+            residues=int(self.counts(target).sum()),
+            groups=len(np.unique(self.chains.group)) if all_grouped else None,
+            states=target.states,
+            reduction=target.reduction if (self.chains.states == 8).any() else None,
+            sources=self.sources,
+        )
+
+    def overview(self, target: Target) -> Overview:
+        """Gather what `info` returns."""
+        table = self.chains
+        counts = self.counts(target).sum(axis=0)
+        by_class = dict(zip(target.classes, counts.tolist(), strict=True))
+        tracks = {
+            name: TrackOverview(
+                width=track.width,
+                chains=int(np.count_nonzero(track.status)),
+                stand_ins=tuple(table.ids[track.status == STAND_IN]),
+                origin=track.origin,
+            )
+            for name, track in self.tracks.items()
         }
+        return Overview(
+            chains=len(self),
+            residues=self.residues,
+            labelled_chains=int(np.count_nonzero(table.states)),
+            eight_state_chains=int(np.sum(table.states == 8)),
+            class_counts={letter: by_class[letter] for letter in target.listed(counts)},
+            reduction=self.reduction,
+            splits={name: int(np.sum(table.split == mark)) for mark, name in enumerate(SPLITS) if name},
+            groups=len(np.unique(table.group[table.group >= 0])) or None,
+            resembling=self.facts.resembling,
+            tracks=tracks,
+            skipped=self.skipped,
+            ignored=self.ignored,
+        )
+
+    # Making other data sets from this one
 
     def select(self, chosen: Array | slice) -> "Dataset":
         """Keep some chains. No residue is read or copied."""
-        tracks = {name: Track(t.values, t.status[chosen], t.origin) for name, t in self.tracks.items()}
+        tracks = {
+            name: Track(track.values, track.status[chosen], track.origin)
+            for name, track in self.tracks.items()
+        }
         part = replace(self, chains=self.chains.take(chosen), tracks=tracks)
         if "_census" in vars(self):
-            vars(part)["_census"] = tuple(values[chosen] for values in self._census)
+            vars(part)["_census"] = _Census(*(values[chosen] for values in self._census))
         return part
 
     def with_track(self, name: str, track: Track) -> "Dataset":
         """Add or replace a track whose rows follow this data set's chains, in order."""
-        replaced = (*self.replaced, f"the track {name}") if name in self.tracks else self.replaced
         in_order = np.array_equal(self.chains.starts + self.chains.lengths, np.cumsum(self.chains.lengths))
-        base = self if in_order else self._compact(self.tracks, gather_later)
-        return replace(base, tracks={**base.tracks, name: track}, replaced=replaced)
+        data = self if in_order else self._compact(self.tracks, gather_later)
+        if name in self.tracks:
+            data = data.having_replaced(f"the track {name}")
+        return replace(data, tracks={**data.tracks, name: track})
 
     def with_chains(self, **columns: Any) -> "Dataset":
+        """Replace arrays of the `ChainTable`."""
         return replace(self, chains=replace(self.chains, **columns))
 
     def having_replaced(self, what: str) -> "Dataset":
@@ -183,29 +281,28 @@ class Dataset:
 
     def batches(self, width: int = 1) -> Iterator["Dataset"]:
         """Yield runs of whole chains, about equally long, and small enough for features of this width."""
-        return (self.select(slice(start, stop)) for start, stop in pairwise(self._cuts(width)))
+        return (self.select(chains) for chains in self.batch_slices(width))
 
-    def batch_count(self, width: int) -> int:
-        return len(self._cuts(width)) - 1
+    def batch_slices(self, width: int) -> list[slice]:
+        """Return the places of each batch's chains."""
+        most_residues = max(min(_BATCH_RESIDUES, _BATCH_VALUES // width), 1)
+        even_cuts = np.linspace(0, self.residues, math.ceil(self.residues / most_residues) + 1)
+        cuts = np.unique(np.searchsorted(np.cumsum(self.chains.lengths), even_cuts, "right"))
+        return [slice(start, stop) for start, stop in pairwise(cuts.tolist())]
 
-    def _cuts(self, width: int) -> Array:
-        ends = np.cumsum(self.chains.lengths)
-        count = -(-self.residues // max(min(_BATCH_RESIDUES, _BATCH_VALUES // width), 1))
-        return np.unique(np.searchsorted(ends, np.linspace(0, self.residues, count + 1), "right"))
+    # Reading residues. These read all chains at once, so call them on a batch.
 
     def read(self, column: str) -> Array:
-        """Read one of RESIDUE_COLUMNS for all chains."""
+        """Read one of RESIDUE_COLUMNS."""
         return gather(self.columns[column], self.chains.starts, self.chains.lengths)
 
     def track(self, name: str) -> Array:
-        """Read a track for all chains."""
+        """Read a track, (residues, width)."""
         return gather(self.tracks[name].values, self.chains.starts, self.chains.lengths)
 
-    def classes(self, states: int) -> Array:
-        """Return each residue's class number; −1 where it is no sample."""
-        return np.where(
-            self.read("mask"), class_table(states, self.reduction).take(self.read("labels")), np.int8(-1)
-        )
+    def labels(self, target: Target) -> Array:
+        """Return each residue's class number; NO_CLASS where it is not scored."""
+        return target.decode(self.read("labels"), self.read("mask"))
 
     def segments(self) -> Array:
         """Return the lengths of the stretches between chain ends and breaks."""
@@ -214,72 +311,69 @@ class Dataset:
 
     def spans(self) -> list[slice]:
         """Return each chain's rows in what `read` and `track` give."""
-        return [slice(a, b) for a, b in pairwise([0, *np.cumsum(self.chains.lengths).tolist()])]
+        return [slice(start, stop) for start, stop in pairwise([0, *np.cumsum(self.chains.lengths).tolist()])]
 
-    def each(self, tracks: Iterable[str] = (), states: int = 3) -> Iterator[Chain]:
-        """Yield the chains with only these tracks."""
+    def chain_of_rows(self) -> Array:
+        """Return the place of each residue's chain."""
+        return np.repeat(np.arange(len(self)), self.chains.lengths)
+
+    def each(self, tracks: Iterable[str] = (), target: Target | None = None) -> Iterator[Chain]:
+        """Yield the chains, batch by batch, with only these tracks. Their states are three by default."""
         names = list(tracks)
-        for batch in self.batches(1 + sum(self.tracks[name].values.shape[1] for name in names)):
-            letters, labels = batch.read("sequence").tobytes().decode(), spell(batch.classes(states), states)
-            values, breaks, table = (
-                {name: batch.track(name) for name in names},
-                batch.read("breaks"),
-                batch.chains,
-            )
-            for at, rows in enumerate(batch.spans()):
+        target = target or self.target()
+        for batch in self.batches(1 + sum(self.tracks[name].width for name in names)):
+            letters = batch.read("sequence").tobytes().decode()
+            states = target.spell(batch.labels(target))
+            breaks = batch.read("breaks")
+            values = {name: batch.track(name) for name in names}
+            for chain, rows in enumerate(batch.spans()):
                 yield Chain(
-                    table.ids[at],
-                    None if ord(letters[rows.start]) == NO_RESIDUE else letters[rows],
-                    labels[rows] if table.states[at] else None,
-                    {name: values[name][rows].copy() for name in names if batch.tracks[name].status[at]},
-                    tuple(np.flatnonzero(breaks[rows]).tolist()),
-                    SPLITS[table.split[at]],
+                    id=batch.chains.ids[chain],
+                    sequence=None if ord(letters[rows.start]) == NO_RESIDUE else letters[rows],
+                    states=states[rows] if batch.chains.states[chain] else None,
+                    tracks={
+                        name: values[name][rows].copy() for name in names if batch.tracks[name].status[chain]
+                    },
+                    breaks=tuple(np.flatnonzero(breaks[rows]).tolist()),
+                    split=SPLITS[batch.chains.split[chain]],
                 )
 
-    @property
-    def names(self) -> dict[str, list[int]]:
-        """Map each id, and each alias that is no id, to the chains that bear it."""
-        names: dict[str, list[int]] = {}
-        for at, aliases in enumerate(self.chains.aliases):
-            for alias in aliases:
-                names.setdefault(alias, []).append(at)
-        return names | {name: [at] for at, name in enumerate(self.chains.ids)}
-
-    @property
-    def hashes(self) -> Array:
-        """A 64-bit hash of each chain's sequence; 0 for a chain without one."""
-        return self._census[0]
-
-    def class_counts(self, states: int) -> Array:
-        """Count each chain's samples by class, (chains, states)."""
-        check_choice("number of states", states, STATES)
-        reduced = class_table(states, self.reduction)[list(STATES[8].encode())]
-        return np.asarray(self._census[1] @ np.eye(states, dtype=np.int64)[reduced])
-
     @cached_property
-    def _census(self) -> tuple[Array, ...]:
-        hashes, counts = [b""], [np.zeros((0, 8), np.int32)]
+    def _census(self) -> _Census:
+        eight_states = secondary_structure(8)
+        hashes = []
+        counts = [np.zeros((0, 8), np.int32)]
         for batch in self.batches():
             letters = batch.read("sequence").tobytes()
-            hashes += [
-                bytes(8)
-                if letters[rows.start] == NO_RESIDUE
-                else hashlib.blake2b(letters[rows], digest_size=8).digest()
-                for rows in batch.spans()
-            ]
-            cells = np.repeat(9 * np.arange(len(batch)) + 1, batch.chains.lengths) + batch.classes(8)
+            hashes += [_sequence_hash(letters[rows]) for rows in batch.spans()]
+            # Each chain has nine cells, of which the first takes the residues without a class.
+            cells = 9 * batch.chain_of_rows() + 1 + batch.labels(eight_states)
             counts.append(np.bincount(cells, minlength=9 * len(batch)).reshape(-1, 9)[:, 1:].astype(np.int32))
-        return np.frombuffer(b"".join(hashes), "<u8"), np.concatenate(counts)
+        return _Census(np.frombuffer(b"".join(hashes), "<u8"), np.concatenate(counts))
+
+    def _with_ids(self, wanted: set[str]) -> "Dataset":
+        if not wanted:
+            raise DataError("no id was given")
+        if unknown := wanted.difference(self.ids):
+            raise DataError(f"no chain has the id {some(sorted(unknown))}")
+        return self.select(np.array([chain_id in wanted for chain_id in self.ids]))
 
     def _compact(self, tracks: Iterable[str], take: Callable[[Column, Array, Array], Column]) -> "Dataset":
         """Renumber the rows so that chains follow one another from row 0."""
-        starts, lengths = self.chains.starts, self.chains.lengths
+        lengths = self.chains.lengths
+
+        def taken(column: Column) -> Column:
+            return take(column, self.chains.starts, lengths)
+
         return replace(
             self,
             chains=replace(self.chains, starts=np.cumsum(lengths) - lengths),
-            columns={name: take(column, starts, lengths) for name, column in self.columns.items()},
+            columns={name: taken(column) for name, column in self.columns.items()},
             tracks={
-                n: replace(self.tracks[n], values=take(self.tracks[n].values, starts, lengths))
-                for n in tracks
+                name: replace(self.tracks[name], values=taken(self.tracks[name].values)) for name in tracks
             },
         )
+
+
+def _sequence_hash(letters: bytes) -> bytes:
+    return bytes(8) if letters[0] == NO_RESIDUE else hashlib.blake2b(letters, digest_size=8).digest()

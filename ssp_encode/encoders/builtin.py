@@ -1,4 +1,4 @@
-"""The five encoders of Armano and Tamponi. Each gives 20 values a residue, in the order of AMINO_ACIDS."""
+"""The five encoders of Armano and Tamponi. Each gives 20 values per residue, in the order of AMINO_ACIDS."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

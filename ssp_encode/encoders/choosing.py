@@ -22,58 +22,70 @@ Wanted = Sequence[str | EncoderFunction] | str | EncoderFunction | None
 def with_functions(data: Dataset, wanted: Wanted) -> tuple[Dataset, list[str]]:
     """Turn the functions among the encoders into tracks, and return the data with a SPEC for each encoder."""
     specs = []
-    for item in (
-        wanted.split(",") if isinstance(wanted, str) else [wanted] if callable(wanted) else wanted or ()
-    ):
+    for item in _listed(wanted):
         if callable(item):
-            base = function_name(item)
-            names = (base if number == 1 else f"{base}_{number}" for number in count(1))
-            name = next(name for name in names if name not in data.tracks and name not in RESERVED_NAMES)
-            data, item = add_track(data, name, item), name
-        specs.append(item)
+            specs.append(_free_name(function_name(item), data))
+            data = add_track(data, specs[-1], item)
+        else:
+            specs.append(item)
     return data, specs
 
 
 def choose_encoders(data: Dataset, wanted: Wanted) -> tuple[Dataset, list[Encoder]]:
     """Fill in the default, expand patterns, and check each encoder against the data that is returned."""
     data, specs = with_functions(data, _defaults(data) if wanted is None else wanted)
-    encoders = dict.fromkeys(
-        Encoder.parse(one).check(data) for spec in specs for one in _expanded(spec, data)
-    )
+    encoders = [Encoder.parse(spec).check(data) for pattern in specs for spec in _expanded(pattern, data)]
     if not encoders:
         raise UsageError("no encoder was given")
-    return data, list(encoders)
+    return data, list(dict.fromkeys(encoders))
+
+
+def _listed(wanted: Wanted) -> Sequence[str | EncoderFunction]:
+    if isinstance(wanted, str):
+        return wanted.split(",")
+    return [wanted] if callable(wanted) else wanted or ()
+
+
+def _free_name(name: str, data: Dataset) -> str:
+    """Number a name if a track or a built-in encoder has it already."""
+    candidates = (name if number == 1 else f"{name}_{number}" for number in count(1))
+    return next(free for free in candidates if free not in data.tracks and free not in RESERVED_NAMES)
 
 
 def _defaults(data: Dataset) -> list[str]:
-    """A profile that most chains lack would take those chains from every setting."""
-    counts = {name: int(np.count_nonzero(track.status)) for name, track in data.tracks.items()}
-    names = [
-        name
-        for name, known in BUILTINS.items()
-        if not known.track or 2 * counts.get(known.track, 0) >= len(data)
-    ]
-    if rare := [name for name, known in BUILTINS.items() if name not in names and known.track in counts]:
-        most = counted(max(counts[BUILTINS[name].track or ""] for name in rare), "chain")
+    """A profile that most chains lack would take those chains from every setting, so it is left out."""
+    chains_with = {name: int(np.count_nonzero(track.status)) for name, track in data.tracks.items()}
+    usable = []
+    rare = {}
+    for name, builtin in BUILTINS.items():
+        if builtin.track is None or 2 * chains_with.get(builtin.track, 0) >= len(data):
+            usable.append(name)
+        elif builtin.track in chains_with:
+            rare[name] = chains_with[builtin.track]
+    if rare:
         note(
-            f"left out {some(rare)}, as only {most} of {len(data):,} have a profile; "
-            "name them with --encoders"
+            f"left out {some(rare)}, as only {counted(max(rare.values()), 'chain')} of {len(data):,} "
+            "have a profile; name them with --encoders"
         )
-    if others := [name for name in counts if name not in BUILTINS and name not in data.given]:
+    if others := [name for name in data.tracks if name not in BUILTINS and name not in data.given]:
         inform(f"the data also has the tracks {some(others)}; name them with --encoders to rank them")
-    return [*names, *data.given]
+    return [*usable, *data.given]
 
 
 def _expanded(spec: str, data: Dataset) -> Iterator[str]:
-    known, choices = list(dict.fromkeys([*BUILTINS, *data.tracks])), []
+    """Yield a SPEC for each way to fill in the patterns among its parts' names."""
+    choices = []
     for part in spec.lower().split("+"):
         source, colon, stages = part.strip().partition(":")
-        names = [source]
-        if re.search(r"[*?\[]", source):
-            usable = [
-                name for name in known if name not in BUILTINS or BUILTINS[name].track in (None, *data.tracks)
-            ]
-            if not (names := [name for name in usable if fnmatchcase(name, source)]):
-                raise UsageError(f"the pattern {source!r} matches no encoder; there are {some(usable, 50)}")
+        names = _matching(source, data) if re.search(r"[*?\[]", source) else [source]
         choices.append([f"{name}{colon}{stages}" for name in names])
     return map("+".join, product(*choices))
+
+
+def _matching(pattern: str, data: Dataset) -> list[str]:
+    builtins = [name for name, builtin in BUILTINS.items() if builtin.track in (None, *data.tracks)]
+    usable = list(dict.fromkeys([*builtins, *data.tracks]))
+    names = [name for name in usable if fnmatchcase(name, pattern)]
+    if not names:
+        raise UsageError(f"the pattern {pattern!r} matches no encoder; there are {some(usable, 50)}")
+    return names

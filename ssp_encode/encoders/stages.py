@@ -1,8 +1,11 @@
-"""Stages: what may follow an encoder's name in a SPEC."""
+"""Stages: the steps that may follow an encoder's name in a SPEC. Each acts on one residue's values."""
 
+import math
 import re
-from collections.abc import Callable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -10,79 +13,142 @@ from ssp_encode._util.types import Array
 from ssp_encode.association.expansion import powers
 from ssp_encode.errors import UsageError
 
-_ASSOREP_ORDER = 2
+_DEFAULT_ORDER = 2
 _HIGHEST_ORDER = 10
 _ASSOREP_ROWS = 20_000
-_POINTWISE: dict[str, Callable[[Array], Array]] = {
-    "logistic": lambda values: 0.5 + 0.5 * np.tanh(values / 2),  # 1/(1 + e^−x), which cannot overflow so
-    "sqrt": lambda values: np.copysign(np.sqrt(np.abs(values)), values),
-}
+_NEGLIGIBLE_VARIANCE = 1e-12  # as a share of the first component's
 
 
 @dataclass(frozen=True)
-class Stage:
-    """A step on each residue's values. ``pca`` and ``assorep`` learn an affine map of standardised powers."""
+class Stage(ABC):
+    """A map from (residues, values) to (residues, values). Stages are equal if their SPECs are."""
 
-    kind: str
-    size: int | None = None  # pca's components, or assorep's highest power
-    learnt: Mapping[str, Array] = field(default_factory=dict, compare=False)
+    name: ClassVar[str]
+    spellings: ClassVar[tuple[str, ...]]  # as an error message lists them; = stands before a number
+    learns: ClassVar[bool] = False
 
-    @classmethod
-    def parse(cls, text: str) -> "Stage":
-        found = re.fullmatch(r"(logistic|sqrt|assorep)|(pca|assorep)=([1-9]\d{0,5})", text)
-        if found is None:
-            raise UsageError(
-                f"unknown stage {text!r}; choose from logistic, sqrt, pca=K, assorep and assorep=ORDER"
-            )
-        stage = cls(found[1]) if found[1] else cls(found[2], int(found[3]))
-        if stage.order > _HIGHEST_ORDER:
-            raise UsageError(f"{text}: the order is at most {_HIGHEST_ORDER}")
-        return stage
+    size: int | None = None  # the number after =
+    learnt: Mapping[str, Array] = field(default_factory=dict, compare=False)  # saved with a model, by name
 
     def __str__(self) -> str:
-        return self.kind if self.size is None else f"{self.kind}={self.size}"
-
-    @property
-    def learns(self) -> bool:
-        return self.kind not in _POINTWISE
-
-    @property
-    def order(self) -> int:
-        return self.size or _ASSOREP_ORDER if self.kind == "assorep" else 1
+        return self.name if self.size is None else f"{self.name}={self.size}"
 
     def width(self, given: int) -> int:
         """Return the number of values that come out for so many going in."""
-        if self.kind == "pca" and self.size is not None:
-            if self.size > given:
-                raise UsageError(f"{self} asks for more components than the {given} values that it is given")
-            return self.size
-        return given * self.order
+        return given
 
-    def fit(self, sample: Array) -> "Stage":
-        """Learn from a sample of training residues."""
-        if not self.learns:
-            return self
-        width = self.width(sample.shape[1])
-        if self.kind == "pca":
-            mean, scale, centre = sample.mean(axis=0), np.ones(sample.shape[1]), np.zeros(sample.shape[1])
-            variances, axes = np.linalg.eigh((sample - mean).T @ (sample - mean))
-            axes = (axes * (variances > 1e-12 * variances[-1]))[:, ::-1][:, :width]  # beyond the rank: zeros
-            projection = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(width)])
-        else:
-            from ssp_encode.association.assorep import AssoRep
+    def fit(self, sample: Array) -> Self:
+        """Learn from the values of some training residues."""
+        return self
 
-            fitted = AssoRep(self.order).fit(sample[:: -(-len(sample) // _ASSOREP_ROWS)])
-            mean, scale, centre = fitted.mean_, fitted.scale_, fitted.whitening_.centre
-            projection = np.pad(fitted.whitening_.projection, ((0, 0), (0, width - fitted.n_components_)))
-        return replace(
-            self, learnt={"mean": mean, "scale": scale, "centre": centre, "projection": projection}
-        )
+    @abstractmethod
+    def __call__(self, values: Array) -> Array: ...
+
+
+class Logistic(Stage):
+    """PSIPRED's scaling of log-odds, 1/(1 + e^−x)."""
+
+    name = "logistic"
+    spellings = ("logistic",)
 
     def __call__(self, values: Array) -> Array:
-        if not self.learns:
-            return _POINTWISE[self.kind](values.astype(np.float64))
-        mean, scale, centre, projection = (
-            self.learnt[name] for name in ("mean", "scale", "centre", "projection")
+        return 0.5 + 0.5 * np.tanh(values.astype(np.float64) / 2)  # this form cannot overflow
+
+
+class SquareRoot(Stage):
+    """The square root of each value's size, with the value's sign."""
+
+    name = "sqrt"
+    spellings = ("sqrt",)
+
+    def __call__(self, values: Array) -> Array:
+        values = values.astype(np.float64)
+        return np.asarray(np.copysign(np.sqrt(np.abs(values)), values))
+
+
+class PrincipalComponents(Stage):
+    """The first principal components. Those beyond the rank of the sample are zeros."""
+
+    name = "pca"
+    spellings = ("pca=K",)
+    learns = True
+
+    def width(self, given: int) -> int:
+        components = self.size or given
+        if components > given:
+            raise UsageError(f"{self} asks for more components than the {given} values that it is given")
+        return components
+
+    def fit(self, sample: Array) -> Self:
+        from sklearn.decomposition import PCA
+
+        given = sample.shape[1]
+        mean = sample.mean(axis=0)
+        with np.errstate(divide="ignore", invalid="ignore"):  # a constant sample has no variance to share out
+            # This solver subtracts the mean after the product, which would lose digits far from zero.
+            fitted = PCA(svd_solver="covariance_eigh").fit(sample - mean)
+        variances = fitted.explained_variance_
+        axes = fitted.components_[variances > _NEGLIGIBLE_VARIANCE * variances[0]]
+        projection = _with_columns(axes.T, self.width(given))
+        # Version 1 of the model file has the same four arrays for every stage that learns.
+        learnt = {"mean": mean, "scale": np.ones(given), "centre": np.zeros(given), "projection": projection}
+        return replace(self, learnt=learnt)
+
+    def __call__(self, values: Array) -> Array:
+        return np.asarray((values - self.learnt["mean"]) @ self.learnt["projection"])
+
+
+class Associations(Stage):
+    """AssoRep, as one affine map of the standardised powers."""
+
+    name = "assorep"
+    spellings = ("assorep", "assorep=ORDER")
+    learns = True
+
+    @property
+    def order(self) -> int:
+        return self.size or _DEFAULT_ORDER
+
+    def width(self, given: int) -> int:
+        if self.order > _HIGHEST_ORDER:
+            raise UsageError(f"{self}: the order is at most {_HIGHEST_ORDER}")
+        return given * self.order
+
+    def fit(self, sample: Array) -> Self:
+        from ssp_encode.association.assorep import AssoRep
+
+        step = math.ceil(len(sample) / _ASSOREP_ROWS)
+        fitted = AssoRep(self.order).fit(sample[::step])
+        learnt = {
+            "mean": fitted.mean_,
+            "scale": fitted.scale_,
+            "centre": fitted.whitening_.centre,
+            "projection": _with_columns(fitted.whitening_.projection, self.width(sample.shape[1])),
+        }
+        return replace(self, learnt=learnt)
+
+    def __call__(self, values: Array) -> Array:
+        expanded = powers(values, self.learnt["mean"], self.learnt["scale"], self.order)
+        return np.asarray((expanded - self.learnt["centre"]) @ self.learnt["projection"])
+
+
+STAGES: dict[str, type[Stage]] = {
+    stage.name: stage for stage in (Logistic, SquareRoot, PrincipalComponents, Associations)
+}
+
+
+def parse_stage(text: str) -> Stage:
+    """Read a stage such as ``logistic`` or ``pca=64``."""
+    name, equals, number = text.partition("=")
+    spellings = [spelling for stage in STAGES.values() for spelling in stage.spellings]
+    known = (name, equals) in [spelling.partition("=")[:2] for spelling in spellings]
+    if not known or (equals and not re.fullmatch(r"[1-9]\d{0,5}", number)):
+        raise UsageError(
+            f"unknown stage {text!r}; choose from {', '.join(spellings[:-1])} and {spellings[-1]}"
         )
-        expanded = values - mean if self.kind == "pca" else powers(values, mean, scale, self.order) - centre
-        return np.asarray(expanded @ projection)
+    return STAGES[name](int(number) if equals else None)
+
+
+def _with_columns(projection: Array, columns: int) -> Array:
+    """Cut a matrix down to so many columns, or fill it up with zeros."""
+    return np.pad(projection[:, :columns], ((0, 0), (0, max(columns - projection.shape[1], 0))))

@@ -9,13 +9,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import some
-from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.chain import Chain
-from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.dataset import ABSENT, Dataset
 from ssp_encode.dataset.selection import for_stages
-from ssp_encode.encoders.builtin import BUILTINS
+from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.windows import Windows, check_windows
+from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import DataError
 from ssp_encode.loading.assembly import as_dataset
 
@@ -23,10 +22,18 @@ Chains = Dataset | Sequence[Chain | str]
 
 
 class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Turns chains into a row of features for each residue.
+    """A scikit-learn transformer that turns chains into one row of features per residue.
 
-    ``X`` is a `Dataset`, or a list of `Chain` objects or of sequences. There is a row for every residue, or
-    with ``labelled_only`` for those that `labels` gives a state.
+    Its ``X`` is a `Dataset`, or a list of `Chain` objects or of sequences.
+
+    Parameters
+    ----------
+    encoder
+        A SPEC, such as ``"pssm:logistic+psoh"``.
+    window
+        An odd number of residues, centred on the row's own.
+    labelled_only
+        Give rows only for the residues that have a state. The others remain as context.
 
     Examples
     --------
@@ -40,36 +47,90 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.labelled_only = labelled_only
 
     def fit(self, X: Chains, y: Any = None) -> Self:
-        """Fit the stages that learn, such as ``pca``, on the chains not marked as test. ``y`` is ignored."""
+        """Fit the stages that learn, such as ``pca``, on the chains that are not marked as test.
+
+        Parameters
+        ----------
+        X
+            The training chains.
+        y
+            Ignored.
+
+        Returns
+        -------
+        WindowEncoder
+            This transformer.
+
+        Raises
+        ------
+        UsageError
+            If the SPEC or the window is not valid.
+        DataError
+            If a chain lacks its sequence, or a track that the encoder reads.
+        """
         check_windows([self.window])
         encoder = Encoder.parse(self.encoder)
         data = _checked(X, encoder)
         self.encoder_ = encoder.fit(for_stages(data), seed=0)
-        self._columns = []
-        for part in encoder.parts:
-            one = Encoder((part,))
-            letters = part.source in BUILTINS and not any(stage.learns for stage in part.stages)
-            self._columns += [
-                f"{one.name}_{column}" for column in (AMINO_ACIDS if letters else range(one.width(data)))
-            ]
+        self._columns = [name for part in encoder.parts for name in part.column_names(data)]
         return self
 
     def transform(self, X: Chains) -> Array:
-        """Return (residues, window × width) float32 features, position by position."""
+        """Build the windows.
+
+        Parameters
+        ----------
+        X
+            The chains to encode.
+
+        Returns
+        -------
+        numpy.ndarray
+            float32 features, (residues, window × width), position by position.
+
+        Raises
+        ------
+        DataError
+            If a chain lacks its sequence, or a track that the encoder reads.
+        """
         check_is_fitted(self)
-        parts = []
-        for batch in _checked(X, self.encoder_).batches(len(self._columns)):
-            windows = Windows.of(self.encoder_(batch), batch.segments(), self.window, np.float32)
-            parts.append(windows[batch.classes(3) >= 0 if self.labelled_only else slice(None)])
-        return np.concatenate(parts)
+        data = _checked(X, self.encoder_)
+        batches = encoded(data, self.encoder_, self.window, data.target())
+        return np.concatenate(
+            [batch.windows[batch.scored if self.labelled_only else slice(None)] for batch in batches]
+        )
 
     def labels(self, X: Chains) -> Array:
-        """Return the state of each row of `transform`: H, E, C, or ``?`` without one."""
-        classes = as_dataset(X).classes(3)
-        return np.array(list("HEC?"))[classes[classes >= 0] if self.labelled_only else classes]
+        """Give the state of each row of `transform`.
+
+        Parameters
+        ----------
+        X
+            The same chains as for `transform`.
+
+        Returns
+        -------
+        numpy.ndarray
+            H, E or C for each row, and ``?`` for a residue without a state.
+        """
+        data = as_dataset(X)
+        target = data.target()
+        letters = np.array(list(target.spell(data.labels(target))))
+        return letters[letters != "?"] if self.labelled_only else letters
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Name the features like ``pssm_A@-8``: encoder, column and offset."""
+        """Name the columns of `transform`.
+
+        Parameters
+        ----------
+        input_features
+            Ignored.
+
+        Returns
+        -------
+        numpy.ndarray
+            Names such as ``pssm_A@-8``: the encoder, its column, and the offset in the window.
+        """
         check_is_fitted(self)
         offsets = range(-(self.window // 2), self.window // 2 + 1)
         return np.array(
@@ -78,12 +139,12 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _checked(chains: Chains, encoder: Encoder) -> Dataset:
+    """Refuse chains that cannot be encoded. Leaving them out would put rows and labels out of step."""
     data = as_dataset(chains)
     encoder.check(data)
-    lacking = {"a sequence": data.hashes == 0} | {
-        f"the track {name}": data.tracks[name].status == 0 for name in encoder.tracks
-    }
-    for what, without in lacking.items():
-        if without.any():
-            raise DataError(f"these chains lack {what}: {some(data.chains.ids[without])}")
+    lacking = {"a sequence": data.hashes == 0}
+    lacking |= {f"the track {name}": data.tracks[name].status == ABSENT for name in encoder.tracks}
+    for what, lacks in lacking.items():
+        if lacks.any():
+            raise DataError(f"these chains lack {what}: {some(data.chains.ids[lacks])}")
     return data

@@ -47,6 +47,11 @@ class Windows:
         padded[rows] = features
         return cls(padded, rows - window // 2, window)
 
+    @property
+    def centres(self) -> Array:
+        """Each residue's own row in ``padded``."""
+        return self.starts + self.window // 2
+
     def __getitem__(self, residues: Array | slice) -> Array:
         """Build the windows of some residues, (residues, window × width)."""
         width = self.padded.shape[1]

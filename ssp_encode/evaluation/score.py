@@ -1,44 +1,24 @@
 """`score`: any program's predictions against observed labels."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted, some
-from ssp_encode.choices import LEVEL, SOV_AVERAGES
+from ssp_encode.choices import SOV_AVERAGES
 from ssp_encode.dataset.bootstrap import interval, pooled_units, resampled_sums, unit_sums
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import units
 from ssp_encode.dataset.history import Skipped
-from ssp_encode.dataset.selection import check_states, without
-from ssp_encode.dataset.states import STATES
+from ssp_encode.dataset.selection import check_target, without
+from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError, check_choice
-from ssp_encode.evaluation.matching import Predicted, match, read_predictors
+from ssp_encode.evaluation.matching import Matches, Predicted, match, read_predictors
+from ssp_encode.evaluation.result import Assessment, ChainScores, Difference, Intervals, Rival, Scores
 from ssp_encode.evaluation.significance import sign_flip_test
-from ssp_encode.evaluation.tally import SOVS, Measures, tally
+from ssp_encode.evaluation.tally import Measures, tally
 from ssp_encode.loading.reporting import settle_damage
-from ssp_encode.report.result import Recorded, flattened
-
-
-class Scores(Recorded):
-    """A predictor's scores. `to_frame` has a row for each chain."""
-
-    def plot(self) -> Any:
-        """Draw the confusion matrix."""
-        from ssp_encode.evaluation.figures import confusion_matrix
-
-        return confusion_matrix(self._record["confusion"])
-
-    def _rows(self) -> list[Json]:
-        return [flattened(row) for row in self._record["per_chain"]]
-
-    def _overview(self) -> Any:
-        import pandas as pd
-
-        return pd.DataFrame({name: self._record[name] for name in ("mcc", "precision", "recall")})
 
 
 def score(
@@ -58,139 +38,163 @@ def score(
     Parameters
     ----------
     predicted
-        Files and folders (.ss2, .horiz, JPred, CSV or label files), what ``Model.predict`` yields, or a
+        Files and folders (.ss2, .horiz, JPred, CSV or label files), what `Model.predict` yields, or a
         mapping from ids to strings of states.
+    truth
+        The chains with their observed labels.
     versus
         A second predictor, to be tested against the first on the same chains. Two paths in ``predicted``
         that name the same chains are taken as two predictors too.
-    sov : "mean" or "pooled"
-        Whether SOV is the mean over chains, or pooled over all segments.
-    allow_missing, skip_bad
-        Go on without the chains that have no prediction, or an unusable one. They are listed in the result.
+    states
+        3 or 8.
+    sov
+        ``"mean"`` for SOV's mean over chains, or ``"pooled"`` for SOV over all segments.
+    allow_missing
+        Go on without the chains that have no prediction. They are listed in the result.
+    skip_bad
+        Go on without the chains whose prediction cannot be used. They are listed too.
     s_means
-        As in `load`.
+        What S means in the predictions' label files, as in `load`.
+    seed
+        Seeds the bootstrap and the permutation test.
+
+    Returns
+    -------
+    Result
+        Q3, Q8, the three versions of SOV, and each state's Matthews coefficient, precision and recall.
+
+    Raises
+    ------
+    UsageError
+        If ``states`` or ``sov`` is not one of its choices.
+    DataError
+        If the truth has no labels, or a prediction is missing, damaged or of the wrong length.
+
+    See Also
+    --------
+    ssp_encode.evaluation.sov : The segment overlap of two strings, with its sources.
+
+    Examples
+    --------
+    >>> import ssp_encode
+    >>> truth = ssp_encode.load("demo")
+    >>> all_coil = {chain.id: "C" * len(chain.sequence) for chain in truth}
+    >>> ssp_encode.score(all_coil, truth).to_dict()["recall"]
+    {'H': 0.0, 'E': 0.0, 'C': 1.0}
     """
     check_choice("way to average SOV", sov, SOV_AVERAGES)
-    check_states(truth, states)
+    target = truth.target(states)
+    check_target(truth, target)
     if not truth.chains.states.any():
         raise DataError("the truth has no labels; give label, DSSP or structure files")
-    rivals = read_predictors(predicted, versus, truth, s_means)
-    matched = [match(records, truth, states) for _, records in rivals]
-    faults = {name: fault for _, own in matched for name, fault in own.items()}
-    places = np.arange(len(truth))
-    covered = np.logical_and.reduce([np.isin(places, list(found)) for found, _ in matched])
-    damaged = [Skipped(name, fault) for name, fault in faults.items()]
-    settle_damage(damaged, skip_bad=skip_bad, nothing_left=not covered.any())
-    scorable = truth.class_counts(states).sum(axis=1) > 0
-    without(truth, ~scorable, "without labels")
-    missing = scorable & ~covered & np.array([name not in faults for name in truth.ids])
+    predictors = read_predictors(predicted, versus, truth, s_means)
+    matches = [match(predictor, truth, target) for predictor in predictors]
+    places, skipped = _scorable(truth, target, matches, allow_missing=allow_missing, skip_bad=skip_bad)
+
+    data = truth.select(places)
+    measures = Measures(target, pooled=sov == "pooled")
+    tallies = [_tallies(data, [own.classes[place] for place in places.tolist()], target) for own in matches]
+    unit = pooled_units(units(data), seed)
+    assessments = [
+        _assess(predictor.name, own, unit, measures, seed)
+        for predictor, own in zip(predictors, tallies, strict=True)
+    ]
+    rival = None
+    if len(predictors) == 2:
+        ours, theirs = (unit_sums(own, unit) for own in tallies)
+        rival = Rival(assessments[1], _differences(ours, theirs, measures, seed))
+    per_chain = _chain_scores(data.ids, tallies[0], measures)
+    return Scores(data.scope(target), target, assessments[0], rival, per_chain, skipped, sov, seed)
+
+
+def _scorable(
+    truth: Dataset, target: Target, matches: Sequence[Matches], *, allow_missing: bool, skip_bad: bool
+) -> tuple[Array, list[Skipped]]:
+    """Return the places of the chains with labels and every prediction, and the chains that are skipped."""
+    faults = {chain_id: fault for own in matches for chain_id, fault in own.faults.items()}
+    damaged = [Skipped(chain_id, fault) for chain_id, fault in faults.items()]
+    predicted = np.array([all(place in own.classes for own in matches) for place in range(len(truth))])
+    settle_damage(damaged, skip_bad=skip_bad, nothing_left=not predicted.any())
+
+    has_labels = truth.has_labels(target)
+    without(truth, ~has_labels, "without labels")
+    missing = has_labels & ~predicted & np.array([chain_id not in faults for chain_id in truth.ids])
+    missing_ids = truth.chains.ids[missing]
     if missing.any() and not allow_missing:
-        chains = (
-            f"{counted(int(missing.sum()), 'chain')} of {int(scorable.sum()):,} "
-            f"({some(truth.chains.ids[missing])})"
-        )
+        chains = f"{counted(len(missing_ids), 'chain')} of {int(has_labels.sum()):,} ({some(missing_ids)})"
         raise DataError(f"there is no prediction for {chains}; --allow-missing scores the rest")
     without(truth, missing, "without a prediction")
-    kept = scorable & covered
-    if not kept.any():
+    places = np.flatnonzero(has_labels & predicted)
+    if not len(places):
         raise DataError("no chain has both labels and a prediction")
-
-    data, measures = truth.select(kept), Measures(states, truth.reduction, sov == "pooled")
-    tallies = [_tallies(data, places[kept], found, states) for found, _ in matched]
-    unit = pooled_units(units(data), seed)
-    record = {**_scores(tallies[0], unit, measures, seed), **data.account(states), "sov": sov, "seed": seed}
-    record["skipped"] = list(map(asdict, damaged)) + [
-        {"id": name, "reason": "no prediction"} for name in truth.chains.ids[missing]
-    ]
-    record["predictors"] = [name for name, _ in rivals]
-    record["versus"] = record["difference"] = None
-    if len(rivals) > 1:
-        record["versus"], record["difference"] = (
-            _scores(tallies[1], unit, measures, seed),
-            _difference(tallies, unit, measures, seed),
-        )
-    each = measures(tallies[0])
-    record["per_chain"] = [
-        {"id": name, "residues": int(measures.confusion(row).sum())}
-        | {key: float(each[key][at]) for key in each if each[key].ndim == 1}
-        for at, (name, row) in enumerate(zip(data.ids, tallies[0], strict=True))
-    ]
-    return Scores({**record, "summary": _summary(record)})
+    return places, damaged + [Skipped(chain_id, "no prediction") for chain_id in missing_ids]
 
 
-def _tallies(data: Dataset, places: Array, found: Mapping[int, Array], states: int) -> Array:
-    order = iter(places.tolist())
+def _tallies(data: Dataset, predicted: Sequence[Array], target: Target) -> Array:
+    """Tally each chain, given its predicted classes."""
+    batches = data.batch_slices(1)
     return np.concatenate(
-        [
-            tally(batch, np.concatenate([found[next(order)] for _ in batch.ids]), states)
-            for batch in data.batches()
-        ]
+        [tally(data.select(chains), np.concatenate(predicted[chains]), target) for chains in batches]
     )
 
 
-def _scores(tallies: Array, unit: Array, measures: Measures, seed: int) -> Json:
+def _assess(predictor: str, tallies: Array, unit: Array, measures: Measures, seed: int) -> Assessment:
     total = tallies.sum(axis=0)
-    letters, names = measures.letters(total), STATES[measures.states]
-    intervals = {
-        name: interval(values)
-        if values.ndim == 1
-        else {letter: interval(values[:, names.index(letter)]) for letter in letters}
-        for name, values in measures(resampled_sums(unit_sums(tallies, unit), seed)).items()
-    }
+    by_unit = unit_sums(tallies, unit)
+    listed = measures.listed_classes(total)
+    classes = measures.target.classes
     counts = measures.confusion(total).astype(int)
-    shown = [at for at, letter in enumerate(names) if letter in letters or counts[:, at].any()]
-    return {
-        **measures.named(total, letters),
-        "intervals": intervals if unit.any() else None,
-        "confusion": {
-            names[row]: {names[column]: int(counts[row, column]) for column in shown} for row in shown
+    shown = {
+        letter: place for place, letter in enumerate(classes) if letter in listed or counts[:, place].any()
+    }
+    confusion = {
+        observed: {predicted: int(counts[row, column]) for predicted, column in shown.items()}
+        for observed, row in shown.items()
+    }
+    intervals = _intervals(resampled_sums(by_unit, seed), measures, listed) if len(by_unit) > 1 else None
+    return Assessment(predictor, measures.performance(total, listed), intervals, confusion)
+
+
+def _intervals(replicates: Array, measures: Measures, listed: str) -> Intervals:
+    classes = measures.target.classes
+    return Intervals(
+        overall={key: interval(values) for key, values in measures.overall(replicates).items()},
+        by_class={
+            name: {letter: interval(values[:, classes.index(letter)]) for letter in listed}
+            for name, values in measures.by_class(replicates).items()
         },
-    }
+    )
 
 
-def _difference(tallies: list[Array], unit: Array, measures: Measures, seed: int) -> Json:
+def _differences(ours: Array, theirs: Array, measures: Measures, seed: int) -> dict[str, Difference]:
     """Subtract the second predictor from the first, with paired intervals and a permutation test."""
-    ours, theirs = (unit_sums(own, unit) for own in tallies)
-    exact, resampled = (
-        [measures(how(own)) for own in (ours, theirs)]
-        for how in (lambda own: own.sum(axis=0), lambda own: resampled_sums(own, seed))
-    )
-    names = [name for name in ("q3", "q8", *SOVS) if name in exact[0]]
 
-    def gains(first: Array, second: Array) -> Array:
-        one, other = measures(first), measures(second)
-        return np.stack([one[name] - other[name] for name in names], axis=-1)
+    def gains(our_sums: Array, their_sums: Array) -> Array:
+        their_scores = measures.overall(their_sums)
+        return np.stack(
+            [values - their_scores[key] for key, values in measures.overall(our_sums).items()], axis=-1
+        )
 
+    keys = measures.overall(ours.sum(axis=0))
+    values = gains(ours.sum(axis=0), theirs.sum(axis=0))
+    replicates = gains(resampled_sums(ours, seed), resampled_sums(theirs, seed))
+    p_values = sign_flip_test(ours, theirs, gains, seed)
     return {
-        name: {
-            "value": float(exact[0][name] - exact[1][name]),
-            "interval": interval(resampled[0][name] - resampled[1][name]) if unit.any() else None,
-            "p_value": p_value,
-            "significant": p_value < LEVEL,
-        }
-        for name, p_value in zip(names, sign_flip_test(ours, theirs, gains, seed).tolist(), strict=True)
+        key: Difference(
+            value=float(values[column]),
+            interval=interval(replicates[:, column]) if len(ours) > 1 else None,
+            p_value=float(p_values[column]),
+        )
+        for column, key in enumerate(keys)
     }
 
 
-def _summary(record: Json) -> str:
-    key = f"q{record['states']}"
-    name, where = (
-        key.upper(),
-        f"on {counted(record['residues'], 'residue')} of {counted(record['chains'], 'chain')}",
-    )
-    if record["difference"]:
-        gain = record["difference"][key]
-        verdict = "is significant" if gain["significant"] else "is not significant"
-        return (
-            f"{name} is {100 * record[key]:.1f} for {record['predictors'][0]} and "
-            f"{100 * record['versus'][key]:.1f} for {record['predictors'][1]}, "
-            f"{where}. The difference {verdict} (p = {gain['p_value']:.2g}, paired permutation test)."
+def _chain_scores(ids: Sequence[str], tallies: Array, measures: Measures) -> list[ChainScores]:
+    scores = measures.overall(tallies)
+    residues = measures.confusion(tallies).sum(axis=(1, 2))
+    return [
+        ChainScores(
+            chain_id, int(residues[chain]), {key: float(values[chain]) for key, values in scores.items()}
         )
-    bounds = record["intervals"] and " (95% interval {:.1f} to {:.1f})".format(
-        *(100 * b for b in record["intervals"][key])
-    )
-    how = "pooled" if record["sov"] == "pooled" else "mean over chains"
-    return (
-        f"{name} is {100 * record[key]:.1f}{bounds or ''} and SOV'99 is "
-        f"{100 * record['sov99']:.1f} ({how}), {where}."
-    )
+        for chain, chain_id in enumerate(ids)
+    ]

@@ -1,4 +1,4 @@
-"""Tests of whether methods differ, over chains, folds and data sets (Demšar 2006)."""
+"""The test of whether two predictors differ on the same chains."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from ssp_encode._util.types import Array
 
-_PERMUTATIONS, _PERMUTATIONS_AT_ONCE = 10_000, 500
+_PERMUTATIONS = 10_000
+_PERMUTATIONS_AT_ONCE = 500
 
 
 def sign_flip_test(ours: Array, theirs: Array, gains: Callable[[Array, Array], Array], seed: int) -> Array:
@@ -14,9 +15,13 @@ def sign_flip_test(ours: Array, theirs: Array, gains: Callable[[Array, Array], A
 
     ``gains`` maps the two column sums to the differences that are tested.
     """
-    random, first, second = np.random.default_rng(seed), ours.sum(axis=0), theirs.sum(axis=0)
-    seen, extreme = np.abs(gains(first, second)), 0
+    random = np.random.default_rng(seed)
+    our_total = ours.sum(axis=0)
+    their_total = theirs.sum(axis=0)
+    seen = np.abs(gains(our_total, their_total))
+    as_extreme = 0
     for _ in range(_PERMUTATIONS // _PERMUTATIONS_AT_ONCE):
-        moved = random.integers(2, size=(_PERMUTATIONS_AT_ONCE, len(ours))).astype(float) @ (ours - theirs)
-        extreme += (np.abs(gains(first - moved, second + moved)) >= seen - 1e-12).sum(axis=0)
-    return np.asarray((extreme + 1) / (_PERMUTATIONS + 1))
+        swapped = random.integers(2, size=(_PERMUTATIONS_AT_ONCE, len(ours)))
+        moved = swapped.astype(float) @ (ours - theirs)
+        as_extreme += (np.abs(gains(our_total - moved, their_total + moved)) >= seen - 1e-12).sum(axis=0)
+    return np.asarray((as_extreme + 1) / (_PERMUTATIONS + 1))

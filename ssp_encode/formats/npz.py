@@ -11,6 +11,7 @@ from ssp_encode._util.types import Array
 from ssp_encode.dataset.checks import check_dataset, object_array
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
 from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.target import Target
 from ssp_encode.formats.arrays import archive, has_member, member
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
@@ -19,7 +20,7 @@ from ssp_encode.formats.stored_records import records_of
 _MANIFEST = "ssp_encode"
 
 
-def write(data: Dataset, path: Path, states: int) -> None:
+def write(data: Dataset, path: Path, target: Target) -> None:
     """Write a whole data set, which must fit in memory."""
     table = data.chains
     manifest = {
@@ -30,7 +31,7 @@ def write(data: Dataset, path: Path, states: int) -> None:
         _MANIFEST: np.array(json.dumps(manifest)),
         "ids": table.ids.astype(str),
         "offsets": np.append(0, np.cumsum(table.lengths)),
-        "y": data.classes(states),
+        "y": data.labels(target),
         **{name: getattr(table, name) for name in ("states", "split", "group")},
         **{name: data.read(name) for name in RESIDUE_COLUMNS},
     }

@@ -9,7 +9,7 @@ from ssp_encode._util.types import PathLike
 from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Facts, Skipped
-from ssp_encode.dataset.states import check_reduction
+from ssp_encode.dataset.target import check_reduction
 from ssp_encode.errors import DataError, UsageError, check_choice
 from ssp_encode.formats.record import ReadOptions
 from ssp_encode.formats.registry import ROLES

@@ -1,6 +1,6 @@
 """The metrics for any table of features and classes."""
 
-from collections.abc import Sequence
+import math
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,61 +11,97 @@ from ssp_encode.errors import DataError
 from ssp_encode.metrics.linear import fit_linear
 from ssp_encode.metrics.maxsum import correlation_ratios, crmss
 from ssp_encode.metrics.moments import Moments
+from ssp_encode.metrics.score import Score
 
 FOLDS = 5
-Scores = dict[str, float | None]
-
-
-def named(values: Array, classes: Sequence[str]) -> Scores:
-    """Name a row of scores by class and ``num``; NaN becomes None."""
-    return {
-        name: float(value) if np.isfinite(value) else None
-        for name, value in zip([*classes, "num"], values, strict=True)
-    }
+_COLUMNS_AT_ONCE = 64  # keeps the Gram matrices small where only their diagonals are needed
 
 
 def score_table(
     X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None, alpha: float = 1.0, seed: int = 0
-) -> dict[str, Scores]:
-    """Score how well the columns of ``X`` tell the classes ``y`` apart.
+) -> dict[str, dict[str, float | None]]:
+    """Score how well the columns of a table tell its classes apart.
 
-    Returns ``{"mdm", "crmss", "wcrm", "heldout"}``, each with a value per class and ``"num"``. MDM's ``num``
-    numbers the classes 1, 2, 3 ... in sorted order. Rows of one group share a held-out fold.
+    Parameters
+    ----------
+    X
+        The features, (rows, columns).
+    y
+        Each row's class.
+    groups
+        Each row's group. The rows of one group share a held-out fold.
+    alpha
+        The weight of redundancy in CR-MSS.
+    seed
+        Seeds the folds.
 
+    Returns
+    -------
+    dict
+        ``"mdm"``, ``"crmss"``, ``"wcrm"`` and ``"heldout"``, each with a value per class and the overall
+        one, ``"num"``. For MDM's ``num``, the classes are numbered 1, 2, 3 ... in sorted order.
+
+    Raises
+    ------
+    DataError
+        If there is only one class, or fewer than five rows or groups.
+
+    References
+    ----------
+    Armano and Tamponi, *Exploiting Correlation-based Metrics to Assess Encoding Techniques*, define the
+    first three metrics.
+
+    Examples
+    --------
     >>> score_table([[0], [1], [0], [1], [4], [5], [4], [5]], list("aaaabbbb"))["mdm"]["num"]  # 16/17
     0.94117647...
     """
-    from sklearn.model_selection import GroupKFold
-
     table, names, classes = _checked(X, y)
     units = np.arange(len(table)) if groups is None else np.asarray(groups)
-    if len(np.unique(units)) < FOLDS:
-        raise DataError(f"held-out scores need at least {FOLDS} rows or groups, not {len(np.unique(units))}")
-    folds = np.empty(len(table), int)
-    for fold, (_, rows) in enumerate(
-        GroupKFold(FOLDS, shuffle=True, random_state=seed).split(table, groups=units)
-    ):
-        folds[rows] = fold
-    moments, sizes = Moments.of_table(table, classes, len(names), folds), [table.shape[1]]
-    fit = fit_linear(moments, sizes, np.arange(1.0, len(names) + 1))
-    scores = (fit.mdm, crmss(moments, sizes, alpha), fit.wcrm, fit.heldout)
-    return {metric: named(values[0], names) for metric, values in zip(METRICS, scores, strict=True)}
+    moments = Moments.of_table(table, classes, len(names), _folds(units, seed))
+    sizes = [table.shape[1]]
+    fit = fit_linear(moments, sizes, coding=np.arange(1.0, len(names) + 1))
+    scores = fit.scores() | {"crmss": crmss(moments, sizes, alpha)}
+    return {metric: dict(Score.of(scores[metric][0], names).values) for metric in METRICS}
 
 
 def correlation_ratio(X: ArrayLike, y: ArrayLike) -> Array:
-    """Return η² of each column, as a score function for scikit-learn's ``SelectKBest``.
+    """Measure each column's between-class share of its variance, η².
 
-    For a single column, CR-MSS and WCRM both equal η².
+    It serves as a score function for scikit-learn's ``SelectKBest``. For a single column, CR-MSS and WCRM
+    both equal η².
+
+    Parameters
+    ----------
+    X
+        The features, (rows, columns).
+    y
+        Each row's class.
+
+    Returns
+    -------
+    numpy.ndarray
+        A value from 0 to 1 for each column; 0 for a constant one.
+
+    Raises
+    ------
+    DataError
+        If there is only one class.
+
+    Examples
+    --------
+    >>> correlation_ratio([[0, 0], [0, 1], [2, 0], [2, 1]], list("aabb")).tolist()
+    [1.0, 0.0]
     """
     table, names, classes = _checked(X, y)
-    ratios = [
-        correlation_ratios(Moments.of_table(part, classes, len(names), np.zeros(len(table), int)))[:, -1]
-        for part in np.array_split(table, -(-table.shape[1] // 64), axis=1)  # keeps the Gram matrices small
-    ]
-    return np.concatenate(ratios)
+    one_fold = np.zeros(len(table), int)
+    parts = np.array_split(table, math.ceil(table.shape[1] / _COLUMNS_AT_ONCE), axis=1)
+    ratios = [correlation_ratios(Moments.of_table(part, classes, len(names), one_fold)) for part in parts]
+    return np.concatenate(ratios)[:, -1]
 
 
 def _checked(X: ArrayLike, y: ArrayLike) -> tuple[Array, list[str], Array]:
+    """Return the features, the classes' names, and each row's class number."""
     from sklearn.utils import check_X_y
 
     table, labels = check_X_y(X, y, dtype=np.float64)
@@ -73,3 +109,16 @@ def _checked(X: ArrayLike, y: ArrayLike) -> tuple[Array, list[str], Array]:
     if len(names) < 2:
         raise DataError(f"every row has the class {names[0]!s}; at least two classes are needed")
     return table, [str(name) for name in names], classes
+
+
+def _folds(units: Array, seed: int) -> Array:
+    from sklearn.model_selection import GroupKFold
+
+    count = len(np.unique(units))
+    if count < FOLDS:
+        raise DataError(f"held-out scores need at least {FOLDS} rows or groups, not {count}")
+    folds = np.empty(len(units), int)
+    splits = GroupKFold(FOLDS, shuffle=True, random_state=seed).split(units, groups=units)
+    for fold, (_, rows) in enumerate(splits):
+        folds[rows] = fold
+    return folds

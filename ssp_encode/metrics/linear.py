@@ -27,6 +27,10 @@ class LinearFit:
     intercepts: Array  # (folds, sizes, classes)
     shares: Array  # (features, sizes, classes): parts of each class's R² that add up to it
 
+    def scores(self) -> dict[str, Array]:
+        """Return the three metrics by name."""
+        return {"mdm": self.mdm, "wcrm": self.wcrm, "heldout": self.heldout}
+
 
 def class_scatter(counts: Array) -> Array:
     """Return the sums of squares and products of class indicators about their means."""

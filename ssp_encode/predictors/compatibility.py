@@ -1,25 +1,26 @@
 """Whether new data has the tracks that a model was trained on."""
 
+from collections.abc import Mapping
+
 from ssp_encode._util.messages import note
-from ssp_encode._util.types import Json
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.origin import Origin
 from ssp_encode.errors import DataError
+from ssp_encode.predictors.record import TrainedTrack
 
 
-def check_tracks(trained: Json, data: Dataset) -> None:
+def check_tracks(trained: Mapping[str, TrainedTrack], data: Dataset) -> None:
     """Refuse a track that is absent or of another width, and warn of one of another origin."""
-    for name, known in trained.items():
+    for name, expected in trained.items():
         if name not in data.tracks:
-            raise DataError(f"the model needs {Origin.from_dict(known['origin']).how_to_add(name)}")
-        if (width := data.tracks[name].values.shape[1]) != known["width"]:
+            raise DataError(f"the model needs {expected.origin.how_to_add(name)}")
+        given = data.tracks[name]
+        if given.width != expected.width:
             raise DataError(
-                f"the track {name} has {width} values a residue, "
-                f"but the model was trained on {known['width']}"
+                f"the track {name} has {given.width} values per residue, "
+                f"but the model was trained on {expected.width}"
             )
-        then, now = Origin.from_dict(known["origin"]).maker, data.tracks[name].origin.maker
-        if then != now:
+        if given.origin.maker != expected.origin.maker:
             note(
-                f"the model was trained on {name} from {then}, but this {name} is from {now}; "
-                "expect lower accuracy"
+                f"the model was trained on {name} from {expected.origin.maker}, "
+                f"but this {name} is from {given.origin.maker}; expect lower accuracy"
             )

@@ -13,19 +13,49 @@ if TYPE_CHECKING:
 
 
 def load_model(path: PathLike) -> "Model":
-    """Open a model that `train` made. The file holds no code, and none is run."""
+    """Open a saved model. The file holds no code, and none is run.
+
+    Parameters
+    ----------
+    path
+        A file that `Model.save` or ``ssp-encode train`` wrote, with this or any earlier release.
+
+    Returns
+    -------
+    Model
+        The predictor.
+
+    Raises
+    ------
+    DataError
+        If the file is missing, damaged, no model, or of a newer format.
+    ProgramError
+        If the extra ``train`` is missing.
+
+    Examples
+    --------
+    >>> import ssp_encode
+    >>> ssp_encode.train(ssp_encode.load("demo"), "psoh", 3, epochs=1).save("psoh.model")
+    >>> ssp_encode.load_model("psoh.model").record["window"]
+    3
+    """
     require_extra("train", "torch", "safetensors")
-    record, weights, learnt, hashes = read_model(Path(path))
+    saved = read_model(Path(path))
     import torch
 
+    from ssp_encode.predictors.architectures import ARCHITECTURES
     from ssp_encode.predictors.model import Model
-    from ssp_encode.predictors.networks import make_network
 
+    record = saved.record
     try:
         with torch.device("meta"):  # the record's sizes allocate nothing until the weights confirm them
-            network = make_network(record["model"], len(weights["mean"]), record["window"], record["states"])
-        network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()}, assign=True)
-        return Model(record, Encoder.parse(record["encoder"]).restored(learnt), network, hashes)
+            network = ARCHITECTURES[record.model].build(
+                len(saved.weights["mean"]), record.window, record.target
+            )
+        network.load_state_dict(
+            {name: torch.tensor(values) for name, values in saved.weights.items()}, assign=True
+        )
+        return Model(record, Encoder.parse(record.encoder).restored(saved.learnt), network, saved.hashes)
     except (RuntimeError, ValueError, KeyError, TypeError) as error:
         raise DataError(
             f"{path}: the model's weights do not fit its record ({str(error).splitlines()[0]})"

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,77 +10,129 @@ from ssp_encode._util.types import Array, Json, PathLike
 from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.chain import Chain, Prediction
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import encodable, note_other_rule, note_overlap
-from ssp_encode.dataset.states import STATES, spell
+from ssp_encode.dataset.selection import encodable
+from ssp_encode.dataset.warnings import note_other_rule, note_overlap
+from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
 from ssp_encode.evaluation.tally import tally
 from ssp_encode.loading.assembly import as_dataset
 from ssp_encode.predictors.compatibility import check_tracks
-from ssp_encode.predictors.model_file import write_model
+from ssp_encode.predictors.model_file import SavedModel, write_model
 from ssp_encode.predictors.networks import Inputs, Network
+from ssp_encode.predictors.record import ModelRecord
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Model:
-    """A network with all that is needed to feed it. `record`, `predict` and `save` are public."""
+    """A trained predictor, as `train` and `load_model` return it.
 
-    record: Json  # model, encoder, window, states, reduction, tracks, training, validation
+    `record`, `predict` and `save` are public.
+    """
+
+    description: ModelRecord
     _encoder: Encoder
     _network: Network
     _hashes: Array  # of the training sequences
 
     def __repr__(self) -> str:
-        window = self.record["window"] and f" at window {self.record['window']}"
-        return f"<Model: {self.record['model']} on {self.record['encoder']}{window or ''}>"
+        return f"<Model: {self.description}>"
+
+    @property
+    def record(self) -> Json:
+        """What ``ssp-encode train --json`` prints: the network, its inputs, and how it was trained."""
+        return self.description.to_dict()
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
-        """Write the model as one safetensors file."""
+        """Write the model as one safetensors file, which `load_model` opens.
+
+        Parameters
+        ----------
+        path
+            The file to write. It appears whole or not at all.
+        force
+            Replace the file if it exists.
+
+        Raises
+        ------
+        DataError
+            If the file exists and ``force`` is not set, or cannot be written.
+        """
         weights = {name: values.cpu().numpy() for name, values in self._network.state_dict().items()}
-        write_model(path, self.record, weights, self._encoder.learnt(), self._hashes, force=force)
+        write_model(
+            path, SavedModel(self.description, weights, self._encoder.learnt(), self._hashes), force=force
+        )
 
     def predict(self, data: Dataset | Sequence[Chain | str], *, device: str = "auto") -> Iterator[Prediction]:
-        """Yield a `Prediction` for each chain, reading the data in batches."""
+        """Predict each chain's states, reading the data in batches.
+
+        Chains that lack their sequence or one of the model's tracks are left out, with a note.
+
+        Parameters
+        ----------
+        data
+            A `Dataset`, or a list of `Chain` objects or of sequences.
+        device
+            Where torch runs: ``"auto"``, ``"cpu"``, ``"cuda"`` or ``"mps"``.
+
+        Returns
+        -------
+        iterator of Prediction
+            One per chain, in order.
+
+        Raises
+        ------
+        DataError
+            If the data lacks a track that the model needs, or has it in another width.
+        ProgramError
+            If the device is missing.
+
+        Examples
+        --------
+        >>> import ssp_encode
+        >>> model = ssp_encode.train(ssp_encode.load("demo"), "psoh", 3, epochs=1)
+        >>> (prediction,) = model.predict(["MQIFVKTLTGK"])
+        >>> prediction.probabilities.shape
+        (11, 3)
+        """
         return self.predictions(self.usable(as_dataset(data)), device)
 
     def usable(self, data: Dataset) -> Dataset:
         """Keep the chains that the model can read, and say what would make its predictions mislead."""
-        check_tracks(self.record["tracks"], data)
-        data = encodable(data, self.record["tracks"])
+        check_tracks(self.description.tracks, data)
+        data = encodable(data, self.description.tracks)
         note_overlap(self._hashes, data)
-        note_other_rule(self.record["training"]["g_as_helix"], data)
+        note_other_rule(self.description.training.g_as_helix, data)
         return data
 
     def predictions(self, data: Dataset, device: str) -> Iterator[Prediction]:
         """As `predict`, for chains that are `usable`."""
-        states = self.record["states"]
+        target = self.description.target
         for batch, probabilities in self._probabilities(data, device):
-            sequence, letters = (
-                batch.read("sequence").tobytes().decode(),
-                spell(probabilities.argmax(axis=1), states),
-            )
-            for name, rows in zip(batch.ids, batch.spans(), strict=True):
-                yield Prediction(name, sequence[rows], letters[rows], probabilities[rows], STATES[states])
+            sequence = batch.read("sequence").tobytes().decode()
+            states = target.spell(probabilities.argmax(axis=1))
+            for chain_id, rows in zip(batch.ids, batch.spans(), strict=True):
+                yield Prediction(chain_id, sequence[rows], states[rows], probabilities[rows], target.classes)
 
-    def tally(self, data: Dataset, device: str) -> Any:
+    def tally(self, data: Dataset, device: str) -> Array:
         """Return the sum of `evaluation.tally` over labelled chains that are `usable`."""
-        batches = self._probabilities(data, device)
-        return sum(
-            tally(batch, values.argmax(axis=1), self.record["states"]).sum(axis=0)
-            for batch, values in batches
-        )
+        sums = [
+            tally(batch, probabilities.argmax(axis=1), self.description.target).sum(axis=0)
+            for batch, probabilities in self._probabilities(data, device)
+        ]
+        return np.asarray(np.sum(sums, axis=0))
 
     def _probabilities(self, data: Dataset, device: str) -> Iterator[tuple[Dataset, Array]]:
         device = choose_device(device)
         network = self._network.to(device)
-        for batch in data.batches(len(network.mean)):
+        for batch in encoded(data, self._encoder, network.window, self.description.target):
             with torch.inference_mode():
-                inputs = Inputs.of(batch, self._encoder, network.gap, device)
+                inputs = Inputs.of(batch.windows, device)
                 network.standardise(inputs)
                 probabilities = network.logits(inputs).softmax(dim=1).cpu().numpy()
             if not np.isfinite(probabilities).all():
                 raise DataError(
-                    f"{self.record['encoder']} has values too large for float32, "
-                    f"in or after the chain {batch.ids[0]}"
+                    f"{self._encoder.name} has values too large for float32, "
+                    f"in or after the chain {batch.chains.ids[0]}"
                 )
-            yield batch, probabilities
+            yield batch.chains, probabilities

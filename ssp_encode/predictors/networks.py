@@ -1,6 +1,7 @@
 """The networks, and how each is fed. Every random draw comes from a generator of the network's own."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,10 @@ from torch.nn import functional
 
 from ssp_encode._util.segments import spaced
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.target import NO_CLASS, Target
+from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.encoders.windows import Windows
 
 # Saved models rely on these sizes: a change needs a new version of the model file.
 HIDDEN_UNITS = 75
@@ -18,7 +22,7 @@ MEMBERS = 4
 CHANNELS = 64
 KERNEL = 5
 DILATIONS = (1, 2, 4, 8, 1)
-GAP = max(DILATIONS) * (KERNEL // 2)  # empty rows that keep one layer from reaching across two segments
+_SCALING_RESIDUES = 50_000
 _ROWS_AT_ONCE = 8192
 
 
@@ -30,15 +34,37 @@ class Inputs:
     rows: Tensor  # (residues,): each residue's row
 
     @classmethod
-    def of(cls, data: Dataset, encoder: Encoder, gap: int, device: str) -> "Inputs":
-        width = encoder.width(data)
-        rows, length = spaced(np.concatenate([batch.segments() for batch in data.batches()]), gap)
-        values, at = np.zeros((length, width), np.float32), 0
-        for batch in data.batches(width):
-            with np.errstate(over="ignore"):  # training and prediction refuse what is not finite
-                values[rows[at : at + batch.residues]] = encoder(batch)
-            at += batch.residues
-        return cls(torch.from_numpy(values).to(device), torch.from_numpy(rows).to(device))
+    def of(cls, windows: Windows, device: str) -> "Inputs":
+        return cls(torch.from_numpy(windows.padded).to(device), torch.from_numpy(windows.centres).to(device))
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A whole data set's inputs, and a class for each residue; NO_CLASS where it is context only."""
+
+    inputs: Inputs
+    classes: Tensor
+
+    @classmethod
+    def of(cls, data: Dataset, encoder: Encoder, window: int, target: Target, device: str) -> "Samples":
+        """Copy each batch into its place in one array, so that the data is never held twice."""
+        segments = np.concatenate([batch.segments() for batch in data.batches()])
+        rows, length = spaced(segments, window // 2)
+        values = np.zeros((length, encoder.width(data)), np.float32)
+        classes = np.empty(len(rows), np.int64)
+        start = 0
+        for batch in encoded(data, encoder, window, target):
+            first_row = rows[start] - window // 2
+            values[first_row : first_row + len(batch.windows.padded)] = batch.windows.padded
+            classes[start : start + batch.chains.residues] = batch.labels
+            start += batch.chains.residues
+        inputs = Inputs.of(Windows(values, rows - window // 2, window), device)
+        return cls(inputs, torch.from_numpy(classes).to(device))
+
+    def labelled(self) -> tuple[Tensor, Tensor]:
+        """Return the rows of the residues that have a class, and those classes."""
+        has_class = self.classes != NO_CLASS
+        return self.inputs.rows[has_class], self.classes[has_class]
 
 
 class Network(nn.Module):
@@ -46,10 +72,10 @@ class Network(nn.Module):
 
     mean: Tensor
     scale: Tensor
-    gap: int
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, window: int) -> None:
         super().__init__()
+        self.window = window  # the most rows that one layer reads at once
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("scale", torch.ones(width))
 
@@ -60,9 +86,8 @@ class Network(nn.Module):
                 bound = 1 / math.sqrt(layer.weight[0].numel())
                 for values in layer.parameters():
                     values.data.copy_(torch.empty(values.shape).uniform_(-bound, bound, generator=generator))
-        deviation, mean = torch.std_mean(
-            inputs.values[inputs.rows[:: len(inputs.rows) // 50_000 + 1]], dim=0, correction=0
-        )
+        sample = inputs.values[inputs.rows[:: len(inputs.rows) // _SCALING_RESIDUES + 1]]
+        deviation, mean = torch.std_mean(sample, dim=0, correction=0)
         self.mean.copy_(mean)
         self.scale.copy_(torch.where(deviation > 1e-6 * mean.abs(), deviation, 1))
 
@@ -78,15 +103,17 @@ class Network(nn.Module):
 class Perceptron(Network):
     """One hidden layer over a window."""
 
-    def __init__(self, width: int, window: int, classes: int, *, logistic: bool) -> None:
-        super().__init__(width)
-        self.gap, self._activation = window // 2, torch.sigmoid if logistic else torch.relu
-        self.hidden, self.output = nn.Linear(width * window, HIDDEN_UNITS), nn.Linear(HIDDEN_UNITS, classes)
+    def __init__(self, width: int, window: int, classes: int, activation: Callable[[Tensor], Tensor]) -> None:
+        super().__init__(width, window)
+        self._activation = activation
+        self.hidden = nn.Linear(width * window, HIDDEN_UNITS)
+        self.output = nn.Linear(HIDDEN_UNITS, classes)
 
     def forward(self, values: Tensor, rows: Tensor) -> Tensor:
         """Gather the windows around these rows, and give their logits."""
-        windows = values.view(-1).unfold(0, self.hidden.in_features, values.shape[1])
-        logits: Tensor = self.output(self._activation(self.hidden(windows.index_select(0, rows - self.gap))))
+        every_window = values.view(-1).unfold(0, self.hidden.in_features, values.shape[1])
+        windows = every_window.index_select(0, rows - self.window // 2)
+        logits: Tensor = self.output(self._activation(self.hidden(windows)))
         return logits
 
     def logits(self, inputs: Inputs) -> Tensor:
@@ -98,7 +125,8 @@ class Convolutions(nn.Module):
 
     def __init__(self, width: int, classes: int) -> None:
         super().__init__()
-        self.stem, self.output = nn.Linear(width, CHANNELS), nn.Linear(CHANNELS, classes)
+        self.stem = nn.Linear(width, CHANNELS)
+        self.output = nn.Linear(CHANNELS, classes)
         self.norms = nn.ModuleList(nn.LayerNorm(CHANNELS) for _ in range(len(DILATIONS) + 1))
         self.convolutions = nn.ModuleList(
             nn.Conv1d(CHANNELS, CHANNELS, KERNEL, dilation=step) for step in DILATIONS
@@ -108,41 +136,43 @@ class Convolutions(nn.Module):
     def forward(self, values: Tensor, present: Tensor, noise: Tensor | None = None) -> Tensor:
         """Give logits for rows of which ``present`` marks the residues. ``noise`` holds dropout's factors."""
         state = self.stem(values)
-        for at, step in enumerate(DILATIONS):
-            # Channels stay last, where processors convolve fastest; as an image, the rows need no copy.
-            image = (self.norms[at](state) * present).T[None, :, None]
-            kernel, bias = (self.convolutions.get_parameter(f"{at}.{name}") for name in ("weight", "bias"))
-            spread = functional.conv2d(
-                image, kernel[:, :, None], bias, 1, (0, step * (KERNEL // 2)), (1, step)
-            )
-            hidden = functional.gelu(spread[0, :, 0].T)
-            state = state + self.mixers[at](hidden if noise is None else hidden * noise[at])
+        for layer in range(len(DILATIONS)):
+            hidden = functional.gelu(self._convolved(self.norms[layer](state) * present, layer))
+            if noise is not None:
+                hidden = hidden * noise[layer]
+            state = state + self.mixers[layer](hidden)
         logits: Tensor = self.output(self.norms[-1](state))
         return logits
+
+    def _convolved(self, rows: Tensor, layer: int) -> Tensor:
+        """Channels stay last, where processors convolve fastest. Seen as an image, the rows need no copy."""
+        kernel = self.convolutions.get_parameter(f"{layer}.weight")
+        bias = self.convolutions.get_parameter(f"{layer}.bias")
+        step = DILATIONS[layer]
+        image = rows.T[None, :, None]
+        convolved = functional.conv2d(
+            image, kernel[:, :, None], bias, padding=(0, step * (KERNEL // 2)), dilation=(1, step)
+        )
+        return convolved[0, :, 0].T
 
 
 class Committee(Network):
     """Several `Convolutions`, trained apart, whose logits are averaged."""
 
-    gap = GAP
-
     def __init__(self, width: int, classes: int) -> None:
-        super().__init__(width)
+        super().__init__(width, window=max(DILATIONS) * (KERNEL - 1) + 1)
         self.members = nn.ModuleList(Convolutions(width, classes) for _ in range(MEMBERS))
 
     def forward(self, values: Tensor, present: Tensor) -> Tensor:
         return torch.stack([member(values, present) for member in self.members]).mean(dim=0)
 
     def logits(self, inputs: Inputs) -> Tensor:
+        """Go through the rows in stretches, each with the margins that all layers together reach into."""
         present = torch.zeros_like(inputs.values[:, :1]).index_fill_(0, inputs.rows, 1)
-        reach, parts = sum(DILATIONS) * (KERNEL // 2), []
+        reach = sum(DILATIONS) * (KERNEL // 2)
+        stretches = []
         for start in range(0, len(present), _ROWS_AT_ONCE):
             seen = slice(max(start - reach, 0), start + _ROWS_AT_ONCE + reach)
-            parts.append(self(inputs.values[seen], present[seen])[start - seen.start :][:_ROWS_AT_ONCE])
-        return torch.cat(parts)[inputs.rows]
-
-
-def make_network(kind: str, width: int, window: int | None, classes: int) -> Network:
-    if kind == "cnn":
-        return Committee(width, classes)
-    return Perceptron(width, window or 1, classes, logistic=kind == "paper-mlp")
+            with_margins = self(inputs.values[seen], present[seen])
+            stretches.append(with_margins[start - seen.start :][:_ROWS_AT_ONCE])
+        return torch.cat(stretches)[inputs.rows]

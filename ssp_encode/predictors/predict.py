@@ -12,26 +12,27 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.errors import UsageError
 from ssp_encode.formats.export import header
 from ssp_encode.formats.probabilities import csv_prediction
-from ssp_encode.formats.psipred import horiz_text, ss2_text
+from ssp_encode.formats.psipred import PSIPRED_STATES, horiz_text, ss2_text
 
 if TYPE_CHECKING:
     from ssp_encode.predictors.model import Model
 
 _WRITERS: dict[str, Callable[[Prediction], str]] = {
-    "ss2": lambda one: ss2_text(one.sequence, one.states, one.probabilities),
-    "horiz": lambda one: horiz_text(one.sequence, one.states, one.probabilities),
-    "fasta": lambda one: f"{header(one.id)}{one.states}\n",
+    "ss2": ss2_text,
+    "horiz": horiz_text,
+    "fasta": lambda prediction: f"{header(prediction.id)}{prediction.states}\n",
     "csv": csv_prediction,
 }
+_PSIPRED_FORMATS = ("ss2", "horiz")
 
 
 def write_predictions(
     model: "Model", data: Dataset, folder: PathLike, kind: str | None, *, device: str, force: bool
 ) -> int:
     """Write ``<id>.<kind>`` for every chain, or nothing; return the number of files."""
-    eight = model.record["states"] == 8
-    kind = kind or ("csv" if eight else "ss2")
-    if eight and kind in ("ss2", "horiz"):
+    fits_psipred = model.description.target.classes == PSIPRED_STATES
+    kind = kind or ("ss2" if fits_psipred else "csv")
+    if kind in _PSIPRED_FORMATS and not fits_psipred:
         raise UsageError(
             f".{kind} files hold three states, and this model predicts eight; use --format csv or fasta"
         )

@@ -12,7 +12,7 @@ from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import components, hold_out
 from ssp_encode.dataset.history import Resemblance
-from ssp_encode.dataset.selection import marked, without
+from ssp_encode.dataset.selection import count_and_name, marked, without
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.programs.mmseqs import HomologySearch
 from ssp_encode.programs.running import Runner
@@ -148,7 +148,7 @@ def _grouped(data: Dataset, search: HomologySearch) -> Dataset:
 
 def _culled(data: Dataset) -> Dataset:
     """Keep each group's best chain: a test chain if it has one, then by scored residues, then by length."""
-    scored_residues = data.class_counts(3).sum(axis=1)
+    scored_residues = data.counts(data.target()).sum(axis=1)
     best_first = np.lexsort((-data.chains.lengths, -scored_residues, ~marked(data, "test")))
     _, firsts = np.unique(data.chains.group[best_first], return_index=True)
     return data.select(np.sort(best_first[firsts]))
@@ -171,8 +171,5 @@ def _note_leaks(data: Dataset) -> None:
     groups = data.chains.group
     leaking = ~is_test & np.isin(groups, groups[is_test])
     if leaking.any():
-        note(
-            f"{counted(int(leaking.sum()), 'chain')} outside the test set "
-            f"({some(data.chains.ids[leaking], 3)}) "
-            "share a group with a test chain; --cull or --test mends that"
-        )
+        chains = count_and_name(data, leaking, "outside the test set")
+        note(f"{chains} share a group with a test chain; --cull or --test mends that")

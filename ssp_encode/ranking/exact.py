@@ -16,33 +16,57 @@ from ssp_encode.metrics.linear import fit_linear
 from ssp_encode.metrics.maxsum import crmss
 from ssp_encode.metrics.moments import Moments, outward
 from ssp_encode.ranking.channels import Channels
-from ssp_encode.ranking.study import Study
+from ssp_encode.ranking.study import Fits, Grid, Scored, Study
 
-Grid = Mapping[Encoder, Sequence[int]]
-_PSOH, _SCMA = Encoder.parse("psoh"), Encoder.parse("scma")
-
-
-@dataclass(frozen=True, eq=False)
-class Fits:
-    """Least-squares fits at each window, each made without one fold, as they apply to `Windows`."""
-
-    channels: Channels
-    weights: Array  # (folds, widest window × channels, windows, classes)
-    intercepts: Array  # (folds, windows, classes)
-    widest: int
+_PSOH = Encoder.parse("psoh")
+_SCMA = Encoder.parse("scma")
 
 
-@dataclass(frozen=True, eq=False)
-class Scored:
-    """One encoder at each of its windows."""
+@dataclass(frozen=True)
+class ExactScorer:
+    """Reads the data once for each encoder.
 
-    scores: Mapping[str, Array]  # by metric, (windows, classes + 1)
-    positions: Array | None = None  # (windows, widest window, classes): each position's part of R²
-    fits: Fits | None = None
+    ``scma`` needs no pass of its own: it is an invertible map of ``psoh``, so only its CR-MSS differs.
+    """
+
+    alpha: float
+
+    def __call__(
+        self, study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
+    ) -> dict[Encoder, Scored]:
+        passes = {_read_as(encoder): windows for encoder, windows in grid.items()}
+        every_channels = [Channels.of(encoder, study.data) for encoder in passes]
+
+        def tasks(channels: Channels) -> Iterator[Task]:
+            encoder = channels.encoder
+            for chunk in study.chunks(encoder.width(study.data), encoder.tracks, workers):
+                yield partial(_chunk_sums, chunk, channels, passes[encoder][-1])
+
+        found = {}
+        chunks = study.chunk_count(encoder.width(study.data) for encoder in passes)
+        with progress("Scoring chunks", chunks) as advance:
+            totals = workers.sums(map(tasks, every_channels), advance)
+            for channels, total in zip(every_channels, totals, strict=True):
+                moments = expand([total.sums[fold] for fold in sorted(total.sums)])
+                sizes = study.sizes(channels.encoder, passes[channels.encoder])
+                linear = _least_squares(moments, channels, sizes, study.coding)
+                pooled = channels.originals(moments.total())
+                for encoder in grid:
+                    if _read_as(encoder) == channels.encoder:
+                        own_moments = pooled.mapped(blosum62()) if encoder == _SCMA else pooled
+                        scores = {**linear.scores, "crmss": crmss(own_moments, sizes, self.alpha)}
+                        found[encoder] = replace(linear, scores=scores)
+        return {encoder: found[encoder] for encoder in grid}
+
+
+def _read_as(encoder: Encoder) -> Encoder:
+    return _PSOH if encoder == _SCMA else encoder
 
 
 @dataclass(frozen=True)
 class _ByFold:
+    """The moments of some chunks, for the folds that they have."""
+
     sums: Mapping[int, LagSums]
 
     def __add__(self, other: "_ByFold") -> "_ByFold":
@@ -51,56 +75,31 @@ class _ByFold:
 
 
 def _chunk_sums(chunk: Study, channels: Channels, window: int) -> _ByFold:
-    sums, one_hot = {}, channels.encoder == _PSOH and channels.shift is None
-    for fold, part in chunk.folds(channels.encoder.tracks):
-        features, table = (COLUMN.take(part.read("sequence")), ONE_HOT) if one_hot else (channels(part), None)
-        sums[fold] = lag_sums(
-            features, chunk.classes(part), part.segments(), window, len(chunk.letters), table
-        )
+    is_one_hot = channels.encoder == _PSOH and channels.shift is None
+    table = ONE_HOT if is_one_hot else None
+    sums = {}
+    for fold, chains in chunk.folds(channels.encoder.tracks):
+        features = COLUMN.take(chains.read("sequence")) if is_one_hot else channels(chains)
+        labels = chains.labels(chunk.target)
+        sums[fold] = lag_sums(features, labels, chains.segments(), window, chunk.class_count, table)
     return _ByFold(sums)
-
-
-def score_exactly(study: Study, grid: Grid, alpha: float, workers: Workers) -> dict[Encoder, Scored]:
-    """Read the data once for each encoder.
-
-    ``scma`` needs no pass of its own: it is an invertible map of ``psoh``, so only its CR-MSS differs.
-    """
-    passes = {_PSOH if encoder == _SCMA else encoder: windows for encoder, windows in grid.items()}
-    channels = [Channels.of(encoder, study.data) for encoder in passes]
-    widths = {encoder: encoder.width(study.data) for encoder in passes}
-
-    def tasks(own: Channels) -> Iterator[Task]:
-        for chunk in study.chunks(widths[own.encoder], own.encoder.tracks, workers):
-            yield partial(_chunk_sums, chunk, own, passes[own.encoder][-1])
-
-    scored = {}
-    with progress(
-        "Scoring chunks", sum(study.data.batch_count(width) for width in widths.values())
-    ) as advance:
-        for own, total in zip(channels, workers.sums(map(tasks, channels), advance), strict=True):
-            moments = expand([total.sums[fold] for fold in sorted(total.sums)])
-            sizes = [window * widths[own.encoder] for window in passes[own.encoder]]
-            result, pooled = _least_squares(moments, own, sizes, study.coding), own.originals(moments.total())
-            for encoder in grid.keys() & ({_PSOH, _SCMA} if own.encoder == _PSOH else {own.encoder}):
-                relevance = crmss(pooled.mapped(blosum62()) if encoder == _SCMA else pooled, sizes, alpha)
-                scored[encoder] = replace(result, scores={**result.scores, "crmss": relevance})
-    return {encoder: scored[encoder] for encoder in grid}
 
 
 def _least_squares(
     moments: Moments, channels: Channels, sizes: Sequence[int], coding: Array | None
 ) -> Scored:
-    basis, window, in_order = channels.basis(), moments.positions, np.argsort(outward(moments.positions))
+    """Fit every window, and put the weights back in the order and the channels of `Windows`."""
+    basis = channels.basis()
+    widest = moments.positions
     fit = fit_linear(moments if basis is None else moments.mapped(basis), sizes, coding)
     folds, _, windows, classes = fit.weights.shape
-    weights, intercepts = fit.weights.reshape(folds, window, -1, windows * classes), fit.intercepts
+    weights = fit.weights.reshape(folds, widest, -1, windows * classes)
+    intercepts = fit.intercepts
     if basis is not None:  # mapped moments are centred
         weights = basis @ weights
-        intercepts = intercepts - (moments.mean() @ weights.reshape(folds, -1, windows * classes)).reshape(
-            intercepts.shape
-        )
-    return Scored(
-        {"mdm": fit.mdm, "wcrm": fit.wcrm, "heldout": fit.heldout},
-        fit.shares.reshape(window, -1, windows, classes).sum(axis=1)[in_order].swapaxes(0, 1),
-        Fits(channels, weights[:, in_order].reshape(folds, -1, windows, classes), intercepts, window),
-    )
+        at_mean = moments.mean() @ weights.reshape(folds, -1, windows * classes)
+        intercepts = intercepts - at_mean.reshape(intercepts.shape)
+    left_to_right = np.argsort(outward(widest))
+    weights = weights[:, left_to_right].reshape(folds, -1, windows, classes)
+    shares = fit.shares.reshape(widest, -1, windows, classes).sum(axis=1)[left_to_right]
+    return Scored(fit.scores(), shares.swapaxes(0, 1), Fits(channels, weights, intercepts, widest))

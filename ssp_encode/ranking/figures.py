@@ -1,87 +1,83 @@
-"""Figures of a ranking."""
+"""The figures of a ranking."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ssp_encode._util.types import Array, Json
-from ssp_encode.choices import METRIC_NAMES
+from ssp_encode._util.types import Array
+from ssp_encode.encoders.setting import Setting
 from ssp_encode.report.style import drawing, legend, series, shaded_table
 
-
-def _grid(record: Json) -> tuple[list[str], list[int], Array]:
-    """Return the encoders, the windows, and for each pair the score and its two bounds, ×100."""
-    rows, metric = record["results"], record["metric"]
-    encoders, windows = (
-        list(dict.fromkeys(row["encoder"] for row in rows)),
-        sorted({row["window"] for row in rows}),
-    )
-    values = np.full((len(encoders), len(windows), 3), np.nan)
-    for row in rows:
-        bounds = metric == "heldout" and row["heldout_interval"] and row["heldout_interval"]["num"]
-        values[encoders.index(row["encoder"]), windows.index(row["window"])] = [
-            row[metric]["num"],
-            *(bounds or (None, None)),
-        ]
-    return encoders, windows, 100 * values
+_MOST_TICKS = 22
+_SOLID: dict[str, Any] = {"markersize": 5}
+_SEE_THROUGH: dict[str, Any] = {"linestyle": (0, (2, 3)), "markerfacecolor": "none", "markersize": 8}
 
 
-def curves(record: Json) -> Figure:
-    """Draw the score against the window, and ring the recommended setting."""
-    encoders, windows, values = _grid(record)
+def curves(
+    encoders: Sequence[str], windows: Sequence[int], values: Array, label: str, recommended: Setting | None
+) -> Figure:
+    """Draw the score against the window, and ring the recommended setting.
+
+    ``values`` is (encoders, windows, 3): the score and the two ends of its interval, each NaN if unknown.
+    """
+    scores = values[:, :, 0]
     with drawing(8, 4.2) as figure:
-        axes, lines = figure.subplots(), []
-        for number, own in enumerate(values):
-            tried = np.isfinite(own[:, 0])
-            x, (score, low, high) = np.array(windows)[tried], own[tried].T
-            hidden = any(np.allclose(own[:, 0], other[:, 0], equal_nan=True) for other in values[:number])
-            look = (
-                {"linestyle": (0, (2, 3)), "markerfacecolor": "none", "markersize": 8}
-                if hidden
-                else {"markersize": 5}
+        axes = figure.subplots()
+        lines = []
+        for number in range(len(encoders)):
+            tried = np.isfinite(scores[number])
+            x = np.array(windows)[tried]
+            score, low, high = values[number, tried].T
+            covers_another = any(
+                np.allclose(scores[number], earlier, equal_nan=True) for earlier in scores[:number]
             )
-            lines += axes.plot(x, score, **series(number), **look)
+            lines += axes.plot(x, score, **series(number), **(_SEE_THROUGH if covers_another else _SOLID))
             if len(x) == 1:
                 axes.vlines(x, low, high, color=series(number)["color"])
-            elif not hidden:
+            elif not covers_another:
                 axes.fill_between(x, low, high, color=series(number)["color"], alpha=0.18, linewidth=0)
-        if chosen := record["recommended"]:
-            height = values[encoders.index(chosen["encoder"]), windows.index(chosen["window"]), 0]
+        names = list(encoders)
+        if recommended:
+            height = scores[encoders.index(recommended.encoder), windows.index(recommended.window)]
             lines += axes.plot(
-                chosen["window"], height, "o", markersize=14, markerfacecolor="none", color="black"
+                recommended.window, height, "o", markersize=14, markerfacecolor="none", color="black"
             )
-        axes.set_xticks(windows[:: 1 + len(windows) // 22])
-        axes.set(xlabel="window", ylabel=f"{METRIC_NAMES[record['metric']]} score ×100")
+            names.append("recommended")
+        axes.set_xticks(windows[:: _tick_step(windows)])
+        axes.set(xlabel="window", ylabel=label)
         axes.grid(axis="y", alpha=0.3)
-        legend(figure, lines, [*encoders, "recommended"][: len(lines)])
+        legend(figure, lines, names)
     return figure
 
 
-def heat_map(record: Json) -> Figure:
-    encoders, windows, values = _grid(record)
+def heat_map(encoders: Sequence[str], windows: Sequence[int], scores: Array) -> Figure:
+    """Draw (encoders, windows) scores as a shaded table."""
+    labels = ["" if place % _tick_step(windows) else window for place, window in enumerate(windows)]
     with drawing(8, 1.1 + 0.38 * len(encoders)) as figure:
         axes = figure.subplots()
-        labels = [window if at % (1 + len(windows) // 22) == 0 else "" for at, window in enumerate(windows)]
-        figure.colorbar(
-            shaded_table(axes, values[:, :, 0], encoders, labels, "cividis"), label="score ×100", aspect=12
-        )
+        image = shaded_table(axes, scores, encoders, labels, "cividis")
+        figure.colorbar(image, label="score ×100", aspect=12)
         axes.set_xlabel("window")
     return figure
 
 
-def positions(record: Json) -> Figure:
-    """Draw each window position's part of each class's R², for the recommended setting."""
+def positions(shares: Mapping[str, Array]) -> Figure:
+    """Draw each window position's part of each class's R²."""
     with drawing(8, 3.4) as figure:
-        axes, lines = figure.subplots(), []
-        for number, shares in enumerate(record["positions"].values()):
-            lines += axes.plot(
-                np.arange(len(shares)) - len(shares) // 2,
-                100 * np.array(shares),
-                **series(number),
-                markersize=4,
-            )
+        axes = figure.subplots()
+        lines = []
+        for number, values in enumerate(shares.values()):
+            offsets = np.arange(len(values)) - len(values) // 2
+            lines += axes.plot(offsets, 100 * values, **series(number), markersize=4)
         axes.axhline(0, color="grey", linewidth=0.6)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.set(xlabel="offset from the residue", ylabel="part of R² ×100")
-        legend(figure, lines, list(record["positions"]))
+        legend(figure, lines, list(shares))
     return figure
+
+
+def _tick_step(windows: Sequence[int]) -> int:
+    return 1 + len(windows) // _MOST_TICKS

@@ -1,72 +1,159 @@
 """The result of `rank`."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from ssp_encode._util.types import Array, Json
-from ssp_encode.choices import METRICS
-from ssp_encode.dataset.bootstrap import interval
-from ssp_encode.dataset.states import STATES
-from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.choices import METRIC_NAMES
+from ssp_encode.dataset.scope import Scope
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.metrics.any_table import named
-from ssp_encode.ranking.exact import Grid, Scored
-from ssp_encode.ranking.study import Study
-from ssp_encode.ranking.verdict import judge
-from ssp_encode.report.result import Recorded
+from ssp_encode.metrics.score import OVERALL, Score
+from ssp_encode.ranking.procedure import Procedure
+from ssp_encode.ranking.sampled import RUNS
+from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.ranking.verdict import Verdict
+from ssp_encode.report.blocks import Block, percent, span
+from ssp_encode.report.result import Captioned, Result, software
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_MOST_WINDOW_COLUMNS = 9  # with more, a table fits a terminal better with the windows down its side
 
 
-class Ranking(Recorded):
-    """The scores of every setting, and the one to use."""
+@dataclass(frozen=True, repr=False, eq=False)
+class Ranking(Result):
+    """The scores of every setting, and the one to use.
+
+    `to_frame` has one row per setting, and `plot` draws the score against the window.
+    """
+
+    title = "Which encoder and window?"
+
+    scope: Scope
+    procedure: Procedure
+    rows: Sequence[SettingScores]
+    verdict: Verdict
 
     @property
     def recommended(self) -> Setting | None:
-        """The ``(encoder, window)`` to use; None if no setting carries signal."""
-        return Setting(**self._record["recommended"]) if self._record["signal"] else None
+        """The pair ``(encoder, window)`` to use; None if no setting carries signal."""
+        return self.verdict.recommended
 
-    def plot(self) -> Any:
-        """Draw the score against the window, for each encoder."""
-        from ssp_encode.ranking.figures import curves
+    @property
+    def summary(self) -> str:
+        return self.verdict.summary
 
-        return curves(self._record)
-
-    def _overview(self) -> Any:
-        frame = self.to_frame()
-        table = frame.pivot(index="encoder", columns="window", values=f"{self._record['metric']}_num")
-        return table.loc[frame.encoder.unique()]
-
-
-def tabulate(
-    study: Study,
-    grid: Grid,
-    scored: Mapping[Encoder, Scored],
-    replicates: Mapping[Encoder, Array] | None,
-    protocol: Json,
-) -> Ranking:
-    """Name the scores, and judge them."""
-    letters, rows, overall, positions = study.letters, [], {}, {}
-    absent = dict.fromkeys(STATES[3] if study.states == 3 else ())
-    for encoder, own in scored.items():
-        width, widest = encoder.width(study.data), grid[encoder][-1]
-        for at, window in enumerate(grid[encoder]):
-            row: Json = {"encoder": encoder.name, "window": window, "features": window * width}
-            row |= {metric: absent | named(own.scores[metric][at], letters) for metric in METRICS}
-            row["heldout_interval"] = None
-            if replicates:
-                bounds = map(interval, replicates[encoder][:, at].T)
-                row["heldout_interval"] = absent | dict(zip([*letters, "num"], bounds, strict=True))
-                overall[Setting(encoder.name, window)] = replicates[encoder][:, at, -1]
-            if own.positions is not None:
-                positions[encoder.name, window] = own.positions[at, (widest - window) // 2 :][:window]
-            rows.append(row)
-    verdict = judge(rows, protocol["metric"], overall or None)
-    shares = positions.get(Setting(**verdict["recommended"])) if verdict["signal"] else None
-    return Ranking(
-        {
-            **study.data.account(study.states),
-            **verdict,
-            "results": rows,
-            "positions": None if shares is None else dict(zip(letters, shares.T.tolist(), strict=True)),
-            **protocol,
+    def to_dict(self) -> Json:
+        shares = self._positions()
+        return {
+            **self.scope.to_dict(),
+            **self.verdict.to_dict(),
+            "results": [row.to_dict() for row in self.rows],
+            "positions": None
+            if shares is None
+            else {letter: values.tolist() for letter, values in shares.items()},
+            **self.procedure.to_dict(),
         }
-    )
+
+    def blocks(self) -> Iterator[Block]:
+        cells = {
+            row.setting: percent(self.ranked_score(row).overall) + self._mark(row.setting)
+            for row in self.rows
+        }
+        encoders, windows = self._axes()
+        table = [[cells.get(Setting(encoder, window), "") for window in windows] for encoder in encoders]
+        corner = "encoder \\ window"
+        down: Sequence[object] = encoders
+        across: Sequence[object] = windows
+        if len(windows) > max(len(encoders), _MOST_WINDOW_COLUMNS):
+            corner = "window"
+            down, across = across, down
+            table = [list(column) for column in zip(*table, strict=True)]
+        header = [corner, *(f"{name} " for name in across)]  # the blank stands above the marks
+        rows = [[str(name), *line] for name, line in zip(down, table, strict=True)]
+        yield Block(self._table_title(), header, rows, footnote=self._legend())
+
+    def details(self) -> Block:
+        classes = self.rows[0].heldout.classes
+        header = ["encoder", "window", "features", *METRIC_NAMES.values(), "95% interval"]
+        header += [f"held-out {letter}" for letter in classes]
+        rows = [
+            [
+                *map(str, row.setting),
+                f"{row.features:,}",
+                *(percent(score.overall) for score in row.scores.values()),
+                span(row.heldout.interval),
+                *(percent(row.heldout.values[letter]) for letter in classes),
+            ]
+            for row in self.rows
+        ]
+        return Block("Every setting, ×100", header, rows)
+
+    def figures(self) -> Iterator[Captioned]:
+        from ssp_encode.ranking import figures
+
+        encoders, windows = self._axes()
+        values = np.full((len(encoders), len(windows), 3), np.nan)
+        for row in self.rows:
+            score = self.ranked_score(row)
+            place = encoders.index(row.setting.encoder), windows.index(row.setting.window)
+            values[place] = [score.overall, *(score.interval or (None, None))]
+        bands = ", with 95% intervals" if self.ranked_score(self.rows[0]).interval else ""
+        label = f"{METRIC_NAMES[self.procedure.metric]} score ×100"
+        yield Captioned(
+            f"The score against the window for each encoder{bands}.",
+            figures.curves(encoders, windows, 100 * values, label, self.recommended),
+        )
+        yield Captioned(
+            "The same scores as a heat map.", figures.heat_map(encoders, windows, 100 * values[:, :, 0])
+        )
+        if shares := self._positions():
+            yield Captioned(
+                "What each position of the recommended window adds to each class's R².",
+                figures.positions(shares),
+            )
+
+    def methods(self) -> str:
+        return " ".join(
+            [self.scope.methods(), self.procedure.methods(self.scope), software(self.procedure.seed, "numpy")]
+        )
+
+    def ranked_score(self, row: SettingScores) -> Score:
+        """Return a setting's score under the metric that the ranking goes by."""
+        return row.scores[self.procedure.metric]
+
+    def _axes(self) -> tuple[list[str], list[int]]:
+        encoders = list(dict.fromkeys(row.setting.encoder for row in self.rows))
+        return encoders, sorted({row.setting.window for row in self.rows})
+
+    def _positions(self) -> Mapping[str, Array] | None:
+        return next((row.positions for row in self.rows if row.setting == self.recommended), None)
+
+    def _mark(self, setting: Setting) -> str:
+        if setting == self.recommended:
+            return "*"
+        return "=" if setting in self.verdict.ties else " "
+
+    def _legend(self) -> str:
+        if self.recommended is None:
+            return ""
+        return "* recommended   = ties with it" if self.verdict.ties else "* recommended"
+
+    def _table_title(self) -> str:
+        procedure = self.procedure
+        name = METRIC_NAMES[procedure.metric]
+        title = f"{name[0].upper()}{name[1:]} score ×100, on {self.scope}"
+        if procedure.sampled:
+            title += f", mean of {RUNS} samples of {procedure.sampled:,}"
+        if procedure.dcor_samples and procedure.metric == "crmss":
+            title += f", distance correlations on {procedure.dcor_samples:,}"
+        return title
+
+    def _overview(self) -> "DataFrame":
+        encoders, _ = self._axes()
+        column = f"{self.procedure.metric}_{OVERALL}"
+        return self.to_frame().pivot(index="encoder", columns="window", values=column).loc[encoders]

@@ -1,78 +1,114 @@
 """Scores on samples of residues: the first paper's protocol, and CR-MSS from distance correlations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from ssp_encode._util.messages import progress
+from ssp_encode._util.threads import thread_map
 from ssp_encode._util.types import Array
+from ssp_encode.choices import METRICS
+from ssp_encode.compute.workers import Workers
+from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.windows import Windows
 from ssp_encode.errors import DataError
 from ssp_encode.metrics.linear import fit_linear
 from ssp_encode.metrics.maxsum import crmss, dcor_mss
 from ssp_encode.metrics.moments import Moments, outward
-from ssp_encode.ranking.study import Study
+from ssp_encode.ranking.study import Grid, Scored, Study
 
 RUNS = 10
-PAPER_SAMPLES = 10_000
-DCOR_SAMPLES = 2_000
 
 
-def score_samples(
-    study: Study, encoder: Encoder, windows: Sequence[int], *, samples: int, alpha: float, seed: int
-) -> dict[str, Array]:
-    """Return each metric's mean over ten samples."""
-    sizes, runs = [window * encoder.width(study.data) for window in windows], []
-    for run in range(RUNS):
-        table, classes, folds = _sample(study, encoder, windows[-1], samples, (seed, run))
-        moments = Moments.of_table(table, classes, len(study.letters), folds, windows[-1])
-        with np.errstate(divide="ignore", invalid="ignore"):  # a rare state may miss a sample
-            fit, relevance = fit_linear(moments, sizes, study.coding), crmss(moments, sizes, alpha)
-        runs.append({"mdm": fit.mdm, "crmss": relevance, "wcrm": fit.wcrm, "heldout": fit.heldout})
-    means = {metric: np.ma.masked_invalid([run[metric] for run in runs]).mean(axis=0) for metric in runs[0]}
-    return {metric: np.ma.filled(mean, np.nan) for metric, mean in means.items()}
+@dataclass(frozen=True)
+class SampledScorer:
+    """Each metric's mean over ten samples. It reads so little that it always runs on local threads."""
 
+    samples: int
+    alpha: float
+    threads: int | None
 
-def dcor_scores(
-    study: Study,
-    encoder: Encoder,
-    windows: Sequence[int],
-    *,
-    samples: int,
-    alpha: float,
-    seed: int,
-    threads: int | None,
-) -> Array:
-    """Return CR-MSS from the distance correlations of one sample."""
-    table, classes, _ = _sample(study, encoder, windows[-1], samples, (seed, 0))
-    sizes = [window * encoder.width(study.data) for window in windows]
-    return dcor_mss(table, classes, len(study.letters), sizes, alpha, threads)
+    def __call__(
+        self, study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
+    ) -> dict[Encoder, Scored]:
+        means = thread_map(lambda encoder: self._means(study, encoder, grid[encoder]), grid, self.threads)
+        return dict(zip(grid, means, strict=True))
 
-
-def _sample(
-    study: Study, encoder: Encoder, window: int, samples: int, seed: tuple[int, int]
-) -> tuple[Array, Array, Array]:
-    """Draw the same residues for any encoder; return their windows in `outward` order, classes and folds."""
-    counts = study.data.class_counts(study.states).sum(axis=1)
-    ends = np.cumsum(counts)
-    picks = np.sort(np.random.default_rng(seed).choice(ends[-1], min(samples, ends[-1]), replace=False))
-    owners = np.searchsorted(ends, picks, "right")
-    needed, place = np.unique(owners, return_inverse=True)
-    picks += (np.cumsum(counts[needed]) - ends[needed])[place]  # counted among the chains that are read
-
-    def parts() -> Iterator[tuple[Array, Array]]:
-        seen = 0
-        for batch in study.data.select(needed).batches(encoder.width(study.data)):
-            classes = study.classes(batch)
-            rows = np.flatnonzero(classes >= 0)
-            rows, seen = rows[picks[(picks >= seen) & (picks < seen + len(rows))] - seen], seen + len(rows)
-            table = Windows.of(encoder(batch), batch.segments(), window, np.float64)[rows]
-            yield (
-                table.reshape(len(rows), window, -1)[:, outward(window) + window // 2].reshape(table.shape),
-                classes[rows],
+    def _means(self, study: Study, encoder: Encoder, windows: Sequence[int]) -> Scored:
+        sizes = study.sizes(encoder, windows)
+        runs = []
+        for run in range(RUNS):
+            sample = _draw(study, encoder, windows[-1], self.samples, run)
+            moments = Moments.of_table(
+                sample.table, sample.labels, study.class_count, sample.folds, windows[-1]
             )
+            with np.errstate(divide="ignore", invalid="ignore"):  # a rare state may miss a sample
+                linear = fit_linear(moments, sizes, study.coding)
+                runs.append(linear.scores() | {"crmss": crmss(moments, sizes, self.alpha)})
+        return Scored({metric: _mean_where_defined([run[metric] for run in runs]) for metric in METRICS})
 
-    table, classes = map(np.concatenate, zip(*parts(), strict=True))
-    if np.ptp(classes) == 0:
-        raise DataError(f"only one class occurs in a sample of {len(classes):,} residues; raise --samples")
-    return table, classes, np.unique(study.fold[owners], return_inverse=True)[1]
+
+@dataclass(frozen=True)
+class DcorScorer:
+    """Replaces CR-MSS by the one from the distance correlations of one sample."""
+
+    samples: int
+    alpha: float
+    threads: int | None
+
+    def __call__(
+        self, study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
+    ) -> dict[Encoder, Scored]:
+        found = {}
+        with progress("Distance correlations", len(grid)) as advance:
+            for encoder, windows in grid.items():
+                sample = _draw(study, encoder, windows[-1], self.samples, run=0)
+                sizes = study.sizes(encoder, windows)
+                values = dcor_mss(
+                    sample.table, sample.labels, study.class_count, sizes, self.alpha, self.threads
+                )
+                found[encoder] = replace(scored[encoder], scores={**scored[encoder].scores, "crmss": values})
+                advance(1)
+        return found
+
+
+class _Sample(NamedTuple):
+    table: Array  # (samples, features): windows, in `outward` order
+    labels: Array
+    folds: Array
+
+
+def _draw(study: Study, encoder: Encoder, window: int, samples: int, run: int) -> _Sample:
+    """Draw scored residues, the same ones for any encoder, and read only their chains."""
+    counts = study.data.counts(study.target).sum(axis=1)
+    ends = np.cumsum(counts)
+    random = np.random.default_rng((study.seed, run))
+    picks = np.sort(random.choice(ends[-1], min(samples, ends[-1]), replace=False))
+    chain_of_pick = np.searchsorted(ends, picks, "right")
+    needed, place_among_needed = np.unique(chain_of_pick, return_inverse=True)
+    residues_passed_over = ends[needed] - np.cumsum(counts[needed])
+    picks -= residues_passed_over[place_among_needed]
+
+    positions = outward(window) + window // 2
+    tables = []
+    labels = []
+    seen = 0
+    for batch in encoded(study.data.select(needed), encoder, window, study.target, np.float64):
+        scored = batch.scored
+        in_batch = picks[(seen <= picks) & (picks < seen + len(scored))]
+        rows = scored[in_batch - seen]
+        seen += len(scored)
+        table = batch.windows[rows]
+        tables.append(table.reshape(len(rows), window, -1)[:, positions].reshape(table.shape))
+        labels.append(batch.labels[rows])
+    _, folds = np.unique(study.fold[chain_of_pick], return_inverse=True)
+    sample = _Sample(np.concatenate(tables), np.concatenate(labels), folds)
+    if np.ptp(sample.labels) == 0:
+        raise DataError(f"only one class occurs in a sample of {len(picks):,} residues; raise --samples")
+    return sample
+
+
+def _mean_where_defined(runs: Sequence[Array]) -> Array:
+    return np.asarray(np.ma.filled(np.ma.masked_invalid(runs).mean(axis=0), np.nan))

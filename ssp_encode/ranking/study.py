@@ -1,7 +1,8 @@
-"""The residues on which all settings of one ranking are scored, cut into chunks for the workers."""
+"""What a ranking's scorers share: the chains with their folds, the grid, and the scores so far."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -9,51 +10,87 @@ from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import assign_folds, units
-from ssp_encode.dataset.states import STATES
+from ssp_encode.dataset.target import Target
+from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.any_table import FOLDS
+from ssp_encode.ranking.channels import Channels
+
+Grid: TypeAlias = Mapping[Encoder, Sequence[int]]  # each encoder's windows, in rising order
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Chains with their folds. Classes are numbered among those that occur."""
+    """Chains with their folds. Every setting is scored on these same residues."""
 
     data: Dataset
-    states: int
-    occurs: Array  # (states,)
+    target: Target  # with only the classes that occur
     fold: Array  # (chains,)
     unit: Array  # (chains,): what a bootstrap resamples
+    seed: int
 
     @classmethod
-    def of(cls, data: Dataset, states: int, seed: int) -> "Study":
-        counts, unit = data.class_counts(states), units(data)
-        return cls(
-            data, states, counts.sum(axis=0) > 0, assign_folds(unit, counts.sum(axis=1), FOLDS, seed), unit
-        )
+    def of(cls, data: Dataset, target: Target, seed: int) -> "Study":
+        counts = data.counts(target)
+        unit = units(data)
+        fold = assign_folds(unit, counts.sum(axis=1), FOLDS, seed)
+        return cls(data, target.among(counts.sum(axis=0)), fold, unit, seed)
 
     @property
-    def letters(self) -> list[str]:
-        return [letter for letter, occurs in zip(STATES[self.states], self.occurs, strict=True) if occurs]
+    def class_count(self) -> int:
+        return len(self.target.classes)
 
     @property
     def coding(self) -> Array | None:
-        """The paper's numbers for the classes, which it gives for three states only."""
-        return np.arange(1.0, 4)[self.occurs] if self.states == 3 else None
+        return None if self.target.coding is None else np.array(self.target.coding)
 
-    def classes(self, batch: Dataset) -> Array:
-        return np.append(np.cumsum(self.occurs) - 1, -1).take(batch.classes(self.states))
+    def sizes(self, encoder: Encoder, windows: Sequence[int]) -> list[int]:
+        """Return the number of features at each window."""
+        return [window * encoder.width(self.data) for window in windows]
 
     def chunks(self, width: int, tracks: Sequence[str], workers: Workers) -> Iterator["Study"]:
         """Yield runs of chains that a task can carry."""
-        start = 0
-        for batch in self.data.batches(width):
-            own = slice(start, start := start + len(batch))
-            yield Study(
-                workers.portable(batch, tracks), self.states, self.occurs, self.fold[own], self.unit[own]
-            )
+        for chains in self.data.batch_slices(width):
+            data = workers.portable(self.data.select(chains), tracks)
+            yield replace(self, data=data, fold=self.fold[chains], unit=self.unit[chains])
+
+    def chunk_count(self, widths: Iterable[int]) -> int:
+        """Count the chunks of one pass for each of these widths."""
+        return sum(len(self.data.batch_slices(width)) for width in widths)
 
     def folds(self, tracks: Sequence[str]) -> Iterator[tuple[int, Dataset]]:
         """Read a chunk once, and yield the chains of each fold that it has."""
         loaded = self.data.loaded(tracks)
-        return (
-            (fold, loaded.select(self.fold == fold).loaded(tracks)) for fold in np.unique(self.fold).tolist()
-        )
+        for fold in np.unique(self.fold).tolist():
+            yield fold, loaded.select(self.fold == fold).loaded(tracks)
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """Least-squares fits at each window, each made without one fold, as they apply to `Windows`."""
+
+    channels: Channels
+    weights: Array  # (folds, widest window × channels, windows, classes)
+    intercepts: Array  # (folds, windows, classes)
+    widest: int
+
+    @property
+    def width(self) -> int:
+        return int(self.weights.shape[1] // self.widest)
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """What is known of one encoder at each of its windows."""
+
+    scores: Mapping[str, Array]  # by metric, (windows, classes + 1)
+    positions: Array | None = None  # (windows, widest window, classes): each position's part of R²
+    fits: Fits | None = None
+    replicates: Array | None = None  # (replicates, windows, classes + 1): bootstrapped held-out scores
+
+
+class Scorer(Protocol):
+    """One step of a ranking. It adds to what the steps before it have found, or replaces some of that."""
+
+    def __call__(
+        self, study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
+    ) -> dict[Encoder, Scored]: ...

@@ -1,69 +1,65 @@
 """From scores to a recommendation, and its reasons in plain words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.types import Json
 from ssp_encode._util.wording import some
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.bootstrap import interval
-from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
+from ssp_encode.metrics.score import Score
+from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.report.blocks import percent, with_interval
 
-TOLERANCE = 0.01
+TOLERANCE = 0.01  # a score this much below the best, as a share of it, is as good
 _SAME = 1e-9
 
 
-def setting_of(row: Json) -> Setting:
-    return Setting(row["encoder"], row["window"])
+@dataclass(frozen=True)
+class Verdict:
+    """What to use, and why. Without signal, nothing is recommended."""
 
+    summary: str
+    recommended: Setting | None = None
+    best: Setting | None = None
+    climbing: bool = False  # the recommended window is the widest that was tried
+    ties: tuple[Setting, ...] = ()
 
-def overall(row: Json, metric: str) -> float:
-    """Return a metric's ``num``; an undefined one is the worst of all."""
-    return float("-inf") if row[metric]["num"] is None else float(row[metric]["num"])
-
-
-def judge(rows: Sequence[Json], metric: str, replicates: Mapping[Setting, Array] | None) -> Json:
-    """Recommend, among the best encoder's kin within 1% of the best score, the one with the fewest features.
-
-    Encoders are kin if they differ in their stages only. ``replicates`` holds bootstrapped held-out scores.
-    """
-
-    def score(row: Json) -> float:
-        return (
-            round(overall(row, metric) / _SAME) * _SAME if row[metric]["num"] is not None else float("-inf")
-        )
-
-    best, strongest = max(rows, key=score), max(rows, key=lambda row: overall(row, "heldout"))
-    bounds = strongest["heldout_interval"] and strongest["heldout_interval"]["num"]
-    if (bounds[0] if bounds else overall(strongest, "heldout")) <= _SAME:
-        reach = f", and its 95% interval reaches down to {100 * bounds[0]:.1f}" if bounds else ""
-        summary = (
-            "No setting carries signal: "
-            f"the best held-out score is {100 * overall(strongest, 'heldout'):.1f}{reach}. "
-            "Check that the labels belong to these chains, add more chains, or try fewer features."
-        )
+    def to_dict(self) -> Json:
         return {
-            "recommended": None,
-            "best": None,
-            "signal": False,
-            "climbing": False,
-            "ties": [],
-            "summary": summary,
+            "recommended": None if self.recommended is None else self.recommended.to_dict(),
+            "best": None if self.best is None else self.best.to_dict(),
+            "signal": self.recommended is not None,
+            "climbing": self.climbing,
+            "ties": [setting.to_dict() for setting in self.ties],
+            "summary": self.summary,
         }
 
-    floor = score(best) - TOLERANCE * abs(score(best))
-    near = [row for row in rows if _sources(row) == _sources(best) and score(row) >= floor]
-    chosen = min(near, key=lambda row: (row["features"], -score(row)))
-    windows = [row["window"] for row in rows if row["encoder"] == chosen["encoder"]]
-    climbing = len(windows) > 1 and chosen["window"] == max(windows)
-    ties = [
-        setting_of(row)
-        for row in rows
-        if row is not chosen and _tied(row, chosen, metric, replicates if metric == "heldout" else None)
-    ]
+
+def judge(rows: Sequence[SettingScores], metric: str) -> Verdict:
+    """Recommend, among the best encoder's kin within 1% of the best score, the one with the fewest features.
+
+    Encoders are kin if they differ in their stages only.
+    """
+    strongest = max(rows, key=lambda row: row.heldout.merit)
+    if strongest.heldout.lower_bound <= _SAME:
+        return Verdict(_no_signal(strongest.heldout))
+
+    def merit(row: SettingScores) -> float:
+        return round(row.scores[metric].merit, 9)  # rounding errors must not decide between equal scores
+
+    best = max(rows, key=merit)
+    floor = merit(best) - TOLERANCE * abs(merit(best))
+    near = [row for row in rows if row.sources == best.sources and merit(row) >= floor]
+    chosen = min(near, key=lambda row: (row.features, -merit(row)))
+    windows = [row.setting.window for row in rows if row.setting.encoder == chosen.setting.encoder]
+    climbing = len(windows) > 1 and chosen.setting.window == max(windows)
+    ties = tuple(row.setting for row in rows if row is not chosen and _tied(row, chosen, metric))
+
     sentences = [_reason(chosen, best, metric)]
-    if ":assorep" in chosen["encoder"]:
+    if ":assorep" in chosen.setting.encoder:
         sentences.append(
             "Powers flatter a linear score; unless your predictor is linear, check with `validate`."
         )
@@ -73,53 +69,54 @@ def judge(rows: Sequence[Json], metric: str, replicates: Mapping[Setting, Array]
         )
     if ties:
         sentences.append(f"It ties with {some(ties, 3)}.")
-    if (twins := _twins(rows, metric)) and not any(
-        tie.encoder in twins and chosen["encoder"] in twins for tie in ties
-    ):
-        sentences.append(f"{twins[0]} and {twins[1]} tie at every window: they hold the same information.")
-    return {
-        "recommended": setting_of(chosen)._asdict(),
-        "best": setting_of(best)._asdict(),
-        "signal": True,
-        "climbing": climbing,
-        "ties": [tie._asdict() for tie in ties],
-        "summary": " ".join(sentences),
-    }
+    twins = _twins(rows, metric)
+    named_already = chosen.setting.encoder in twins and any(tie.encoder in twins for tie in ties)
+    if twins and not named_already:
+        sentences.append(f"{' and '.join(twins)} tie at every window: they hold the same information.")
+    return Verdict(" ".join(sentences), chosen.setting, best.setting, climbing, ties)
 
 
-def _sources(row: Json) -> set[str]:
-    return {part.source for part in Encoder.parse(row["encoder"]).parts}
+def _no_signal(strongest: Score) -> str:
+    reach = ""
+    if strongest.interval is not None:
+        reach = f", and its 95% interval reaches down to {percent(strongest.interval.low)}"
+    return (
+        f"No setting carries signal: the best held-out score is {percent(strongest.overall)}{reach}. "
+        "Check that the labels belong to these chains, add more chains, or try fewer features."
+    )
 
 
-def _tied(row: Json, other: Json, metric: str, replicates: Mapping[Setting, Array] | None) -> bool:
-    if abs(overall(row, metric) - overall(other, metric)) < _SAME:
+def _tied(row: SettingScores, other: SettingScores, metric: str) -> bool:
+    """Scores tie if they are equal, or if the paired interval of their difference holds zero."""
+    if abs(row.scores[metric].merit - other.scores[metric].merit) < _SAME:
         return True
-    bounds = replicates and interval(replicates[setting_of(row)] - replicates[setting_of(other)])
-    return bool(bounds and bounds[0] <= 0 <= bounds[1])
+    if metric != "heldout" or row.replicates is None or other.replicates is None:
+        return False
+    bounds = interval(row.replicates - other.replicates)
+    return bounds is not None and bounds.holds(0)
 
 
-def _twins(rows: Sequence[Json], metric: str) -> tuple[str, str] | None:
-    """Find two encoders whose scores are the same at every window."""
+def _twins(rows: Sequence[SettingScores], metric: str) -> tuple[str, ...]:
+    """Name two encoders whose scores are the same at every window, or none."""
     curves: dict[str, dict[int, float]] = {}
     for row in rows:
-        curves.setdefault(row["encoder"], {})[row["window"]] = overall(row, metric)
+        curves.setdefault(row.setting.encoder, {})[row.setting.window] = row.scores[metric].merit
     for (first, ours), (second, theirs) in combinations(curves.items(), 2):
         if ours.keys() == theirs.keys() and all(
             abs(ours[window] - theirs[window]) < _SAME for window in ours
         ):
             return first, second
-    return None
+    return ()
 
 
-def _reason(chosen: Json, best: Json, metric: str) -> str:
-    bounds = metric == "heldout" and chosen["heldout_interval"] and chosen["heldout_interval"]["num"]
-    value = f"{100 * overall(chosen, metric):.1f}"
-    if bounds:
-        value += f" (95% interval {100 * bounds[0]:.1f} to {100 * bounds[1]:.1f})"
-    start = f"Use {setting_of(chosen)}: its {METRIC_NAMES[metric]} score, {value}, is"
+def _reason(chosen: SettingScores, best: SettingScores, metric: str) -> str:
+    score = chosen.scores[metric]
+    value = with_interval(score.overall, score.interval)
+    start = f"Use {chosen.setting}: its {METRIC_NAMES[metric]} score, {value}, is"
     if chosen is best:
         return f"{start} the best of those tried."
-    where = (
-        f"at window {best['window']}" if best["encoder"] == chosen["encoder"] else f"for {setting_of(best)}"
+    same_encoder = best.setting.encoder == chosen.setting.encoder
+    where = f"at window {best.setting.window}" if same_encoder else f"for {best.setting}"
+    return (
+        f"{start} within 1% of the best, {percent(best.scores[metric].overall)} {where}, with fewer features."
     )
-    return f"{start} within 1% of the best, {100 * overall(best, metric):.1f} {where}, with fewer features."

@@ -1,1 +1,1 @@
-"""Results as terminal tables, files and HTML pages. All are made from a result's JSON record."""
+"""Showing any result: on a terminal, as files, and as an HTML page."""

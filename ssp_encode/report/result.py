@@ -1,11 +1,87 @@
-"""What every result object offers: JSON, a table, a figure, and a display in notebooks."""
+"""What every study returns: a result that shows itself as a sentence, tables, figures and JSON."""
 
-import copy
 import html
+import platform
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from ssp_encode._util.numbers import Interval
 from ssp_encode._util.types import Json
+from ssp_encode._version import VERSION
+from ssp_encode.report.blocks import Block
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+
+class Captioned(NamedTuple):
+    caption: str
+    figure: "Figure"
+
+
+class Result(ABC):
+    """The outcome of `rank`, `validate`, `score` or `compare`. It displays itself in Jupyter.
+
+    `summary`, `to_dict`, `to_frame` and `plot` are public.
+    """
+
+    title: ClassVar[str]  # the question that the study answers
+
+    @property
+    @abstractmethod
+    def summary(self) -> str:
+        """The answer, in plain words."""
+
+    @abstractmethod
+    def to_dict(self) -> Json:
+        """Return what the command prints with ``--json``. Its scores are unscaled."""
+
+    def to_frame(self) -> "DataFrame":
+        """Return what the command writes with ``--csv``, as a ``pandas.DataFrame``."""
+        import pandas as pd
+
+        return pd.DataFrame([flattened(row) for row in self._rows()])
+
+    def plot(self) -> "Figure":
+        """Return the main figure, which the command saves with ``--plot``, as a Matplotlib ``Figure``."""
+        return next(self.figures()).figure
+
+    @abstractmethod
+    def blocks(self) -> Iterator[Block]:
+        """Yield the tables that the terminal and the report show."""
+
+    def details(self) -> Block | None:
+        """Return a long table, which the report folds away and the terminal shows only on request."""
+        return None
+
+    @abstractmethod
+    def figures(self) -> Iterator[Captioned]:
+        """Draw the figures one by one, the main one first."""
+
+    @abstractmethod
+    def methods(self) -> str:
+        """Return a paragraph to paste into a paper: the data, the conventions, the versions and the seed."""
+
+    def left_out(self) -> list[str]:
+        """Name the chains that were not scored, each with the reason."""
+        return []
+
+    def _rows(self) -> list[Json]:
+        """Return the rows of `to_frame`, before their nested values become columns."""
+        return list(self.to_dict()["results"])
+
+    @abstractmethod
+    def _overview(self) -> "DataFrame":
+        """Return the table that a notebook shows."""
+
+    def _repr_html_(self) -> str:
+        table = self._overview().to_html(float_format="{:.3f}".format, na_rep="", max_rows=60, border=0)
+        return f"<p><strong>{html.escape(self.summary)}</strong></p>{table}"
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.summary}>"
 
 
 def flattened(row: Json) -> Json:
@@ -19,7 +95,7 @@ def flattened(row: Json) -> Json:
         if key.endswith("interval") and value is None:
             continue
         if isinstance(value, list):
-            value = dict(zip(("low", "high"), value, strict=True))
+            value = Interval(*value)._asdict()
         if isinstance(value, dict):
             flat |= {f"{key}_{name}": item for name, item in flattened(value).items()}
         else:
@@ -27,53 +103,9 @@ def flattened(row: Json) -> Json:
     return flat
 
 
-class Result(ABC):
-    """The outcome of a study."""
+def software(seed: int, *libraries: str) -> str:
+    """End a methods paragraph with the versions and the seed."""
+    from importlib.metadata import version
 
-    @property
-    @abstractmethod
-    def summary(self) -> str:
-        """The answer, in plain words."""
-
-    @abstractmethod
-    def to_dict(self) -> Json:
-        """Return what ``--json`` prints."""
-
-    @abstractmethod
-    def plot(self) -> Any:
-        """Return the main figure, a ``matplotlib.figure.Figure``."""
-
-    def to_frame(self) -> Any:
-        """Return what ``--csv`` writes, as a ``pandas.DataFrame``."""
-        import pandas as pd
-
-        return pd.DataFrame(self._rows())
-
-    def _rows(self) -> list[Json]:
-        return [flattened(row) for row in self.to_dict()["results"]]
-
-    def _overview(self) -> Any:
-        return self.to_frame()
-
-    def _repr_html_(self) -> str:
-        table = self._overview().to_html(float_format="{:.3f}".format, na_rep="", max_rows=60, border=0)
-        return f"<p><strong>{html.escape(self.summary)}</strong></p>{table}"
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.summary}>"
-
-
-class Recorded(Result):
-    """A result that is wholly its JSON record."""
-
-    def __init__(self, record: Json) -> None:
-        self._record = record
-
-    @property
-    def summary(self) -> str:
-        """The answer, in plain words."""
-        return str(self._record["summary"])
-
-    def to_dict(self) -> Json:
-        """Return what ``--json`` prints."""
-        return copy.deepcopy(self._record)
+    versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in libraries)]
+    return f"The analysis used ssp_encode {VERSION} ({', '.join(versions)}) with seed {seed}."

@@ -1,5 +1,6 @@
 """A result as a CSV file, a figure and an HTML report."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from ssp_encode._util.atomic import check_output, replacing, write_text
@@ -10,37 +11,36 @@ from ssp_encode.report.result import Result
 _FIGURE_FORMATS = (".png", ".svg", ".pdf")
 
 
-def check_files(csv: Path | None, report: Path | None, plot: Path | None, *, force: bool) -> None:
-    """Refuse, before any work, a file that could not be written."""
-    if plot and plot.suffix.lower() not in _FIGURE_FORMATS:
-        raise UsageError(f"{plot}: a figure's name must end in .png, .svg or .pdf")
-    paths = [path for path in (csv, report, plot) if path]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise UsageError("--csv, --report and --plot must each name a file of its own")
-    for path in paths:
-        check_output(path, force=force)
+@dataclass(frozen=True)
+class ResultFiles:
+    """The files that a user has asked for."""
 
+    csv: Path | None
+    report: Path | None
+    plot: Path | None
+    force: bool
 
-def write_files(
-    result: Result,
-    kind: str,
-    command: str,
-    *,
-    csv: Path | None,
-    report: Path | None,
-    plot: Path | None,
-    force: bool,
-) -> None:
-    """Write the files that were asked for."""
-    if csv:
-        frame = result.to_frame()
-        write_text(csv, csv_text([frame.columns, *frame.itertuples(index=False)]), force=force)
-    if plot:
-        from ssp_encode.report.style import figure_bytes
+    def check(self) -> None:
+        """Refuse, before any work, a file that could not be written."""
+        if self.plot and self.plot.suffix.lower() not in _FIGURE_FORMATS:
+            raise UsageError(f"{self.plot}: a figure's name must end in .png, .svg or .pdf")
+        paths = [path for path in (self.csv, self.report, self.plot) if path]
+        if len({path.resolve() for path in paths}) < len(paths):
+            raise UsageError("--csv, --report and --plot must each name a file of its own")
+        for path in paths:
+            check_output(path, force=self.force)
 
-        with replacing(plot, force=force) as partial:
-            partial.write_bytes(figure_bytes(result.plot(), plot.suffix[1:].lower()))
-    if report:
-        from ssp_encode.report.page import page
+    def write(self, result: Result, command: str) -> None:
+        """Write each file. The report quotes the command line."""
+        if self.csv:
+            frame = result.to_frame()
+            write_text(self.csv, csv_text([frame.columns, *frame.itertuples(index=False)]), force=self.force)
+        if self.plot:
+            from ssp_encode.report.style import figure_bytes
 
-        write_text(report, page(result, kind, command), force=force)
+            with replacing(self.plot, force=self.force) as partial:
+                partial.write_bytes(figure_bytes(result.plot(), self.plot.suffix[1:].lower()))
+        if self.report:
+            from ssp_encode.report.page import page
+
+            write_text(self.report, page(result, command), force=self.force)

@@ -14,7 +14,7 @@ from ssp_encode.dataset.checks import check_dataset, object_array
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.origin import Origin
-from ssp_encode.dataset.states import STORED_LETTERS, check_reduction
+from ssp_encode.dataset.target import STORED_LETTERS, check_reduction
 from ssp_encode.errors import DataError, NotDataError, check_version
 from ssp_encode.store.layout import FORMAT, VERSION, array_at, opened, text_of
 

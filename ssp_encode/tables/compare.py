@@ -1,27 +1,30 @@
-"""Cross-validating representations of plain tables."""
+"""`compare`: cross-validating representations of plain tables."""
 
 import hashlib
-import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from itertools import product
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from ssp_encode._util.cache import Cache, digest
 from ssp_encode._util.messages import note, progress
 from ssp_encode._util.threads import thread_count
-from ssp_encode._util.types import Array, Json, PathLike
+from ssp_encode._util.types import Array, PathLike
 from ssp_encode._util.wording import counted, some
 from ssp_encode._version import VERSION
-from ssp_encode.association.expansion import standardisation
 from ssp_encode.choices import ASSOCIATIONS, CLASSIFIERS, METHODS
 from ssp_encode.errors import DataError, UsageError, check_choice
 from ssp_encode.metrics.linear import explained
-from ssp_encode.tables.classifiers import classify
-from ssp_encode.tables.representations import choose_settings, make_method, stratified
+from ssp_encode.tables.fold import Fold, FoldScores
+from ssp_encode.tables.hypotheses import paired_verdict
+from ssp_encode.tables.representations import stratified
 from ssp_encode.tables.result import MEASURES, Comparison, Outcome
-from ssp_encode.tables.table import Table
+from ssp_encode.tables.table import Table, class_numbers
+
+_FEWEST_ROWS = 8
 
 
 def compare(
@@ -38,57 +41,82 @@ def compare(
 ) -> Comparison:
     """Cross-validate each method with each classifier on each table.
 
-    Scaling, the representation and its settings are all fitted inside the training fold. The first method
-    is the baseline of wins and losses.
+    Scaling, the representation and its settings are all fitted inside the training fold.
 
     Parameters
     ----------
-    folds, keep_folds
-        A class with fewer rows than ``folds`` lowers the count, unless ``keep_folds`` is set.
+    tables
+        Tables with different names.
+    methods
+        Of ``"original"``, ``"assorep"``, ``"powers"``, ``"af"``, ``"af+x"``, ``"cram-d"``, ``"cram-c"``,
+        ``"fs-mi"`` and ``"fs-lr"``. The first is the baseline of wins and losses.
+    classifiers
+        Of ``"lr"``, ``"svm"``, ``"knn"``, ``"rf"``, ``"perceptron"`` and ``"gnb"``.
+    association
+        AssoRep's measure: a method of ``association_matrix``, or ``"dcor-u"`` for the bias-corrected one.
+    folds
+        The number of stratified folds. A class with fewer rows lowers it.
+    keep_folds
+        Keep the number of folds even so, as the paper does.
+    seed
+        Seeds the folds and the classifiers.
+    jobs
+        The number of processes; by default one per core.
     cache
         A folder for finished folds, from which an interrupted run resumes.
-    """
-    from joblib import Parallel, delayed
 
-    methods, classifiers = list(dict.fromkeys(methods)), list(dict.fromkeys(classifiers))
+    Returns
+    -------
+    Result
+        Each table's scores, each method's means, and a Friedman test for each classifier.
+
+    Raises
+    ------
+    UsageError
+        If a method, a classifier or the association is unknown.
+    DataError
+        If a table has too few rows, only one class, or a value that is not finite.
+
+    References
+    ----------
+    Liang, Qian, Guo and Zheng (2025), *A data representation method using distance correlation*. The tests
+    follow Demšar (2006).
+
+    Examples
+    --------
+    >>> import ssp_encode
+    >>> from sklearn.datasets import load_iris
+    >>> iris = ssp_encode.Table("iris", *load_iris(return_X_y=True))
+    >>> ssp_encode.compare([iris], folds=3, jobs=1).to_frame().method.tolist()
+    ['original', 'assorep']
+    """
+    methods = list(dict.fromkeys(methods))
+    classifiers = list(dict.fromkeys(classifiers))
     _check(tables, methods, classifiers, association, folds)
-    finished, keys, work, counts = Cache(cache, "compare"), {}, dict[str, tuple[object, ...]](), {}
+
+    planned: dict[tuple[str, str, str], list[Fold]] = {}
     for table in tables:
-        features, classes = np.ascontiguousarray(table.features, np.float64), class_numbers(table)
+        features = np.ascontiguousarray(table.features, np.float64)
+        classes = class_numbers(table)
         splits = stratified(classes, _fold_count(table, classes, folds, keep_folds), seed)
         content = hashlib.sha256(features.tobytes() + classes.tobytes()).hexdigest()
-        counts[table.name] = np.bincount(classes)
         for method, classifier in product(methods, classifiers):
-            setting = (method, association if method == "assorep" else "dcor", classifier, seed)
-            own = keys[table.name, method, classifier] = [
-                digest(VERSION, content, setting, len(splits), fold) for fold in range(len(splits))
+            # Only AssoRep depends on the association, so the other methods' folds serve under any.
+            choices = (method, association if method == "assorep" else "dcor", classifier, seed)
+            keys = [digest(VERSION, content, choices, len(splits), fold) for fold in range(len(splits))]
+            planned[table.name, method, classifier] = [
+                Fold(key, features, classes, training, test, *choices)
+                for key, (training, test) in zip(keys, splits, strict=True)
             ]
-            work |= {
-                key: (features, classes, *split, *setting) for key, split in zip(own, splits, strict=True)
-            }
+    scores = _run({fold.key: fold for own in planned.values() for fold in own}, Cache(cache, "folds"), jobs)
 
-    done, todo = finished.resume(work, "folds")
-    workers = Parallel(
-        min(thread_count(jobs), max(len(todo), 1)), return_as="generator_unordered", batch_size=1
-    )
-    with progress("Cross-validating", len(todo)) as advance:
-        for key, result in workers(delayed(_run_fold)(key, *work[key]) for key in todo):
-            finished.put(key, result)
-            done[key] = result
-            advance(1)
-    outcomes = [_outcome(*names, [done[key] for key in own], counts[names[0]]) for names, own in keys.items()]
-    return Comparison(tuple(outcomes), association, seed)
-
-
-def class_numbers(table: Table) -> Array:
-    """Number the classes as they first appear, so that their names cannot affect a result."""
-    _, first, numbers = np.unique(table.labels, return_index=True, return_inverse=True)
-    if len(first) < 2:
-        raise DataError(f"{table.name}: every row has the class {table.labels[0]!s}; at least two are needed")
-    if len(first) > max(len(numbers) / 2, 2):
-        cause = f"has {len(first)} different values in {len(numbers)} rows; the target must hold classes"
-        raise DataError(f"{table.name}: column {table.target!r} {cause}")
-    return np.asarray(np.argsort(np.argsort(first))[numbers])
+    outcomes = {names: _outcome(names[0], own, scores) for names, own in planned.items()}
+    for (table_name, method, classifier), outcome in outcomes.items():
+        if method != methods[0]:
+            baseline = outcomes[table_name, methods[0], classifier]
+            verdict = paired_verdict(outcome.measures["accuracy"], baseline.measures["accuracy"])
+            outcomes[table_name, method, classifier] = replace(outcome, verdict=verdict)
+    return Comparison(list(outcomes.values()), association, seed)
 
 
 def _check(
@@ -101,7 +129,8 @@ def _check(
     check_choice("association", association, ASSOCIATIONS)
     if not (tables and methods and classifiers) or folds < 2:
         raise UsageError("compare needs a table, a method, a classifier and at least 2 folds")
-    if repeated := [name for name, count in Counter(table.name for table in tables).items() if count > 1]:
+    names = Counter(table.name for table in tables)
+    if repeated := [name for name, count in names.items() if count > 1]:
         raise DataError(f"several tables are called {some(repeated)}; rename one")
     for table in tables:
         if len(table.features) != len(table.labels) or not np.isfinite(table.features).all():
@@ -109,51 +138,38 @@ def _check(
 
 
 def _fold_count(table: Table, classes: Array, folds: int, keep: bool) -> int:
-    sizes = np.bincount(classes)
-    if len(classes) < 8:
+    if len(classes) < _FEWEST_ROWS:
         raise DataError(f"{table.name}: {counted(len(classes), 'row')} are too few to cross-validate")
-    count = int(min(folds, sizes.max() if keep else max(sizes.min(), 2)))
-    if count < folds:
-        smallest = table.labels[np.argmax(classes == sizes.argmin())]
-        note(
-            f"{table.name}: class {smallest!s} has {counted(sizes.min(), 'row')}, "
-            f"so {count} folds are used, not {folds}"
-        )
-    return count
-
-
-def _run_fold(
-    key: str, table: Array, classes: Array, train: Array, test: Array,
-    method: str, association: str, classifier: str, seed: int,
-) -> tuple[str, Json]:  # fmt: skip
-    from sklearn import metrics
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of convergence and absent classes, hundreds of times over
-        mean, scale = standardisation(table[train])
-        seen, unseen = ((table[rows] - mean) / scale for rows in (train, test))
-        transformer = make_method(method, association, seed)
-        settings = choose_settings(transformer, seen, classes[train], classifier, seed)
-        seen = transformer.set_params(**settings).fit_transform(seen, classes[train])
-        unseen = transformer.transform(unseen)
-        truth, predicted = classes[test], classify(classifier, seed, seen, classes[train], unseen)
-        macro = metrics.precision_recall_fscore_support(truth, predicted, average="macro", zero_division=0)[
-            :3
-        ]
-        kappa = np.nan_to_num(metrics.cohen_kappa_score(truth, predicted))
-        measures = dict(zip(MEASURES, map(float, (np.mean(truth == predicted), *macro, kappa)), strict=True))
-
-        indicators, centre = np.eye(classes.max() + 1)[classes], seen.mean(axis=0)
-        base = indicators[train].mean(axis=0)
-        weights = np.linalg.lstsq(seen - centre, indicators[train] - base, rcond=1e-6)[0]
-        residual = indicators[test] - base - (unseen - centre) @ weights
-    return key, {**measures, "settings": settings, "residual": (residual.T @ residual).tolist()}
-
-
-def _outcome(table: str, method: str, classifier: str, folds: list[Json], counts: Array) -> Outcome:
-    heldout = explained(np.sum([fold["residual"] for fold in folds], axis=0), counts)[-1]
-    measures = {measure: np.array([fold[measure] for fold in folds]) for measure in MEASURES}
-    return Outcome(
-        table, method, classifier, measures, float(heldout), tuple(fold["settings"] for fold in folds)
+    sizes = np.bincount(classes)
+    most = sizes.max() if keep else max(sizes.min(), 2)
+    if most >= folds:
+        return folds
+    smallest = table.labels[np.argmax(classes == sizes.argmin())]
+    note(
+        f"{table.name}: class {smallest!s} has {counted(sizes.min(), 'row')}, "
+        f"so {most} folds are used, not {folds}"
     )
+    return int(most)
+
+
+def _run(folds: Mapping[str, Fold], cache: Cache, jobs: int | None) -> dict[str, FoldScores]:
+    """Run the folds that the cache lacks."""
+    kept, todo = cache.resume(folds, "folds")
+    finished = {key: FoldScores(**saved) for key, saved in kept.items()}
+    processes = Parallel(
+        min(thread_count(jobs), max(len(todo), 1)), return_as="generator_unordered", batch_size=1
+    )
+    with progress("Cross-validating", len(todo)) as advance:
+        for key, scores in processes(delayed(folds[key].run)() for key in todo):
+            cache.put(key, asdict(scores))
+            finished[key] = scores
+            advance(1)
+    return finished
+
+
+def _outcome(table: str, folds: Sequence[Fold], finished: Mapping[str, FoldScores]) -> Outcome:
+    scores = [finished[fold.key] for fold in folds]
+    measures = {name: np.array([fold.measures[name] for fold in scores]) for name in MEASURES}
+    residual = np.sum([fold.residual for fold in scores], axis=0)
+    heldout = explained(residual, np.bincount(folds[0].classes))[-1]
+    return Outcome(table, folds[0].method, folds[0].classifier, measures, float(heldout))

@@ -3,9 +3,8 @@
 from ssp_encode._util.messages import inform, note
 from ssp_encode.choices import ASSOCIATIONS
 from ssp_encode.errors import check_choice
-from ssp_encode.tables.compare import class_numbers
 from ssp_encode.tables.representations import choose_settings, make_method
-from ssp_encode.tables.table import Table
+from ssp_encode.tables.table import Table, class_numbers
 
 
 def enhance(table: Table, *, association: str, order: int | None, components: int | None, seed: int) -> Table:

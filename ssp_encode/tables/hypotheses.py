@@ -1,10 +1,13 @@
 """Tests of whether methods differ, over folds and over tables (Demšar 2006)."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import asdict, dataclass
 
 import numpy as np
+from scipy import stats
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.numbers import finite_or_none
+from ssp_encode._util.types import Array, Json
 from ssp_encode.choices import LEVEL
 
 
@@ -12,31 +15,41 @@ from ssp_encode.choices import LEVEL
 class Friedman:
     """Iman and Davenport's form of the Friedman test, and Nemenyi's critical difference."""
 
-    statistic: float
+    statistic: float  # infinite if every table gives the same order
     p_value: float
     critical_value: float
     critical_difference: float
 
+    def to_dict(self) -> Json:
+        values = {key: finite_or_none(value) for key, value in asdict(self).items()}
+        return values | {"significant": self.p_value < LEVEL}
 
-def friedman(average_ranks: Array, data_sets: int) -> Friedman:
-    """Test whether k methods, with these average ranks over several data sets, are all alike."""
-    from scipy import stats
 
-    k, n = len(average_ranks), data_sets
-    chi_squared = max(12 * n / (k * (k + 1)) * (float(np.sum(average_ranks**2)) - k * (k + 1) ** 2 / 4), 0.0)
-    slack = n * (k - 1) - chi_squared  # none is left when every data set gives the same order
-    statistic = (n - 1) * chi_squared / slack if slack > 1e-9 else np.inf
-    null = stats.f(k - 1, (k - 1) * (n - 1))
-    difference = stats.studentized_range.ppf(1 - LEVEL, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
+def average_ranks(accuracies: Array) -> Array:
+    """Rank the methods on each table, (tables, methods), the best first, and average over the tables."""
+    return np.asarray(stats.rankdata(-accuracies.round(12), axis=1).mean(axis=0))
+
+
+def friedman(ranks: Array, tables: int) -> Friedman:
+    """Test whether methods with these average ranks over several tables are all alike."""
+    methods = len(ranks)
+    excess = float(np.sum(ranks**2)) - methods * (methods + 1) ** 2 / 4
+    chi_squared = max(12 * tables / (methods * (methods + 1)) * excess, 0.0)
+    slack = tables * (methods - 1) - chi_squared
+    statistic = (tables - 1) * chi_squared / slack if slack > 1e-9 else np.inf
+    null = stats.f(methods - 1, (methods - 1) * (tables - 1))
+    studentized = stats.studentized_range.ppf(1 - LEVEL, methods, np.inf)
+    difference = studentized * np.sqrt(methods * (methods + 1) / (12 * tables))
     return Friedman(statistic, float(null.sf(statistic)), float(null.isf(LEVEL)), float(difference))
 
 
 def paired_verdict(ours: Array, theirs: Array) -> str:
     """Return "win", "tie" or "loss" by a two-sided paired t-test."""
-    from scipy import stats
-
-    gains = ours - theirs
-    margin = stats.t.isf(LEVEL / 2, len(gains) - 1) * gains.std(ddof=1) / np.sqrt(len(gains))
-    if abs(gains.mean()) <= margin + 1e-12:
-        return "tie"
-    return "win" if gains.mean() > 0 else "loss"
+    with warnings.catch_warnings():
+        warnings.simplefilter(
+            "ignore", RuntimeWarning
+        )  # a gain that is the same in every fold has no variance
+        test = stats.ttest_rel(ours, theirs)
+    if test.pvalue < LEVEL:  # equal scores give NaN, which is a tie
+        return "win" if test.statistic > 0 else "loss"
+    return "tie"

@@ -1,138 +1,255 @@
 """The result of `compare`."""
 
-from collections import Counter
-from dataclasses import asdict, dataclass
-from typing import Any
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ssp_encode._util.types import Array, Json
-from ssp_encode._util.wording import counted
+from ssp_encode._util.wording import counted, some
 from ssp_encode.choices import LEVEL
-from ssp_encode.report.result import Result
-from ssp_encode.tables.hypotheses import friedman, paired_verdict
+from ssp_encode.report.blocks import Block, p_value, percent
+from ssp_encode.report.result import Captioned, Result, software
+from ssp_encode.tables.hypotheses import Friedman, average_ranks, friedman
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 MEASURES = ("accuracy", "precision", "recall", "f1", "kappa")
+_VERDICTS = ("win", "tie", "loss")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """One method with one classifier on one table, fold by fold."""
+    """One method with one classifier on one table."""
 
     table: str
     method: str
     classifier: str
-    measures: dict[str, Array]
+    measures: Mapping[str, Array]  # MEASURES, fold by fold
     heldout: float
-    settings: tuple[Json, ...]
+    verdict: str | None = None  # against the baseline; None for the baseline itself
+
+    @property
+    def folds(self) -> int:
+        return len(self.measures["accuracy"])
+
+    def mean(self, measure: str) -> float:
+        return float(self.measures[measure].mean())
+
+    def deviation(self, measure: str) -> float:
+        return float(self.measures[measure].std())
+
+    def to_dict(self) -> Json:
+        return {
+            "table": self.table,
+            "method": self.method,
+            "classifier": self.classifier,
+            **{measure: self.mean(measure) for measure in MEASURES},
+            "std": {measure: self.deviation(measure) for measure in MEASURES},
+            "heldout": self.heldout,
+            "verdict": self.verdict,
+            "folds": self.folds,
+        }
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
+class MethodMeans:
+    """One method with one classifier, over all tables."""
+
+    method: str
+    classifier: str
+    means: Mapping[str, float]
+    verdicts: Mapping[str, int] | None  # the number of tables with each verdict; None for the baseline
+
+    @classmethod
+    def of(cls, outcomes: Sequence[Outcome]) -> "MethodMeans":
+        first = outcomes[0]
+        means = {
+            measure: float(np.mean([outcome.mean(measure) for outcome in outcomes])) for measure in MEASURES
+        }
+        counts = Counter(outcome.verdict for outcome in outcomes)
+        verdicts = None if first.verdict is None else {verdict: counts[verdict] for verdict in _VERDICTS}
+        return cls(first.method, first.classifier, means, verdicts)
+
+    @property
+    def record(self) -> str:
+        """Wins, ties and losses, as in 38/65/6."""
+        return "" if self.verdicts is None else "/".join(map(str, self.verdicts.values()))
+
+    def to_dict(self) -> Json:
+        verdicts = self.verdicts or dict.fromkeys(_VERDICTS)
+        return {"method": self.method, "classifier": self.classifier, **self.means, **verdicts}
+
+
+@dataclass(frozen=True)
+class RankTest:
+    """The methods' average ranks with one classifier, and whether they differ."""
+
+    classifier: str
+    ranks: Mapping[str, float]
+    test: Friedman
+
+    def to_dict(self) -> Json:
+        return {"classifier": self.classifier, "ranks": dict(self.ranks), **self.test.to_dict()}
+
+    def block(self) -> Block:
+        statistic = f"{self.test.statistic:.3f}" if math.isfinite(self.test.statistic) else "infinite"
+        footnote = (
+            f"Friedman test: F is {statistic}, p = {p_value(self.test.p_value)}. "
+            f"Nemenyi's critical difference is {self.test.critical_difference:.2f}."
+        )
+        cells = [f"{rank:.2f}" for rank in self.ranks.values()]
+        return Block(
+            f"Average ranks with {self.classifier}", list(self.ranks), [cells], labels=0, footnote=footnote
+        )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class Comparison(Result):
-    """Cross-validated scores of representations of tables."""
+    """Cross-validated scores of representations of tables.
 
-    _outcomes: tuple[Outcome, ...]
-    _association: str
-    _seed: int
+    `plot` draws the critical-difference diagram, or with one table or one method the accuracies.
+    """
+
+    title = "Which representation?"
+
+    outcomes: Sequence[Outcome]  # by table, then by method, then by classifier
+    association: str
+    seed: int
+
+    @property
+    def baseline(self) -> str:
+        return self.outcomes[0].method
+
+    @cached_property
+    def method_means(self) -> list[MethodMeans]:
+        groups = defaultdict(list)
+        for outcome in self.outcomes:
+            groups[outcome.method, outcome.classifier].append(outcome)
+        return [MethodMeans.of(outcomes) for outcomes in groups.values()]
+
+    @cached_property
+    def rank_tests(self) -> list[RankTest]:
+        """A test for each classifier, if there are several tables and several methods."""
+        tables = self._distinct("table")
+        methods = self._distinct("method")
+        if min(len(tables), len(methods)) < 2:
+            return []
+        tests = []
+        for classifier in self._distinct("classifier"):
+            accuracies = [
+                outcome.mean("accuracy") for outcome in self.outcomes if outcome.classifier == classifier
+            ]
+            ranks = average_ranks(np.reshape(accuracies, (len(tables), len(methods))))
+            by_method = dict(zip(methods, ranks.tolist(), strict=True))
+            tests.append(RankTest(classifier, by_method, friedman(ranks, len(tables))))
+        return tests
 
     @property
     def summary(self) -> str:
-        """Name the best method for each classifier, and its record against the baseline."""
-        tables, baseline, sentences = len(self._names("table")), self._outcomes[0].method, []
-        rows = self._means()
-        for classifier in self._names("classifier"):
-            own = {row["method"]: row for row in rows if row["classifier"] == classifier}
-            best = max(own.values(), key=lambda row: row["accuracy"])
-            sentence = (
-                f"With {classifier}, {best['method']} has the best mean "
-                f"accuracy on {counted(tables, 'table')}, "
-                f"{100 * best['accuracy']:.1f}"
-            )
-            if best["method"] != baseline:
-                sentence += (
-                    f", against {100 * own[baseline]['accuracy']:.1f} for {baseline} "
-                    f"(win/tie/loss {best['win']}/{best['tie']}/{best['loss']} by paired t-test)"
-                )
-            sentences.append(f"{sentence}.")
-        return " ".join(sentences)
+        return " ".join(map(self._best_with, self._distinct("classifier")))
 
     def to_dict(self) -> Json:
-        """Return every table's scores, each method's means, and the Friedman test for each classifier."""
-        results = [
-            {
-                "table": outcome.table,
-                "method": outcome.method,
-                "classifier": outcome.classifier,
-                **{name: float(folds.mean()) for name, folds in outcome.measures.items()},
-                "std": {name: float(folds.std()) for name, folds in outcome.measures.items()},
-                "heldout": outcome.heldout,
-                "verdict": verdict,
-                "folds": len(outcome.settings),
-            }
-            for outcome, verdict in zip(self._outcomes, self._verdicts(), strict=True)
-        ]
         return {
-            "results": results,
-            "methods": self._means(),
-            "friedman": self._friedman(),
-            "baseline": self._outcomes[0].method,
-            "association": self._association,
-            "seed": self._seed,
+            "results": [outcome.to_dict() for outcome in self.outcomes],
+            "methods": [means.to_dict() for means in self.method_means],
+            "friedman": [test.to_dict() for test in self.rank_tests],
+            "baseline": self.baseline,
+            "association": self.association,
+            "seed": self.seed,
             "summary": self.summary,
         }
 
-    def plot(self) -> Any:
-        """Draw the critical-difference diagram, or with one table or method the accuracies."""
-        from ssp_encode.tables import figures as comparisons
+    def blocks(self) -> Iterator[Block]:
+        rows = [
+            [
+                outcome.table,
+                outcome.classifier,
+                outcome.method,
+                *(
+                    f"{percent(outcome.mean(name))} ±{percent(outcome.deviation(name)):>4}"
+                    for name in MEASURES
+                ),
+                percent(outcome.heldout) if outcome.heldout > -1 else "<-100",
+                outcome.verdict or "",
+            ]
+            for outcome in self.outcomes
+        ]
+        header = ["table", "classifier", "method", *MEASURES, "held-out", "t-test"]
+        footnote = f"The paired t-test is against {self.baseline}."
+        yield Block("Mean and deviation over folds, ×100", header, rows, labels=3, footnote=footnote)
+        if len(self._distinct("table")) > 1:
+            rows = [
+                [row.classifier, row.method, *map(percent, row.means.values()), row.record]
+                for row in self.method_means
+            ]
+            header = ["classifier", "method", *MEASURES, "win/tie/loss"]
+            yield Block("Means over the tables, ×100", header, rows, labels=2)
+        for test in self.rank_tests:
+            yield test.block()
 
-        tests = self._friedman()
-        return (
-            comparisons.critical_differences(tests)
-            if tests
-            else comparisons.accuracies(self.to_dict()["results"])
-        )
+    def figures(self) -> Iterator[Captioned]:
+        from ssp_encode.tables import figures
 
-    def _overview(self) -> Any:
-        return self.to_frame().set_index(["table", "classifier", "method"])[[*MEASURES, "heldout", "verdict"]]
+        if self.rank_tests:
+            diagrams = [
+                figures.Ranks(test.classifier, test.ranks, test.test.critical_difference)
+                for test in self.rank_tests
+            ]
+            caption = "Average ranks. A bar joins methods that Nemenyi's test does not tell apart."
+            yield Captioned(caption, figures.critical_differences(diagrams))
+        folds = defaultdict(list)
+        for outcome in self.outcomes:
+            folds[outcome.method].append(outcome.measures["accuracy"])
+        lines = [
+            f"{outcome.table}, {outcome.classifier}"
+            for outcome in self.outcomes
+            if outcome.method == self.baseline
+        ]
+        yield Captioned("Accuracy, with the deviation over folds.", figures.accuracies(folds, lines))
 
-    def _names(self, field: str) -> list[str]:
-        return list(dict.fromkeys(getattr(outcome, field) for outcome in self._outcomes))
-
-    def _verdicts(self) -> list[str | None]:
-        baselines: dict[tuple[str, str], Outcome] = {}
-        verdicts = []
-        for outcome in self._outcomes:
-            base = baselines.setdefault((outcome.table, outcome.classifier), outcome)
-            pair = outcome.measures["accuracy"], base.measures["accuracy"]
-            verdicts.append(None if base is outcome else paired_verdict(*pair))
-        return verdicts
-
-    def _means(self) -> list[Json]:
-        groups: dict[tuple[str, str], list[tuple[Outcome, str | None]]] = {}
-        for outcome, verdict in zip(self._outcomes, self._verdicts(), strict=True):
-            groups.setdefault((outcome.method, outcome.classifier), []).append((outcome, verdict))
-        rows = []
-        for (method, classifier), members in groups.items():
-            means = {name: float(np.mean([o.measures[name].mean() for o, _ in members])) for name in MEASURES}
-            tally = Counter(verdict for _, verdict in members)
-            record = {verdict: None if tally[None] else tally[verdict] for verdict in ("win", "tie", "loss")}
-            rows.append({"method": method, "classifier": classifier, **means, **record})
-        return rows
-
-    def _friedman(self) -> list[Json]:
-        from scipy.stats import rankdata
-
-        tables, methods, tests = self._names("table"), self._names("method"), []
-        for classifier in self._names("classifier") if min(len(tables), len(methods)) > 1 else []:
-            scores = [o.measures["accuracy"].mean() for o in self._outcomes if o.classifier == classifier]
-            ranks = rankdata(-np.reshape(scores, (len(tables), -1)).round(12), axis=1).mean(axis=0)
-            test = friedman(ranks, len(tables))
-            tests.append(
-                {
-                    "classifier": classifier,
-                    "ranks": dict(zip(methods, ranks.tolist(), strict=True)),
-                    **{key: value if np.isfinite(value) else None for key, value in asdict(test).items()},
-                    "significant": test.p_value < LEVEL,
-                }
+    def methods(self) -> str:
+        tables = self._distinct("table")
+        folds = " or ".join(map(str, sorted(self._distinct("folds"))))
+        sentences = [
+            f"The representations {some(self._distinct('method'), 10)} were compared on "
+            f"{counted(len(tables), 'table')} ({some(tables)}) with the classifiers "
+            f"{some(self._distinct('classifier'), 10)}, by shuffled, "
+            f"stratified cross-validation in {folds} folds.",
+            "Scaling, the representation and its settings were fitted inside each training fold.",
+            f"AssoRep (Liang et al. 2025) used the association {self.association}.",
+            "Precision, recall and F1 are macro averages.",
+            f"Wins and losses against {self.baseline} are by a two-sided paired t-test at {LEVEL}.",
+        ]
+        if self.rank_tests:
+            sentences.append(
+                "Ranks were tested with Iman and Davenport's F and Nemenyi's critical difference."
             )
-        return tests
+        return " ".join([*sentences, software(self.seed, "numpy", "scikit-learn")])
+
+    def _distinct(self, attribute: str) -> list[Any]:
+        return list(dict.fromkeys(getattr(outcome, attribute) for outcome in self.outcomes))
+
+    def _best_with(self, classifier: str) -> str:
+        """Name the best method for a classifier, and its record against the baseline."""
+        rows = [row for row in self.method_means if row.classifier == classifier]
+        baseline = rows[0]
+        best = max(rows, key=lambda row: row.means["accuracy"])
+        sentence = (
+            f"With {classifier}, {best.method} has the best mean accuracy on "
+            f"{counted(len(self._distinct('table')), 'table')}, {percent(best.means['accuracy'])}"
+        )
+        if best is not baseline:
+            sentence += (
+                f", against {percent(baseline.means['accuracy'])} for {baseline.method} "
+                f"(win/tie/loss {best.record} by paired t-test)"
+            )
+        return f"{sentence}."
+
+    def _overview(self) -> "DataFrame":
+        return self.to_frame().set_index(["table", "classifier", "method"])[[*MEASURES, "heldout", "verdict"]]

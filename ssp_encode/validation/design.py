@@ -2,30 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ssp_encode._util.messages import note
 from ssp_encode._util.wording import counted
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import assign_folds, hold_out, units
-from ssp_encode.dataset.selection import (
-    counts_g_as_helix,
-    encodable,
-    for_learning,
-    labelled,
-    marked,
-    note_other_rule,
-    note_overlap,
-)
+from ssp_encode.dataset.selection import encodable, for_learning, labelled, marked
+from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.warnings import counts_g_as_helix, note_other_rule, note_overlap
 from ssp_encode.errors import UsageError
 
-Split = tuple[Dataset, Dataset]  # training and test chains
-_PAPER_TEST_CHAINS, _PAPER_CHAINS = 700, 3326
+_PAPER_CHAINS = 3326
+_PAPER_TEST_CHAINS = 700
 _FEWEST_FOR_PAPER = 1000  # chains; 700 of fewer would leave too little to train on
+
+
+class Split(NamedTuple):
+    training: Dataset
+    test: Dataset
 
 
 @dataclass(frozen=True)
 class Design:
-    """The chains of one study."""
+    """The chains of one validation."""
 
     training: Dataset  # what is ranked
     test: Dataset | None  # None under cross-validation
@@ -38,52 +38,52 @@ class Design:
         data: Dataset,
         test: Dataset | None,
         tracks: Sequence[str],
-        states: int,
+        target: Target,
         folds: int,
         seed: int,
         *,
         paper: bool,
     ) -> "Design":
-        aside = data.select(marked(data, "test") & (not data.test_chosen))
-        data = for_learning(data, states, tracks)
-        untouched = _test_set(aside, data, tracks, states) if aside.chains.states.any() else None
+        """Score on ``test``, on the paper's random test chains, or else by cross-validation."""
+        marked_test = data.select(marked(data, "test") & (not data.test_chosen))
+        data = for_learning(data, target, tracks)
+        untouched = _test_set(marked_test, data, tracks, target) if marked_test.chains.states.any() else None
         if test is not None:
-            test = _test_set(test, data, tracks, states)
+            split = Split(data, _test_set(test, data, tracks, target))
         elif paper:
-            data, test = _paper_split(data, seed)
+            split = _paper_split(data, seed)
         else:
-            fold = assign_folds(units(data), data.class_counts(states).sum(axis=1), folds, seed)
-            return cls(
-                data,
-                None,
-                [(data.select(fold != n), data.select(fold == n)) for n in range(folds)],
-                untouched,
-            )
-        return cls(data, test, [(data, test)], untouched)
+            return cls(data, None, _cross_validation(data, target, folds, seed), untouched)
+        return cls(split.training, split.test, [split], untouched)
 
 
-def _test_set(test: Dataset, training: Dataset, tracks: Sequence[str], states: int) -> Dataset:
+def _cross_validation(data: Dataset, target: Target, folds: int, seed: int) -> list[Split]:
+    fold = assign_folds(units(data), data.counts(target).sum(axis=1), folds, seed)
+    return [Split(data.select(fold != number), data.select(fold == number)) for number in range(folds)]
+
+
+def _test_set(test: Dataset, training: Dataset, tracks: Sequence[str], target: Target) -> Dataset:
+    """Keep the test chains that can be scored, and say what would make their scores mislead."""
     for name in tracks:
-        if (
-            name not in test.tracks
-            or test.tracks[name].values.shape[1] != training.tracks[name].values.shape[1]
-        ):
+        if name not in test.tracks or test.tracks[name].width != training.tracks[name].width:
             raise UsageError(
                 f"the test set lacks the track {name}, or has it in another width; "
                 "choose others with --encoders"
             )
-    test = encodable(labelled(replace(test, reduction=training.reduction), states), tracks)
+    test = replace(test, reduction=target.reduction)
+    test = encodable(labelled(test, target), tracks)
     note_overlap(training.hashes, test)
     note_other_rule(counts_g_as_helix(training), test)
     return test
 
 
 def _paper_split(data: Dataset, seed: int) -> Split:
-    share = _PAPER_TEST_CHAINS / (len(data) if len(data) >= _FEWEST_FOR_PAPER else _PAPER_CHAINS)
-    aside = hold_out(units(data), share, seed)
-    if len(data) < _FEWEST_FOR_PAPER:
+    too_few = len(data) < _FEWEST_FOR_PAPER
+    share = _PAPER_TEST_CHAINS / (_PAPER_CHAINS if too_few else len(data))
+    is_test = hold_out(units(data), share, seed)
+    if too_few:
         note(
             "there are too few chains to test on 700, so the paper's share is taken: "
-            f"{counted(int(aside.sum()), 'chain')}"
+            f"{counted(int(is_test.sum()), 'chain')}"
         )
-    return data.select(~aside), data.select(aside)
+    return Split(data.select(~is_test), data.select(is_test))

@@ -1,108 +1,275 @@
 """The result of `validate`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.types import Json
 from ssp_encode._util.wording import counted
 from ssp_encode.choices import METRIC_NAMES, METRICS
+from ssp_encode.dataset.scope import Scope
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.evaluation.tally import Measures
-from ssp_encode.ranking.verdict import setting_of
-from ssp_encode.report.result import Recorded
+from ssp_encode.evaluation.result import SCORE_NAMES, SOV_WAYS, measures_sentence
+from ssp_encode.evaluation.tally import SOV_KEYS, Performance
+from ssp_encode.metrics.score import OVERALL, Score
+from ssp_encode.ranking.result import Ranking
+from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.report.blocks import Block, percent
+from ssp_encode.report.result import Captioned, Result, software
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
-class Validation(Recorded):
-    """Each setting's metrics beside the accuracy of a predictor trained on it."""
+@dataclass(frozen=True)
+class Trained:
+    """What the ranking foretold for one setting, and what training gave."""
 
-    def plot(self) -> Any:
-        """Draw each metric against the accuracy."""
-        from ssp_encode.validation.figures import metrics_against_accuracy
+    foretold: SettingScores
+    performance: Performance
 
-        return metrics_against_accuracy(self._record)
+    @property
+    def setting(self) -> Setting:
+        return self.foretold.setting
 
-    def _overview(self) -> Any:
-        columns = [f"{self._record['metric']}_num", f"q{self._record['states']}", "sov99"]
+    def to_dict(self) -> Json:
+        return self.foretold.size_dict() | self.performance.to_dict() | self.foretold.metrics_dict()
+
+
+@dataclass(frozen=True)
+class MarkedTest:
+    """The recommended setting's scores on the chains that the data marks as test."""
+
+    scope: Scope
+    performance: Performance
+
+    def to_dict(self) -> Json:
+        return self.scope.to_dict() | self.performance.to_dict()
+
+
+@dataclass(frozen=True)
+class Seconds:
+    ranking: float
+    training: float
+
+    @property
+    def speed_up(self) -> float:
+        return self.training / self.ranking
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Validation(Result):
+    """Each setting's metrics beside the accuracy of a predictor that was trained on it."""
+
+    title = "Does training agree with the ranking?"
+
+    ranking: Ranking
+    measure: str  # the key of the accuracy
+    trained: Sequence[Trained]
+    model: str
+    protocol: str
+    folds: int | None  # None if there is a test set
+    test: Scope | None
+    sov: str
+    seconds: Seconds
+    marked_test: MarkedTest | None
+
+    @property
+    def chosen(self) -> Trained | None:
+        """The setting that the ranking recommends."""
+        return next((row for row in self.trained if row.setting == self.ranking.recommended), None)
+
+    @property
+    def best(self) -> Trained:
+        """The setting that trained best; on a tie, the recommended one."""
+        return max(
+            self.trained, key=lambda row: (self._accuracy(row), row.setting == self.ranking.recommended)
+        )
+
+    @property
+    def regret(self) -> float | None:
+        return None if self.chosen is None else self._accuracy(self.best) - self._accuracy(self.chosen)
+
+    @cached_property
+    def spearman(self) -> dict[str, Score]:
+        """Each metric's rank correlation: per class with Matthews' coefficient, overall with the accuracy."""
+        reached = {
+            letter: [row.performance.by_class["mcc"][letter] for row in self.trained]
+            for letter in self._classes
+        }
+        reached[OVERALL] = [self._accuracy(row) for row in self.trained]
+        return {
+            metric: Score(
+                {
+                    key: _spearman(
+                        [row.foretold.scores[metric].values.get(key) for row in self.trained], values
+                    )
+                    for key, values in reached.items()
+                }
+            )
+            for metric in METRICS
+        }
+
+    @property
+    def summary(self) -> str:
+        name = SCORE_NAMES[self.measure]
+        metric = self.ranking.procedure.metric
+        sentences = [self._outcome()]
+        if (rho := self.spearman[metric].overall) is not None:
+            sentences.append(
+                f"Over {counted(len(self.trained), 'setting')}, "
+                f"Spearman's ρ between the {METRIC_NAMES[metric]} "
+                f"score and {name} is {rho:.3f}."
+            )
+        if test := self.marked_test:
+            sentences.append(
+                f"On the {counted(test.scope.chains, 'untouched test chain')}, "
+                f"the recommended setting's {name} is {percent(test.performance[self.measure])}."
+            )
+        return " ".join(sentences)
+
+    def to_dict(self) -> Json:
+        chosen = self.chosen
+        return {
+            **self.ranking.scope.to_dict(),
+            "recommended": None if chosen is None else chosen.setting.to_dict(),
+            "best": self.best.setting.to_dict(),
+            "signal": chosen is not None,
+            "summary": self.summary,
+            "results": [row.to_dict() for row in self.trained],
+            **self.ranking.procedure.to_dict(),
+            "model": self.model,
+            "protocol": self.protocol,
+            "folds": self.folds,
+            "test": None if self.test is None else self.test.to_dict(),
+            "sov": self.sov,
+            "seconds": asdict(self.seconds) | {"speed_up": self.seconds.speed_up},
+            "spearman": {metric: dict(score.values) for metric, score in self.spearman.items()},
+            "regret": self.regret,
+            "marked_test": None if self.marked_test is None else self.marked_test.to_dict(),
+        }
+
+    def blocks(self) -> Iterator[Block]:
+        yield self._settings_block()
+        yield Block(
+            f"Spearman's ρ ×100: per class against Matthews, num against {SCORE_NAMES[self.measure]}",
+            ["metric", *self._classes, OVERALL],
+            [
+                [METRIC_NAMES[metric], *map(percent, rho.values.values())]
+                for metric, rho in self.spearman.items()
+            ],
+        )
+        if test := self.marked_test:
+            cells = self._cells(test.performance)
+            title = f"The recommended setting on the test set, {test.scope}; ×100"
+            yield Block(title, list(cells), [list(cells.values())], labels=0)
+        seconds = self.seconds
+        times = [f"{seconds.ranking:,.2f} s", f"{seconds.training:,.1f} s", f"{seconds.speed_up:,.0f}×"]
+        yield Block("Time saved", ["ranking", "training", "speed-up"], [times], labels=0)
+
+    def figures(self) -> Iterator[Captioned]:
+        from ssp_encode.validation.figures import Panel, scores_against_accuracy
+
+        panels = [
+            Panel(
+                name=METRIC_NAMES[metric],
+                scores=np.array([row.foretold.scores[metric].overall for row in self.trained], float),
+                rho=self.spearman[metric].overall,
+            )
+            for metric in reversed(METRICS)
+            if self.trained[0].foretold.scores[metric].overall is not None
+        ]
+        accuracies = np.array([self._accuracy(row) for row in self.trained])
+        encoders = [row.setting.encoder for row in self.trained]
+        yield Captioned(
+            "Each metric against the trained predictor's accuracy; a point is a setting.",
+            scores_against_accuracy(panels, accuracies, SCORE_NAMES[self.measure], encoders),
+        )
+
+    def methods(self) -> str:
+        scope = self.ranking.scope
+        procedure = self.ranking.procedure
+        design = (
+            f"tested on {self.test}"
+            if self.test
+            else f"scored by {self.folds}-fold cross-validation over {scope.units}"
+        )
+        sentences = [
+            scope.methods(),
+            procedure.methods(scope),
+            f"The predictor {self.model} was trained on {counted(len(self.trained), 'setting')} and "
+            f"{design}.",
+            measures_sentence(self.sov),
+            software(procedure.seed, "numpy", "torch"),
+        ]
+        return " ".join(sentences)
+
+    @property
+    def _classes(self) -> list[str]:
+        return self.trained[0].performance.classes
+
+    def _accuracy(self, row: Trained) -> float:
+        return row.performance[self.measure]
+
+    def _outcome(self) -> str:
+        name = SCORE_NAMES[self.measure]
+        best = self.best
+        if self.chosen is None or self.regret is None:
+            accuracy = percent(self._accuracy(best))
+            return f"The ranking found no signal; the best {name} is {accuracy}, for {best.setting}."
+        start = (
+            f"The ranking recommends {self.chosen.setting}, "
+            f"on which {self.model} reaches a {name} of {percent(self._accuracy(self.chosen))}"
+        )
+        if self.chosen is best:
+            return f"{start}: the best of those trained."
+        return f"{start}, {100 * self.regret:.2f} below the best, {best.setting}."
+
+    def _cells(self, performance: Performance) -> dict[str, str]:
+        """Return the scores that a table shows, by their headings: the accuracies, one SOV, and Matthews."""
+        shown_sov = "sov94" if self.protocol == "paper" else "sov99"
+        cells = {
+            SCORE_NAMES[key]: percent(value)
+            for key, value in performance.overall.items()
+            if key == shown_sov or key not in SOV_KEYS
+        }
+        return cells | {
+            f"MCC {letter}": percent(value) for letter, value in performance.by_class["mcc"].items()
+        }
+
+    def _settings_block(self) -> Block:
+        design = f"tested on {self.test}" if self.test else f"{self.folds}-fold on {self.ranking.scope}"
+        header = [
+            "encoder",
+            "window ",
+            METRIC_NAMES[self.ranking.procedure.metric],
+            *self._cells(self.best.performance),
+        ]
+        rows = [
+            [
+                row.setting.encoder,
+                f"{row.setting.window}{'*' if row.setting == self.ranking.recommended else ' '}",
+                percent(self.ranking.ranked_score(row.foretold).overall),
+                *self._cells(row.performance).values(),
+            ]
+            for row in self.trained
+        ]
+        footnote = f"* recommended. SOV is {SOV_WAYS[self.sov]}."
+        return Block(f"{self.model}, {design}; ×100", header, rows, footnote=footnote)
+
+    def _overview(self) -> "DataFrame":
+        columns = [f"{self.ranking.procedure.metric}_{OVERALL}", self.measure, "sov99"]
         return self.to_frame().set_index(["encoder", "window"])[columns]
 
 
-def conclude(
-    ranking: Json,
-    tallies: Mapping[Setting, Array],
-    measures: Measures,
-    marked_test: tuple[Json, Array] | None,
-    conditions: Json,
-) -> Validation:
-    """Set what training gave beside what the ranking foretold."""
-    accuracy, letters = f"q{measures.states}", measures.letters(next(iter(tallies.values())))
-    rows = [
-        {key: row[key] for key in ("encoder", "window", "features")}
-        | measures.named(tallies[setting_of(row)], letters)
-        | {metric: row[metric] for metric in METRICS}
-        for row in ranking["results"]
-        if setting_of(row) in tallies
-    ]
-    spearman = {
-        metric: {
-            **{
-                letter: _spearman([(row[metric].get(letter), row["mcc"][letter]) for row in rows])
-                for letter in letters
-            },
-            "num": _spearman([(row[metric]["num"], row[accuracy]) for row in rows]),
-        }
-        for metric in METRICS
-    }
-    chosen = next((row for row in rows if setting_of(row)._asdict() == ranking["recommended"]), None)
-    best = max(rows, key=lambda row: (row[accuracy], row is chosen))
-    record = {
-        **{key: value for key, value in ranking.items() if key not in ("positions", "ties", "climbing")},
-        **conditions,
-        "results": rows,
-        "spearman": spearman,
-        "best": setting_of(best)._asdict(),
-        "regret": chosen and best[accuracy] - chosen[accuracy],
-        "marked_test": marked_test and {**marked_test[0], **measures.named(marked_test[1], letters)},
-    }
-    return Validation({**record, "summary": _summary(record, chosen, best)})
+def _spearman(foretold: Sequence[float | None], reached: Sequence[float | None]) -> float | None:
+    """Return None for fewer than three settings, an undefined score, or scores that are all equal."""
+    from scipy.stats import spearmanr
 
-
-def _spearman(pairs: Sequence[tuple[float | None, float | None]]) -> float | None:
-    from scipy.stats import rankdata
-
-    values = np.array(pairs, dtype=float).round(9)  # settings that tie must not be told apart by rounding
-    if len(values) < 3 or not np.isfinite(values).all() or not np.ptp(values, axis=0).all():
+    values = np.array([foretold, reached], float).round(9)  # rounding errors must not tell equal scores apart
+    if len(foretold) < 3 or not np.isfinite(values).all() or not np.ptp(values, axis=1).all():
         return None
-    return float(np.corrcoef(rankdata(values, axis=0).T)[0, 1])
-
-
-def _summary(record: Json, chosen: Json | None, best: Json) -> str:
-    key, metric = f"q{record['states']}", record["metric"]
-    name, rho = key.upper(), record["spearman"][metric]["num"]
-    if chosen is None:
-        text = (
-            f"The ranking found no signal; the best {name} is {100 * best[key]:.1f}, for {setting_of(best)}."
-        )
-    else:
-        text = (
-            f"The ranking recommends {setting_of(chosen)}, "
-            f"on which {record['model']} reaches a {name} of {100 * chosen[key]:.1f}"
-        )
-        text += (
-            ": the best of those trained."
-            if chosen is best
-            else f", {100 * record['regret']:.2f} below the best, {setting_of(best)}."
-        )
-    if rho is not None:
-        settings = counted(len(record["results"]), "setting")
-        text += (
-            f" Over {settings}, Spearman's ρ between the {METRIC_NAMES[metric]} "
-            f"score and {name} is {rho:.3f}."
-        )
-    if test := record["marked_test"]:
-        text += (
-            f" On the {counted(test['chains'], 'untouched test chain')}, "
-            f"the recommended setting's {name} is {100 * test[key]:.1f}."
-        )
-    return text
+    return float(spearmanr(*values).statistic)

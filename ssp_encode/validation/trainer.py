@@ -2,33 +2,39 @@
 
 import hashlib
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cache, partial
+from itertools import product
 
 import numpy as np
 
 from ssp_encode._util.cache import Cache, digest
 from ssp_encode._util.messages import progress
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.types import Array
 from ssp_encode._version import VERSION
 from ssp_encode.compute.devices import set_torch_threads
 from ssp_encode.compute.workers import Task, Workers
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.predictors.train import Recipe, fit
+from ssp_encode.predictors.fitting import Recipe, fit
 from ssp_encode.validation.design import Split
 
 
-def _train_and_score(
-    recipe: Recipe, training: Dataset, test: Dataset, encoder: Encoder, window: int | None
-) -> Json:
-    """Train on one thread, so that the result is the same wherever it runs."""
-    set_torch_threads(1)
-    start = time.perf_counter()
-    tally = fit(training, None, encoder, window, recipe, alone=False).tally(test, recipe.device)
-    return {"tally": tally.tolist(), "seconds": time.perf_counter() - start}
+@dataclass(frozen=True)
+class _Job:
+    split: Split
+    encoder: Encoder
+    window: int | None
+
+
+@dataclass(frozen=True)
+class _Finished:
+    """What a training leaves, in the form in which the cache keeps it."""
+
+    tally: list[float]
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -37,45 +43,56 @@ class Trainer:
 
     recipe: Recipe
     workers: Workers
-    finished: Cache
+    cache: Cache
 
-    def run(self, settings: Sequence[Setting], splits: Sequence[Split]) -> tuple[list[Array], float]:
+    def run(self, settings: Sequence[Setting], splits: Sequence[Split]) -> tuple[dict[Setting, Array], float]:
         """Return each setting's tally over all splits, and the seconds that all trainings take."""
-        jobs: dict[str, tuple[Split, Encoder, int | None]] = {}
-        keys: list[list[str]] = []
         content = cache(_content)
-        for setting in settings:
-            encoder, window = (
-                Encoder.parse(setting.encoder),
-                None if self.recipe.model == "cnn" else setting.window,
-            )
-            keys.append([])
-            for split in splits:
-                seen = [content(part, track) for part in split for track in (None, *encoder.tracks)]
-                keys[-1].append(digest(VERSION, repr(self.recipe), encoder.name, window, seen))
-                jobs[keys[-1][-1]] = (split, encoder, window)
-        done, todo = self.finished.resume(jobs, "trainings")
-        with progress("Training predictors", len(todo)) as advance:
-            for key, result in zip(
-                todo, self.workers.each(self._task(*jobs[key]) for key in todo), strict=True
-            ):
-                done[key] = {**result, "seconds": result["seconds"] / min(self.workers.count, len(todo))}
-                self.finished.put(key, done[key])
-                advance(1)
-        tallies = [np.sum([done[key]["tally"] for key in own], axis=0) for own in keys]
-        return tallies, sum(result["seconds"] for result in done.values())
+        jobs: dict[str, _Job] = {}
+        keys: dict[Setting, list[str]] = {setting: [] for setting in settings}
+        for setting, split in product(settings, splits):
+            encoder = Encoder.parse(setting.encoder)
+            window = setting.window if self.recipe.architecture.takes_window else None
+            inputs = [content(chains, track) for chains in split for track in (None, *encoder.tracks)]
+            key = digest(VERSION, repr(self.recipe), encoder.name, window, inputs)
+            keys[setting].append(key)
+            jobs[key] = _Job(split, encoder, window)
+        finished = self._finish(jobs)
+        tallies = {
+            setting: np.sum([finished[key].tally for key in keys[setting]], axis=0) for setting in settings
+        }
+        return tallies, sum(training.seconds for training in finished.values())
 
-    def _task(self, split: Split, encoder: Encoder, window: int | None) -> Task:
-        training, test = (self.workers.portable(part, encoder.tracks) for part in split)
-        return partial(_train_and_score, self.recipe, training, test, encoder, window)
+    def _finish(self, jobs: Mapping[str, _Job]) -> dict[str, _Finished]:
+        kept, todo = self.cache.resume(jobs, "trainings")
+        finished = {key: _Finished(**saved) for key, saved in kept.items()}
+        at_once = min(self.workers.count, len(todo))
+        with progress("Training predictors", len(todo)) as advance:
+            trainings = self.workers.each(self._task(jobs[key]) for key in todo)
+            for key, training in zip(todo, trainings, strict=True):
+                finished[key] = replace(training, seconds=training.seconds / at_once)
+                self.cache.put(key, asdict(finished[key]))
+                advance(1)
+        return finished
+
+    def _task(self, job: _Job) -> Task:
+        split = Split(*(self.workers.portable(chains, job.encoder.tracks) for chains in job.split))
+        return partial(_train_and_score, self.recipe, replace(job, split=split))
+
+
+def _train_and_score(recipe: Recipe, job: _Job) -> _Finished:
+    """Train on one thread, so that the result is the same wherever it runs."""
+    set_torch_threads(1)
+    start = time.perf_counter()
+    model = fit(job.split.training, None, job.encoder, job.window, recipe, alone=False)
+    sums = model.tally(job.split.test, recipe.device)
+    return _Finished(sums.tolist(), time.perf_counter() - start)
 
 
 def _content(data: Dataset, track: str | None) -> str:
-    """Hash a track, or without one all else that a training depends on."""
-    content = hashlib.sha256(
-        data.reduction.encode() + data.chains.lengths.tobytes() + data.chains.group.tobytes()
-    )
-    for batch in data.batches(data.tracks[track].values.shape[1] if track else 1):
+    """Hash a track, or without one all else in the data that a training depends on."""
+    content = hashlib.sha256(data.chains.lengths.tobytes() + data.chains.group.tobytes())
+    for batch in data.batches(data.tracks[track].width if track else 1):
         for values in [batch.track(track)] if track else map(batch.read, RESIDUE_COLUMNS):
             content.update(values.tobytes())
     return content.hexdigest()

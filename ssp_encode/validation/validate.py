@@ -4,22 +4,21 @@ import time
 from collections.abc import Iterable
 
 from ssp_encode._util.cache import Cache
-from ssp_encode._util.types import Json, PathLike
+from ssp_encode._util.types import PathLike
 from ssp_encode.choices import MODELS, PROTOCOLS, SOV_AVERAGES
 from ssp_encode.compute.devices import torch_threads
 from ssp_encode.compute.workers import open_workers
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.choosing import Wanted, with_functions
-from ssp_encode.encoders.setting import Setting
+from ssp_encode.encoders.encoder import tracks_of
 from ssp_encode.errors import UsageError, check_choice, require_extra
 from ssp_encode.evaluation.tally import Measures
-from ssp_encode.predictors.train import Recipe
 from ssp_encode.ranking.plan import plan
 from ssp_encode.ranking.rank import rank
-from ssp_encode.ranking.verdict import overall, setting_of
-from ssp_encode.validation.design import Design
-from ssp_encode.validation.result import Validation, conclude
-from ssp_encode.validation.trainer import Trainer
+from ssp_encode.ranking.result import Ranking
+from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.validation.design import Design, Split
+from ssp_encode.validation.result import MarkedTest, Seconds, Trained, Validation
 
 
 def validate(
@@ -45,64 +44,124 @@ def validate(
 
     Parameters
     ----------
+    data
+        Labelled chains. If some are marked as test, the recommended setting is also scored on those.
+    encoders, windows
+        The grid, as in `rank`.
     test
-        Train on all of ``data`` and score on these chains, in place of cross-validation by chain or group.
-    model : "mlp", "paper-mlp" or "cnn"
-        The default is "mlp". "cnn" has no window, so it is trained once for each encoder.
+        Train on all of ``data`` and score on these chains, in place of cross-validation.
+    model
+        ``"mlp"`` (the default), ``"paper-mlp"`` or ``"cnn"``. The last has no window, so it is trained once
+        per encoder.
+    folds
+        The folds of the cross-validation, which keeps homology groups together.
     top
         Train only this many settings: the recommended one, and the best of the rest.
-    protocol : "default" or "paper"
-        "paper" takes Armano and Tamponi's choices: "paper-mlp", SOV'94, 700 random test chains and sampled
-        metrics.
+    protocol
+        ``"paper"`` takes Armano and Tamponi's choices: ``"paper-mlp"``, SOV'94, 700 random test chains and
+        sampled metrics.
+    states
+        3 or 8.
+    sov
+        ``"mean"`` or ``"pooled"``, as in `score`.
+    epochs, device
+        As in `train`.
+    seed
+        Seeds the ranking, the folds and every training.
+    threads
+        The number of trainings to run at once; by default one per core.
+    scheduler
+        The address of a Dask scheduler, whose workers then rank and train.
     cache
         A folder for finished trainings, from which an interrupted run resumes.
 
-    The other parameters are those of `rank`, `train` and `score`.
+    Returns
+    -------
+    Result
+        Each setting's metrics beside its trained scores, their rank correlations, and the regret.
+
+    Raises
+    ------
+    UsageError
+        If an option is not valid, or the test chains lack a track.
+    DataError
+        If the data cannot be ranked, or has too few chains for the folds.
+    ProgramError
+        If the extra ``train``, the device or the cluster is missing.
+
+    References
+    ----------
+    Armano and Tamponi, *Exploiting Correlation-based Metrics to Assess Encoding Techniques*, Tables 7 and 8.
+
+    Examples
+    --------
+    >>> import ssp_encode
+    >>> data = ssp_encode.load("demo")
+    >>> ssp_encode.validate(data, ["psoh", "pssm"], [5], folds=2, epochs=1).to_dict()["regret"]
+    0.0
     """
     paper = protocol == "paper"
-    recipe = Recipe(model or ("paper-mlp" if paper else "mlp"), states, epochs, device, seed)
-    for what, value, choices in (
-        ("protocol", protocol, PROTOCOLS),
-        ("model", recipe.model, MODELS),
-        ("way to average SOV", sov, SOV_AVERAGES),
-    ):
-        check_choice(what, value, choices)
-    if folds < 2 or min(1 if top is None else top, 1 if epochs is None else epochs) < 1:
+    model = model or ("paper-mlp" if paper else "mlp")
+    check_choice("protocol", protocol, PROTOCOLS)
+    check_choice("model", model, MODELS)
+    check_choice("way to average SOV", sov, SOV_AVERAGES)
+    if folds < 2 or any(count is not None and count < 1 for count in (top, epochs)):
         raise UsageError("validate needs at least 2 folds, 1 setting and 1 epoch")
     require_extra("train", "torch", "safetensors")
+    from ssp_encode.predictors.fitting import Recipe
+    from ssp_encode.validation.trainer import Trainer
+
+    target = data.target(states)
     windows = None if windows is None else list(windows)
     data, grid = plan(data, encoders, windows)
     if test is not None:
-        test = with_functions(test, encoders)[0]
-    tracks = list(dict.fromkeys(track for encoder in grid for track in encoder.tracks))
-    design = Design.of(data, test, tracks, states, folds, seed, paper=paper)
+        test, _ = with_functions(test, encoders)
+    design = Design.of(data, test, tracks_of(grid), target, folds, seed, paper=paper)
 
     start = time.perf_counter()
     ranking = rank(
-        design.training, [encoder.name for encoder in grid], windows, states=states, intervals=False,
-        sampled=paper, seed=seed, threads=threads, scheduler=None if paper else scheduler,
-    )  # fmt: skip
-    seconds, record, final = time.perf_counter() - start, ranking.to_dict(), None
-    settings = _worth_training(record, ranking.recommended, top)
+        design.training,
+        [encoder.name for encoder in grid],
+        windows,
+        states=states,
+        intervals=False,
+        sampled=paper,
+        seed=seed,
+        threads=threads,
+        scheduler=None if paper else scheduler,
+    )
+    ranking_seconds = time.perf_counter() - start
+
+    measures = Measures(target, pooled=sov == "pooled")
+    rows = _worth_training(ranking, top)
+    marked_test = None
     with open_workers(threads, scheduler) as workers, torch_threads(1):
-        trainer = Trainer(recipe, workers, Cache(cache, "validate"))
-        tallies, spent = trainer.run(settings, design.splits)
+        trainer = Trainer(Recipe(model, target, epochs, device, seed), workers, Cache(cache, "validate"))
+        tallies, training_seconds = trainer.run([row.setting for row in rows], design.splits)
+        classes = measures.listed_classes(tallies[rows[0].setting])
         if ranking.recommended and design.untouched:
-            (tally,), _ = trainer.run([ranking.recommended], [(design.training, design.untouched)])
-            final = design.untouched.account(states), tally
-    conditions = {
-        "model": recipe.model,
-        "protocol": protocol,
-        "folds": folds if design.test is None else None,
-        "test": design.test and design.test.account(states),
-        "sov": sov,
-        "seconds": {"ranking": seconds, "training": spent, "speed_up": spent / seconds},
-    }
-    measures = Measures(states, data.reduction, sov == "pooled")
-    return conclude(record, dict(zip(settings, tallies, strict=True)), measures, final, conditions)
+            final, _ = trainer.run([ranking.recommended], [Split(design.training, design.untouched)])
+            performance = measures.performance(final[ranking.recommended], classes)
+            marked_test = MarkedTest(design.untouched.scope(target), performance)
+    return Validation(
+        ranking=ranking,
+        measure=target.measure,
+        trained=[Trained(row, measures.performance(tallies[row.setting], classes)) for row in rows],
+        model=model,
+        protocol=protocol,
+        folds=folds if design.test is None else None,
+        test=None if design.test is None else design.test.scope(target),
+        sov=sov,
+        seconds=Seconds(ranking_seconds, training_seconds),
+        marked_test=marked_test,
+    )
 
 
-def _worth_training(ranking: Json, recommended: Setting | None, top: int | None) -> list[Setting]:
-    scores = {setting_of(row): overall(row, ranking["metric"]) for row in ranking["results"]}
-    best = sorted(scores, key=lambda setting: (setting != recommended, -scores[setting]))[:top]
-    return [setting for setting in scores if setting in best]
+def _worth_training(ranking: Ranking, top: int | None) -> list[SettingScores]:
+    """Keep the recommended setting and the best of the rest, in the grid's order."""
+
+    def promise(row: SettingScores) -> tuple[bool, float]:
+        return row.setting == ranking.recommended, ranking.ranked_score(row).merit
+
+    best = sorted(ranking.rows, key=promise, reverse=True)[:top]
+    return [row for row in ranking.rows if row in best]

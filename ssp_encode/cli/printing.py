@@ -1,0 +1,82 @@
+"""What commands print beside a study's result: JSON, `info`'s tables, and a line on what was written."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from ssp_encode._util.wording import counted, some
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.overview import Overview, TrackOverview
+from ssp_encode.predictors.record import ModelRecord
+from ssp_encode.report.blocks import Block, percent
+from ssp_encode.report.terminal import say, show_block
+
+
+def print_json(record: object) -> None:
+    print(json.dumps(record, indent=2, allow_nan=False))
+
+
+def show_overview(overview: Overview, *, as_json: bool) -> None:
+    """Print what a data set holds, and what was left out of it."""
+    if as_json:
+        print_json(overview.to_dict())
+        return
+    for block in _overview_blocks(overview):
+        show_block(block)
+
+
+def show_saved(data: Dataset, path: Path) -> None:
+    tracks = f", with the tracks {some(data.tracks, 8)}" if data.tracks else ""
+    say(f"Wrote {counted(len(data), 'chain')} ({counted(data.residues, 'residue')}) to {path}{tracks}.")
+
+
+def show_model(record: ModelRecord, path: Path) -> None:
+    training = record.training
+    sentences = [f"Trained {record}, for {counted(training.course.epochs, 'epoch')} on {training.scope}."]
+    if record.validation:
+        sentences.append(
+            f"{record.target.measure.upper()} is {percent(record.validation.accuracy)} "
+            f"on the {counted(record.validation.chains, 'validation chain')}."
+        )
+    say(" ".join([*sentences, f"Wrote {path}."]))
+
+
+def _overview_blocks(overview: Overview) -> Iterator[Block]:
+    size = f"{counted(overview.chains, 'chain')}, {counted(overview.residues, 'residue')}"
+    yield Block(size, [], list(_facts(overview)), labels=2)
+    if overview.tracks:
+        rows = [
+            [name, _origin(track), f"{track.width:,}", f"{track.chains:,}"]
+            for name, track in overview.tracks.items()
+        ]
+        yield Block("Tracks", ["name", "origin", "width", "chains"], rows, labels=2)
+    if overview.resembling is not None:
+        rows = [[chain.id, chain.resembles, percent(chain.identity)] for chain in overview.resembling]
+        title = f"{counted(len(rows), 'chain')} with a homologue in the other set"
+        yield Block(title, ["chain", "resembles", "identity"] if rows else [], rows, labels=2)
+    if overview.skipped:
+        yield Block("Skipped", [], [[chain.id, chain.reason] for chain in overview.skipped], labels=2)
+    if overview.ignored:
+        yield Block(
+            "Files passed over", [], [[file.file, file.reason] for file in overview.ignored], labels=2
+        )
+
+
+def _facts(overview: Overview) -> Iterator[tuple[str, str]]:
+    scored = overview.scored_residues
+    yield "labelled", f"{counted(overview.labelled_chains, 'chain')}, {counted(scored, 'scored residue')}"
+    shares = (f"{state} {percent(count / scored)}%" for state, count in overview.class_counts.items())
+    yield "states", "  ".join(shares) if scored else "none"
+    if overview.eight_state_chains:
+        yield (
+            "eight states",
+            f"{counted(overview.eight_state_chains, 'chain')}, reduced by {overview.reduction}",
+        )
+    if marks := [f"{count:,} {split}" for split, count in overview.splits.items() if count]:
+        yield "marked", ", ".join(marks)
+    yield "homology groups", f"{overview.groups:,}" if overview.groups else "none"
+
+
+def _origin(track: TrackOverview) -> str:
+    stand_ins = f"; stand-ins for {counted(len(track.stand_ins), 'chain')}" if track.stand_ins else ""
+    return f"{track.origin}{stand_ins}"

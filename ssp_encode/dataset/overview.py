@@ -1,0 +1,64 @@
+"""What `info` tells of a data set."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+from ssp_encode._util.types import Json
+from ssp_encode.dataset.history import Ignored, Resemblance, Skipped
+from ssp_encode.dataset.origin import Origin
+
+
+@dataclass(frozen=True)
+class TrackOverview:
+    width: int
+    chains: int  # those that have the track
+    stand_ins: tuple[str, ...]  # the ids of the chains whose values only stand in for real ones
+    origin: Origin
+
+    def to_dict(self) -> Json:
+        return {
+            "width": self.width,
+            "chains": self.chains,
+            "stand_ins": list(self.stand_ins),
+            "origin": self.origin.to_dict(),
+        }
+
+
+@dataclass(frozen=True)
+class Overview:
+    """A data set's counts, its tracks, and all that was left out of it."""
+
+    chains: int
+    residues: int
+    labelled_chains: int
+    eight_state_chains: int
+    class_counts: Mapping[str, int]  # scored residues
+    reduction: str
+    splits: Mapping[str, int]  # chains
+    groups: int | None
+    resembling: Sequence[Resemblance] | None
+    tracks: Mapping[str, TrackOverview]
+    skipped: Sequence[Skipped]
+    ignored: Sequence[Ignored]
+
+    @property
+    def scored_residues(self) -> int:
+        return sum(self.class_counts.values())
+
+    def to_dict(self) -> Json:
+        return {
+            "chains": self.chains,
+            "residues": self.residues,
+            "labelled_chains": self.labelled_chains,
+            "eight_state_chains": self.eight_state_chains,
+            "scored_residues": self.scored_residues,
+            "states": dict(self.class_counts),
+            "reduction": self.reduction,
+            "splits": dict(self.splits),
+            "groups": self.groups,
+            "resembling": None if self.resembling is None else [asdict(chain) for chain in self.resembling],
+            "tracks": list(self.tracks),
+            "track_details": {name: track.to_dict() for name, track in self.tracks.items()},
+            "skipped": [asdict(chain) for chain in self.skipped],
+            "ignored": [asdict(file) for file in self.ignored],
+        }

@@ -1,0 +1,54 @@
+"""What a result was measured on."""
+
+from dataclasses import asdict, dataclass, fields
+
+from ssp_encode._util.types import Json
+from ssp_encode._util.wording import counted, some
+from ssp_encode._version import VERSION
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The size of some scored data, how its labels were read, and where it came from."""
+
+    chains: int
+    residues: int  # those that are scored
+    groups: int | None  # None unless every chain has a homology group
+    states: int
+    reduction: str | None  # None if no chain had eight states to reduce
+    sources: tuple[str, ...]
+    version: str = VERSION
+
+    @classmethod
+    def from_dict(cls, saved: Json) -> "Scope":
+        """Read what `to_dict` wrote, from among other keys."""
+        values = {key.name: saved[key.name] for key in fields(cls)}
+        values["sources"] = tuple(values["sources"])
+        return cls(**values)
+
+    def to_dict(self) -> Json:
+        return asdict(self) | {"sources": list(self.sources)}
+
+    def __str__(self) -> str:
+        return f"{counted(self.residues, 'residue')} of {counted(self.chains, 'chain')}"
+
+    @property
+    def units(self) -> str:
+        """What folds keep together and bootstraps resample, in words."""
+        return "homology groups" if self.groups else "chains (identical sequences together)"
+
+    def methods(self) -> str:
+        """Describe the data for a methods paragraph."""
+        groups = f" in {counted(self.groups, 'homology group')}" if self.groups else ""
+        size = f"The data ({some(self.sources)}) held {self}{groups}, not counting masked residues."
+        return f"{size} {self._labels()}"
+
+    def _labels(self) -> str:
+        if self.states == 8:
+            return "Labels had the eight DSSP states, with P as coil."
+        if self.reduction is None:
+            return "Labels had three states as given."
+        helix, strand = self.reduction.split("/")
+        return (
+            f"DSSP states were reduced to three by {helix} to helix, {strand} to strand and the rest to coil."
+        )

@@ -1,0 +1,61 @@
+"""Notes on what makes a score mislead: homologues, overlap with the training set, and another 8→3 rule."""
+
+import numpy as np
+
+from ssp_encode._util.messages import note
+from ssp_encode._util.types import Array
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.selection import count_and_name
+
+# Most 3-10 helices (G) are three residues long, and an alpha helix has at least four.
+_FEWEST_HELICES = 100
+_SHORT_SHARE_WITHOUT_G = 0.04
+_SHORT_SHARE_WITH_G = 0.08
+
+
+def note_missing_groups(data: Dataset) -> None:
+    """Warn that homologues may sit on both sides of a split."""
+    if (data.chains.group < 0).any():
+        note(
+            "the data has no homology groups, so only identical sequences are kept together; "
+            "`split` adds groups"
+        )
+
+
+def note_overlap(training_hashes: Array, test: Dataset) -> None:
+    """Warn of test chains whose sequences were trained on."""
+    seen = np.isin(test.hashes, training_hashes)
+    if seen.any():
+        chains = count_and_name(test, seen, f"of {len(test):,}")
+        note(
+            f"the training set overlaps these chains: it has the sequence of {chains}, "
+            "so scores on them run high"
+        )
+
+
+def counts_g_as_helix(data: Dataset) -> bool | None:
+    """Judge from the share of three-residue helices whether G counts as helix; None if it is unclear."""
+    target = data.target(3)
+    short = 0
+    helices = 0
+    for batch in data.batches():
+        in_helix = batch.labels(target) == target.classes.index("H")
+        in_helix = np.insert(in_helix, np.cumsum(batch.segments()), False)  # no helix spans two segments
+        edges = np.flatnonzero(np.diff(in_helix, prepend=False))
+        lengths = np.diff(edges)[::2]
+        short += int(np.sum(lengths == 3))
+        helices += len(lengths)
+    if helices < _FEWEST_HELICES or _SHORT_SHARE_WITHOUT_G < short / helices < _SHORT_SHARE_WITH_G:
+        return None
+    return short / helices >= _SHORT_SHARE_WITH_G
+
+
+def note_other_rule(trained_g_as_helix: bool | None, test: Dataset) -> None:
+    """Warn if test labels seem to follow another 8→3 rule than the training labels did."""
+    if trained_g_as_helix is None or counts_g_as_helix(test) in (None, trained_g_as_helix):
+        return
+    in_training, in_test = ("helix", "coil") if trained_g_as_helix else ("coil", "helix")
+    note(
+        f"the training labels seem to count G as {in_training} and these labels as {in_test}, "
+        "which lowers Q3; see --reduction"
+    )

@@ -1,0 +1,64 @@
+"""The one loop that encodes a data set: batch by batch, as windows with their labels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ssp_encode._util.types import Array
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.target import NO_CLASS, Target
+from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.encoders.windows import Windows
+from ssp_encode.errors import DataError
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedBatch:
+    """Whole chains, encoded. Each array has an entry per residue, and is made when it is first used."""
+
+    chains: Dataset
+    first_chain: int  # the place of the first of them in the whole data set
+    target: Target
+    windows: Windows
+
+    @cached_property
+    def labels(self) -> Array:
+        """Class numbers; NO_CLASS where a residue is context only."""
+        return self.chains.labels(self.target)
+
+    @cached_property
+    def chain(self) -> Array:
+        """The place of each residue's chain in the whole data set."""
+        return self.first_chain + self.chains.chain_of_rows()
+
+    @cached_property
+    def position(self) -> Array:
+        """Each residue's place in its chain, from 0."""
+        lengths = self.chains.chains.lengths
+        return np.concatenate([np.arange(length) for length in lengths.tolist()])
+
+    @property
+    def scored(self) -> Array:
+        """The rows of the residues that have a class."""
+        return np.flatnonzero(self.labels != NO_CLASS)
+
+
+def encoded(
+    data: Dataset, encoder: Encoder, window: int, target: Target, dtype: DTypeLike = np.float32
+) -> Iterator[EncodedBatch]:
+    """Yield the chains in order. A batch's size follows the encoder's width, as windows are only views."""
+    for places in data.batch_slices(encoder.width(data)):
+        chains = data.select(places)
+        features = encoder(chains)
+        try:
+            with np.errstate(over="raise"):
+                windows = Windows.of(features, chains.segments(), window, dtype)
+        except FloatingPointError:
+            chain = chains.chain_of_rows()[np.abs(features).max(axis=1).argmax()]
+            raise DataError(
+                f"chain {chains.ids[chain]}: {encoder.name} has values too large for float32"
+            ) from None
+        yield EncodedBatch(chains, places.start, target, windows)

@@ -1,0 +1,49 @@
+"""The reference predictors, by name. `choices.MODELS` repeats the names, since this module loads torch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.target import Target
+from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.predictors.networks import Committee, Network, Perceptron
+from ssp_encode.predictors.record import Course
+from ssp_encode.predictors.schedules import Run, fit_cnn, fit_mlp, fit_paper_mlp
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A kind of network, and how it is trained."""
+
+    network: Callable[[int, int, int], Network]  # from the encoder's width, the window and the classes
+    schedule: Callable[[Run], Course]
+    default_encoder: str | None = None  # of its parts, those are taken that the data can feed
+    takes_window: bool = True
+    needs_validation: bool = False
+
+    def build(self, width: int, window: int | None, target: Target) -> Network:
+        return self.network(width, window or 1, len(target.classes))
+
+    def encoder_for(self, data: Dataset) -> str | None:
+        """Return the default SPEC for this data, if there is one."""
+        if self.default_encoder is None:
+            return None
+        parts = Encoder.parse(self.default_encoder).parts
+        return "+".join(part.name for part in parts if part.track in (None, *data.tracks))
+
+
+ARCHITECTURES = {
+    "mlp": Architecture(partial(Perceptron, activation=torch.relu), fit_mlp),
+    "paper-mlp": Architecture(
+        partial(Perceptron, activation=torch.sigmoid), fit_paper_mlp, needs_validation=True
+    ),
+    "cnn": Architecture(
+        lambda width, window, classes: Committee(width, classes),
+        fit_cnn,
+        default_encoder="pssm+pssm:logistic+freq:sqrt+psoh",
+        takes_window=False,
+    ),
+}

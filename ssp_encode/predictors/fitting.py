@@ -1,0 +1,84 @@
+"""Training a network on chains that have been checked. `train` and `validate` share it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ssp_encode.compute.devices import choose_device
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.folds import hold_out, units
+from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.warnings import counts_g_as_helix
+from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.errors import DataError
+from ssp_encode.predictors.architectures import ARCHITECTURES, Architecture
+from ssp_encode.predictors.model import Model
+from ssp_encode.predictors.networks import Samples
+from ssp_encode.predictors.record import ModelRecord, TrainedTrack, Training
+from ssp_encode.predictors.schedules import Run
+
+_VALIDATION_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train, whatever the data, encoder and window."""
+
+    model: str
+    target: Target
+    epochs: int | None
+    device: str
+    seed: int
+
+    @property
+    def architecture(self) -> Architecture:
+        return ARCHITECTURES[self.model]
+
+
+def fit(
+    data: Dataset,
+    validation: Dataset | None,
+    encoder: Encoder,
+    window: int | None,
+    recipe: Recipe,
+    *,
+    alone: bool,
+) -> Model:
+    """Train a model. An architecture that needs validation chains sets some aside if none are given.
+
+    A training that runs ``alone`` shows its progress, and may use all cores.
+    """
+    architecture = recipe.architecture
+    device = choose_device(recipe.device)
+    hashes = np.unique(data.hashes)
+    if architecture.needs_validation and validation is None:
+        aside = hold_out(units(data), _VALIDATION_SHARE, recipe.seed)
+        validation = data.select(aside)
+        data = data.select(~aside)
+
+    encoder = encoder.fit(data, recipe.seed)
+    generator = torch.Generator().manual_seed(recipe.seed)
+    network = architecture.build(encoder.width(data), window, recipe.target).to(device)
+    samples = Samples.of(data, encoder, network.window, recipe.target, device)
+    network.initialise(samples.inputs, generator)
+    network.standardise(samples.inputs)
+    validation_samples = None
+    if architecture.needs_validation and validation is not None:
+        validation_samples = Samples.of(validation, encoder, network.window, recipe.target, device)
+        network.standardise(validation_samples.inputs)
+
+    course = architecture.schedule(Run(network, samples, validation_samples, recipe.epochs, generator, alone))
+    if not all(values.isfinite().all() for values in network.state_dict().values()):
+        raise DataError(f"training on {encoder.name} has diverged; its values may be too large for float32")
+    record = ModelRecord(
+        model=recipe.model,
+        encoder=encoder.name,
+        window=window,
+        target=recipe.target,
+        tracks={
+            name: TrainedTrack(data.tracks[name].width, data.tracks[name].origin) for name in encoder.tracks
+        },
+        training=Training(data.scope(recipe.target), course, recipe.seed, device, counts_g_as_helix(data)),
+    )
+    return Model(record, encoder, network, hashes)

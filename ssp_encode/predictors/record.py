@@ -1,0 +1,108 @@
+"""What a model says of itself. The model file holds it, and ``train --json`` prints it."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+
+from ssp_encode._util.types import Json
+from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.scope import Scope
+from ssp_encode.dataset.target import Target, secondary_structure
+from ssp_encode.encoders.setting import Setting
+
+
+@dataclass(frozen=True)
+class TrainedTrack:
+    """A track as it was in the training data."""
+
+    width: int
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Course:
+    """How long a training ran."""
+
+    epochs: int
+    best_epoch: int | None = None  # whose weights were kept, where training stops early
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a model was trained on, and how."""
+
+    scope: Scope
+    course: Course
+    seed: int
+    device: str
+    g_as_helix: bool | None  # how the labels seemed to treat G
+
+    @classmethod
+    def from_dict(cls, saved: Json) -> "Training":
+        course = Course(saved["epochs"], saved.get("best_epoch"))
+        return cls(Scope.from_dict(saved), course, saved["seed"], saved["device"], saved["g_as_helix"])
+
+    def to_dict(self) -> Json:
+        course = {key: value for key, value in asdict(self.course).items() if value is not None}
+        return (
+            self.scope.to_dict()
+            | course
+            | {"seed": self.seed, "device": self.device, "g_as_helix": self.g_as_helix}
+        )
+
+
+@dataclass(frozen=True)
+class ValidationScore:
+    """A model's accuracy on the chains that the data marks for validation."""
+
+    chains: int
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    """All that is needed to rebuild a model's network and to feed it."""
+
+    model: str  # the name of its architecture
+    encoder: str
+    window: int | None
+    target: Target
+    tracks: Mapping[str, TrainedTrack]
+    training: Training
+    validation: ValidationScore | None = None
+
+    @classmethod
+    def from_dict(cls, saved: Json) -> "ModelRecord":
+        """Read what `to_dict` wrote."""
+        tracks = {
+            name: TrainedTrack(track["width"], Origin.from_dict(track["origin"]))
+            for name, track in saved["tracks"].items()
+        }
+        return cls(
+            model=saved["model"],
+            encoder=saved["encoder"],
+            window=saved["window"],
+            target=secondary_structure(saved["states"], saved["reduction"]),
+            tracks=tracks,
+            training=Training.from_dict(saved["training"]),
+            validation=None if saved["validation"] is None else ValidationScore(**saved["validation"]),
+        )
+
+    def to_dict(self) -> Json:
+        tracks = {
+            name: {"width": track.width, "origin": track.origin.to_dict()}
+            for name, track in self.tracks.items()
+        }
+        return {
+            "model": self.model,
+            "encoder": self.encoder,
+            "window": self.window,
+            "states": self.target.states,
+            "reduction": self.target.reduction,
+            "tracks": tracks,
+            "training": self.training.to_dict(),
+            "validation": None if self.validation is None else asdict(self.validation),
+        }
+
+    def __str__(self) -> str:
+        inputs = self.encoder if self.window is None else Setting(self.encoder, self.window)
+        return f"{self.model} on {inputs}"

@@ -1,0 +1,114 @@
+"""How a ranking is made: the user's choices, checked, and the scorers that they call for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ssp_encode._util.types import Json
+from ssp_encode.choices import COEFFICIENTS, METRIC_NAMES, METRICS
+from ssp_encode.dataset.bootstrap import REPLICATES
+from ssp_encode.dataset.scope import Scope
+from ssp_encode.dataset.target import Target
+from ssp_encode.errors import UsageError, check_choice
+from ssp_encode.ranking.exact import ExactScorer
+from ssp_encode.ranking.intervals import score_intervals
+from ssp_encode.ranking.sampled import RUNS, DcorScorer, SampledScorer
+from ssp_encode.ranking.study import Scorer
+
+PAPER_SAMPLES = 10_000
+DCOR_SAMPLES = 2_000
+_ALLOWED_SAMPLES = range(100, 100_001)
+
+
+@dataclass(frozen=True)
+class Procedure:
+    metric: str  # what the settings are ranked by
+    intervals: bool
+    sampled: int | None  # the size of each sample under the paper's protocol; None for exact scores
+    dcor_samples: int | None  # None if CR-MSS is fed with Pearson's correlations
+    alpha: float
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        target: Target,
+        *,
+        metric: str | None,
+        intervals: bool,
+        sampled: bool,
+        coefficient: str,
+        samples: int | None,
+        alpha: float,
+        seed: int,
+    ) -> "Procedure":
+        """Check the arguments of `rank`, and fill in their defaults."""
+        dcor = coefficient == "dcor"
+        metric = metric or ("crmss" if dcor else "wcrm" if sampled else "heldout")
+        check_choice("metric", metric, METRICS)
+        check_choice("coefficient", coefficient, COEFFICIENTS)
+        if metric == "mdm" and target.coding is None:
+            raise UsageError("MDM has no overall value for eight states; rank by another metric")
+        if not 0 <= alpha <= 1:
+            raise UsageError(f"alpha runs from 0 to 1, not {alpha}")
+        if samples is not None and (samples not in _ALLOWED_SAMPLES or not (sampled or dcor)):
+            raise UsageError(
+                f"--samples runs from {_ALLOWED_SAMPLES[0]} to {_ALLOWED_SAMPLES[-1]:,}, "
+                "and needs --sampled or --coefficient dcor"
+            )
+        return cls(
+            metric=metric,
+            intervals=intervals and not sampled,
+            sampled=(samples or PAPER_SAMPLES) if sampled else None,
+            dcor_samples=(samples or DCOR_SAMPLES) if dcor else None,
+            alpha=alpha,
+            seed=seed,
+        )
+
+    def scorers(self, threads: int | None) -> Iterator[Scorer]:
+        """Yield the scorers in the order in which they run."""
+        yield SampledScorer(self.sampled, self.alpha, threads) if self.sampled else ExactScorer(self.alpha)
+        if self.intervals:
+            yield score_intervals
+        if self.dcor_samples:
+            yield DcorScorer(self.dcor_samples, self.alpha, threads)
+
+    def to_dict(self) -> Json:
+        return {
+            "metric": self.metric,
+            "sampled": self.sampled,
+            "coefficient": "dcor" if self.dcor_samples else "pearson",
+            "dcor_samples": self.dcor_samples,
+            "alpha": self.alpha,
+            "seed": self.seed,
+        }
+
+    def methods(self, scope: Scope) -> str:
+        """Describe the ranking for a methods paragraph."""
+        sentences = [
+            "Encoders and centred, zero-padded windows were ranked by the "
+            f"overall {METRIC_NAMES[self.metric]} score{self._definition(scope)}."
+        ]
+        if self.sampled:
+            sentences.append(f"Scores are means of {RUNS} samples of {self.sampled:,} residues.")
+        if self.dcor_samples:
+            sentences.append(
+                f"CR-MSS used bias-corrected distance correlations on {self.dcor_samples:,} residues."
+            )
+        if self.intervals:
+            sentences.append(
+                f"Intervals and ties come from {REPLICATES:,} paired bootstrap samples of {scope.units}."
+            )
+        sentences.append(
+            "The recommended setting is the one of the best encoder that has "
+            "the fewest features within 1% of its best score."
+        )
+        return " ".join(sentences)
+
+    def _definition(self, scope: Scope) -> str:
+        if self.metric == "heldout":
+            return (
+                ", 1 − det(residual)/det(total) of a least-squares fit to the class indicators "
+                f"under five-fold cross-validation over {scope.units}"
+            )
+        weight = f", with α = {self.alpha:g}" if self.metric == "crmss" else ""
+        return f" of Armano and Tamponi{weight}"

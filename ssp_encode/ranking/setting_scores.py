@@ -1,0 +1,72 @@
+"""One row of a ranking, and the way to it from the scorers' arrays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ssp_encode._util.numbers import as_lists
+from ssp_encode._util.types import Array, Json
+from ssp_encode.choices import METRICS
+from ssp_encode.dataset.bootstrap import interval
+from ssp_encode.dataset.target import Target
+from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.encoders.setting import Setting
+from ssp_encode.metrics.score import OVERALL, Score
+from ssp_encode.ranking.study import Grid, Scored, Study
+
+
+@dataclass(frozen=True, eq=False)
+class SettingScores:
+    """All that is known of one setting."""
+
+    setting: Setting
+    features: int
+    scores: Mapping[str, Score]  # by metric
+    replicates: Array | None = None  # of the overall held-out score; every setting has the same resamples
+    positions: Mapping[str, Array] | None = None  # by class, each window position's part of R²
+
+    @property
+    def heldout(self) -> Score:
+        return self.scores["heldout"]
+
+    @property
+    def sources(self) -> set[str]:
+        """The tracks and built-in encoders that it starts from, whatever its stages."""
+        return {part.source for part in Encoder.parse(self.setting.encoder).parts}
+
+    def size_dict(self) -> Json:
+        return self.setting.to_dict() | {"features": self.features}
+
+    def metrics_dict(self) -> Json:
+        return {metric: dict(score.values) for metric, score in self.scores.items()}
+
+    def to_dict(self) -> Json:
+        intervals = self.heldout.intervals
+        bounds = None if intervals is None else as_lists(intervals)
+        return self.size_dict() | self.metrics_dict() | {"heldout_interval": bounds}
+
+
+def tabulate(
+    study: Study, target: Target, grid: Grid, scored: Mapping[Encoder, Scored]
+) -> list[SettingScores]:
+    """Name the scores of each setting. ``target`` has all classes, also those that do not occur."""
+    listed = target.listed(study.data.counts(target).sum(axis=0))
+    occurring = study.target.classes
+    rows = []
+    for encoder, windows in grid.items():
+        known = scored[encoder]
+        for place, (window, features) in enumerate(zip(windows, study.sizes(encoder, windows), strict=True)):
+            scores = {metric: Score.of(known.scores[metric][place], occurring) for metric in METRICS}
+            replicates = None
+            if known.replicates is not None:
+                replicates = known.replicates[:, place, -1]
+                bounds = zip([*occurring, OVERALL], map(interval, known.replicates[:, place].T), strict=True)
+                scores["heldout"] = replace(scores["heldout"], intervals=dict(bounds))
+            positions = None
+            if known.positions is not None:
+                first = (windows[-1] - window) // 2
+                positions = dict(
+                    zip(occurring, known.positions[place, first : first + window].T, strict=True)
+                )
+            scores = {metric: score.listing(listed) for metric, score in scores.items()}
+            rows.append(SettingScores(Setting(encoder.name, window), features, scores, replicates, positions))
+    return rows
