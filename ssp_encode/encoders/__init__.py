@@ -1,12 +1,5 @@
-"""Encoders: a chain to a matrix. The public name gives their windows to users' own pipelines."""
+"""Encoders, which map a chain to a matrix. `WindowEncoder` gives their windows to users' own pipelines."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from ssp_encode._util.exports import lazy
-
-if TYPE_CHECKING:
-    from ssp_encode.encoders.transformer import WindowEncoder
-
-__all__ = ["WindowEncoder"]
-
-__getattr__ = lazy(__name__, {"WindowEncoder": ".transformer"})
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
