@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-import uuid
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from ssp_encode._util.atomic import staged
 from ssp_encode._util.messages import inform
 from ssp_encode._util.types import Array, Json, PathLike
 
@@ -90,10 +90,5 @@ class Cache:
         if self._folder is None:
             return
         self._folder.mkdir(parents=True, exist_ok=True)
-        partial = self._folder / f".{uuid.uuid4().hex}"
-        try:
-            with partial.open("wb") as file:
-                write(file)
-            partial.replace(self._folder / name)
-        finally:
-            partial.unlink(missing_ok=True)
+        with staged(self._folder / name) as partial, partial.open("wb") as file:
+            write(file)

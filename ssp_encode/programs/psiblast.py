@@ -3,13 +3,13 @@
 import math
 import os
 import shutil
-import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from ssp_encode._util.atomic import staged
 from ssp_encode._util.cache import Cache, digest, file_stamps
 from ssp_encode._util.messages import inform
 from ssp_encode._util.types import Array, PathLike
@@ -124,9 +124,8 @@ def _make_database(source: Source, home: Path, runner: Runner) -> None:
     if not source.head.lstrip().startswith((b">", b";")):
         raise source.error(1, "neither FASTA nor the name of a BLAST database")
     inform(f"making a BLAST database from {source.path}")
-    partial = home.with_name(f".{uuid.uuid4().hex}")
-    partial.mkdir(parents=True)
-    try:
+    with staged(home) as partial:
+        partial.mkdir(parents=True)
         with (
             source.open_text() as text,
             (partial / "fasta").open("w", encoding="ascii", errors="replace") as plain,
@@ -135,6 +134,3 @@ def _make_database(source: Source, home: Path, runner: Runner) -> None:
         arguments = ("-in", "fasta", "-out", "db", "-dbtype", "prot", "-blastdb_version", 4)
         runner.run("makeblastdb", *arguments, folder=partial)
         (partial / "fasta").unlink()
-        partial.rename(home)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
