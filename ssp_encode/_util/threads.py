@@ -1,6 +1,5 @@
 """Work on local threads."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -18,9 +17,11 @@ _THREAD_NAME = "ssp_encode"
 
 
 def thread_count(threads: int | None) -> int:
-    """Return ``threads``, or the number of cores that this process may use."""
+    """Return ``threads``, or the number of cores that this process may use under any quota."""
     if threads is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        from joblib import cpu_count  # it loads NumPy, which --help must not
+
+        return int(cpu_count())
     if threads < 1:
         raise UsageError(f"at least one thread is needed, not {threads}")
     return threads
@@ -47,7 +48,7 @@ def threads_at_work() -> bool:
 def thread_map(
     function: Callable[[Item], Output], items: Iterable[Item], threads: int | None, *, ahead: int = 2
 ) -> Iterator[Output]:
-    """Map in order, with at most ``ahead`` items a thread in flight, so that memory stays bounded."""
+    """Map in order, with at most ``ahead`` items per thread in flight, so that memory stays bounded."""
     count = thread_count(threads)
     with blas_threads(1):
         if count == 1:
