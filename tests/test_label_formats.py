@@ -68,6 +68,7 @@ def test_a_wrapped_his_tag_is_no_label_line():
         (SAMPLES["horiz"].replace("6789", "678"), "Conf has 9"),
         (SAMPLES["jnet"].replace("9,", "", 1), "JNETCONF has 9"),
         (">a\nGSGSGSGSPLE\n", "--role"),
+        (SAMPLES["mmcif"].replace("summary.label_seq_id", "summary.other"), "summary lacks one of"),
     ],
 )
 def test_refused(text, cause):
