@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +22,26 @@ _NUMBER = re.compile(r"-?\d*\.\d*(?:e[-+]?\d+)?|-?inf|-?nan|-?\d+|\S")
 _FOOTER = re.compile(r"\s*(K\s+Lambda|Standard|PSI)")
 _ORIGINS = dict.fromkeys(PROFILE_TRACKS, Origin("psiblast"))
 _ORDER = AMINO_ACIDS.encode() * 2
-_PREFIX, _FAST_ROWS = 9, 9999
-_HASH, _SHIFT = np.uint32(0x9E3779B1), np.uint32(18)
+_HEADER_BYTES = 2000  # the header ends within so many
+_FOOTER_BYTES = 400  # and the footer is no longer than this
+_ROW_PREFIX = 9  # bytes: the row's number and its residue
+_MOST_FAST_ROWS = 9999
+# A multiplicative hash that gives each printed value from −99 to 127 a slot of its own.
+_HASH = np.uint32(0x9E3779B1)
+_SHIFT = np.uint32(18)
+
+
+class _Rows(NamedTuple):
+    sequence: bytes
+    values: Array  # (residues, 40): the log-odds, then the percentages
+
+
+class _LookUp(NamedTuple):
+    """A hash table from a field's four bytes to its value, and the rows' numbers as they are printed."""
+
+    fields: Array
+    values: Array
+    numbering: bytes
 
 
 def detect(source: Source) -> bool:
@@ -31,28 +51,26 @@ def detect(source: Source) -> bool:
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     data = source.data
-    header = _COLUMNS.search(data, 0, 2000)
+    header = _COLUMNS.search(data, 0, _HEADER_BYTES)
     order = header[0].translate(None, b" \t\n") if header else b""
-    if header is None or (
-        order != _ORDER and sorted(order[:20]) + sorted(order[20:]) != sorted(_ORDER[:20]) * 2
-    ):
+    if header is None or not _names_all_twice(order):
         raise source.error(
             3, "the header of 40 amino-acid columns is missing or damaged; the PSSM may be truncated"
         )
     sequence, values = _fixed_width(data, header) or _any_width(source, data.count(b"\n", 0, header.end()))
     if sequence.endswith(b"*"):  # FASTA readers drop a final stop, and psiblast does not
-        sequence, values = sequence[:-1], values[:-1]
+        sequence = sequence[:-1]
+        values = values[:-1]
     if fault := sequence_fault(sequence):
         raise source.error(None, fault)
-    scores, percentages = values[:, :20], values[:, 20:]
+    scores = values[:, :20]
+    percentages = values[:, 20:]
     if order != _ORDER:
-        scores, percentages = (
-            reordered(scores, order[:20].decode()),
-            reordered(percentages, order[20:].decode()),
-        )
-    tracks = {"pssm": scores.copy(), "freq": percentages.astype(np.uint8)}
+        scores = reordered(scores, order[:20].decode())
+        percentages = reordered(percentages, order[20:].decode())
+    tracks = {"pssm": scores.copy(), "freq": percentages.astype(np.uint8, order="C")}
     record = Record(source.path, sequence=sequence, tracks=tracks, origins=_ORIGINS)
-    if bytes(20) in tracks["freq"].tobytes() and (tracks["freq"].view("V20") == np.void(20)).any():
+    if _has_empty_row(tracks["freq"]):
         record.warnings += (
             "with PSSM rows whose percentages are all zero; there `freq` is the residue's one-hot",
         )
@@ -62,77 +80,102 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     yield record
 
 
+def _names_all_twice(order: bytes) -> bool:
+    return order == _ORDER or sorted(order[:20]) == sorted(order[20:]) == sorted(_ORDER[:20])
+
+
+def _has_empty_row(percentages: Array) -> bool:
+    """Seen as a string, a row of zeros is empty. That is several times faster than ``any`` along the rows."""
+    return int(np.count_nonzero(percentages.view("S20"))) < len(percentages)
+
+
 @cache
-def _tables() -> tuple[Array, Array, bytes]:
-    """Return a hash table from a field's four bytes to its value, and the row numbers as they are printed."""
+def _look_up() -> _LookUp:
     values = np.arange(-99, 128)
-    fields = np.frombuffer(b"".join(b"%4d" % value for value in values), "<u4")
-    keys, numbers = np.full(1 << 14, fields[0]), np.zeros(1 << 14, np.int8)
-    keys[fields * _HASH >> _SHIFT], numbers[fields * _HASH >> _SHIFT] = fields, values
-    return keys, numbers, b"".join(b"%5d " % row for row in range(1, _FAST_ROWS + 1))
+    printed = np.frombuffer(b"".join(b"%4d" % value for value in values), "<u4")
+    numbering = b"".join(b"%5d " % row for row in range(1, _MOST_FAST_ROWS + 1))
+    table = _LookUp(np.full(1 << 14, printed[0]), np.zeros(1 << 14, np.int8), numbering)
+    slots = printed * _HASH >> _SHIFT
+    table.fields[slots] = printed
+    table.values[slots] = values
+    return table
 
 
-def _fixed_width(data: bytes, header: re.Match[bytes]) -> tuple[bytes, Array] | None:
+def _fixed_width(data: bytes, header: re.Match[bytes]) -> _Rows | None:
     """Read a PSSM whose every field is in its place, by table look-up; None for any other."""
-    width = 4 if b"A   R" in header[0][:20] else 3
-    percentages = _PREFIX + 20 * width + 1
-    end, start = percentages + 80, header.end()
-    stop = data.find(b"\n\n", start) + 1
-    if not stop or len(data) - stop > 400 or not _FOOTER.match(data[stop : stop + 60].decode("latin-1")):
+    score_width = 4 if b"A   R" in header[0][:20] else 3
+    percentages_start = _ROW_PREFIX + 20 * score_width + 1
+    numbers_end = percentages_start + 80
+
+    # The rows lie between the header and the empty line above the footer.
+    start = header.end()
+    stop = data.find(b"\n\n", max(start, len(data) - _FOOTER_BYTES)) + 1
+    if not stop or not _FOOTER.match(data[stop : stop + 60].decode("latin-1")):
         return None
-    body, stride = data[start:stop], data.index(b"\n", start) + 1 - start
-    rows = len(body) // stride
-    if len(body) % stride or body[stride - 1 :: stride].count(b"\n") != rows or stride <= end:
-        lines = body[:-1].split(b"\n")
-        body, stride, rows = np.array(lines, f"S{end + 1}").tobytes(), end + 1, len(lines)
-    keys, numbers, numbering = _tables()
-    blanks = b"".join(body[column::stride] for column in (7, 8, percentages - 1, end))
-    if blanks.strip(b" ") or np.ndarray(rows, "V6", body, 0, (stride,)).tobytes() != numbering[: 6 * rows]:
+    body = data[start:stop]
+    stride = data.index(b"\n", start) + 1 - start
+    rows, excess = divmod(len(body), stride)
+    if excess or body[stride - 1 :: stride].count(b"\n") != rows or stride <= numbers_end:
+        lines = body[:-1].split(b"\n")  # they differ in length after the numbers, so cut them there
+        stride = numbers_end + 1
+        rows = len(lines)
+        body = np.array(lines, f"S{stride}").tobytes()
+
+    table = _look_up()
+    blanks = b"".join(body[column::stride] for column in (7, 8, percentages_start - 1, numbers_end))
+    numbering = np.ndarray(rows, "V6", body, 0, (stride,)).tobytes()
+    if blanks.strip(b" ") or numbering != table.numbering[: 6 * rows]:
         return None
+
+    # Each field is read as four bytes. A score of three takes a blank for the byte before it.
     fields = np.empty((rows, 40), "<u4")
-    scores = np.ndarray((rows, 20), "<u4", body, _PREFIX + width - 4, (stride, width))
-    fields[:, :20] = scores if width == 4 else scores & 0xFFFFFF00 | ord(" ")
-    fields[:, 20:] = np.ndarray((rows, 20), "<u4", body, percentages, (stride, 4))
+    scores = np.ndarray((rows, 20), "<u4", body, _ROW_PREFIX + score_width - 4, (stride, score_width))
+    fields[:, :20] = scores if score_width == 4 else scores & 0xFFFFFF00 | ord(" ")
+    fields[:, 20:] = np.ndarray((rows, 20), "<u4", body, percentages_start, (stride, 4))
     slots = (fields * _HASH >> _SHIFT).astype(np.intp)
-    values = numbers.take(slots)
-    if keys.take(slots).tobytes() != fields.tobytes() or values[:, 20:].view(np.uint8).max() > 100:
+    values = table.values.take(slots)
+    if table.fields.take(slots).tobytes() != fields.tobytes() or values[:, 20:].view(np.uint8).max() > 100:
         return None
-    return body[6::stride].upper(), values
+    return _Rows(body[6::stride].upper(), values)
 
 
-def _any_width(source: Source, header_lines: int) -> tuple[bytes, Array]:
+def _any_width(source: Source, header_lines: int) -> _Rows:
     """Read row by row, whatever the spacing, and say what is wrong with a bad row."""
-    letters, rows, ended = [], list[list[int]](), False
+    letters = []
+    rows: list[list[int]] = []
+    in_footer = False
     for number, line in source.numbered():
         if number <= header_lines:
             continue
-        match = _ROW.match(line)
-        if ended and (match or _TITLE.decode() in line):
-            raise source.error(number, "another PSSM follows the first; keep one to a file")
-        if ended or _FOOTER.match(line) or "K Lambda".startswith(" ".join(line.split())):
-            ended = True
-            continue
-        fields = _NUMBER.findall(match[3]) if match else []
-        whole = next(
-            (at for at, field in enumerate(fields) if not field.lstrip("-").isdecimal()), len(fields)
-        )
-        cut = number == len(source.lines) and len(fields) == 40  # the last number may have lost digits
-        if match is None or whole < 40 or cut:
-            raise source.error(
-                number,
-                f"row {len(rows) + 1} has {whole - cut} of its 40 numbers; the PSSM is truncated or damaged",
-            )
-        if len(fields) > 42 or (whole > 40 and whole < len(fields)):
-            raise source.error(number, f"row {len(rows) + 1} has more than its 40 numbers")
-        if int(match[1]) != len(rows) + 1:
-            raise source.error(
-                number, f"row {match[1]} follows row {len(rows)}; rows are missing or repeated"
-            )
-        row = [int(field) for field in fields[:40]]
-        if max(map(abs, row)) > 127 or not 0 <= min(row[20:]) <= max(row[20:]) <= 100:
-            raise source.error(number, "a score is beyond ±127, or a percentage is not from 0 to 100")
-        letters.append(match[2])
-        rows.append(row)
+        if in_footer and (_ROW.match(line) or _TITLE.decode() in line):
+            raise source.error(number, "another PSSM follows the first; keep one per file")
+        is_cut_footer = "K Lambda".startswith(" ".join(line.split()))
+        in_footer = in_footer or is_cut_footer or _FOOTER.match(line) is not None
+        if not in_footer:
+            letter, row = _row(source, number, line, len(rows) + 1)
+            letters.append(letter)
+            rows.append(row)
     if not rows:
         raise source.error(header_lines, "no rows follow the header; the PSSM is truncated")
-    return "".join(letters).upper().encode(), np.array(rows, np.int8)
+    return _Rows("".join(letters).upper().encode(), np.array(rows, np.int8))
+
+
+def _row(source: Source, number: int, line: str, expected: int) -> tuple[str, list[int]]:
+    """Return the residue and the 40 whole numbers of the row that is expected on this line."""
+    match = _ROW.match(line)
+    fields = _NUMBER.findall(match[3]) if match else []
+    whole = len(list(takewhile(lambda field: field.lstrip("-").isdecimal(), fields)))
+    if number == len(source.lines) and len(fields) == 40:  # the last number may have lost digits
+        whole -= 1
+    if match is None or whole < 40:
+        raise source.error(
+            number, f"row {expected} has {whole} of its 40 numbers; the PSSM is truncated or damaged"
+        )
+    if len(fields) > 42 or 40 < whole < len(fields):
+        raise source.error(number, f"row {expected} has more than its 40 numbers")
+    if int(match[1]) != expected:
+        raise source.error(number, f"row {match[1]} follows row {expected - 1}; rows are missing or repeated")
+    values = [int(field) for field in fields[:40]]
+    if max(map(abs, values)) > 127 or not 0 <= min(values[20:]) <= max(values[20:]) <= 100:
+        raise source.error(number, "a score is beyond ±127, or a percentage is not from 0 to 100")
+    return match[2], values

@@ -29,39 +29,44 @@ class Found:
 
 def find_files(arguments: Iterable[PathLike]) -> Found:
     """Walk folders in sorted order. A file that is reached twice is read once."""
-    found, seen = Found(), dict[tuple[int, int, str], Path]()
+    found = Found()
+    seen: dict[tuple[int, int, str], Path] = {}
     for argument in arguments:
+        if not os.fspath(argument):
+            raise DataError("an empty path was given as data")
         if argument == "demo" and Path("demo").exists():
             note("`demo` is the data that ships with ssp_encode; write ./demo for your own")
         start = DEMO if argument == "demo" else Path(argument)
-        if not os.fspath(argument):
-            raise DataError("an empty path was given as data")
-        for path, status in _walk(start, found, frozenset()):
-            first = seen.setdefault(
-                (status.st_dev, status.st_ino, path.name if status.st_ino else str(path)), path
-            )
-            found.files[first] = found.files.get(first, False) or path is start
+        for path, identity in _walk(start, start.name, found, frozenset()):
+            first = seen.setdefault(identity, path)
+            if first is path or path is start:
+                found.files[first] = path is start
     return found
 
 
 def matches(path: Path, pattern: str) -> bool:
     """Tell whether a pattern, such as ``*.hhm`` or ``runs/new``, names a file or a folder above it."""
     path = Path(os.path.abspath(path))  # noqa: PTH100  (links must keep their names)
-    named = Path(os.path.abspath(pattern))  # noqa: PTH100
-    return path.is_relative_to(named) or (
-        bool(Path(pattern).parts) and any(p.match(pattern) for p in (path, *path.parents))
-    )
+    if path.is_relative_to(os.path.abspath(pattern)):  # noqa: PTH100
+        return True
+    return bool(Path(pattern).parts) and any(place.match(pattern) for place in (path, *path.parents))
 
 
-def _walk(path: Path, found: Found, above: frozenset[Path]) -> Iterator[tuple[Path, os.stat_result]]:
+def _walk(
+    path: Path, name: str, found: Found, above: frozenset[Path]
+) -> Iterator[tuple[Path, tuple[int, int, str]]]:
+    """Yield each regular file with what tells it from any other. ``above`` guards against a loop of links."""
     try:
         status = path.stat()
-        children = sorted(path.iterdir(), key=str) if stat.S_ISDIR(status.st_mode) else None
+        children = sorted(os.listdir(path)) if stat.S_ISDIR(status.st_mode) else None  # noqa: PTH208  (names sort faster)
     except OSError as error:
-        cause = "it is a broken link" if os.path.islink(path) and not os.path.exists(path) else error.strerror  # noqa: PTH110, PTH114
-        raise DataError(f"{path}: cannot be read: {cause}") from None
+        is_broken_link = os.path.islink(path) and not os.path.exists(path)  # noqa: PTH110, PTH114  (they never raise)
+        raise DataError(
+            f"{path}: cannot be read: {'it is a broken link' if is_broken_link else error.strerror}"
+        ) from None
     if stat.S_ISREG(status.st_mode):
-        yield path, status
+        # Identical files may be links to one, so the name counts too. Some file systems number no files.
+        yield path, (status.st_dev, status.st_ino, name if status.st_ino else str(path))
     elif children is None:
         if not above:
             raise DataError(f"{path}: not a regular file or a folder; save piped data to a file first")
@@ -69,12 +74,15 @@ def _walk(path: Path, found: Found, above: frozenset[Path]) -> Iterator[tuple[Pa
     elif (real := path.resolve()) not in above:
         inside = above | {real}
         for child in children:
-            name = child.name
-            if name.startswith((".", "__MACOSX")):
-                found.ignore(child, "hidden")
-            elif _PROSE.match(name):
-                found.ignore(child, "documentation")
-            elif name.endswith(".cache"):
-                found.ignore(child, "a cache")
+            if reason := _reason_to_ignore(child):
+                found.ignore(path / child, reason)
             else:
-                yield from _walk(child, found, inside)
+                yield from _walk(path / child, child, found, inside)
+
+
+def _reason_to_ignore(name: str) -> str | None:
+    if name.startswith((".", "__MACOSX")):
+        return "hidden"
+    if _PROSE.match(name):
+        return "documentation"
+    return "a cache" if name.endswith(".cache") else None
