@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import PROGRAM, contents, random_chains, write
+from helpers import PROGRAM, contents, only, random_chains, write
 from samples import SAMPLES, SEQUENCE
 
 from ssp_encode import SspEncodeError, load, save
@@ -29,6 +29,23 @@ VARIANTS = {
 def test_variant_equals_clean_file(kind, variant):
     clean = contents(load(write("clean/a.txt", SAMPLES[kind])))
     assert contents(load(write("other/a.txt", VARIANTS[variant](SAMPLES[kind])))) == clean
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("padding", range(4))
+def test_accents_are_kept_also_where_a_long_file_is_first_cut(encoding, padding):
+    comment = "é" * 300_000  # it runs past the part of a file that is read first
+    path = write("a.txt", f">Müller’s{' ' * (padding + 1)}{comment}\n{SEQUENCE}\n".encode(encoding))
+    assert only(path).id == "Müller’s"
+
+
+def test_the_content_decides_on_unpacking_and_not_the_name():
+    assert only(write("plain.fasta.gz", f">a\n{SEQUENCE}\n")).sequence == SEQUENCE
+
+
+def test_another_encoding_is_refused_by_name():
+    with pytest.raises(SspEncodeError, match=r"a\.fasta:1: it is not text in UTF-8"):
+        load(write("a.fasta", f">a 、\n{SEQUENCE}\n".encode("shift_jis")))
 
 
 @pytest.mark.parametrize("kind", ["three-line", "ss_dis", "mtx", "concise", "csv", "jsonl"])

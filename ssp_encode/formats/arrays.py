@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tokenize import TokenError
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -63,7 +63,6 @@ class NpyStream:
 @contextmanager
 def archive(source: Source) -> Iterator[zipfile.ZipFile]:
     """Open an .npz file."""
-    stream: IO[bytes] | Any
     try:
         with source.open() as stream, zipfile.ZipFile(stream) as opened:
             yield opened

@@ -15,7 +15,7 @@ def starts_like_fasta(head: bytes) -> bool:
 
 @dataclass(frozen=True)
 class Entries:
-    """Parallel lists, one item a record."""
+    """Parallel lists, one item per record."""
 
     lines: list[int]
     headers: list[str]
@@ -23,17 +23,18 @@ class Entries:
 
     @classmethod
     def parse(cls, data: bytes) -> "Entries":
-        opening = _OPENING.match(data)
         entries = cls([], [], [])
+        opening = _OPENING.match(data)
         if opening is None:
             return entries
-        line, data = data.count(b"\n", 0, opening.end()) + 1, data[opening.end() :].replace(b"\0", b"")
-        if (b";" in data and b"\n;" in data) or (b"#" in data and b"\n#" in data):
+        line = data.count(b"\n", 0, opening.end()) + 1
+        data = data[opening.end() :].replace(b"\0", b"")
+        if (b";" in data and b"\n;" in data) or (b"#" in data and b"\n#" in data):  # one byte is found faster
             data = _COMMENT.sub(b"", b">" + data)[1:]
         for record in data.split(b"\n>"):
             header, _, body = record.partition(b"\n")
             entries.lines.append(line)
-            entries.headers.append(header.decode(errors="backslashreplace"))
+            entries.headers.append(header.decode())
             entries.bodies.append(body)
             line += record.count(b"\n") + 1
         return entries

@@ -14,7 +14,7 @@ def detect(source: Source) -> bool:
     entries = source.entries
     if entries.headers:  # a label file whose every state is a blank has no letters at all
         return are_labels(entries.text) or (not entries.text and b"  " in entries.bodies[0])
-    return len(source.opening) == 1 and are_labels(source.opening[0].encode("latin-1").strip().upper())
+    return len(source.opening) == 1 and are_labels(source.opening[0].encode().strip().upper())
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:

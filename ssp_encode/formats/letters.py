@@ -11,7 +11,11 @@ _COMMON_LABELS = b"HECL-_ "
 def stray(text: bytes, allowed: bytes) -> str | None:
     """Describe the first character that is not allowed, with its position from 1."""
     others = text.translate(None, allowed)
-    return f"{chr(others[0])!r} at position {text.index(others[0]) + 1}" if others else None
+    if not others:
+        return None
+    place = text.index(others[0])
+    character = text[place : place + 4].decode(errors="replace")[0]
+    return f"{character!r} at position {place + 1}"
 
 
 def sequence_fault(sequence: bytes) -> str | None:
@@ -19,9 +23,11 @@ def sequence_fault(sequence: bytes) -> str | None:
     if not sequence:
         return "the record has no residues"
     found = stray(sequence, RESIDUE_LETTERS)
-    if found and found[1] in "-.":
+    if found is None:
+        return None
+    if found.startswith(("'-'", "'.'")):
         return f"a gap, {found}: this is a row of an alignment, not a sequence"
-    return found and f"{found} is no residue"
+    return f"{found} is no residue"
 
 
 def _mean_run(text: bytes) -> float:

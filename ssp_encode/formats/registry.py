@@ -28,9 +28,10 @@ from ssp_encode.formats import (
     stockholm,
     three_line,
 )
+from ssp_encode.formats.entries import starts_like_fasta
 from ssp_encode.formats.letters import LABEL_LETTERS, stray
 from ssp_encode.formats.record import ReadOptions, Record
-from ssp_encode.formats.source import Source
+from ssp_encode.formats.source import NOT_TEXT, Source
 
 Reader = Callable[[Source, ReadOptions], Iterable[Record]]
 
@@ -73,57 +74,55 @@ _OTHERS = (
 ROLES = {known.name: known for known in _FASTA_LIKE if known.name != "ss.txt"}
 # A file with one of these endings is meant as data, so it is damaged if no reader knows it.
 _DATA_ENDINGS = {
-    ".a3m",
-    ".dssp",
-    ".fa",
-    ".faa",
-    ".fasta",
-    ".hhm",
-    ".horiz",
-    ".jnet",
-    ".profile",
-    ".pssm",
-    ".ss2",
-    ".sto",
-}
+    ".a3m", ".dssp", ".fa", ".faa", ".fasta", ".hhm", ".horiz", ".jnet", ".profile", ".pssm", ".ss2", ".sto",
+}  # fmt: skip
 
 
 def recognise(source: Source, options: ReadOptions) -> Format | None:
     """Find a file's format by its content. A role applies to FASTA-like files, which alone can mislead."""
-    if not source.entries.headers:
+    if not starts_like_fasta(source.head):
         return next((known for known in _OTHERS if known.detect(source)), None)
-    return (
-        ROLES[options.role] if options.role else next(known for known in _FASTA_LIKE if known.detect(source))
-    )
+    if options.role:
+        return ROLES[options.role]
+    return next(known for known in _FASTA_LIKE if known.detect(source))
 
 
 def unrecognised(source: Source) -> SspEncodeError:
     """Make the error for a file that no reader knows."""
-    cause = "its content is in no format that is read" if source.head.strip() else "the file is empty"
-    if _DATA_ENDINGS.intersection(source.path.suffixes[-2:]):
-        return source.error(1, f"{cause}; it may be truncated or damaged")
-    return NotDataError(source.path, None, cause)
+    is_binary = not source.is_text
+    cause = (
+        "its content is in no format that is read"
+        if is_binary or source.head.strip()
+        else "the file is empty"
+    )
+    if not _DATA_ENDINGS.intersection(source.path.suffixes[-2:]):
+        return NotDataError(source.path, None, cause)
+    return source.error(1, NOT_TEXT if is_binary else f"{cause}; it may be truncated or damaged")
 
 
 def read_records(
-    source: Source, known: Format, options: ReadOptions, each: Callable[[Record], None] | None = None
+    source: Source,
+    file_format: Format,
+    options: ReadOptions,
+    on_tracks: Callable[[Record], None] | None = None,
 ) -> list[Record]:
-    """Read and check a file's records. ``each`` sees every record with tracks as soon as it is read."""
+    """Read and check a file's records. ``on_tracks`` sees each record with tracks as soon as it is read."""
     records: list[Record] = []
-    first: dict[str | None, Record] = {}
+    by_id: dict[str | None, Record] = {}
     try:
-        for record in known.read(source, options):
-            record.format = record.format or known.name
-            if first.setdefault(record.id, record) is not record and record.id:
-                record.refuse(f"duplicate id: {record.id} is also on line {first[record.id].line}")
+        for record in file_format.read(source, options):
+            record.format = record.format or file_format.name
+            first = by_id.setdefault(record.id, record)
+            if first is not record and record.id:
+                record.refuse(f"duplicate id: {record.id} is also on line {first.line}")
             _check(record)
-            if each and record.tracks:
-                each(record)
+            if on_tracks and record.tracks:
+                on_tracks(record)
             records.append(record)
     except SspEncodeError:
         raise
     except (ValueError, OverflowError) as error:  # a number or a text that cannot be converted
-        raise source.error(None, f"damaged {known.name} data ({error})") from None
+        raise source.error(None, f"damaged {file_format.name} data ({error})") from None
     if not records:
         raise source.error(None, "the file holds no chains")
     if len(records) == 1:
@@ -132,25 +131,25 @@ def read_records(
 
 
 def _check(record: Record) -> None:
-    length, states, mask = len(record), record.labels, record.mask
+    """Refuse what no format allows."""
+    length = len(record)
     if not 0 < length <= limits.CHAIN_LENGTH:
         record.refuse(f"the chain has {length:,} residues; the limit is 1 to {limits.CHAIN_LENGTH:,}")
     if record.id and len(record.id) > limits.ID_LENGTH:
         record.id = record.id[:40]
         record.refuse(f"the id is longer than the limit of {limits.ID_LENGTH:,} characters")
-    if states is not None:
-        if found := stray(states, LABEL_LETTERS):
+    if record.labels is not None:
+        if found := stray(record.labels, LABEL_LETTERS):
             record.refuse(
                 f"unknown state {found}; expected H, G, I, E, B, T, S, P, ? or coil (C, L, -, _ or a blank)"
             )
-        if len(states) != length:
-            record.refuse(
-                f"{length} residues but {len(states)} labels" + (f"; {record.hint}" if record.hint else "")
-            )
-    if mask is not None:
-        if found := stray(mask, b"01"):
+        if len(record.labels) != length:
+            hint = f"; {record.hint}" if record.hint else ""
+            record.refuse(f"{length} residues but {len(record.labels)} labels{hint}")
+    if record.mask is not None:
+        if found := stray(record.mask, b"01"):
             record.refuse(f"the mask holds {found}, not 0 or 1")
-        if len(mask) != length:
-            record.refuse(f"{length} residues but a mask of {len(mask)}")
+        if len(record.mask) != length:
+            record.refuse(f"{length} residues but a mask of {len(record.mask)}")
     if record.breaks and not 0 < min(record.breaks) <= max(record.breaks) < length:
         record.refuse("a break lies outside the chain")

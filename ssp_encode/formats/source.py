@@ -1,67 +1,33 @@
 """A file as every reader sees it: unpacked, decoded, with plain line ends, and within the limits."""
 
-import codecs
-import gzip
 import io
-import zlib
+import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO
 from urllib.parse import unquote
 
+from charset_normalizer import CharsetMatch, from_bytes
+from xopen import xopen
+
 from ssp_encode import limits
-from ssp_encode.errors import ParseError
+from ssp_encode.errors import ParseError, SspEncodeError
 from ssp_encode.formats.entries import Entries, starts_like_fasta
 
 _HEAD_BYTES = 1 << 18
-_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_BUFFER_BYTES = 1 << 15  # most PSSMs then take one read, and naming a size spares a system call
+_OPENING_LINES = 200
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)  # Windows translates line ends without the second flag
+NOT_TEXT = "it is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8"
 # Endings that may be stacked, as in 1abc.fasta.pssm.gz.
-_ENDINGS = frozenset(
-    [
-        "a2m",
-        "a3m",
-        "afa",
-        "ali",
-        "all",
-        "aln",
-        "ascii",
-        "blast",
-        "cif",
-        "concise",
-        "csv",
-        "dssp",
-        "ent",
-        "fa",
-        "faa",
-        "fas",
-        "fasta",
-        "fsa",
-        "gz",
-        "hhm",
-        "horiz",
-        "jnet",
-        "labels",
-        "mat",
-        "mmcif",
-        "msa",
-        "mtx",
-        "npy",
-        "npz",
-        "pdb",
-        "pep",
-        "profile",
-        "pssm",
-        "seq",
-        "ss",
-        "ss2",
-        "ss3",
-        "ss8",
-        "sto",
-        "txt",
-    ]
-)
+_ENDINGS = frozenset({
+    "a2m", "a3m", "afa", "ali", "all", "aln", "ascii", "blast", "cif", "concise", "csv", "dssp", "ent", "fa",
+    "faa", "fas", "fasta", "fsa", "gz", "hhm", "horiz", "jnet", "labels", "mat", "mmcif", "msa", "mtx", "npy",
+    "npz", "pdb", "pep", "profile", "pssm", "seq", "ss", "ss2", "ss3", "ss8", "sto", "txt",
+})  # fmt: skip
 
 
 def stem_of(name: str) -> str:
@@ -75,66 +41,74 @@ def stem_of(name: str) -> str:
         parts.pop()
     while len(parts) > 1 and parts[-1].lower() in _ENDINGS:
         parts.pop()
-    return unquote(".".join(parts).removeprefix(">").encode(errors="replace").decode()) or name
+    stem = ".".join(parts).removeprefix(">")
+    return unquote(stem.encode(errors="replace").decode()) or name  # a file name need not be Unicode
 
 
 class Source:
-    """One file. Only its head is read until a reader asks for more."""
+    """One file. Only its start is read until a reader asks for more."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         with self.open() as stream:
             self.start: bytes = stream.read(_HEAD_BYTES)
-        self.head = _normalised(self.start)
+        self._all_read = len(self.start) < _HEAD_BYTES
+        self._charset = _charset(self.start if self._all_read else _without_cut_character(self.start))
+        self.head = _plain(self._charset) if self._charset else b""  # the start as text; empty if it is none
 
     @property
     def stem(self) -> str:
         return stem_of(self.path.name)
+
+    @property
+    def is_text(self) -> bool:
+        return self._charset is not None
 
     def error(self, line: int | None, cause: str) -> ParseError:
         """Make an error about this file."""
         return ParseError(self.path, line, cause)
 
     @contextmanager
-    def open(self) -> Iterator[io.BufferedIOBase]:
+    def open(self) -> Iterator[BinaryIO]:
         """Open the unpacked bytes."""
+        is_packed = False
         try:
-            with self.path.open("rb") as raw:
-                yield gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise self.error(None, f"the compressed data is damaged or cut short ({error})") from None
-        except OSError as error:
-            raise self.error(None, f"cannot be read: {error.strerror or error}") from None
+            # A file that is opened by its descriptor has no name, so xopen goes by the content alone.
+            with (
+                os.fdopen(os.open(self.path, _READ_BYTES), "rb", _BUFFER_BYTES) as raw,
+                xopen(raw, "rb", threads=0) as stream,
+            ):
+                is_packed = stream is not raw
+                yield stream
+        except (SspEncodeError, MemoryError):
+            raise
+        except Exception as error:  # each decompressor has errors of its own
+            if is_packed:
+                raise self.error(None, f"the compressed data is damaged or cut short ({error})") from None
+            if isinstance(error, OSError):
+                raise self.error(None, f"cannot be read: {error.strerror or error}") from None
+            raise
 
     @contextmanager
     def open_text(self) -> Iterator[io.TextIOWrapper]:
         """Open a text that is too large to hold."""
+        encoding = self._charset.encoding if self._charset else "utf_8"
         with self.open() as stream:
-            yield io.TextIOWrapper(
-                cast(BinaryIO, stream), "utf-16" if self.start.startswith(_UTF16) else "utf-8-sig", "replace"
-            )
+            yield io.TextIOWrapper(stream, encoding.replace("utf_8", "utf_8_sig"), "replace")
 
     @cached_property
     def data(self) -> bytes:
         """The whole text, as UTF-8 with LF line ends."""
-        if len(self.start) < _HEAD_BYTES:
+        if self._all_read and self._charset:
             return self.head
-        with self.open() as stream:
-            whole = stream.read(limits.LINE_BYTES)
-            if len(whole) == limits.LINE_BYTES:
-                stream.seek(0)
-                self._check_size(stream)
-                stream.seek(0)
-                whole = stream.read()
-        return _normalised(whole)
+        charset = _charset(self._whole())
+        if charset is None:
+            raise self.error(None, NOT_TEXT)
+        return _plain(charset)
 
     @cached_property
     def text(self) -> str:
-        """The whole text. What is not UTF-8 is taken as the Windows code page, as spreadsheets save it."""
-        try:
-            return self.data.decode()
-        except UnicodeDecodeError:
-            return self.data.decode("cp1252", "replace")
+        return self.data.decode()
 
     @cached_property
     def lines(self) -> list[str]:
@@ -144,8 +118,8 @@ class Source:
     @cached_property
     def opening(self) -> list[str]:
         """The first lines that are not blank, for telling formats apart."""
-        lines = self.head.lstrip(b"\n").split(b"\n", 200)[:200]
-        return [line.decode("latin-1") for line in lines if line.strip()] or [""]
+        lines = self.head.lstrip(b"\n").split(b"\n", _OPENING_LINES)[:_OPENING_LINES]
+        return [line.decode() for line in lines if line.strip()] or [""]
 
     @cached_property
     def entries(self) -> Entries:
@@ -156,26 +130,57 @@ class Source:
         """Yield the lines that are not blank, with their numbers."""
         return ((number, line) for number, line in enumerate(self.lines, 1) if line.strip())
 
-    def _check_size(self, stream: io.BufferedIOBase) -> None:
+    def _whole(self) -> bytes:
+        with self.open() as stream:
+            whole = stream.read(limits.LINE_BYTES)
+        if len(whole) < limits.LINE_BYTES:
+            return whole
+        self._check_size()
+        with self.open() as stream:
+            return stream.read()
+
+    def _check_size(self) -> None:
         """Go through a large file without keeping it."""
-        size = lines = since_line_end = 0
-        while block := stream.read(1 << 20):
-            size, lines = size + len(block), lines + block.count(b"\n")
-            end = max(block.rfind(b"\n"), block.rfind(b"\r"))
-            since_line_end = since_line_end + len(block) if end < 0 else len(block) - end - 1
-            if since_line_end > limits.LINE_BYTES:
-                raise self.error(
-                    lines + 1, f"the line is longer than the limit of {limits.LINE_BYTES >> 20} MiB"
-                )
-            if size > limits.TEXT_BYTES or lines > limits.LINES:
-                limit = f"{limits.TEXT_BYTES >> 20:,} MiB or {limits.LINES:,} lines"
-                raise self.error(
-                    None, f"unpacks to more than the limit of {limit}; split it into several files"
-                )
+        size = 0
+        lines = 0
+        line_length = 0
+        with self.open() as stream:
+            while block := stream.read(1 << 20):
+                size += len(block)
+                lines += block.count(b"\n")
+                line_end = max(block.rfind(b"\n"), block.rfind(b"\r"))
+                line_length = line_length + len(block) if line_end < 0 else len(block) - line_end - 1
+                if line_length > limits.LINE_BYTES:
+                    raise self.error(
+                        lines + 1, f"the line is longer than the limit of {limits.LINE_BYTES >> 20} MiB"
+                    )
+                if size > limits.TEXT_BYTES or lines > limits.LINES:
+                    limit = f"{limits.TEXT_BYTES >> 20:,} MiB or {limits.LINES:,} lines"
+                    raise self.error(
+                        None, f"unpacks to more than the limit of {limit}; split it into several files"
+                    )
 
 
-def _normalised(data: bytes) -> bytes:
-    if data.startswith(_UTF16):
-        data = data.decode("utf-16", "replace").encode()
-    data = data.removeprefix(codecs.BOM_UTF8)
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+def _charset(content: bytes) -> CharsetMatch | None:
+    """Sequences and tables do not read like prose, so the library is given no sample to judge that by."""
+    return from_bytes(
+        content,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+
+
+def _plain(charset: CharsetMatch) -> bytes:
+    text = charset.output()
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
+def _without_cut_character(start: bytes) -> bytes:
+    """End the start of a longer file with ASCII, and on a whole unit of UTF-16."""
+    end = len(start)
+    while end and start[end - 1] > 127:
+        end -= 2
+    return start[:end]
