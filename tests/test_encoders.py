@@ -2,7 +2,7 @@ import h5py
 import numpy as np
 import pytest
 from Bio.Align import substitution_matrices
-from helpers import ORDER, random_chains
+from helpers import EXAMPLES, ORDER, random_chains, start
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.decomposition import PCA
 from sklearn.linear_model import RidgeClassifier
@@ -43,6 +43,11 @@ def test_stages_that_learn_equal_their_transformers(small):
     scores = small.track("pssm").astype(float)
     assert_allclose(np.abs(encoded(small, "pssm:pca=5")), np.abs(PCA(5).fit_transform(scores)), atol=1e-4)
     assert_allclose(encoded(small, "pssm:assorep"), AssoRep(2).fit_transform(scores), atol=1e-4)
+
+
+def test_two_threads_can_be_the_first_to_need_scikit_learn():
+    process = start("rank", EXAMPLES, "--encoders", "pssm:pca=5,pssm:assorep", "--windows", 1, "-j", 2)
+    assert "pssm:assorep" in process.communicate()[0]
 
 
 def test_stages_never_learn_from_test_chains(small):

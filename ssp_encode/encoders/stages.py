@@ -2,6 +2,7 @@
 
 import math
 import re
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,8 @@ _DEFAULT_ORDER = 2
 _HIGHEST_ORDER = 10
 _ASSOREP_ROWS = 20_000
 _NEGLIGIBLE_VARIANCE = 1e-12  # as a share of the first component's
+# Stages are fitted on several threads, and scikit-learn breaks if two of them first import it at once.
+_IMPORTING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,8 @@ class PrincipalComponents(Stage):
         return components
 
     def fit(self, sample: Array) -> Self:
-        from sklearn.decomposition import PCA
+        with _IMPORTING:
+            from sklearn.decomposition import PCA
 
         given = sample.shape[1]
         mean = sample.mean(axis=0)
@@ -115,7 +119,8 @@ class Associations(Stage):
         return given * self.order
 
     def fit(self, sample: Array) -> Self:
-        from ssp_encode.association.assorep import AssoRep
+        with _IMPORTING:
+            from ssp_encode.association.assorep import AssoRep
 
         step = math.ceil(len(sample) / _ASSOREP_ROWS)
         fitted = AssoRep(self.order).fit(sample[::step])
