@@ -8,4 +8,4 @@ TRACK_WIDTH = 65_536
 LINE_BYTES = 16 << 20
 TEXT_BYTES = 1 << 30  # of one text file, unpacked
 LINES = 20_000_000  # of one text file
-ARRAY_BYTES = 32 << 30  # of one .npy or .npz data set, which is read a chain at a time
+ARRAY_BYTES = 32 << 30  # of one .npy or .npz data set, which is read one chain at a time

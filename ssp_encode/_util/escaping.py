@@ -3,10 +3,12 @@
 import csv
 import hashlib
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+# Any unusual character, a leading dot or dash, a final dot, and the first letter of a device name on Windows.
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.+-]|^[.-]|\.$|^(?i:(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))).")
 _LONGEST = 180
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
@@ -46,7 +48,9 @@ def from_cell(text: str) -> str:
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
     """Format rows as CSV in which no cell is a formula. NaN is written as an empty cell."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        ["" if value != value else as_cell(value) for value in row] for row in rows
-    )
+    writer = csv.writer(text, lineterminator="\n")
+    for row in rows:
+        writer.writerow(
+            "" if isinstance(value, float) and math.isnan(value) else as_cell(value) for value in row
+        )
     return text.getvalue()

@@ -1,3 +1,5 @@
 """The bytes with which binary files start."""
 
-NPY, ZIP, HDF5 = b"\x93NUMPY", b"PK\x03\x04", b"\x89HDF\r\n\x1a\n"
+NPY = b"\x93NUMPY"
+ZIP = b"PK\x03\x04"
+HDF5 = b"\x89HDF\r\n\x1a\n"

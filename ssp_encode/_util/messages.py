@@ -22,7 +22,12 @@ def inform(message: str) -> None:
 
 def printable(text: str) -> str:
     """Escape control characters, so that a user's text cannot drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else c.encode("unicode_escape").decode() for c in text)
+    return "".join(
+        character
+        if character.isprintable() or character == "\n"
+        else character.encode("unicode_escape").decode()
+        for character in text
+    )
 
 
 @contextmanager
@@ -37,13 +42,14 @@ def progress(what: str, total: int, *, quiet: bool = False) -> Iterator[Callable
             task = bar.add_task(what, total=total)
             yield lambda steps: bar.advance(task, steps)
         return
-    done, shown = 0, time.monotonic()
+    done = 0
+    last_line = time.monotonic()
 
     def advance(steps: int) -> None:
-        nonlocal done, shown
+        nonlocal done, last_line
         done += steps
-        if not quiet and time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
-            shown = time.monotonic()
+        if not quiet and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
             inform(f"{what}: {done:,} of {total:,}")
 
     yield advance

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import dask
@@ -43,7 +44,8 @@ class Cluster:
     """The `Workers` of one Dask scheduler."""
 
     def __init__(self, client: Any) -> None:
-        self._client, self._seen = client, set[object]()
+        self._client = client
+        self._checked_stores: set[Path] = set()
         self.count: int = sum(client.nthreads().values())
         self._check(None)
 
@@ -55,9 +57,9 @@ class Cluster:
         stored = [column for column in columns if isinstance(column, StoredColumn)]
         if len(stored) < len(columns):
             return data.loaded(tracks)
-        if stored[0].path not in self._seen:
+        if stored[0].path not in self._checked_stores:
             self._check(stored[0])
-            self._seen.add(stored[0].path)
+            self._checked_stores.add(stored[0].path)
         return data
 
     def each(self, tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
@@ -78,10 +80,8 @@ class Cluster:
             level = [dask.delayed(task, name="ssp_encode", pure=False)() for task in group]
             count = len(level)
             while len(level) > 1:
-                level = [
-                    dask.delayed(_total)(*level[at : at + _BRANCHES])
-                    for at in range(0, len(level), _BRANCHES)
-                ]
+                siblings = [level[first : first + _BRANCHES] for first in range(0, len(level), _BRANCHES)]
+                level = [dask.delayed(_total)(*parts) for parts in siblings]
             yield self._result(self._client.compute(level[0]))
             done(count)
 
@@ -91,14 +91,15 @@ class Cluster:
                 raise ProgramError(f"the Dask worker {worker} {fault}")
 
     def _result(self, future: Any) -> Any:
-        alive = time.monotonic()
+        """Wait for a task, but not for ever once all workers are gone."""
+        last_worker_seen = time.monotonic()
         while not future.done():
             try:
                 return future.result(timeout=1)
             except TimeoutError:
                 if self._client.nthreads():
-                    alive = time.monotonic()
-                elif time.monotonic() - alive > _SECONDS_WITHOUT_WORKERS:
+                    last_worker_seen = time.monotonic()
+                elif time.monotonic() - last_worker_seen > _SECONDS_WITHOUT_WORKERS:
                     raise ProgramError(
                         f"the Dask cluster has had no worker for {_SECONDS_WITHOUT_WORKERS} s"
                     ) from None

@@ -13,9 +13,11 @@ def choose_device(device: str) -> str:
 
     check_choice("device", device, DEVICES)
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    if device != "auto" and not present[device]:
+    if device == "auto":
+        return next(name for name in present if present[name])
+    if not present[device]:
         raise ProgramError(f"torch finds no {device} device on this machine; use --device cpu")
-    return next(name for name in present if present[name]) if device == "auto" else device
+    return device
 
 
 def set_torch_threads(threads: int) -> int:

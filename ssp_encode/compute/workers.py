@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
 from itertools import groupby
 from typing import Any, Protocol
 
@@ -42,13 +41,19 @@ class Threads:
         return thread_map(operator.call, tasks, self.count, ahead=4)
 
     def sums(self, groups: Iterable[Iterable[Task]], done: Callable[[int], None]) -> Iterator[Any]:
-        def add(total: Any, finished: tuple[int, Any]) -> Any:
-            done(1)
-            return finished[1] if total is None else total + finished[1]
+        """All groups share one queue, so that no thread waits at the end of a group."""
+
+        def run(numbered: tuple[int, Task]) -> tuple[int, Any]:
+            group, task = numbered
+            return group, task()
 
         tasks = ((number, task) for number, group in enumerate(groups) for task in group)
-        results = thread_map(lambda item: (item[0], item[1]()), tasks, self.count)
-        return (reduce(add, own, None) for _, own in groupby(results, operator.itemgetter(0)))
+        for _, results in groupby(thread_map(run, tasks, self.count), operator.itemgetter(0)):
+            total = None
+            for _, result in results:
+                total = result if total is None else total + result
+                done(1)
+            yield total
 
 
 @contextmanager

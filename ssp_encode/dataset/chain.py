@@ -10,21 +10,28 @@ SPLITS = (None, "train", "validation", "test")  # a split's number is its place 
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """A protein chain.
+    """A protein chain, as iterating over a `Dataset` yields it and as an encoder function receives it.
 
     Attributes
     ----------
-    sequence
+    id : str
+        Its name, which is unique in a data set.
+    sequence : str or None
         Upper-case residues; None if only labels were given.
-    states
+    states : str or None
         H, E, C, or ``?`` where a residue is unlabelled or masked; None without labels.
-    tracks
+    tracks : mapping of str to numpy.ndarray
         Matrices with a row per residue, as they were read: ``pssm`` holds log-odds, and each row of ``freq``
         is proportional to the frequencies.
-    breaks
+    breaks : tuple of int
         The residues, counted from 0, before which the chain is broken.
-    split
-        "train", "validation", "test" or None.
+    split : str or None
+        ``"train"``, ``"validation"`` or ``"test"``, if the data marks it.
+
+    Examples
+    --------
+    >>> Chain("hairpin", "GEWTYDDATKTFTVTE", "CEEEEECCCCEEEEEC").states.count("E")
+    10
     """
 
     id: str
@@ -37,7 +44,21 @@ class Chain:
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """A model's states for one chain, and ``probabilities`` with a column for each letter of ``classes``."""
+    """A model's states for one chain, as `Model.predict` yields them and `score` takes them.
+
+    Attributes
+    ----------
+    id : str
+        The chain's name.
+    sequence : str
+        Its residues.
+    states : str
+        The likeliest state of each residue.
+    probabilities : numpy.ndarray
+        (residues, classes); each row sums to 1.
+    classes : str
+        The state of each column of ``probabilities``.
+    """
 
     id: str
     sequence: str

@@ -32,19 +32,28 @@ def gather(column: Column, starts: Array, lengths: Array) -> Array:
     if not len(starts):
         return np.empty((0, *column.shape[1:]), column.dtype)
     stops = starts + lengths
-    gaps, pieces = starts[1:] - stops[:-1], []
+    gaps = starts[1:] - stops[:-1]
     if not gaps.any():
         return column[int(starts[0]) : int(stops[-1])]
     if isinstance(column, np.ndarray) and column.flags.c_contiguous:
         shifts = np.repeat(stops - np.cumsum(lengths), lengths)
         return np.asarray(column.take(shifts + np.arange(len(shifts)), axis=0))
-    cuts = np.flatnonzero((gaps < 0) | (gaps > _SKIPPED_ROWS)) + 1
-    for first, last in zip(np.split(starts, cuts), np.split(stops, cuts), strict=True):
-        base = int(first.min())
-        span = column[base : int(last.max())]
-        parts = [span[a:b] for a, b in zip((first - base).tolist(), (last - base).tolist(), strict=True)]
-        pieces.append(np.concatenate(parts))
+    new_reads = np.flatnonzero((gaps < 0) | (gaps > _SKIPPED_ROWS)) + 1
+    pieces = [
+        _read_across(column, near_starts, near_stops)
+        for near_starts, near_stops in zip(
+            np.split(starts, new_reads), np.split(stops, new_reads), strict=True
+        )
+    ]
     return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+
+def _read_across(column: Column, starts: Array, stops: Array) -> Array:
+    """Read once from the first start to the last stop, and drop the rows between the chains."""
+    first = int(starts[0])
+    span = column[first : int(stops[-1])]
+    bounds = zip((starts - first).tolist(), (stops - first).tolist(), strict=True)
+    return np.concatenate([span[start:stop] for start, stop in bounds])
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +72,9 @@ class Stretch:
     def dtype(self) -> np.dtype[Any]:
         return self.column.dtype
 
+    def follows(self, other: "Stretch") -> bool:
+        return self.column is other.column and self.start == other.stop
+
     def __getitem__(self, rows: slice) -> Array:
         start, stop, _ = rows.indices(self.stop - self.start)
         return self.column[self.start + start : self.start + stop]
@@ -72,23 +84,24 @@ class _Joined:
     """Columns end to end."""
 
     def __init__(self, pieces: Sequence[Column], dtype: np.dtype[Any]) -> None:
-        self._pieces, self.dtype = pieces, dtype
+        self._pieces = pieces
         self._offsets = np.cumsum([0, *(piece.shape[0] for piece in pieces)])
+        self.dtype = dtype
         self.shape = (int(self._offsets[-1]), *pieces[0].shape[1:])
 
     def __getitem__(self, rows: slice) -> Array:
         start, stop, _ = rows.indices(self.shape[0])
-        first, last = np.searchsorted(self._offsets, start, "right") - 1, np.searchsorted(self._offsets, stop)
-        offsets = self._offsets[first:last].tolist()
+        first = int(np.searchsorted(self._offsets, start, "right")) - 1
+        touched = slice(first, int(np.searchsorted(self._offsets, stop)))
         parts = [
-            piece[max(start - at, 0) : stop - at]
-            for piece, at in zip(self._pieces[int(first) : int(last)], offsets, strict=True)
+            piece[max(start - offset, 0) : stop - offset]
+            for piece, offset in zip(self._pieces[touched], self._offsets[touched].tolist(), strict=True)
         ]
         return np.concatenate(parts, dtype=self.dtype)
 
 
 def join(pieces: Sequence[Column | None], lengths: Array) -> Column:
-    """Put one piece a chain end to end, with zeros for None. Pieces that are not in memory stay so."""
+    """Put one piece per chain end to end, with zeros for None. Pieces that are not in memory stay so."""
     given = [piece for piece in pieces if piece is not None]
     dtype = np.result_type(*{piece.dtype for piece in given})
     merged: list[Column] = []
@@ -96,12 +109,7 @@ def join(pieces: Sequence[Column | None], lengths: Array) -> Column:
         last = merged[-1] if merged else None
         if piece is None:
             merged.append(np.broadcast_to(np.zeros((), dtype), (length, *given[0].shape[1:])))
-        elif (
-            isinstance(piece, Stretch)
-            and isinstance(last, Stretch)
-            and last.column is piece.column
-            and last.stop == piece.start
-        ):
+        elif isinstance(piece, Stretch) and isinstance(last, Stretch) and piece.follows(last):
             merged[-1] = Stretch(last.column, last.start, piece.stop)
         else:
             merged.append(piece)
@@ -111,13 +119,15 @@ def join(pieces: Sequence[Column | None], lengths: Array) -> Column:
 
 def gather_later(column: Column, starts: Array, lengths: Array) -> Column:
     """As `gather`, but rows are read only when they are asked for."""
-    return join(
-        [Stretch(column, a, a + n) for a, n in zip(starts.tolist(), lengths.tolist(), strict=True)], lengths
-    )
+    bounds = zip(starts.tolist(), (starts + lengths).tolist(), strict=True)
+    return join([Stretch(column, start, stop) for start, stop in bounds], lengths)
 
 
 class Spool:
-    """Keeps arrays in memory up to a budget, and in a temporary file from then on."""
+    """Keeps arrays in memory up to a budget, and in one temporary file from then on.
+
+    A memory map per chain would hold a file descriptor each, and `join` would copy them all into memory.
+    """
 
     def __init__(self) -> None:
         self._kept = 0

@@ -24,35 +24,37 @@ def units(data: Dataset) -> Array:
 
     The numbers follow the sequences, not the order in which files were read.
     """
-    sequenced = data.hashes != 0
-    hashes = np.where(sequenced, data.hashes, np.arange(len(data), dtype=np.uint64))
-    distinct, sequences = np.unique(hashes, return_inverse=True)
-    grouped = data.chains.group >= 0
-    if not grouped.any():
-        return sequences
-    _, first, groups = np.unique(data.chains.group[grouped], return_index=True, return_inverse=True)
-    return np.asarray(
-        components(len(distinct), sequences[grouped], sequences[grouped][first[groups]])[sequences]
-    )
+    # A chain without a sequence is identical to no other.
+    hashes = np.where(data.hashes != 0, data.hashes, np.arange(len(data), dtype=np.uint64))
+    distinct, sequence = np.unique(hashes, return_inverse=True)
+    is_grouped = data.chains.group >= 0
+    if not is_grouped.any():
+        return sequence
+    _, first_members, group = np.unique(data.chains.group[is_grouped], return_index=True, return_inverse=True)
+    members = sequence[is_grouped]
+    leaders = members[first_members[group]]
+    return np.asarray(components(len(distinct), members, leaders)[sequence])
 
 
 def assign_folds(unit: Array, sizes: Array, folds: int, seed: int) -> Array:
     """Give each chain a fold: units are shuffled, and each goes to the fold that is smallest so far."""
-    totals = np.bincount(unit, sizes)
-    if len(totals) < folds:
+    unit_sizes = np.bincount(unit, sizes)
+    if len(unit_sizes) < folds:
+        groups = f" in {counted(len(unit_sizes), 'group')}" if len(unit_sizes) < len(unit) else ""
         raise DataError(
             f"too few chains: {folds} folds need at least {folds} unrelated labelled chains, "
-            "and the data has "
-            f"{counted(len(unit), 'usable chain')}"
-            + (f" in {counted(len(totals), 'group')}" if len(totals) < len(unit) else "")
+            f"and the data has {counted(len(unit), 'usable chain')}{groups}"
         )
-    order = np.random.default_rng(seed).permutation(len(totals))
-    order = order[np.argsort(totals[order] < totals.sum() / (10 * folds), kind="stable")]  # large units first
-    heap, fold_of = [(0.0, fold) for fold in range(folds)], np.empty(len(totals), np.int64)
-    for number, total in zip(order.tolist(), totals[order].tolist(), strict=True):
-        size, fold_of[number] = heap[0]
-        heapq.heapreplace(heap, (size + total, heap[0][1]))
-    return np.asarray(fold_of[unit])
+    order = np.random.default_rng(seed).permutation(len(unit_sizes))
+    is_small = unit_sizes[order] < unit_sizes.sum() / (10 * folds)
+    order = order[np.argsort(is_small, kind="stable")]  # large units go first, and small ones even them out
+    smallest_first = [(0.0, fold) for fold in range(folds)]
+    fold_of_unit = np.empty(len(unit_sizes), np.int64)
+    for number, unit_size in zip(order.tolist(), unit_sizes[order].tolist(), strict=True):
+        fold_size, fold = smallest_first[0]
+        fold_of_unit[number] = fold
+        heapq.heapreplace(smallest_first, (fold_size + unit_size, fold))
+    return np.asarray(fold_of_unit[unit])
 
 
 def hold_out(unit: Array, share: float, seed: int) -> Array:
@@ -60,9 +62,12 @@ def hold_out(unit: Array, share: float, seed: int) -> Array:
     sizes = np.bincount(unit)
     if len(sizes) < 2:
         raise DataError("too few chains: all of them are related, so none can be held out")
-    marked, room = np.zeros(len(sizes), bool), min(max(round(share * len(unit)), 1), len(unit) - 1)
+    room = min(max(round(share * len(unit)), 1), len(unit) - 1)
+    marked = np.zeros(len(sizes), bool)
     for number in np.random.default_rng(seed).permutation(len(sizes)):
         if sizes[number] <= room:
-            marked[number], room = True, room - sizes[number]
-    marked[sizes.argmin()] |= not marked.any()
+            marked[number] = True
+            room -= sizes[number]
+    if not marked.any():
+        marked[sizes.argmin()] = True
     return np.asarray(marked[unit])

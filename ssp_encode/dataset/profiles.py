@@ -19,19 +19,23 @@ def frequencies(weights: Array, sequence: Array) -> Array:
     values = weights.astype(np.float64)
     sums = values @ np.ones(values.shape[1])
     empty = np.flatnonzero(sums == 0)
-    values[empty], sums[empty] = one_hot(sequence[empty]), 1
+    values[empty] = one_hot(sequence[empty])
+    sums[empty] = 1
     values /= sums[:, None]
     return values
 
 
 def alignment_frequencies(rows: Array) -> Array:
     """Turn an ASCII alignment, (depth, columns), into frequencies under Henikoff's position-based weights."""
-    codes, weights = COLUMN[rows].T, np.zeros(len(rows))
-    for column in codes:
+    columns = COLUMN[rows].T
+    row_weights = np.zeros(len(rows))
+    for column in columns:
         counts = np.bincount(column, minlength=21)
         counts[20] = 0  # gaps and unknown residues carry no weight
-        weights += np.divide(1, counts * np.count_nonzero(counts), out=np.zeros(21), where=counts > 0)[column]
-    return frequencies(np.array([np.bincount(column, weights, 21)[:20] for column in codes]), rows[0])
+        # Each kind of residue in a column gets an equal share, which its rows divide among them.
+        shares = np.divide(1, counts * np.count_nonzero(counts), out=np.zeros(21), where=counts > 0)
+        row_weights += shares[column]
+    return frequencies(np.array([np.bincount(column, row_weights, 21)[:20] for column in columns]), rows[0])
 
 
 def log_odds(profile: Array) -> Array:

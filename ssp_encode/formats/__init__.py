@@ -1,1 +1,1 @@
-"""Readers and writers, one module a format. `registry.py` recognises a file by its content."""
+"""Readers and writers, one module per format. `registry.py` recognises a file by its content."""

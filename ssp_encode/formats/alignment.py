@@ -32,15 +32,10 @@ def detect(source: Source) -> bool:
         return False
     if b"-" in entries.text or b"." in entries.text or _ENDINGS.intersection(source.path.suffixes[-2:]):
         return True
-    first = entries.letters[0]
-    return (
-        first.isupper()
-        and all(
-            len(row) >= len(first) and len(row.translate(None, _INSERTIONS)) == len(first)
-            for row in entries.letters
-        )
-        and any(len(row) > len(first) for row in entries.letters)
-    )
+    query = entries.letters[0]
+    if not query.isupper() or all(len(row) <= len(query) for row in entries.letters):
+        return False
+    return all(len(row.translate(None, _INSERTIONS)) == len(query) for row in entries.letters)
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
@@ -58,26 +53,26 @@ def from_rows(source: Source, rows: list[Row], options: ReadOptions) -> Record:
         raise source.error(None, "the alignment has no sequences")
     query = next((row for row in rows if options.query in (None, row.name)), None)
     if query is None:
-        raise source.error(
-            None, f"no row is called {options.query!r}; there are {some(row.name for row in rows)}"
-        )
+        names = some(row.name for row in rows)
+        raise source.error(None, f"no row is called {options.query!r}; there are {names}")
     for row in rows:
-        if found := stray(row.letters.upper(), RESIDUE_LETTERS + b"-."):
-            raise source.error(row.line, f"row {row.name}: {found} is neither a residue nor a gap")
-        if len(row.letters) != len(query.letters):
-            cause = (
-                f"row {row.name} has {len(row.letters)} columns, but {query.name} has {len(query.letters)}"
-            )
-            raise source.error(row.line, f"read as an alignment, since sequences hold no gaps, but {cause}")
-    ordered = [query, *(row for row in rows if row is not query)]
-    aligned = np.frombuffer(b"".join(row.letters for row in ordered).upper(), np.uint8).reshape(
-        len(rows), len(query.letters)
-    )
+        _check_row(source, row, query)
+    query_first = [query, *(row for row in rows if row is not query)]
+    letters = b"".join(row.letters for row in query_first).upper()
+    aligned = np.frombuffer(letters, np.uint8).reshape(len(rows), len(query.letters))
     aligned = aligned[:, ~np.isin(aligned[0], list(b"-."))]
-    if not 0 < aligned.shape[1] <= limits.CHAIN_LENGTH:
+    length = aligned.shape[1]
+    if not 0 < length <= limits.CHAIN_LENGTH:
         raise source.error(
-            query.line,
-            f"the query has {aligned.shape[1]:,} residues; the limit is 1 to {limits.CHAIN_LENGTH:,}",
+            query.line, f"the query has {length:,} residues; the limit is 1 to {limits.CHAIN_LENGTH:,}"
         )
     record = Record(source.path, query.line, query.name or None, aligned[0].tobytes())
     return set_alignment(record, [row.tobytes() for row in aligned])
+
+
+def _check_row(source: Source, row: Row, query: Row) -> None:
+    if found := stray(row.letters.upper(), RESIDUE_LETTERS + b"-."):
+        raise source.error(row.line, f"row {row.name}: {found} is neither a residue nor a gap")
+    if len(row.letters) != len(query.letters):
+        cause = f"row {row.name} has {len(row.letters)} columns, but {query.name} has {len(query.letters)}"
+        raise source.error(row.line, f"read as an alignment, since sequences hold no gaps, but {cause}")

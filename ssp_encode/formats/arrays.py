@@ -20,40 +20,45 @@ class NpyStream:
     """An array whose header has been read."""
 
     def __init__(self, source: Source, stream: Any) -> None:
-        self._source, self._stream = source, stream
+        self._source = source
+        self._stream = stream
         try:
-            first = np.lib.format.read_magic(stream) == (1, 0)
-            header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
-            self.shape, self._fortran, self.dtype = header(stream)
+            is_version_1 = np.lib.format.read_magic(stream) == (1, 0)
+            read_header = (
+                np.lib.format.read_array_header_1_0 if is_version_1 else np.lib.format.read_array_header_2_0
+            )
+            self.shape, self._by_columns, self.dtype = read_header(stream)
         except (ValueError, SyntaxError, TokenError, TypeError) as error:
             raise source.error(None, f"the array's header is damaged ({error})") from None
         if self.dtype.kind not in "biufSU":
             raise source.error(
                 None, "the array holds Python objects or records; pickled data is never loaded"
             )
-        self.nbytes = math.prod(self.shape) * self.dtype.itemsize
-        if self.nbytes > limits.ARRAY_BYTES or min(self.shape, default=0) < 0:
-            raise source.error(
-                None, f"the shape {self.shape} is beyond the limit of {limits.ARRAY_BYTES >> 30} GiB"
-            )
+        if self._size(self.shape) > limits.ARRAY_BYTES or min(self.shape, default=0) < 0:
+            limit = f"{limits.ARRAY_BYTES >> 30} GiB"
+            raise source.error(None, f"the shape {self.shape} is beyond the limit of {limit}")
 
     def whole(self) -> Array:
         """Read all of it."""
-        return self._read(self.shape).reshape(self.shape, order="F" if self._fortran else "C")
+        return self._read(self.shape).reshape(self.shape, order="F" if self._by_columns else "C")
 
     def rows(self) -> Iterator[Array]:
         """Read along the first axis."""
-        if self._fortran:
+        if self._by_columns:
             return iter(self.whole())
-        return (self._read(self.shape[1:]).reshape(self.shape[1:]) for _ in range(self.shape[0]))
+        count, *row_shape = self.shape
+        return (self._read(tuple(row_shape)).reshape(row_shape) for _ in range(count))
+
+    def _size(self, shape: tuple[int, ...]) -> int:
+        return int(math.prod(shape) * self.dtype.itemsize)
 
     def _read(self, shape: tuple[int, ...]) -> Array:
-        size = math.prod(shape) * self.dtype.itemsize
+        size = self._size(shape)
         if size > limits.TEXT_BYTES:
-            raise self._source.error(
-                None, f"an array of shape {shape} is beyond the limit of {limits.TEXT_BYTES >> 20:,} MiB"
-            )
-        if len(data := self._stream.read(size)) < size:
+            limit = f"{limits.TEXT_BYTES >> 20:,} MiB"
+            raise self._source.error(None, f"an array of shape {shape} is beyond the limit of {limit}")
+        data = self._stream.read(size)
+        if len(data) < size:
             raise self._source.error(
                 None, f"the file is truncated: it ends inside an array of shape {self.shape}"
             )

@@ -1,4 +1,4 @@
-"""CSV tables with a chain a row, as NetSurfP's and ProtTrans's test sets are published."""
+"""CSV tables with one chain per row, as NetSurfP's and ProtTrans's test sets are published."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from ssp_encode._util.escaping import from_cell
 from ssp_encode.formats.delimited import Header, find_header, rows_below
 from ssp_encode.formats.fasta import set_split
 from ssp_encode.formats.letters import sequence_fault
-from ssp_encode.formats.record import ReadOptions, Record
+from ssp_encode.formats.record import ReadOptions, Record, joint_mask
 from ssp_encode.formats.source import Source
 
 _NAMES = {
@@ -20,13 +20,14 @@ _NAMES = {
     "split": ("split", "set"),
     "breaks": ("breaks",),
 }
-_NOT_NUMBERS = str.maketrans("[],", "   ")
+_LABEL_ROLES = ("dssp3", "dssp8")
+_MASK_ROLES = ("disorder", "cb513_mask")  # in both, 1 means that the residue counts
+_LIST_PUNCTUATION = str.maketrans("[],", "   ")
 
 
 def _accept(names: list[str]) -> bool:
-    return any(name in names for name in _NAMES["sequence"]) and any(
-        name in names for name in _NAMES["dssp8"] + _NAMES["dssp3"]
-    )
+    roles = {role for role, spellings in _NAMES.items() if set(spellings).intersection(names)}
+    return "sequence" in roles and not roles.isdisjoint(_LABEL_ROLES)
 
 
 def detect(source: Source) -> bool:
@@ -37,56 +38,60 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     header = find_header(source.lines, _accept)
     if header is None:
         raise source.error(None, "the header row is too far down")
-    places = _places(source, header)
+    columns = _columns(source, header)
     for row, (line, cells) in enumerate(rows_below(source, header), 1):
-        given = {role: cells[at] for role, at in places.items() if cells[at]}
-        yield _fill(
-            Record(source.path, line, from_cell(given.get("id", "")) or f"{source.stem}:{row}"), given
-        )
+        given = {role: cells[column] for role, column in columns.items() if cells[column]}
+        chain_id = from_cell(given.get("id", "")) or f"{source.stem}:{row}"
+        yield _fill(Record(source.path, line, chain_id), given)
 
 
-def _places(source: Source, header: Header) -> dict[str, int]:
-    names, places = [name.lower() for name in header.names], {}
+def _columns(source: Source, header: Header) -> dict[str, int]:
+    """Find the column of each role that the table has."""
+    names = [name.lower() for name in header.names]
+    columns = {}
     for role, spellings in _NAMES.items():
-        found = [at for at, name in enumerate(names) if name in spellings]
+        found = [column for column, name in enumerate(names) if name in spellings]
         if len(found) > 1:
-            raise source.error(
-                header.index + 1, f"the columns {' and '.join(names[at] for at in found)} mean the same"
-            )
+            alike = " and ".join(names[column] for column in found)
+            raise source.error(header.line, f"the columns {alike} mean the same")
         if found:
-            places[role] = found[0]
-    return places
+            columns[role] = found[0]
+    return columns
 
 
 def _fill(record: Record, given: dict[str, str]) -> Record:
     for role, cell in given.items():
         if "..." in cell and role != "id":
             return record.refuse(f"the {role} cell holds '...', left by a printed array; values are lost")
-    parts: dict[str, bytes] = {
-        role: "".join(given[role].split()).upper().encode() for role in ("dssp3", "dssp8") if role in given
-    }
-    record.sequence = "".join(given.get("sequence", "").split()).upper().encode()
+    record.sequence = _letters(given.get("sequence", ""))
     if fault := sequence_fault(record.sequence):
         return record.refuse(fault)
-    record.labels, record.states = (parts["dssp8"], 8) if "dssp8" in parts else (parts.get("dssp3"), 0)
-    for role in ("disorder", "cb513_mask"):  # in both, 1 means that the residue counts
-        if role in given:
-            flags = (
-                re.sub(r"[.,]0+(?=[ ,\]]|$)", "", given[role])
-                if re.search(r"\d[.]0|\d,0+ ", given[role])
-                else given[role]
-            )
-            parts[role] = "".join(flags.translate(_NOT_NUMBERS).split()).encode()
-            if parts[role].strip(b"01"):
-                return record.refuse(f"the {role} cell holds something other than 0 and 1")
-    for role, part in parts.items():
-        if len(part) != len(record.sequence):
+    labels = {role: _letters(given[role]) for role in _LABEL_ROLES if role in given}
+    masks = {role: _flags(given[role]) for role in _MASK_ROLES if role in given}
+    for role, flags in masks.items():
+        if flags.strip(b"01"):
+            return record.refuse(f"the {role} cell holds something other than 0 and 1")
+    for role, values in (labels | masks).items():
+        if len(values) != len(record.sequence):
             return record.refuse(
-                f"the row has {len(record.sequence)} residues, but {role} has {len(part)} values"
+                f"the row has {len(record.sequence)} residues, but {role} has {len(values)} values"
             )
-    if masks := [parts[role] for role in ("disorder", "cb513_mask") if role in parts]:
-        record.mask = bytes(map(min, masks[0], masks[-1]))
+    record.labels = labels.get("dssp8", labels.get("dssp3"))
+    record.states = 8 if "dssp8" in labels else 0
+    record.mask = joint_mask(list(masks.values()))
     if "split" in given:
         set_split(record, given["split"])
     record.breaks = tuple(map(int, given.get("breaks", "").split()))
     return record
+
+
+def _letters(cell: str) -> bytes:
+    return "".join(cell.split()).upper().encode()
+
+
+def _flags(cell: str) -> bytes:
+    """Read 110, 1 1 0, [1.0, 1.0, 0.0] or 1,0 1,0 0,0 as one digit per residue."""
+    has_decimals = re.search(r"\d[.]0|\d,0+ ", cell)
+    if has_decimals:
+        cell = re.sub(r"[.,]0+(?=[ ,\]]|$)", "", cell)
+    return _letters(cell.translate(_LIST_PUNCTUATION))

@@ -20,37 +20,46 @@ _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark 
 class Header:
     """A header row and where it is."""
 
-    index: int
+    line: int  # counted from 1
     separator: str
     names: list[str]
 
 
 def find_header(lines: Sequence[str], accept: Callable[[list[str]], bool]) -> Header | None:
     """Find the first line whose names, in lower case, ``accept`` takes, and which is no padded title."""
-    for index, line in enumerate(lines[:_TITLE_LINES]):
+    for number, line in enumerate(lines[:_TITLE_LINES], 1):
         for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
-            try:
-                names = [
-                    name.strip()
-                    for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-                ]
-            except csv.Error:
-                continue
-            while names and not names[-1]:
-                names.pop()
+            names = _names(line, separator)
             if sum(map(bool, names)) > 1 and accept([name.lower() for name in names]):
-                return Header(index, separator, names)
+                return Header(number, separator, names)
     return None
 
 
+def _names(line: str, separator: str) -> list[str]:
+    """Split a line, and drop the empty cells at its end."""
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    names = [cell.strip() for cell in cells]
+    while names and not names[-1]:
+        names.pop()
+    return names
+
+
 def rows_below(source: Source, header: Header) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row that is not empty, with its line number."""
+    """Yield each row that is not empty, with its line number.
+
+    pandas is not used for this: it fills a short row with NaN, and takes a long row's first cell as an index.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
-    body = (f"{line}\n" for line in source.lines[header.index + 1 :])
-    reader, width = csv.reader(body, delimiter=header.separator, skipinitialspace=True), len(header.names)
+    body = (f"{line}\n" for line in source.lines[header.line :])
+    reader = csv.reader(body, delimiter=header.separator, skipinitialspace=True)
+    width = len(header.names)
     try:
         for row in reader:
-            cells, line = [cell.strip() for cell in row], header.index + 1 + reader.line_num
+            line = header.line + reader.line_num
+            cells = [cell.strip() for cell in row]
             if not any(cells):
                 continue
             if len(cells) < width or any(cells[width:]):
@@ -58,44 +67,48 @@ def rows_below(source: Source, header: Header) -> Iterator[tuple[int, list[str]]
             if cells[:width] != header.names:  # files that were joined repeat it
                 yield line, cells[:width]
     except csv.Error as error:
-        raise source.error(header.index + 1 + reader.line_num, f"not valid CSV: {error}") from None
+        raise source.error(header.line + reader.line_num, f"not valid CSV: {error}") from None
 
 
 def decimal_mark(source: Source, header: Header, rows: Sequence[tuple[int, Sequence[str]]]) -> str:
     """Tell the decimal mark from the whole table; refuse where 1,234 could be read both ways."""
+    evidence: dict[str, tuple[int, str]] = {}  # for each mark, the first line and cell that it is decimal in
     doubtful = None
-    seen: dict[str, tuple[int, str]] = {}
     for line, cells in rows:
         for cell in cells:
-            at = max(cell.rfind(","), cell.rfind("."))
-            if at < 0 or cell[at] in seen or not re.fullmatch(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?", cell):
+            place = max(cell.rfind(","), cell.rfind("."))
+            if (
+                place < 0
+                or cell[place] in evidence
+                or not re.fullmatch(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?", cell)
+            ):
                 continue
-            if not _GROUPED[cell[at]].fullmatch(cell):
-                seen[cell[at]] = (line, cell)
-            elif cell[at] == "," or header.separator == ";":
+            mark = cell[place]
+            if not _GROUPED[mark].fullmatch(cell):
+                evidence[mark] = (line, cell)
+            elif mark == "," or header.separator == ";":
                 doubtful = doubtful or (line, cell)
-    if len(seen) == 2:
-        line, cell = seen[","]
-        raise source.error(
-            line, f"{cell!r} has a decimal comma, but line {seen['.'][0]} has {seen['.'][1]!r}"
-        )
-    if doubtful and not seen:
+    if len(evidence) == 2:
+        line, cell = evidence[","]
+        other_line, other_cell = evidence["."]
+        raise source.error(line, f"{cell!r} has a decimal comma, but line {other_line} has {other_cell!r}")
+    if doubtful and not evidence:
         line, cell = doubtful
         raise source.error(
             line, f"{cell!r} could be a decimal or thousands; give the mark with --decimal . or --decimal ,"
         )
-    return next(iter(seen), ".")
+    return next(iter(evidence), ".")
 
 
 def numbers(cells: Sequence[str], mark: str) -> Array:
-    """Read cells as numbers; NaN where one is not."""
-    other = "," if mark == "." else "."
+    """Read cells as numbers with this decimal mark; NaN where one is not."""
+    thousands = "," if mark == "." else "."
 
     def number(cell: str) -> float:
-        if other in cell:
-            if not _GROUPED[other].fullmatch(cell.partition(mark)[0]):
+        if thousands in cell:
+            if not _GROUPED[thousands].fullmatch(cell.partition(mark)[0]):
                 return np.nan
-            cell = cell.replace(other, "")
+            cell = cell.replace(thousands, "")
         try:
             return np.nan if "_" in cell else float(cell.replace(mark, ".").replace("−", "-"))
         except ValueError:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ssp_encode._util.wording import some
-from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
@@ -28,24 +27,28 @@ def detect(source: Source) -> bool:
 
 def residues(source: Source) -> Iterator[Residue]:
     """Yield the rows, by their fixed columns."""
-    lines, broken, count, declared = source.numbered(), False, 0, None
+    lines = source.numbered()
+    declared = 0
     for _, line in lines:
         if "TOTAL NUMBER OF RESIDUES" in line and line[:5].strip().isdecimal():
             declared = int(line[:5])
         if line.startswith(_HEADER):
             break
+    count = 0
+    after_break = False
     for number, line in lines:
         if line[13:14] == "!":
-            broken = True
+            after_break = True
             continue
         if len(line) < 17 or not line[5:10].strip().lstrip("-").isdecimal():
             raise source.error(number, "the row is cut short or out of its columns")
         if line[11] == ">":
             raise source.error(number, "the chain id is too long for this format; use the mmCIF file")
         letter = "C" if line[13].islower() else line[13]  # lower case marks a disulphide
-        yield Residue(number, line[11].strip(), line[5:11].strip(), letter, line[16], broken)
-        broken, count = False, count + 1
-    if declared is not None and 0 < count < declared:
+        yield Residue(number, line[11].strip(), line[5:11].strip(), letter, line[16], after_break)
+        after_break = False
+        count += 1
+    if 0 < count < declared:
         raise source.error(
             None, f"the header counts {declared} residues, but {count} rows follow; the file is truncated"
         )
@@ -61,15 +64,14 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
         rows = chains[name]
         record = Record(
             source.path,
-            rows[0].line,
-            chain_id(source, name),
-            "".join(row.letter for row in rows).encode(),
-            "".join(row.state for row in rows).encode(),
+            line=rows[0].line,
+            id=chain_id(source, name),
+            labels="".join(row.state for row in rows).encode(),
             states=8,
-            breaks=tuple(at for at, row in enumerate(rows) if at and row.after_break),
+            breaks=tuple(place for place, row in enumerate(rows) if place and row.after_break),
             hint="DSSP lists only residues with a full backbone; the structure file gives the whole sequence",
         )
-        yield record.refuse(fault) if (fault := sequence_fault(record.sequence or b"")) else record
+        yield record.with_sequence("".join(row.letter for row in rows).encode())
 
 
 def chain_id(source: Source, chain: str) -> str:

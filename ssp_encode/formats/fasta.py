@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
-from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
@@ -25,19 +24,17 @@ def detect(source: Source) -> bool:
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     entries = source.entries
-    sound = not entries.text.translate(None, RESIDUE_LETTERS)
+    all_are_residues = not entries.text.translate(None, RESIDUE_LETTERS)  # one check serves the whole file
     for record, letters in zip(headed_records(source), entries.letters, strict=True):
-        record.sequence = sequence = letters.upper().removesuffix(b"*")
-        if not (sound and sequence) and (fault := sequence_fault(sequence)):
-            record.refuse(fault)
-        yield record
+        record.sequence = letters.upper().removesuffix(b"*")
+        yield record if all_are_residues and record.sequence else record.with_sequence(record.sequence)
 
 
 def headed_records(source: Source) -> list[Record]:
     """Make a record of each header, with its id and attributes."""
-    entries, path = source.entries, source.path
+    entries = source.entries
     records = [
-        Record(path, line, name or None) for line, name in zip(entries.lines, entries.ids, strict=True)
+        Record(source.path, line, name or None) for line, name in zip(entries.lines, entries.ids, strict=True)
     ]
     for record, header in zip(records, entries.headers, strict=True):
         if "=" in header and (attributes := dict(_ATTRIBUTE.findall(header))):

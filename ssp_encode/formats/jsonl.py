@@ -1,4 +1,4 @@
-"""JSON lines, a chain a line, as `export` writes them."""
+"""JSON lines, one chain per line, as `export` writes them."""
 
 import json
 import re
@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ssp_encode.dataset.origin import UNKNOWN_ORIGIN
+from ssp_encode._util.types import Array
+from ssp_encode.dataset.origin import PROFILE_TRACKS, UNKNOWN_ORIGIN
 from ssp_encode.formats.fasta import set_split
 from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.record import ReadOptions, Record
@@ -42,17 +43,15 @@ def _fill(record: Record, chain: Any) -> None:
     if chain.get("split"):
         set_split(record, chain["split"])
     record.breaks = tuple(map(int, chain.get("breaks", ())))
-    tracks = {name: np.array(chain[name]) for name in ("pssm", "freq") if chain.get(name) is not None}
-    for name, values in tracks.items():
-        if (
-            values.shape != (len(record), 20)
-            or values.dtype.kind not in "if"
-            or not np.isfinite(values).all()
-        ):
-            raise ValueError(f"{name} is not {len(record)} rows of 20 finite numbers")
-        if name == "freq" and values.min() < 0:
-            raise ValueError("freq has a negative value")
-        if values.dtype.kind == "i" and np.abs(values).max() < 128:
-            tracks[name] = values.astype(np.int8)
-    record.tracks = tracks
-    record.origins = dict.fromkeys(tracks, UNKNOWN_ORIGIN)
+    names = [name for name in PROFILE_TRACKS if chain.get(name) is not None]
+    record.tracks = {name: _track(name, np.array(chain[name]), len(record)) for name in names}
+    record.origins = dict.fromkeys(names, UNKNOWN_ORIGIN)
+
+
+def _track(name: str, values: Array, length: int) -> Array:
+    if values.shape != (length, 20) or values.dtype.kind not in "if" or not np.isfinite(values).all():
+        raise ValueError(f"{name} is not {length} rows of 20 finite numbers")
+    if name == "freq" and values.min() < 0:
+        raise ValueError("freq has a negative value")
+    fits_a_byte = values.dtype.kind == "i" and np.abs(values).max() < 128
+    return values.astype(np.int8) if fits_a_byte else values

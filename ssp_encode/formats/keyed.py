@@ -1,8 +1,10 @@
 """Files of ``key:value`` lines from the Barton group: the CB513 and RS126 sets, and JPred's predictions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from ssp_encode.dataset.origin import PROFILE_TRACKS
 from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.profile_records import set_alignment
 from ssp_encode.formats.record import ReadOptions, Record
@@ -22,59 +24,74 @@ def detect_jpred(source: Source) -> bool:
     return bool(_OPENING.match(source.opening[0]) and _JPRED.search(source.data))
 
 
-def _rows(source: Source) -> Iterator[tuple[int, str, str]]:
+class _Row(NamedTuple):
+    line: int
+    key: str
+    value: str  # its items may be separated by commas
+
+    @property
+    def letters(self) -> bytes:
+        return self.value.replace(",", "").upper().encode()
+
+
+def _rows(source: Source) -> list[_Row]:
+    rows = []
     for number, line in source.numbered():
         key, _, value = line.rpartition(":")
-        yield number, key, value.rstrip().removesuffix(",")
+        rows.append(_Row(number, key, value.rstrip().removesuffix(",")))
+    return rows
 
 
-def _letters(value: str) -> bytes:
-    return value.replace(",", "").upper().encode()
+def _only(source: Source, rows: Sequence[_Row], key: str) -> _Row:
+    found = [row for row in rows if row.key == key]
+    if len(found) != 1:
+        raise source.error(None, f"expected one {key} line, found {len(found)}")
+    return found[0]
 
 
 def read_barton(source: Source, options: ReadOptions) -> Iterator[Record]:
-    listed = list(_rows(source))
-    rows = {key: (number, _letters(value)) for number, key, value in listed}
-    keys = ("RES", "DSSP") if "RES" in rows else ("OrigSeq", "dssp")
-    for key in keys:
-        if (count := sum(name == key for _, name, _ in listed)) != 1:
-            raise source.error(None, f"expected one {key} line, found {count}")
-    (line, sequence), (label_line, labels) = (rows[key] for key in keys)
+    """Read CB513's layout, which has eight states, or RS126's, which has three."""
+    rows = _rows(source)
+    is_cb513 = any(row.key == "RES" for row in rows)
+    residues = _only(source, rows, "RES" if is_cb513 else "OrigSeq")
+    labels = _only(source, rows, "DSSP" if is_cb513 else "dssp")
+    sequence = residues.letters
     if fault := sequence_fault(sequence):
-        raise source.error(line, fault)
-    if len(sequence) != len(labels):
-        cause = (
-            f"{keys[0]} (line {line}) has {len(sequence)} residues but {keys[1]} "
-            f"(line {label_line}) has {len(labels)} labels"
+        raise source.error(residues.line, fault)
+    if len(sequence) != len(labels.letters):
+        raise source.error(
+            labels.line,
+            f"{residues.key} (line {residues.line}) has {len(sequence)} residues "
+            f"but {labels.key} (line {labels.line}) has {len(labels.letters)} labels",
         )
-        raise source.error(label_line, cause)
-    record = Record(source.path, label_line, None, sequence, labels, states=8 if "RES" in rows else 3)
-    aligned = [_letters(value) for _, key, value in listed if _ALIGNED.fullmatch(key)]
+    record = Record(
+        source.path, labels.line, sequence=sequence, labels=labels.letters, states=8 if is_cb513 else 3
+    )
+    aligned = [row.letters for row in rows if _ALIGNED.fullmatch(row.key)]
+    yield _with_profile(record, sequence, aligned) if aligned else record
+
+
+def _with_profile(record: Record, sequence: bytes, aligned: list[bytes]) -> Record:
     if any(len(row) != len(sequence) for row in aligned):
-        aligned, record.stand_ins = [sequence], ("pssm", "freq")
+        record.stand_ins = PROFILE_TRACKS
         record.warnings = (
             "whose alignment rows differ in length from the sequence; each gets a one-hot profile",
         )
+        return set_alignment(record, [sequence])
     if sequence in aligned:
         aligned.remove(sequence)
-    elif not aligned:
-        yield record
-        return
-    yield set_alignment(record, [sequence, *aligned])
+    return set_alignment(record, [sequence, *aligned])
 
 
 def read_jpred(source: Source, options: ReadOptions) -> Iterator[Record]:
-    rows = list(_rows(source))
-    found = [(number, _letters(value)) for number, key, value in rows if key == "jnetpred"]
-    if len(found) != 1:
-        raise source.error(None, f"expected one jnetpred line, found {len(found)}")
-    line, labels = found[0]
-    for number, key, value in rows:
-        if key.startswith(("JNETCONF", "JNETPROP")) and value.count(",") + 1 != len(labels):
-            raise source.error(
-                number, f"{key} has {value.count(',') + 1} values, but jnetpred has {len(labels)}"
-            )
-    query = next((_letters(value) for _, key, value in rows if key.startswith("align1;")), None)
+    rows = _rows(source)
+    prediction = _only(source, rows, "jnetpred")
+    labels = prediction.letters
+    for row in rows:
+        count = row.value.count(",") + 1
+        if row.key.startswith(("JNETCONF", "JNETPROP")) and count != len(labels):
+            raise source.error(row.line, f"{row.key} has {count} values, but jnetpred has {len(labels)}")
+    query = next((row.letters for row in rows if row.key.startswith("align1;")), None)
     if query is not None and (fault := sequence_fault(query)):
         raise source.error(None, f"align1: {fault}")
-    yield Record(source.path, line, None, query, labels, states=3, predicted=True)
+    yield Record(source.path, prediction.line, sequence=query, labels=labels, states=3, predicted=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ssp_encode.formats.entries import Entries
 from ssp_encode.formats.fasta import headed_records
 from ssp_encode.formats.letters import are_labels, could_be_residues
 from ssp_encode.formats.record import ReadOptions, Record
@@ -20,15 +21,16 @@ def detect(source: Source) -> bool:
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     entries = source.entries
     if entries.headers:
-        records, bodies, letters, text = headed_records(source), entries.bodies, entries.letters, entries.text
+        records = headed_records(source)
     else:
-        text = source.data.translate(None, b" \t\n").upper()
-        records, bodies, letters = [Record(source.path, 1)], [source.data], [text]
-    blanks = blanks_are_coil(text) and any(b" " in body for body in bodies)
-    doubtful = options.role is None and could_be_residues(text)
-    for record, body, labels in zip(records, bodies, letters, strict=True):
-        record.labels, record.doubtful = (body.replace(b"\n", b"") if blanks else labels).upper(), doubtful
-        record.hint = BLANKS_HINT if blanks else ""
+        entries = Entries(lines=[1], headers=[""], bodies=[source.data])
+        records = [Record(source.path, 1)]
+    keep_blanks = blanks_are_coil(entries.text) and any(b" " in body for body in entries.bodies)
+    doubtful = options.role is None and could_be_residues(entries.text)
+    for record, body, letters in zip(records, entries.bodies, entries.letters, strict=True):
+        record.labels = (body.replace(b"\n", b"") if keep_blanks else letters).upper()
+        record.doubtful = doubtful
+        record.hint = BLANKS_HINT if keep_blanks else ""
         yield record if record.labels else record.refuse("the record has no labels")
 
 

@@ -31,6 +31,7 @@ def sequence_fault(sequence: bytes) -> str | None:
 
 
 def _mean_run(text: bytes) -> float:
+    """Return the mean length of a run of one letter: near 1 in a sequence, and several in labels."""
     letters = np.frombuffer(text, np.uint8, min(len(text), 100_000))
     return len(letters) / (1 + int(np.count_nonzero(letters[1:] != letters[:-1])))
 
@@ -38,13 +39,19 @@ def _mean_run(text: bytes) -> float:
 def are_labels(text: bytes) -> bool:
     """Tell whether upper-case letters are labels: all are states, or nearly all and in long runs."""
     others = len(text.translate(None, LABEL_LETTERS))
-    if not others or others > 0.2 * len(text):
-        return bool(text) and not others
-    return len(text.translate(None, _COMMON_LABELS)) < 0.4 * len(text) and _mean_run(text) > 2.2
+    if not others:
+        return bool(text)
+    if others > 0.2 * len(text):
+        return False
+    uncommon = len(text.translate(None, _COMMON_LABELS))
+    return uncommon < 0.4 * len(text) and _mean_run(text) > 2.2
 
 
 def could_be_residues(labels: bytes) -> bool:
     """Tell whether letters that are all states might be a peptide, such as a linker or a tag."""
-    if labels.translate(None, b"HGIETSPCL") or not labels.translate(None, b"HEC"):
+    all_are_amino_acids = not labels.translate(None, b"HGIETSPCL")
+    only_three_states = not labels.translate(None, b"HEC")
+    if only_three_states or not all_are_amino_acids:
         return False
-    return _mean_run(labels) < 2 or not (b"C" in labels or b"L" in labels)
+    has_coil = b"C" in labels or b"L" in labels
+    return not has_coil or _mean_run(labels) < 2

@@ -12,7 +12,8 @@ from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _ORDER = "-ABCDEFGHIKLMNPQRSTVWXYZU*OJ"
-_HEADER_LINES, _UNUSED = 14, -32768
+_HEADER_LINES = 14
+_UNUSED = -32768
 _OPENING = re.compile(r"\s*\d{1,9}\s*\n\s*[A-Za-z*]+\s*\n\s*-?\d+\.\d")
 
 
@@ -22,7 +23,10 @@ def detect(source: Source) -> bool:
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     lines = list(source.numbered())
-    length, sequence, rows = int(lines[0][1]), lines[1][1].strip().upper().encode(), []
+    (_, length_text), (sequence_line, sequence_text) = lines[:2]
+    length = int(length_text)
+    sequence = sequence_text.strip().upper().encode()
+    rows = []
     for number, line in lines[_HEADER_LINES:]:
         fields = line.split()
         if len(fields) not in (26, 28) or not all(re.fullmatch(r"-?\d{1,5}", field) for field in fields):
@@ -33,7 +37,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
             1, f"the length is {length}, but the file has {len(sequence)} residues and {len(rows)} rows"
         )
     if fault := sequence_fault(sequence):
-        raise source.error(lines[1][0], fault)
+        raise source.error(sequence_line, fault)
     scores = reordered(np.array(rows), _ORDER)
     scores = np.where(scores == _UNUSED, -100, scores) / 100  # as psiblast scores an unknown residue
     origin = Origin("psiblast", log_odds="from .mtx, divided by 100")

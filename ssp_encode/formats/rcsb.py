@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ssp_encode.formats.labels import BLANKS_HINT
-from ssp_encode.formats.letters import sequence_fault, stray
+from ssp_encode.formats.letters import stray
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
@@ -17,29 +17,32 @@ def detect(source: Source) -> bool:
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     entries = source.entries
-    chains: dict[str, tuple[Record, dict[str, bytes]]] = {}
+    records: dict[str, Record] = {}
+    bodies: dict[str, dict[str, bytes]] = {}  # by chain, then by kind
     for line, header, body in zip(entries.lines, entries.ids, entries.bodies, strict=True):
         name, _, kind = header.rpartition(":")
         if kind not in _KINDS or not name:
             raise source.error(line, f"the header {header!r} does not end in :sequence, :secstr or :disorder")
-        record, parts = chains.setdefault(
-            name, (Record(source.path, line, name, states=8, hint=BLANKS_HINT), {})
-        )
-        if kind in parts:
-            record.refuse(f"duplicate id: {header} appears again on line {line}")
-        parts[kind] = body.translate(None, b"\n" if kind == "secstr" else b"\n \t").upper()
-    with_disorder = any("disorder" in parts for _, parts in chains.values())
-    for record, parts in chains.values():
-        if missing := [kind for kind in _KINDS[: 2 + with_disorder] if kind not in parts]:
-            yield record.refuse(f"the chain has no {missing[0]} record")
-            continue
-        record.sequence, record.labels = parts["sequence"], parts["secstr"]
-        if not with_disorder:
-            record.warnings = (
-                "from ss.txt, which cannot tell unresolved residues from coil (ss_dis.txt can)",
-            )
-        elif found := stray(parts["disorder"], b"-X"):
-            record.refuse(f"the disorder record holds {found}")
-        else:
-            record.mask = parts["disorder"].translate(_RESOLVED)
-        yield record.refuse(fault) if (fault := sequence_fault(record.sequence)) else record
+        if name not in records:
+            records[name] = Record(source.path, line, name, states=8, hint=BLANKS_HINT)
+            bodies[name] = {}
+        if kind in bodies[name]:
+            records[name].refuse(f"duplicate id: {header} appears again on line {line}")
+        bodies[name][kind] = body.translate(None, b"\n" if kind == "secstr" else b"\n \t").upper()
+    with_disorder = any("disorder" in kinds for kinds in bodies.values())
+    for name, record in records.items():
+        yield _fill(record, bodies[name], with_disorder=with_disorder)
+
+
+def _fill(record: Record, bodies: dict[str, bytes], *, with_disorder: bool) -> Record:
+    needed = _KINDS if with_disorder else _KINDS[:2]
+    if missing := [kind for kind in needed if kind not in bodies]:
+        return record.refuse(f"the chain has no {missing[0]} record")
+    record.labels = bodies["secstr"]
+    if not with_disorder:
+        record.warnings = ("from ss.txt, which cannot tell unresolved residues from coil (ss_dis.txt can)",)
+    elif found := stray(bodies["disorder"], b"-X"):
+        record.refuse(f"the disorder record holds {found}")
+    else:
+        record.mask = bodies["disorder"].translate(_RESOLVED)
+    return record.with_sequence(bodies["sequence"])

@@ -1,20 +1,24 @@
 """What a reader makes of a file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from ssp_encode._util.types import Array
 from ssp_encode.dataset.columns import Column
 from ssp_encode.dataset.origin import Origin
+from ssp_encode.formats.letters import sequence_fault
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """The user's word on what a file leaves open."""
 
-    role: str | None = None
-    chain: str | None = None
-    query: str | None = None
+    role: str | None = None  # what a FASTA-like file holds
+    chain: str | None = None  # the one chain to take from a structure
+    query: str | None = None  # the row of an alignment that is the query
 
 
 @dataclass(slots=True, eq=False)
@@ -57,5 +61,23 @@ class Record:
         self.fault = self.fault or f"{self.place}: {cause}"
         return self
 
+    def with_sequence(self, sequence: bytes) -> "Record":
+        """Set the upper-case residues, and mark the chain as damaged if a letter is no residue."""
+        self.sequence = sequence
+        fault = sequence_fault(sequence)
+        return self.refuse(fault) if fault else self
+
     def __len__(self) -> int:
         return len(self.sequence or self.labels or self.mask or b"")
+
+
+def joint_mask(masks: Sequence[bytes]) -> bytes | None:
+    """Return the mask that scores a residue only if all of these do; None if there are none."""
+    if len(masks) > 1:
+        return bytes(map(min, *masks))
+    return masks[0] if masks else None
+
+
+def mask_text(scored: Array) -> bytes:
+    """Write an array's true values as 1, and the others as 0."""
+    return np.where(scored, ord("1"), ord("0")).astype(np.uint8).tobytes()

@@ -1,5 +1,6 @@
 """Stockholm alignments."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ssp_encode.formats.alignment import Row, from_rows
@@ -12,22 +13,26 @@ def detect(source: Source) -> bool:
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
-    blocks: dict[str, tuple[int, list[str]]] = {}
+    first_lines: dict[str, int] = {}
+    pieces = defaultdict(list)  # a row goes on in each block
     lines = source.numbered()
     for number, line in lines:
         if line.strip() == "//":
             break
-        if not line.startswith("#"):
-            if len(fields := line.split()) != 2:
-                raise source.error(
-                    number, f"expected a name and a row of the alignment, found {len(fields)} fields"
-                )
-            blocks.setdefault(fields[0], (number, []))[1].append(fields[1])
+        if line.startswith("#"):
+            continue
+        fields = line.split()
+        if len(fields) != 2:
+            raise source.error(
+                number, f"expected a name and a row of the alignment, found {len(fields)} fields"
+            )
+        name, letters = fields
+        first_lines.setdefault(name, number)
+        pieces[name].append(letters)
     else:
         raise source.error(None, "the closing // is missing, so the file is probably truncated")
-    record = from_rows(
-        source, [Row(line, name, "".join(parts).encode()) for name, (line, parts) in blocks.items()], options
-    )
+    rows = [Row(line, name, "".join(pieces[name]).encode()) for name, line in first_lines.items()]
+    record = from_rows(source, rows, options)
     if next(lines, None):
         record.warnings = ("from Stockholm files that hold further alignments, which are not read",)
     yield record

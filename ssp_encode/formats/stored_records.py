@@ -8,42 +8,36 @@ import numpy as np
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.columns import Stretch
-from ssp_encode.dataset.dataset import STAND_IN, Dataset
-from ssp_encode.formats.record import Record
+from ssp_encode.dataset.dataset import ABSENT, STAND_IN, Dataset
+from ssp_encode.formats.record import Record, mask_text
 
 
 def records_of(data: Dataset, path: Path) -> Iterator[Record]:
     """Yield a record for each chain. Tracks stay where they are until they are needed."""
     origins = {name: track.origin for name, track in data.tracks.items()}
     for batch in data.batches():
-        sequence, labels, table = (
-            batch.read("sequence").tobytes(),
-            batch.read("labels").tobytes(),
-            batch.chains,
-        )
-        mask, breaks = ((batch.read("mask") != 0) + np.uint8(ord("0"))).tobytes(), batch.read("breaks")
-        for at, rows in enumerate(batch.spans()):
-            start, status = (
-                int(table.starts[at]),
-                {name: track.status[at] for name, track in batch.tracks.items()},
-            )
+        table = batch.chains
+        sequence = batch.read("sequence").tobytes()
+        labels = batch.read("labels").tobytes()
+        mask = mask_text(batch.read("mask"))
+        breaks = batch.read("breaks")
+        for chain, rows in enumerate(batch.spans()):
+            start = int(table.starts[chain])
+            stop = start + int(table.lengths[chain])
+            tracks = {name: track for name, track in batch.tracks.items() if track.status[chain] != ABSENT}
             yield Record(
                 path,
-                id=table.ids[at],
+                id=table.ids[chain],
                 sequence=None if sequence[rows.start] == NO_RESIDUE else sequence[rows],
-                labels=labels[rows] if table.states[at] else None,
+                labels=labels[rows] if table.states[chain] else None,
                 mask=mask[rows],
-                split=SPLITS[table.split[at]],
-                states=int(table.states[at]),
+                split=SPLITS[table.split[chain]],
+                states=int(table.states[chain]),
                 breaks=tuple(np.flatnonzero(breaks[rows]).tolist()),
-                tracks={
-                    n: Stretch(t.values, start, start + rows.stop - rows.start)
-                    for n, t in data.tracks.items()
-                    if status[n]
-                },
+                tracks={name: Stretch(track.values, start, stop) for name, track in tracks.items()},
                 origins=origins,
-                stand_ins=tuple(name for name in status if status[name] == STAND_IN),
-                group=(path, int(table.group[at])) if table.group[at] >= 0 else None,
-                aliases=table.aliases[at],
+                stand_ins=tuple(name for name, track in tracks.items() if track.status[chain] == STAND_IN),
+                group=(path, int(table.group[chain])) if table.group[chain] >= 0 else None,
+                aliases=table.aliases[chain],
                 format="store",
             )

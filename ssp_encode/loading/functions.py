@@ -15,7 +15,8 @@ def import_function(reference: str) -> EncoderFunction:
     spec = importlib.util.spec_from_file_location(f"ssp_encode_user_{path.stem}", path) if file else None
     if spec is None or spec.loader is None or not name.isidentifier():
         raise UsageError(f"expected FILE.py:FUNCTION, not {reference!r}")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module
     sys.path.append(str(path.absolute().parent))  # so that the file can import its neighbours
     try:
         spec.loader.exec_module(module)

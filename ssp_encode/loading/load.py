@@ -9,7 +9,7 @@ from ssp_encode._util.types import PathLike
 from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Facts, Skipped
-from ssp_encode.dataset.target import check_reduction
+from ssp_encode.dataset.target import REDUCTIONS, check_reduction
 from ssp_encode.errors import DataError, UsageError, check_choice
 from ssp_encode.formats.record import ReadOptions
 from ssp_encode.formats.registry import ROLES
@@ -36,72 +36,89 @@ def load(
     chain: str | None = None,
     query: str | None = None,
 ) -> Dataset:
-    """Read stores, files, folders and ``"demo"``, and pair what they hold into chains.
+    """Read stores, files and folders, and pair what they hold into chains.
 
     Parameters
     ----------
+    *data
+        Paths, lists of paths, and ``"demo"`` for the data that ships with the package. Each file is
+        recognised by its content.
     skip_bad
         Leave damaged chains out. Otherwise they are all listed in one `DataError`.
-    reduction : "HGI/EB", "HG/EB", "H/EB" or "H/E"
-        The 8→3 rule; by default the store's, or else the first.
-    subset : "train", "validation" or "test", or several
-        Keep the chains that the data marks so.
+    reduction
+        The 8→3 rule: ``"HGI/EB"``, ``"HG/EB"``, ``"H/EB"`` or ``"H/E"``. By default it is the store's, or
+        else the first.
+    subset
+        Keep the chains that the data marks ``"train"``, ``"validation"`` or ``"test"``; one mark or several.
     tracks
         Further tracks by name: HDF5 embeddings, a folder of .npy files, a CSV table of amino-acid
         properties, or a function from a `Chain` to a matrix.
     prefer
         Folders or file patterns that win where two files give one chain's profile or labels.
     roles
-        For file patterns, what FASTA-like files hold: "sequences", "labels", "mask", "alignment" or
-        "three-line".
-    s_means : "strand" or "bend"
-        What S means in label files, if their letters mislead.
+        For file patterns, what FASTA-like files hold: ``"sequences"``, ``"labels"``, ``"mask"``,
+        ``"alignment"`` or ``"three-line"``.
+    s_means
+        What S means in label files whose letters mislead: ``"strand"`` or ``"bend"``.
     chain
         The one chain to take from each structure or DSSP file.
     query
         The row of an alignment that is the query; by default the first.
 
+    Returns
+    -------
+    Dataset
+        The chains. Those of a single store stay on disk, and are read in batches.
+
+    Raises
+    ------
+    UsageError
+        If no data is given, or an option is not valid.
+    DataError
+        If nothing can be read, or a chain is damaged. The message names the file, the line and the cause.
+    ProgramError
+        If a structure needs ``mkdssp``, and that is missing.
+
     Examples
     --------
-    >>> sorted(load("demo").tracks)
-    ['freq', 'pssm']
+    >>> import ssp_encode
+    >>> ssp_encode.load("demo")
+    <Dataset: 1,000 chains, 180,077 residues; tracks: pssm, freq>
     """
-    paths = listed_paths(*data)
+    paths = _paths(data)
     for role in (roles or {}).values():
         check_choice("role", role, ROLES)
     check_choice("meaning of S", s_means or "bend", ("strand", "bend"))
-    rule = reduction and check_reduction(reduction)
+    rule = check_reduction(reduction) if reduction else None
 
     with collector_paused():
         found = find_files(paths)
         contents = read_files(found, ReadOptions(chain=chain, query=query), roles or {})
-        stores = list(contents.stores.values())
-        if len(stores) == 1 and not contents.records:
-            result = stores[0].loaded(stores[0].tracks) if DEMO in contents.stores else stores[0]
+        if len(contents.stores) == 1 and not contents.records:
+            ((path, store),) = contents.stores.items()
+            chains = store.loaded(store.tracks) if path == DEMO else store
         else:
-            result = _paired(contents, skip_bad, _listed(prefer), s_means)
-    rules = list(dict.fromkeys(store.reduction for store in stores))
-    if not rule and len(rules) > 1:
-        raise DataError(f"the stores use different 8→3 rules ({some(rules)}); pick one with --reduction")
-    result = replace(
-        result,
-        reduction=rule or (rules or [result.reduction])[0],
+            chains = _paired(contents, skip_bad, _listed(prefer), s_means)
+    sources = [*paths, *(path for path in contents.stores if path != DEMO)]
+    chains = replace(
+        chains,
+        reduction=rule or _stored_rule(contents),
         ignored=tuple(found.ignored),
-        sources=tuple(dict.fromkeys(os.fspath(path) for path in [*paths, *contents.stores.keys() - {DEMO}])),
+        sources=tuple(dict.fromkeys(os.fspath(path) for path in sources)),
     )
-    if rule and (three := int((result.chains.states == 3).sum())):
+    if rule and (three_state_chains := int((chains.chains.states == 3).sum())):
         note(
-            f"the rule {rule} cannot change the labels of {counted(three, 'chain')}, "
+            f"the rule {rule} cannot change the labels of {counted(three_state_chains, 'chain')}, "
             "which have three states already"
         )
     if subset:
-        result = result.subset(*_listed(subset))
+        chains = chains.subset(*_listed(subset))
     for name, source in (tracks or {}).items():
-        result = add_track(result, name, source, skip_bad=skip_bad)
-    return result
+        chains = add_track(chains, name, source, skip_bad=skip_bad)
+    return chains
 
 
-def listed_paths(*data: PathLike | Iterable[PathLike]) -> list[PathLike]:
+def _paths(data: Iterable[PathLike | Iterable[PathLike]]) -> list[PathLike]:
     """Flatten paths and lists of paths."""
     paths = [path for item in data for path in ([item] if isinstance(item, str | os.PathLike) else item)]
     if not paths:
@@ -111,6 +128,14 @@ def listed_paths(*data: PathLike | Iterable[PathLike]) -> list[PathLike]:
 
 def _listed(names: str | Sequence[str]) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
+
+
+def _stored_rule(contents: Contents) -> str:
+    """Return the 8→3 rule that the stores agree on, or without stores the default."""
+    rules = list(dict.fromkeys(store.reduction for store in contents.stores.values()))
+    if len(rules) > 1:
+        raise DataError(f"the stores use different 8→3 rules ({some(rules)}); pick one with --reduction")
+    return rules[0] if rules else REDUCTIONS[0]
 
 
 def _paired(contents: Contents, skip_bad: bool, prefer: Sequence[str], s_means: str | None) -> Dataset:

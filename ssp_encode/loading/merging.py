@@ -4,40 +4,40 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ssp_encode.dataset.columns import Column
-from ssp_encode.dataset.origin import Origin
-from ssp_encode.formats.record import Record
+from ssp_encode.dataset.origin import PROFILE_TRACKS
+from ssp_encode.formats.record import Record, joint_mask
 from ssp_encode.loading.files import matches
 
-_PROFILE = ("pssm", "freq")
 _WILDCARDS = list(b"X*")
 
 
 class _ConflictError(Exception):
-    pass
+    """Two records of one chain disagree. The message says how."""
 
 
 def disagreement(first: Record, second: Record) -> str | None:
     """Say how two records of one chain differ in length or residues. X matches anything."""
     if len(first) != len(second):
-        hint = (second if len(second) < len(first) else first).hint
-        sizes = [
-            f"{record.place} has {len(record)} "
-            f"{'residues' if record.sequence else 'labels' if record.labels else 'mask values'}"
-            for record in (first, second)
-        ]
-        return f"the lengths differ: {sizes[0]}, but {sizes[1]}" + (f"; {hint}" if hint else "")
+        hint = min(first, second, key=len).hint
+        cause = f"the lengths differ: {_length(first)}, but {_length(second)}"
+        return f"{cause}; {hint}" if hint else cause
     if not (first.sequence and second.sequence) or first.sequence == second.sequence:
         return None
-    ours, theirs = np.frombuffer(first.sequence, np.uint8), np.frombuffer(second.sequence, np.uint8)
-    differing = np.flatnonzero((ours != theirs) & ~np.isin(ours, _WILDCARDS) & ~np.isin(theirs, _WILDCARDS))
-    if not len(differing):
+    ours = np.frombuffer(first.sequence, np.uint8)
+    theirs = np.frombuffer(second.sequence, np.uint8)
+    differs = (ours != theirs) & ~np.isin(ours, _WILDCARDS) & ~np.isin(theirs, _WILDCARDS)
+    if not differs.any():
         return None
-    at = differing[0]
+    place = differs.argmax()
     return (
-        f"the sequences differ: residue {at + 1} is {chr(ours[at])} in {first.place}, "
-        f"but {chr(theirs[at])} in {second.place}"
+        f"the sequences differ: residue {place + 1} is {chr(ours[place])} in {first.place}, "
+        f"but {chr(theirs[place])} in {second.place}"
     )
+
+
+def _length(record: Record) -> str:
+    what = "residues" if record.sequence else "labels" if record.labels else "mask values"
+    return f"{record.place} has {len(record)} {what}"
 
 
 class Merger:
@@ -66,8 +66,8 @@ class Merger:
     def _merge(self, chain: Record, pile: list[Record]) -> None:
         for record in pile[1:]:
             if cause := disagreement(chain, record):
-                twin = record.format == chain.format and record.name == chain.id
-                raise _ConflictError(f"duplicate id: {cause}" if twin else cause)
+                is_duplicate = record.format == chain.format and record.name == chain.id
+                raise _ConflictError(f"duplicate id: {cause}" if is_duplicate else cause)
             chain.sequence = chain.sequence or record.sequence
             chain.warnings += record.warnings
             if record.breaks:
@@ -75,69 +75,75 @@ class Merger:
             if record.stem or record.aliases or record.id != chain.id:
                 names = (*chain.aliases, record.id, record.stem, *record.aliases)
                 chain.aliases = tuple(name for name in dict.fromkeys(names) if name and name != chain.id)
-        self._labels(chain, pile)
+        self._merge_labels(chain, pile)
         if marked := [record for record in pile if record.split]:
             chain.split = self._pick(marked, "set", _same_split).split
         if tracked := [record for record in pile if record.tracks]:
-            self._tracks(chain, tracked)
+            self._merge_tracks(chain, tracked)
 
-    def _labels(self, chain: Record, pile: list[Record]) -> None:
-        best = [record for record in pile if record.labels]
-        if len(best) > 1:
-            top = max(map(_label_quality, best))
-            best = [record for record in best if _label_quality(record) == top]
-        chosen = self._pick(best, "labels", _same_labels) if best else chain
-        masks = [r.mask for r in pile if r.mask and (r not in best or r.labels == chosen.labels)]
-        chain.mask = bytes(map(min, *masks)) if len(masks) > 1 else masks[0] if masks else None
-        chain.labels, chain.states, chain.predicted = chosen.labels, chosen.states, chosen.predicted
+    def _merge_labels(self, chain: Record, pile: list[Record]) -> None:
+        """Take the best labels. A candidate that loses takes its mask with it; all other masks apply."""
+        candidates = [record for record in pile if record.labels]
+        if len(candidates) > 1:
+            best = max(map(_label_quality, candidates))
+            candidates = [record for record in candidates if _label_quality(record) == best]
+        chosen = self._pick(candidates, "labels", _same_labels) if candidates else chain
+        losers = [record for record in candidates if record.labels != chosen.labels]
+        chain.mask = joint_mask([record.mask for record in pile if record.mask and record not in losers])
+        chain.labels = chosen.labels
+        chain.states = chosen.states
+        chain.predicted = chosen.predicted
         chain.merged_bridges = chosen.merged_bridges
 
-    def _tracks(self, chain: Record, tracked: list[Record]) -> None:
-        if len(tracked) == 1:
-            chain.tracks, chain.origins, chain.stand_ins = (
-                tracked[0].tracks,
-                tracked[0].origins,
-                tracked[0].stand_ins,
-            )
-            return
-        others = dict.fromkeys(
-            name for record in tracked for name in record.tracks or () if name not in _PROFILE
+    def _merge_tracks(self, chain: Record, tracked: list[Record]) -> None:
+        givers = (
+            dict.fromkeys(tracked[0].tracks or (), tracked[0]) if len(tracked) == 1 else self._givers(tracked)
         )
-        tracks, origins, stand_ins = dict[str, Column](), dict[str, Origin](), list[str]()
-        for names in [_PROFILE, *((name,) for name in others)]:  # a profile's two tracks come from one file
-            having = [record for record in tracked if set(names).intersection(record.tracks or ())]
-            having = [record for record in having if names[0] not in record.stand_ins] or having
-            if having:
-                what = "profile" if names == _PROFILE else f"track {names[0]}"
-                chosen = self._pick(having, what, _same_tracks(names))
-                tracks |= {name: values for name, values in (chosen.tracks or {}).items() if name in names}
-                origins |= {name: origin for name, origin in (chosen.origins or {}).items() if name in names}
-                stand_ins += [name for name in chosen.stand_ins if name in names]
-        chain.tracks, chain.origins, chain.stand_ins = tracks, origins, tuple(stand_ins)
+        tracks = {name: (giver.tracks or {})[name] for name, giver in givers.items()}
+        origins = {name: (giver.origins or {})[name] for name, giver in givers.items()}
+        chain.stand_ins = tuple(name for name, giver in givers.items() if name in giver.stand_ins)
+        chain.tracks = tracks
+        chain.origins = origins
+
+    def _givers(self, tracked: list[Record]) -> dict[str, Record]:
+        """Pick the record that gives each track. A profile's two tracks come from one file."""
+        every_name = dict.fromkeys(name for record in tracked for name in record.tracks or ())
+        others = [(name,) for name in every_name if name not in PROFILE_TRACKS]
+        givers: dict[str, Record] = {}
+        for names in [PROFILE_TRACKS, *others]:
+            candidates = [record for record in tracked if set(names).intersection(record.tracks or ())]
+            real = [record for record in candidates if names[0] not in record.stand_ins]
+            if candidates:
+                what = "profile" if names == PROFILE_TRACKS else f"track {names[0]}"
+                chosen = self._pick(real or candidates, what, _same_tracks(names))
+                givers |= {name: chosen for name in chosen.tracks or () if name in names}
+        return givers
 
     def _pick(self, candidates: list[Record], what: str, same: Callable[[Record, Record], bool]) -> Record:
+        """Return the preferred candidate, or any if those that are left all say the same."""
         if len(candidates) == 1:
             return candidates[0]
         left = candidates
         for pattern in self._prefer:
-            left = [
+            preferred = [
                 record for record in left if pattern == record.format or matches(record.path, pattern)
-            ] or left
-        for other in left[1:]:
-            if not same(left[0], other):
+            ]
+            left = preferred or left
+        chosen, *others = left
+        for other in others:
+            if not same(chosen, other):
                 raise _ConflictError(
-                    f"two candidates for its {what} differ, {left[0].place} and {other.place}; "
+                    f"two candidates for its {what} differ, {chosen.place} and {other.place}; "
                     "pick with --prefer FOLDER or --prefer '*.ending'"
                 )
-        if any(
-            record.format == "store" and record not in left and not same(record, left[0])
-            for record in candidates
-        ):
+        losers = [record for record in candidates if record not in left]
+        if any(record.format == "store" and not same(record, chosen) for record in losers):
             self.replaced.add(f"the {what} of some chains")
-        return left[0]
+        return chosen
 
 
 def _label_quality(record: Record) -> tuple[bool, int, bool]:
+    """Observed labels beat predicted ones, eight states beat three, and bridges are better told apart."""
     return not record.predicted, record.states, not record.merged_bridges
 
 
@@ -151,7 +157,8 @@ def _same_labels(first: Record, second: Record) -> bool:
 
 def _same_tracks(names: Sequence[str]) -> Callable[[Record, Record], bool]:
     def same(first: Record, second: Record) -> bool:
-        ours, theirs = first.tracks or {}, second.tracks or {}
+        ours = first.tracks or {}
+        theirs = second.tracks or {}
         return all(
             (name in ours) == (name in theirs)
             and (name not in ours or np.array_equal(ours[name][:], theirs[name][:]))

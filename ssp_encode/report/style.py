@@ -15,6 +15,9 @@ from ssp_encode._util.types import Array
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Markers differ too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "os^Dv<>PX"
+
+_LEGEND_ROWS = 18
+_MOST_NUMBERED_COLUMNS = 14
 _SETTINGS: Any = {
     "text.parse_math": False,  # a $ in a user's name is a $
     "font.size": 10,
@@ -45,42 +48,34 @@ def series(number: int) -> dict[str, Any]:
 
 
 def legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
-    figure.legend(
-        handles, [f" {name}" for name in names], loc="outside right upper", ncols=1 + len(names) // 18
-    )
+    """Put a legend beside the axes. The blank keeps Matplotlib from hiding a name that starts with _."""
+    labels = [f" {name}" for name in names]
+    figure.legend(handles, labels, loc="outside right upper", ncols=1 + len(names) // _LEGEND_ROWS)
 
 
 def shaded_table(
     axes: Any, values: Array, rows: Sequence[object], columns: Sequence[object], colours: str
 ) -> Any:
-    """Draw a matrix with its numbers in the cells, where they fit."""
+    """Draw a matrix with its numbers in the cells, where they fit. Return the image."""
     image = axes.imshow(values, cmap=colours, aspect="auto")
     axes.set_xticks(range(len(columns)), map(str, columns))
     axes.set_yticks(range(len(rows)), map(str, rows))
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    for row, column in np.argwhere(np.isfinite(values)) if len(columns) <= 14 else ():
-        dark = np.dot(image.to_rgba(values[row, column])[:3], (0.3, 0.6, 0.1)) < 0.5
-        axes.text(
-            column,
-            row,
-            f"{values[row, column]:.1f}",
-            ha="center",
-            va="center",
-            color="white" if dark else "black",
-        )
+    if len(columns) <= _MOST_NUMBERED_COLUMNS:
+        for row, column in np.argwhere(np.isfinite(values)):
+            value = values[row, column]
+            brightness = np.dot(image.to_rgba(value)[:3], (0.3, 0.6, 0.1))
+            colour = "white" if brightness < 0.5 else "black"
+            axes.text(column, row, f"{value:.1f}", ha="center", va="center", color=colour)
     return image
 
 
 def figure_bytes(figure: Figure, kind: str, dpi: int = 150) -> bytes:
-    """Render a figure as "png", "svg" or "pdf"."""
+    """Render a figure as "png", "svg" or "pdf". It holds no date, so one result always gives one file."""
     stream = io.BytesIO()
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(
-            stream,
-            format=kind,
-            dpi=dpi,
-            metadata={"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind),
-        )
+        figure.savefig(stream, format=kind, dpi=dpi, metadata=undated.get(kind))
     return stream.getvalue()

@@ -18,10 +18,30 @@ from ssp_encode.store.writer import write_store
 
 
 def save(data: Dataset, path: PathLike, *, force: bool = False) -> None:
-    """Write a store.
+    """Write a store: one HDF5 file that `load` and every command take as data.
 
-    Saving to the store that the data came from adds to it. Replacing or dropping anything in it, or
-    overwriting any other file, needs ``force``.
+    Saving to the store that the data came from adds to it. The file appears whole or not at all.
+
+    Parameters
+    ----------
+    data
+        The chains, with their labels, marks, groups and tracks.
+    path
+        The file to write.
+    force
+        Overwrite any other file, or replace or drop something that the store holds.
+
+    Raises
+    ------
+    DataError
+        If something would be lost and ``force`` is not set, or another command is writing the file.
+
+    Examples
+    --------
+    >>> import ssp_encode
+    >>> ssp_encode.save(ssp_encode.load("demo"), "proteins.h5")
+    >>> len(ssp_encode.load("proteins.h5"))
+    1000
     """
     with saving(path, data.sources, force=force) as store:
         store.write(data)
@@ -38,12 +58,10 @@ def is_input_store(path: PathLike, sources: Iterable[PathLike]) -> bool:
 
 def cache_for(sources: Sequence[PathLike]) -> Path:
     """Name the cache of a job that writes no store: beside the store that it reads, or else the user's."""
-    beside = (
-        sources[0] != "demo"
-        and is_input_store(sources[0], sources)
-        and os.access(Path(sources[0]).parent, os.W_OK)
-    )
-    return cache_beside(sources[0]) if beside else user_cache()
+    first = sources[0]
+    if first != "demo" and is_input_store(first, sources) and os.access(Path(first).parent, os.W_OK):
+        return cache_beside(first)
+    return user_cache()
 
 
 @dataclass(frozen=True)

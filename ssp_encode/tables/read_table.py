@@ -1,7 +1,8 @@
-"""Plain tables of features and a class column."""
+"""`read_table`: a plain table, as people save it."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,6 +18,11 @@ _MISSING = frozenset(["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
 _MOST_CATEGORIES = 100
 
 
+_NAMES_FOR_A_CLASS = ("-", "none")  # among features, these mean that the value is missing
+
+_Row: TypeAlias = tuple[int, list[str]]  # a line's number and its cells
+
+
 def read_table(
     path: PathLike,
     target: str,
@@ -26,88 +32,103 @@ def read_table(
     ignore: Sequence[str] = (),
     decimal: str | None = None,
 ) -> Table:
-    """Read a delimited table. Column names ignore case.
+    """Read a delimited table of features with a class column.
 
     Parameters
     ----------
-    missing : "refuse" or "drop"
-        What to do with a row that lacks a value.
-    text : "refuse", "drop" or "onehot"
-        What to do with a column of text.
+    path
+        A text file with commas, semicolons, tabs or bars. A title may stand above its header.
+    target
+        The name of the class column, in any letter case.
+    missing
+        What to do with a row that lacks a value: ``"refuse"`` or ``"drop"``.
+    text
+        What to do with a column of text: ``"refuse"``, ``"drop"`` or ``"onehot"``.
     ignore
-        Columns to leave out.
-    decimal : "." or ","
-        The decimal mark, if the table does not show it.
+        The names of columns to leave out.
+    decimal
+        The decimal mark, ``"."`` or ``","``, if the table does not show it.
+
+    Returns
+    -------
+    Table
+        The features and the classes, named after the file.
+
+    Raises
+    ------
+    UsageError
+        If an option is not one of its choices.
+    ParseError
+        If a column is not found or a cell cannot be read. It names the line.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import ssp_encode
+    >>> _ = Path("fruit.csv").write_text("Weight;Kind\\n1,5;apple\\n0,2;plum\\n")
+    >>> ssp_encode.read_table("fruit.csv", "kind").features.tolist()
+    [[1.5], [0.2]]
     """
     check_choice("way to treat missing values", missing, ("refuse", "drop"))
     check_choice("way to treat text columns", text, ("refuse", "drop", "onehot"))
     check_choice("decimal mark", decimal or ".", (".", ","))
     source = Source(Path(path))
-    header, at = _header(source, target)
-    used = _feature_columns(source, header, at, ignore)
-    rows = _complete(source, header, list(rows_below(source, header)), [*used, at], missing)
-    mark = decimal or decimal_mark(source, header, [(line, [cells[i] for i in used]) for line, cells in rows])
-    lines, columns = [line for line, _ in rows], []
-    for index in used:
-        columns += _columns(
-            source, header.names[index], [cells[index] for _, cells in rows], lines, mark, text
-        )
-    if not columns:
-        raise source.error(header.index + 1, "no feature column is left")
-    labels = np.array([cells[at] for _, cells in rows])
-    spellings: dict[str, str] = {}
-    for label in dict.fromkeys(labels.tolist()):
-        if (first := spellings.setdefault(label.lower(), label)) != label:
-            note(f"{path}: the classes {first!r} and {label!r} differ only in case, and are kept apart")
-    names, values = zip(*columns, strict=True)
-    return Table(source.stem, np.column_stack(values), labels, names, header.names[at])
+    header, target_column = _header(source, target)
+    used = _feature_columns(source, header, target_column, ignore)
+    rows = _complete_rows(source, header, used, target_column, missing)
+    feature_rows = [(line, [cells[column] for column in used]) for line, cells in rows]
+    mark = decimal or decimal_mark(source, header, feature_rows)
+    features = [feature for column in used for feature in _features(source, header, rows, column, mark, text)]
+    if not features:
+        raise source.error(header.line, "no feature column is left")
+    labels = [cells[target_column] for _, cells in rows]
+    _note_spellings(source, labels)
+    names, values = zip(*features, strict=True)
+    return Table(source.stem, np.column_stack(values), np.array(labels), names, header.names[target_column])
 
 
 def _header(source: Source, target: str) -> tuple[Header, int]:
+    """Find the row that names the target, and the target's column."""
     wanted = target.strip().lower()
     header = find_header(source.lines, lambda names: wanted in names)
     if header is None:
-        guess = find_header(source.lines, lambda names: True)
-        found = f"the first row has {some(guess.names, 30)}" if guess else "no header row was found"
+        first_row = find_header(source.lines, lambda names: True)
+        found = f"the first row has {some(first_row.names, 30)}" if first_row else "no header row was found"
         raise source.error(None, f"no column is called {target!r}; {found}")
-    matches = [i for i, name in enumerate(header.names) if name == target]
-    matches = matches or [i for i, name in enumerate(header.names) if name.lower() == wanted]
-    if len(matches) > 1:
-        raise source.error(header.index + 1, f"{len(matches)} columns are called {target!r}")
-    return header, matches[0]
+    exact = [column for column, name in enumerate(header.names) if name == target]
+    columns = exact or [column for column, name in enumerate(header.names) if name.lower() == wanted]
+    if len(columns) > 1:
+        raise source.error(header.line, f"{len(columns)} columns are called {target!r}")
+    return header, columns[0]
 
 
 def _feature_columns(source: Source, header: Header, target: int, ignore: Sequence[str]) -> list[int]:
-    names, ignored = [name.lower() for name in header.names], {name.lower() for name in ignore}
+    names = [name.lower() for name in header.names]
+    ignored = {name.lower() for name in ignore}
     if unknown := ignored.difference(names):
-        raise source.error(header.index + 1, f"there is no column {some(sorted(unknown))} to ignore")
+        raise source.error(header.line, f"there is no column {some(sorted(unknown))} to ignore")
     if "" in names:
         note(
             f"{source.path}: column {names.index('') + 1} has no name, as a row index has none, "
             "and is left out"
         )
-    return [i for i, name in enumerate(names) if name and i != target and name not in ignored]
+    return [column for column, name in enumerate(names) if name and column != target and name not in ignored]
 
 
-def _complete(
-    source: Source, header: Header, rows: list[tuple[int, list[str]]], used: list[int], missing: str
-) -> list[tuple[int, list[str]]]:
+def _complete_rows(source: Source, header: Header, used: list[int], target: int, missing: str) -> list[_Row]:
+    rows = list(rows_below(source, header))
     kept = []
     for line, cells in rows:
-        # "none" and "-" are fair names for a class.
-        gaps = [
-            i
-            for i in used
-            if cells[i].lower() in _MISSING and (i != used[-1] or cells[i].lower() not in ("-", "none"))
-        ]
-        if gaps and missing == "refuse":
-            cause = (
-                f"column {header.names[gaps[0]]!r} has no value in this row; "
-                "--missing drop leaves such rows out"
-            )
-            raise source.error(line, cause)
+        gaps = [column for column in used if cells[column].lower() in _MISSING]
+        if cells[target].lower() in _MISSING and cells[target].lower() not in _NAMES_FOR_A_CLASS:
+            gaps.append(target)
         if not gaps:
             kept.append((line, cells))
+        elif missing == "refuse":
+            name = header.names[gaps[0]]
+            raise source.error(
+                line, f"column {name!r} has no value in this row; --missing drop leaves such rows out"
+            )
     if len(kept) < len(rows):
         note(f"{source.path}: left out {counted(len(rows) - len(kept), 'row')} with missing values")
     if len(kept) < 2:
@@ -115,18 +136,22 @@ def _complete(
     return kept
 
 
-def _columns(
-    source: Source, name: str, cells: list[str], lines: list[int], mark: str, text: str
+def _features(
+    source: Source, header: Header, rows: list[_Row], column: int, mark: str, text: str
 ) -> list[tuple[str, Array]]:
+    """Return the named features that one column gives: itself, none, or one for each of its texts."""
+    name = header.names[column]
+    cells = [row[column] for _, row in rows]
     values = numbers(cells, mark)
-    bad = ~np.isfinite(values)
-    if not bad.any():
+    is_bad = ~np.isfinite(values)
+    if not is_bad.any():
         return [(name, values)]
-    found = f"column {name!r} holds {cells[bad.argmax()]!r} in this row, which is not a finite number"
-    if bad.mean() < 0.5:  # a slip in a column of numbers
-        raise source.error(lines[bad.argmax()], f"{found}; mend it, or leave the column out with --ignore")
+    line, row = rows[is_bad.argmax()]
+    found = f"column {name!r} holds {row[column]!r} in this row, which is not a finite number"
+    if is_bad.mean() < 0.5:  # a slip in a column of numbers
+        raise source.error(line, f"{found}; mend it, or leave the column out with --ignore")
     if text == "refuse":
-        raise source.error(lines[bad.argmax()], f"{found}; use --text onehot, --text drop or --ignore")
+        raise source.error(line, f"{found}; use --text onehot, --text drop or --ignore")
     if text == "drop":
         note(f"{source.path}: left out the text column {name!r}")
         return []
@@ -136,3 +161,13 @@ def _columns(
             None, f"column {name!r} has {len(categories)} different texts; leave it out with --ignore"
         )
     return [(f"{name}={category}", (np.array(cells) == category).astype(float)) for category in categories]
+
+
+def _note_spellings(source: Source, labels: Sequence[str]) -> None:
+    spellings: dict[str, str] = {}
+    for label in dict.fromkeys(labels):
+        first = spellings.setdefault(label.lower(), label)
+        if first != label:
+            note(
+                f"{source.path}: the classes {first!r} and {label!r} differ only in case, and are kept apart"
+            )
