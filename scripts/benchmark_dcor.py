@@ -30,10 +30,8 @@ def compare(name: str, table: Array, sample: int) -> list[object]:
         method: seconds(partial(loop, table, pairs, method), 2) * len(every) / len(pairs)
         for method in methods
     }
-    fastest, ours = (
-        min(times, key=times.__getitem__),
-        seconds(partial(association_matrix, table, threads=1), 5),
-    )
+    fastest = min(times, key=times.__getitem__)
+    ours = seconds(partial(association_matrix, table, threads=1), 5)
     error = np.abs(association_matrix(table)[*pairs.T] - loop(table, pairs, fastest)).max()
     shape = "{:,} × {:,}".format(*table.shape)
     return [

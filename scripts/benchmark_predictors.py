@@ -21,7 +21,8 @@ Predictor = Callable[[Dataset], dict[str, str]]
 
 
 def scikit_learn(data: Dataset) -> tuple[Predictor, int]:
-    windows, network = WindowEncoder("pssm", 17), MLPClassifier((75,), early_stopping=True, random_state=0)
+    windows = WindowEncoder("pssm", 17)
+    network = MLPClassifier((75,), early_stopping=True, random_state=0)
     pipeline = make_pipeline(windows, StandardScaler(), network).fit(
         data, data.labels(secondary_structure(3))
     )
@@ -62,7 +63,8 @@ def main() -> None:
     for name in parser.parse_args().only:
         start = time.perf_counter()
         predict, epochs = TRAINERS[name](training)
-        taken, scores = time.perf_counter() - start, ssp_encode.score(predict(blind), blind).to_dict()
+        taken = time.perf_counter() - start
+        scores = ssp_encode.score(predict(blind), blind).to_dict()
         rows.append([name, epochs, taken, 100 * scores["q3"], 100 * scores["sov99"]])
     print_table(
         "On pssm at window 17, unless named otherwise",

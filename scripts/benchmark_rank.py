@@ -22,7 +22,9 @@ def materialised(study: Study, spec: str, window: int) -> float:
 
     It returns the held-out score alone; the other metrics would cost little more.
     """
-    grams, crosses, squares = [], [], []
+    grams = []
+    crosses = []
+    squares = []
     for _, part in study.folds(list(study.data.tracks)):
         windows = plain_windows(Encoder.parse(spec)(part).astype(float), part.segments(), window)
         classes = np.eye(3)[part.labels(secondary_structure(3))]
@@ -30,7 +32,9 @@ def materialised(study: Study, spec: str, window: int) -> float:
         grams.append(np.block([[windows.T @ windows, sums[:, None]], [sums, np.array(len(windows))]]))
         crosses.append(np.vstack([windows.T @ classes, classes.sum(axis=0)]))
         squares.append(classes.T @ classes)
-    gram, cross, residual = sum(grams), sum(crosses), np.zeros((3, 3))
+    gram = sum(grams)
+    cross = sum(crosses)
+    residual = np.zeros((3, 3))
     for own, own_cross, square in zip(grams, crosses, squares, strict=True):
         weights = linalg.solve(gram - own + 1e-5 * np.eye(len(own)), cross - own_cross, assume_a="pos")
         residual += square - weights.T @ own_cross - own_cross.T @ weights + weights.T @ own @ weights

@@ -27,7 +27,8 @@ def read_and_check(path: Path) -> object:
 
 def against_peers() -> None:
     pssms = sorted((benchmark_data() / "jpred4/training").glob("*.profile"))
-    folder, rows = benchmark_data() / "netsurfp", []
+    folder = benchmark_data() / "netsurfp"
+    rows = []
     pairs = {
         f"{len(pssms):,} PSSMs, against pssmpro": (
             lambda: [read_and_check(path) for path in pssms],
@@ -54,7 +55,9 @@ def growth() -> None:
                     (folder / f"{copy}_{path.name}").write_text(path.read_text().replace(">", f">{copy}_"))
                 else:
                     shutil.copy(path, folder / f"{copy}_{path.name}")
-        folders, sets, peaks = [Path(scratch, "0"), Path(scratch)], [], []
+        folders = [Path(scratch, "0"), Path(scratch)]
+        sets = []
+        peaks = []
         for folder in folders:
             tracemalloc.start()
             sets.append(ssp_encode.load(folder))

@@ -23,7 +23,8 @@ class RandomTrack:
     """Makes its rows when they are read."""
 
     def __init__(self, rows: int) -> None:
-        self.shape, self.dtype = (rows, 20), np.dtype(np.int8)
+        self.shape = (rows, 20)
+        self.dtype = np.dtype(np.int8)
 
     def __getitem__(self, rows: slice) -> Array:
         start, stop, _ = rows.indices(self.shape[0])

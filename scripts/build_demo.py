@@ -45,7 +45,8 @@ def read_database(path: Path) -> Iterator[Record]:
     data = path.read_bytes()
     if struct.unpack_from("<II", data) != (1234, 2):
         raise SystemExit(f"{path} is not version 2 of ProMod3's structure database")
-    at, chains = 85, []
+    at = 85
+    chains = []
     for _ in range(struct.unpack_from("<Q", data, 77)[0]):
         names = []
         for _ in range(2):
@@ -63,10 +64,8 @@ def read_database(path: Path) -> Iterator[Record]:
     }
     for name, rows in sorted(longest.items()):
         if len(blocks["residue"][rows]) >= SHORTEST:
-            sequence, percent = (
-                blocks["residue"][rows],
-                np.rint(reordered(blocks["profile"][rows], ALPHABETICAL) / 100),
-            )
+            sequence = blocks["residue"][rows]
+            percent = np.rint(reordered(blocks["profile"][rows], ALPHABETICAL) / 100)
             scores = np.rint(log_odds(frequencies(percent, sequence)))
             yield Record(
                 path,

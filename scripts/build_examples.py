@@ -14,12 +14,14 @@ from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.formats.export import header
 
 FOLDER = Path(__file__).parents[1] / "data"
-CHAINS, TABLE_ROWS = 12, 300
+CHAINS = 12
+TABLE_ROWS = 300
 
 
 def write_chains(demo: ssp_encode.Dataset, database: Path) -> None:
     """Take the first chains of middling length that have both helices and strands, and hits."""
-    counts, lengths = demo.counts(secondary_structure(3)), demo.chains.lengths
+    counts = demo.counts(secondary_structure(3))
+    lengths = demo.chains.lengths
     fitting = demo.select(np.flatnonzero((counts.min(axis=1) >= 20) & (lengths <= 170))[: 2 * CHAINS])
     fitting = fitting.with_chains(ids=np.array([name.replace(":", "_") for name in fitting.ids], object))
     with tempfile.TemporaryDirectory() as cache:
@@ -35,7 +37,8 @@ def write_chains(demo: ssp_encode.Dataset, database: Path) -> None:
 def write_table(demo: ssp_encode.Dataset) -> None:
     rows: list[list[object]] = [[*AMINO_ACIDS, "class"]]
     for chain in demo.select(slice(TABLE_ROWS)).each():
-        sequence, states = chain.sequence or "", chain.states or ""
+        sequence = chain.sequence or ""
+        states = chain.states or ""
         helix, strand = (states.count(state) / len(states) for state in "HE")
         kind = "alpha" if strand < 0.1 <= helix else "beta" if helix < 0.15 <= strand else "mixed"
         rows.append(

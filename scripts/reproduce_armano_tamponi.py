@@ -36,7 +36,8 @@ def main() -> None:
     )
     model = options.model or ("mlp" if options.quick else None)
     validation = ssp_encode.validate(data, protocol=options.protocol, model=model, cache=user_cache())
-    record, ours = validation.to_dict(), validation.to_frame().set_index(["encoder", "window"])
+    record = validation.to_dict()
+    ours = validation.to_frame().set_index(["encoder", "window"])
     ours = 100 * ours.rename(columns={"sov94": "sov"})
     paper = None
     if os.environ.get("SSP_ENCODE_BENCHMARK_DATA"):

@@ -87,7 +87,8 @@ def table_7(study: Study) -> None:
 def table_8(study: Study) -> None:
     paper = study.paper("comparators")
     result = study.compare(study.tables(paper), methods=[*PAPER_COLUMNS, "powers"]).to_dict()
-    test, rows = result["friedman"][0], []
+    test = result["friedman"][0]
+    rows = []
     for row in result["methods"]:
         column = PAPER_COLUMNS.get(row["method"])
         theirs = None if paper is None or column is None else paper[f"accuracy_{column}"].mean()
@@ -97,7 +98,8 @@ def table_8(study: Study) -> None:
 
 
 def table_10(study: Study) -> None:
-    methods, rows = ("pearson", "dcor", "nmi", "mic", "mice"), []
+    methods = ("pearson", "dcor", "nmi", "mic", "mice")
+    rows = []
     for table in study.tables(study.paper("classifiers")):
         expanded = powers(table.features, *standardisation(table.features), 10)
         row = [table.name]

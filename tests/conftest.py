@@ -71,7 +71,8 @@ def cli(capsys, monkeypatch):
             with pytest.raises(SystemExit) as ended:
                 run(words)
         finally:
-            logger.handlers, logger.propagate = [], True
+            logger.handlers = []
+            logger.propagate = True
             logger.setLevel(logging.NOTSET)
         outcome = Outcome(*capsys.readouterr())
         assert ended.value.code == status, outcome.err

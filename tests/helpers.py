@@ -85,7 +85,8 @@ def only(*paths, **options):
 
 def random_chains(seed, count=24, longest=60, states="HEC", masked=0.1):
     """Write chains with masks and breaks as JSON lines, and load them."""
-    random, lines = np.random.default_rng(seed), []
+    random = np.random.default_rng(seed)
+    lines = []
     for number in range(count):
         length = int(random.integers(1, 4) if number % 5 == 4 else random.integers(4, longest))
         labels = np.where(random.random(length) < masked, "?", random.choice(list(states), length))

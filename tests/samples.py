@@ -4,7 +4,9 @@ import json
 
 from helpers import ALPHABETICAL, pssm_text
 
-SEQUENCE, THREE, EIGHT = "MKVLAWCDRY", "CHHHCEEECC", "CHHGTEEBSC"
+SEQUENCE = "MKVLAWCDRY"
+THREE = "CHHHCEEECC"
+EIGHT = "CHHGTEEBSC"
 
 
 def dssp_text(rows):

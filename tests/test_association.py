@@ -126,6 +126,7 @@ def test_in_a_grid_search():
 
 
 def test_cram_leaves_a_training_row_out():
-    x, y = [[0.0], [1], [3], [7], [20]], [0, 1, 1, 0, 1]
+    x = [[0.0], [1], [3], [7], [20]]
+    y = [0, 1, 1, 0, 1]
     assert Cram(2).fit_transform(x, y)[:, 1:].tolist() == [[0, 2], [1, 1], [1, 1], [0, 2], [1, 1]]
     assert Cram(2, continuous=True).fit(x, y).transform([[0.4]]).tolist() == [[0.4, 1.5, 1.0]]

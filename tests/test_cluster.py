@@ -53,7 +53,8 @@ def test_validate(client, small_store):
 
 def test_a_worker_killed_midway(client, small_store, monkeypatch):
     monkeypatch.setattr("ssp_encode.dataset.dataset._BATCH_RESIDUES", 200)
-    data, victim = load(small_store), next(iter(client.run(os.getpid).items()))
+    data = load(small_store)
+    victim = next(iter(client.run(os.getpid).items()))
     state = client.cluster.scheduler.workers[victim[0]]
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(rank, data, ["freq", "pssm"], [9], scheduler=client.scheduler.address)

@@ -25,7 +25,8 @@ def encoded(data, spec):
 def test_definitions():
     data = random_chains(0)
     hot = np.array([[letter == column for column in ORDER] for chain in data for letter in chain.sequence])
-    scores, freq = data.track("pssm"), data.track("freq")
+    scores = data.track("pssm")
+    freq = data.track("freq")
     mixed = freq @ BLOSUM
     expected = {
         "OneHot": hot,
@@ -61,8 +62,10 @@ def test_stages_never_learn_from_test_chains(small):
 @pytest.mark.parametrize("window", [1, 3, 13])
 def test_windows_match_their_twin(window):
     segments = np.array([1, 3, 13, 40, 2])
-    features, matrix = np.random.default_rng(0).normal(size=(59, 4)), np.arange(8.0 * window).reshape(-1, 2)
-    windows, plain = Windows.of(features, segments, window, float), plain_windows(features, segments, window)
+    features = np.random.default_rng(0).normal(size=(59, 4))
+    matrix = np.arange(8.0 * window).reshape(-1, 2)
+    windows = Windows.of(features, segments, window, float)
+    plain = plain_windows(features, segments, window)
     assert_array_equal(windows[:], plain)
     assert_allclose(windows @ matrix, plain @ matrix, atol=1e-10)
 
@@ -84,7 +87,8 @@ def test_encode_writes_windows_that_stop_at_ends_and_breaks(cli):
 
 
 def test_in_a_pipeline(small):
-    chains, encoder = list(small), WindowEncoder("pssm", 9, labelled_only=True)
+    chains = list(small)
+    encoder = WindowEncoder("pssm", 9, labelled_only=True)
     pipeline = make_pipeline(encoder, RidgeClassifier()).fit(chains[:45], encoder.labels(chains[:45]))
     assert pipeline.score(chains[45:], encoder.labels(chains[45:])) > 0.62
     assert encoder.get_feature_names_out()[[0, -1]].tolist() == ["pssm_A@-4", "pssm_V@+4"]

@@ -35,10 +35,8 @@ def tiny(tmp_path_factory):
 
 
 def plain(name):
-    tokenizer, model = (
-        transformers.AutoTokenizer.from_pretrained(name),
-        transformers.AutoModel.from_pretrained(name).eval(),
-    )
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModel.from_pretrained(name).eval()
 
     @torch.no_grad()
     def layers(sequence):
@@ -68,10 +66,8 @@ def test_esm2_equals_a_plain_call_whatever_the_batch(esm2, monkeypatch, tokens):
 
 def test_long_chains_and_odd_letters(tiny):
     long = "".join(np.random.default_rng(0).choice(list(ORDER), 80))
-    data, layers = (
-        embed(load(write("s", fasta({"long": long, "odd": "MKJ*JUW"}))), tiny, name="t"),
-        plain(tiny),
-    )
+    data = embed(load(write("s", fasta({"long": long, "odd": "MKJ*JUW"}))), tiny, name="t")
+    layers = plain(tiny)
     expected = [layers(long[:40])[2][:30], layers(long[20:60])[2][10:30], layers(long[40:])[2][10:]]
     assert_close(data["long"].tracks["t.2"], np.concatenate(expected))
     assert_close(data["odd"].tracks["t.2"], layers("MKXXXUW")[2])

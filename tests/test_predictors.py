@@ -156,10 +156,8 @@ def test_damaged_foreign_and_newer_files(model_file):
 
 @pytest.mark.parametrize("kind", ["mlp", "paper-mlp", "cnn"])
 def test_version_1_still_predicts_the_same(kind):
-    model, expected = (
-        load_model(FIXTURES / f"{kind}_v1.model"),
-        json.loads((FIXTURES / "models_v1.json").read_text()),
-    )
+    model = load_model(FIXTURES / f"{kind}_v1.model")
+    expected = json.loads((FIXTURES / "models_v1.json").read_text())
     assert_allclose(probabilities(model, load(FIXTURES / "store_v1.h5")), expected[kind], atol=1e-4)
 
 

@@ -19,7 +19,8 @@ def shares(row):
 @pytest.mark.parametrize("order", [ORDER, ALPHABETICAL])
 def test_pssm_layouts(width, tail, order):
     random = np.random.default_rng(0)
-    scores, percentages = random.integers(-16, 14, (10, 20)), random.integers(0, 101, (10, 20))
+    scores = random.integers(-16, 14, (10, 20))
+    percentages = random.integers(0, 101, (10, 20))
     chain = only(write("a", pssm_text(SEQUENCE, scores, percentages, width=width, order=order, tail=tail)))
     columns = [order.index(letter) for letter in ORDER]
     assert chain.tracks["pssm"].tolist() == scores[:, columns].tolist()

@@ -18,10 +18,8 @@ LONER = "WCWHCWMCWHWCMWHCWWCX"
 def queries():
     """Write a database with twenty mutants of each example, and return the examples."""
     need("psiblast", "makeblastdb")
-    random, sequences = (
-        np.random.default_rng(0),
-        {c.id: c.sequence for c in load(EXAMPLES / "sequences.fasta")},
-    )
+    random = np.random.default_rng(0)
+    sequences = {c.id: c.sequence for c in load(EXAMPLES / "sequences.fasta")}
     mutants = [
         [a if random.random() < 0.7 else random.choice(list(ORDER)) for a in s]
         for s in [*sequences.values()] * 20
@@ -88,7 +86,8 @@ def test_awkward_ids_and_paths_and_a_chain_without_hits(cli, queries):
 def test_killed_halfway_it_repeats_no_finished_search(cli, queries, monkeypatch):
     arguments = ["profile", EXAMPLES / "sequences.fasta", "--db", "db.fasta", "-j", 2, "-o"]
     cli(*arguments, "whole.h5")
-    log, cache = spy(monkeypatch), Path("a.h5.cache/psiblast")
+    log = spy(monkeypatch)
+    cache = Path("a.h5.cache/psiblast")
     process = start(*arguments, "a.h5")
     wait_until(lambda: len(list(cache.glob("*.json"))) >= 5, process)
     os.killpg(process.pid, signal.SIGKILL)
@@ -97,7 +96,8 @@ def test_killed_halfway_it_repeats_no_finished_search(cli, queries, monkeypatch)
     log.write_text("")
     cli(*arguments, "a.h5")
     assert len(log.read_text().split()) == 12 - finished > 0
-    resumed, whole = load("a.h5"), load("whole.h5")
+    resumed = load("a.h5")
+    whole = load("whole.h5")
     assert (contents(resumed), resumed.info()) == (contents(whole), whole.info())
     assert "ran 12 of 12" in cli(*arguments, "a.h5", "--force", "--evalue", 0.01).err
 

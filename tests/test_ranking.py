@@ -143,7 +143,8 @@ def test_a_sample_of_everything_is_exact():
 
 
 def test_distance_correlation_sees_what_pearson_cannot(small):
-    labels, random = {chain.id: chain.states for chain in small}, np.random.default_rng(0)
+    labels = {chain.id: chain.states for chain in small}
+    random = np.random.default_rng(0)
 
     def spread(chain):
         return [random.normal() * (5 if state == "H" else 1) for state in labels[chain.id]]

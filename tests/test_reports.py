@@ -20,7 +20,8 @@ def browser():
 
 @pytest.mark.parametrize(("kind", "figures"), [("rank", 3), ("validate", 1), ("score", 1), ("compare", 2)])
 def test_the_page_is_self_contained_and_names_stay_text(cli, browser, small, kind, figures):
-    data, store = small.with_chains(ids=np.array([NAME, *small.ids[1:]], object)), "<script>$_$.h5"
+    data = small.with_chains(ids=np.array([NAME, *small.ids[1:]], object))
+    store = "<script>$_$.h5"
     save(data, store)
     write("predicted", fasta({chain.id: chain.states[::-1] for chain in data}))
     tables = [shutil.copy(EXAMPLES / "composition.csv", name) for name in ("<script>$_$.csv", "other.csv")]
@@ -32,12 +33,10 @@ def test_the_page_is_self_contained_and_names_stay_text(cli, browser, small, kin
     }
     summary = cli(kind, *arguments[kind], "--report", "r.html", "--json").json["summary"]
 
-    page, requests, trouble, address = (
-        browser.new_page(offline=True),
-        [],
-        [],
-        Path("r.html").absolute().as_uri(),
-    )
+    page = browser.new_page(offline=True)
+    requests = []
+    trouble = []
+    address = Path("r.html").absolute().as_uri()
     page.on("request", lambda request: requests.append(request.url))
     for event in ("console", "pageerror", "dialog"):
         page.on(event, lambda message: trouble.append(message))

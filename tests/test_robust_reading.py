@@ -73,7 +73,8 @@ def test_csv_as_spreadsheets_save_it(change):
 def damaged(whole, seed, count):
     random = np.random.default_rng(seed)
     for _ in range(count):
-        at, size = random.integers(len(whole)), random.integers(1, 9)
+        at = random.integers(len(whole))
+        size = random.integers(1, 9)
         junk = bytes(random.choice(list(b"\n >-.,:0189AHa\0\xff"), size).tolist())
         yield from (whole[:at], whole[:at] + junk + whole[at + size :], whole[:at] + whole[at + size :])
 

@@ -132,7 +132,8 @@ def test_two_predictors(cli, small, small_store):
 
 
 def test_no_chain_is_dropped_in_silence(small, caplog):
-    predicted, (first, second, third) = guesses(small, "HEC", 0), small.ids[:3]
+    predicted = guesses(small, "HEC", 0)
+    (first, second, third) = small.ids[:3]
     with pytest.raises(DataError, match=f"{first}: the lengths differ"):
         score({**predicted, first: predicted[first][1:]}, small)
     with pytest.raises(DataError, match=f"{first}: .*residue 1 is scored but has no prediction"):

@@ -66,11 +66,13 @@ def test_otherwise_the_break_is_recorded():
 
 @pytest.mark.parametrize("name", ["A", "long"])
 def test_mmcif_of_atoms_alone_is_not_read_as_coil(name):
-    structure, writer = PDBParser(QUIET=True).get_structure("a", io.StringIO(CAPSID)), MMCIFIO()
+    structure = PDBParser(QUIET=True).get_structure("a", io.StringIO(CAPSID))
+    writer = MMCIFIO()
     structure[0]["A"].id = name
     writer.set_structure(structure)
     writer.save("a.cif")
-    chain, whole = only("a.cif"), only(FIXTURES / "1A8O.pdb.gz")
+    chain = only("a.cif")
+    whole = only(FIXTURES / "1A8O.pdb.gz")
     assert (chain.id, chain.sequence, chain.states) == (f"a:{name}", SEQUENCE, whole.states)
 
 

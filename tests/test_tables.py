@@ -20,7 +20,8 @@ from ssp_encode.choices import CLASSIFIERS, METHODS
 from ssp_encode.tables.hypotheses import friedman, paired_verdict
 
 X, Y = load_iris(return_X_y=True)
-IRIS, WINE = Table("iris", X, Y), Table("wine", *load_wine(return_X_y=True))
+IRIS = Table("iris", X, Y)
+WINE = Table("wine", *load_wine(return_X_y=True))
 TEXT = "a,b,c,d,Class\n" + "".join(
     ",".join(map(str, row)) + f",{'xyz'[y]}\n" for row, y in zip(X, Y, strict=True)
 )

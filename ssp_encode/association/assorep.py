@@ -48,9 +48,8 @@ class _Whitened(_Expansion):
         expanded = self._fit_powers(X)
         self.association_ = self.associations(expanded)
         self.whitening_ = Whitening.fit(expanded, mixing(self.association_, self.order))
-        self._n_features_out = self.n_components_ = self.whitening_.projection[:, : self.n_components].shape[
-            1
-        ]
+        self.n_components_ = self.whitening_.projection[:, : self.n_components].shape[1]
+        self._n_features_out = self.n_components_
         return self
 
     def transform(self, X: ArrayLike) -> Array:
@@ -63,6 +62,8 @@ class _Whitened(_Expansion):
 class AssoRep(_Whitened):
     """Powers of the standardised columns, mixed by their associations, then whitened PCA.
 
+    It is a scikit-learn transformer, whose ``fit`` needs no classes.
+
     Parameters
     ----------
     order
@@ -74,8 +75,25 @@ class AssoRep(_Whitened):
 
     Attributes
     ----------
-    association_ : (columns × order, columns × order)
+    association_ : numpy.ndarray
+        The associations between the powers, (columns × order, columns × order).
     n_components_ : int
+        The number of components that were kept.
+
+    Raises
+    ------
+    UsageError
+        From ``fit``, if a parameter is not valid.
+
+    References
+    ----------
+    Liang, Qian, Guo and Zheng (2025), *A data representation method using distance correlation*.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> AssoRep(order=3, n_components=6).fit_transform(load_iris().data).shape
+    (150, 6)
     """
 
     def __init__(
@@ -101,7 +119,26 @@ class AssoRep(_Whitened):
 
 
 class Powers(_Whitened):
-    """The ablation of `AssoRep`: the same steps with the identity for the association matrix."""
+    """The ablation of `AssoRep`: the same steps, with the identity for the association matrix.
+
+    Parameters
+    ----------
+    order
+        The highest power.
+    n_components
+        The most components to keep; by default all that the data's rank allows.
+
+    Raises
+    ------
+    UsageError
+        From ``fit``, if a parameter is not a positive whole number.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> Powers(order=2).fit_transform(load_iris().data).shape
+    (150, 8)
+    """
 
     def __init__(self, order: int = 2, n_components: int | None = None) -> None:
         self.order = order
@@ -113,7 +150,30 @@ class Powers(_Whitened):
 
 
 class AssociationFusion(_Expansion):
-    """AF: powers mixed by Pearson's correlations, without PCA. ``keep_original`` gives AF+X."""
+    """AF, the forerunner of `AssoRep`: powers mixed by Pearson's correlations, without PCA.
+
+    Parameters
+    ----------
+    order
+        The highest power.
+    keep_original
+        Put the original columns first, which gives AF+X.
+
+    Raises
+    ------
+    UsageError
+        From ``fit``, if the order is not a positive whole number.
+
+    References
+    ----------
+    It is reconstructed from its description in Liang, Qian, Guo and Zheng (2025).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> AssociationFusion(order=2, keep_original=True).fit_transform(load_iris().data).shape
+    (150, 12)
+    """
 
     def __init__(self, order: int = 2, *, keep_original: bool = False) -> None:
         self.order = order

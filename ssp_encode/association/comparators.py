@@ -36,8 +36,28 @@ class _Supervised(BaseEstimator):  # type: ignore[misc]
 class Cram(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Supervised):  # type: ignore[misc]
     """The original columns, then the class counts among a row's nearest training rows.
 
-    With ``continuous``, each count gains up to 0.5 according to how near those neighbours rank. A row that
-    equals a training row leaves one such row out, so that no training row sees its own class.
+    A row that equals a training row leaves one such row out, so that no training row sees its own class.
+
+    Parameters
+    ----------
+    n_neighbors
+        The number of neighbours that are counted.
+    continuous
+        Add up to 0.5 to each count, according to how near those neighbours rank.
+
+    Raises
+    ------
+    UsageError
+        From ``fit``, if ``n_neighbors`` is not a positive whole number.
+
+    References
+    ----------
+    It is reconstructed from its description in Liang, Qian, Guo and Zheng (2025).
+
+    Examples
+    --------
+    >>> Cram(2).fit([[0.0], [1.0], [5.0], [6.0]], ["a", "a", "b", "b"]).transform([[0.4]]).tolist()
+    [[0.4, 2.0, 0.0]]
     """
 
     def __init__(self, n_neighbors: int = 8, *, continuous: bool = False) -> None:
@@ -77,7 +97,26 @@ class Cram(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Supervised):  # t
 
 
 class SelectByInformation(SelectorMixin, _Supervised):  # type: ignore[misc]
-    """Keeps the ``share`` of the columns that has the most mutual information with the class."""
+    """Keeps the columns that have the most mutual information with the class.
+
+    Parameters
+    ----------
+    share
+        The share of the columns to keep, above 0 and at most 1.
+    random_state
+        Seeds the estimate of the information.
+
+    Raises
+    ------
+    UsageError
+        From ``fit``, if the share is out of its range.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> SelectByInformation(0.5).fit(*load_iris(return_X_y=True)).get_support().tolist()
+    [False, False, True, True]
+    """
 
     def __init__(self, share: float = 0.5, *, random_state: int = 0) -> None:
         self.share = share
@@ -97,7 +136,16 @@ class SelectByInformation(SelectorMixin, _Supervised):  # type: ignore[misc]
 
 
 class SelectByRegression(SelectorMixin, _Supervised):  # type: ignore[misc]
-    """scikit-learn's ``SelectFromModel``, with its defaults, on one-vs-rest logistic regression."""
+    """Keeps the columns whose weights in one-vs-rest logistic regression are at least average.
+
+    This is scikit-learn's ``SelectFromModel`` with its defaults.
+
+    Examples
+    --------
+    >>> rows = [[0, 1], [1, 1], [8, 1], [9, 1]]
+    >>> SelectByRegression().fit(rows, ["a", "a", "b", "b"]).transform(rows).shape
+    (4, 1)
+    """
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit the regression and keep the columns whose weights are at least average."""

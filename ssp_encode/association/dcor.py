@@ -55,7 +55,8 @@ def normalise(covariances: Array) -> Array:
 
 def plain_dcor_squared(table: Array, *, bias_corrected: bool = False) -> Array:
     """The twin: centre each full distance matrix, as the definition does."""
-    n, centred = len(table), []
+    n = len(table)
+    centred = []
     for column in table.T:
         a = np.abs(column[:, None] - column)
         margin, whole = (n - 2, (n - 1) * (n - 2)) if bias_corrected else (n, n * n)
@@ -68,17 +69,19 @@ def plain_dcor_squared(table: Array, *, bias_corrected: bool = False) -> Array:
 
 
 def _by_counts(table: Array, threads: int | None, *, forced: bool) -> _Sums | None:
-    """Use joint count tables, O(n) a pair, if every column takes few values."""
+    """Use joint count tables, O(n) per pair, if every column takes few values."""
     n, columns = table.shape
     most = dcor_kernels.MOST_LEVELS if forced else min(dcor_kernels.MOST_LEVELS, int(n**0.5))
-    codes, levels = np.empty((columns, n), np.uint8), np.zeros((columns, dcor_kernels.MOST_LEVELS))
+    codes = np.empty((columns, n), np.uint8)
+    levels = np.zeros((columns, dcor_kernels.MOST_LEVELS))
     sizes = np.zeros(columns, np.int64)
     if not dcor_kernels.code_levels(table, most, codes, levels, sizes):
         return None
     sums = _Sums(np.zeros((columns, columns)), np.zeros((columns, columns)), np.zeros(columns))
     margins = np.zeros_like(levels)
     for column, size in enumerate(sizes):
-        values, counts = levels[column, :size], np.bincount(codes[column])
+        values = levels[column, :size]
+        counts = np.bincount(codes[column])
         margins[column, :size] = np.abs(values[:, None] - values) @ counts
         sums.totals[column] = margins[column, :size] @ counts
 
@@ -96,7 +99,7 @@ def _by_sorting(table: Array, threads: int | None, kernel: str | None) -> _Sums:
     values = values - np.take_along_axis(values, order[:, [n // 2]], axis=1)  # an offset would cost precision
     ranks, margins = dcor_kernels.ranks_and_margins(values, order)
     if kernel is None:
-        # Nanoseconds a row and pair of columns, as measured: they only need to be right within a factor of 2.
+        # Nanoseconds per row and pair of columns, as measured. They need be right only within a factor of 2.
         tree = 1.8 * np.log2(ranks.max(axis=1) + 2.0).mean() + 3
         kernel = "product" if n * (0.028 + 7.0 / columns) < tree else "tree"
     cross = np.zeros((columns, columns))
@@ -110,7 +113,8 @@ def _by_sorting(table: Array, threads: int | None, kernel: str | None) -> _Sums:
         list(thread_map(row, range(columns), threads))
     with blas_threads(thread_count(threads)):
         if kernel == "product":
-            centred, step = np.ascontiguousarray(values.T), max(1, _DISTANCES_AT_ONCE // (n * columns))
+            centred = np.ascontiguousarray(values.T)
+            step = max(1, _DISTANCES_AT_ONCE // (n * columns))
             for start in range(0, n, step):
                 distances = dcor_kernels.distances(centred, start, min(start + step, n))
                 cross += 2 * (distances.T @ distances)

@@ -35,13 +35,16 @@ def count_row(
     first: int, codes: Array, levels: Array, sizes: Array, margins: Array, cross: Array, rows: Array
 ) -> None:
     """Fill in both sums for one column against itself and all later ones, from joint count tables."""
-    x, height = codes[first], sizes[first]
+    x = codes[first]
+    height = sizes[first]
     for second in range(first, len(codes)):
-        y, width = codes[second], sizes[second]
+        y = codes[second]
+        width = sizes[second]
         joint = np.zeros((height, width), np.uint32)
         for row in range(len(x)):
             joint[x[row], y[row]] += 1
-        left, right = np.zeros((height, width)), np.zeros((height, width))
+        left = np.zeros((height, width))
+        right = np.zeros((height, width))
         for i in range(height):
             for k in range(height):
                 distance = abs(levels[first, i] - levels[first, k])
@@ -50,7 +53,8 @@ def count_row(
             for k in range(width):
                 for j in range(width):
                     right[i, j] += joint[i, k] * abs(levels[second, j] - levels[second, k])
-        of_pairs = of_rows = 0.0
+        of_pairs = 0.0
+        of_rows = 0.0
         for i in range(height):
             for j in range(width):
                 of_pairs += left[i, j] * right[i, j]
@@ -62,10 +66,13 @@ def count_row(
 @kernel
 def ranks_and_margins(values: Array, order: Array) -> tuple[Array, Array]:
     """Return each value's dense rank in its column, and its summed distance to the column's others."""
-    ranks, margins = np.empty(values.shape, np.uint32), np.empty(values.shape)
+    ranks = np.empty(values.shape, np.uint32)
+    margins = np.empty(values.shape)
     n = values.shape[1]
     for column in range(len(values)):
-        total, below, rank = values[column].sum(), 0.0, 0
+        total = values[column].sum()
+        below = 0.0
+        rank = 0
         for place in range(n):
             row = order[column, place]
             value = values[column, row]
@@ -81,12 +88,12 @@ def ranks_and_margins(values: Array, order: Array) -> tuple[Array, Array]:
 def distances(table: Array, start: int, stop: int) -> Array:
     """List the distances, column by column, from each of some rows to all rows before it."""
     found = np.empty(((stop * (stop - 1) - start * (start - 1)) // 2, table.shape[1]))
-    at = 0
+    pair = 0
     for row in range(start, stop):
         for other in range(row):
             for column in range(table.shape[1]):
-                found[at, column] = abs(table[row, column] - table[other, column])
-            at += 1
+                found[pair, column] = abs(table[row, column] - table[other, column])
+            pair += 1
     return found
 
 
@@ -94,7 +101,7 @@ def distances(table: Array, start: int, stop: int) -> Array:
 def tree_row(
     first: int, values: Array, order: Array, ranks: Array, levels: Array, margins: Array, cross: Array
 ) -> None:
-    """Fill in the cross sum for one column against itself and all later ones, in O(n log n) a pair.
+    """Fill in the cross sum for one column against itself and all later ones, in O(n log n) per pair.
 
     Going through the rows by rising x, Σ over i < j of (x[j] − x[i]) |y[j] − y[i]| is
     Σ x[j] (2 e[j] − b[j, ·]), where e[j] is the summed distance from y[j] to the earlier rows. A Fenwick tree
@@ -104,10 +111,14 @@ def tree_row(
     for second in range(first, len(values)):
         x, y = (first, second) if levels[second] <= levels[first] else (second, first)  # the smaller tree
         tree = np.zeros(levels[y], np.complex128)  # count and sum side by side
-        size, total, seen = np.uint64(levels[y]), 0.0, 0.0
+        size = np.uint64(levels[y])
+        total = 0.0
+        seen = 0.0
         for place in range(values.shape[1]):
             row = order[x, place]
-            value, node, below = values[y, row], np.uint64(ranks[y, row]), 0j
+            value = values[y, row]
+            node = np.uint64(ranks[y, row])
+            below = 0j
             while node:
                 below += tree[node]
                 node &= node - one

@@ -12,7 +12,8 @@ _CLUMPS = 15  # candidate cuts for each column of a grid
 
 def nmi_matrix(table: Array, threads: int | None) -> Array:
     """Return mutual information over mean entropy, with columns cut into log2(n) + 1 equally full bins."""
-    n, bins = len(table), int(np.ceil(np.log2(len(table)))) + 1
+    n = len(table)
+    bins = int(np.ceil(np.log2(len(table)))) + 1
     codes = np.empty(table.shape[::-1], np.int64)
     for code, column in zip(codes, table.T, strict=True):
         levels, code[:] = np.unique(column, return_inverse=True)
@@ -34,7 +35,8 @@ def nmi_matrix(table: Array, threads: int | None) -> Array:
 def mic_matrix(table: Array, threads: int | None, *, equicharacteristic: bool) -> Array:
     """Return the maximal information coefficient of every pair, or with ``equicharacteristic`` MICe."""
     columns = np.ascontiguousarray(table.T)
-    order, terms = np.argsort(columns, axis=1), _n_log_n(len(table))
+    order = np.argsort(columns, axis=1)
+    terms = _n_log_n(len(table))
 
     def row(first: int) -> Array:
         return _best_grids(first, columns, order, terms, equicharacteristic)
@@ -57,13 +59,17 @@ def _equipartition(ordered: Array, bins: int) -> Array:
     """Cut sorted values into bins of about equal size, keeping ties together."""
     n = len(ordered)
     assigned = np.empty(n, np.int64)
-    start, current, filled, wanted = 0, 0, 0, n / bins
+    start = 0
+    current = 0
+    filled = 0
+    wanted = n / bins
     while start < n:
         stop = start + 1
         while stop < n and ordered[stop] == ordered[start]:
             stop += 1
         if filled and abs(filled + stop - start - wanted) >= abs(filled - wanted):
-            current, filled = current + 1, 0
+            current = current + 1
+            filled = 0
             wanted = (n - start) / (bins - current)
         assigned[start:stop] = current
         filled += stop - start
@@ -76,9 +82,12 @@ def _clumps(ordered: Array, rows: Array, most: int) -> Array:
     """Number the runs of points that share a row, where alone a cut can pay; merge down to ``most``."""
     n = len(ordered)
     clumps = np.empty(n, np.int64)
-    start, current, previous = 0, -1, -1
+    start = 0
+    current = -1
+    previous = -1
     while start < n:
-        stop, row = start + 1, rows[start]
+        stop = start + 1
+        row = rows[start]
         while stop < n and ordered[stop] == ordered[start]:
             if rows[stop] != row:
                 row = -1  # tied points in several rows are a clump of their own
@@ -86,14 +95,16 @@ def _clumps(ordered: Array, rows: Array, most: int) -> Array:
         if row < 0 or row != previous:
             current += 1
         clumps[start:stop] = current
-        start, previous = stop, row
+        start = stop
+        previous = row
     return _equipartition(clumps.astype(np.float64), most) if current >= most else clumps
 
 
 @kernel
 def _best_columns(clumps: Array, rows: Array, height: int, widest: int, terms: Array) -> float:
     """Find by dynamic programming the best normalised information of grids up to ``widest`` columns."""
-    n, count = len(rows), clumps[-1] + 1
+    n = len(rows)
+    count = clumps[-1] + 1
     before = np.zeros((count + 1, height), np.int64)
     for point in range(n):
         before[clumps[point] + 1, rows[point]] += 1
@@ -103,7 +114,8 @@ def _best_columns(clumps: Array, rows: Array, height: int, widest: int, terms: A
     best = np.zeros((count + 1, widest))
     for stop in range(1, count + 1):
         for start in range(stop):
-            points, cost = 0, 0.0
+            points = 0
+            cost = 0.0
             for row in range(height):
                 inside = before[stop, row] - before[start, row]
                 points += inside
@@ -124,10 +136,12 @@ def _best_grids(first: int, columns: Array, order: Array, terms: Array, equichar
     """Score one column, cut into equally full rows, against each column, cut where it pays most."""
     n = columns.shape[1]
     cells = max(n**_GRID_EXPONENT, 4.0)
-    scores, row_of = np.zeros(len(columns)), np.empty(n, np.int64)
+    scores = np.zeros(len(columns))
+    row_of = np.empty(n, np.int64)
     for bins in range(2, int(cells / 2) + 1):
         row_of[order[first]] = _equipartition(columns[first][order[first]], bins)
-        height, widest = row_of.max() + 1, int(cells / bins)
+        height = row_of.max() + 1
+        widest = int(cells / bins)
         for second in range(len(columns) if height > 1 else 0):
             rows = row_of[order[second]]
             clumps = _clumps(columns[second][order[second]], rows, _CLUMPS * widest)

@@ -14,21 +14,46 @@ METHODS = ("dcor", "pearson", "spearman", "nmi", "mic", "mice")
 def association_matrix(
     X: ArrayLike, method: str = "dcor", *, bias_corrected: bool = False, threads: int | None = None
 ) -> Array:
-    """Return a columns × columns matrix of associations. A constant column has 0 throughout.
+    """Measure the association between every two columns of a table.
 
     Parameters
     ----------
-    X : (rows, columns)
-    method : "dcor", "pearson", "spearman", "nmi", "mic" or "mice"
+    X
+        Finite numbers, (rows, columns).
+    method
+        ``"dcor"``, ``"pearson"``, ``"spearman"``, ``"nmi"``, ``"mic"`` or ``"mice"``.
     bias_corrected
-        For "dcor", use the estimator of Székely and Rizzo (2014). It estimates the *squared* correlation and
-        can be negative; its root is returned with its sign, so that both forms share a scale.
+        For ``"dcor"``, use the bias-corrected estimator. It estimates the *squared* correlation and can be
+        negative; its root is returned with its sign, so that both forms share a scale.
+    threads
+        The number of cores to use; all by default.
+
+    Returns
+    -------
+    numpy.ndarray
+        A symmetric matrix, (columns, columns). A constant column has 0 throughout.
+
+    Raises
+    ------
+    UsageError
+        If the method is unknown, or has no bias-corrected form.
+    DataError
+        If the table has fewer than two rows, or a value that is not finite.
+
+    References
+    ----------
+    Székely, Rizzo and Bakirov (2007) for distance correlation, Székely and Rizzo (2014) for its corrected
+    form, and Reshef et al. (2011, 2016) for MIC and MICe.
 
     Examples
     --------
+    >>> import numpy as np
     >>> x = np.linspace(-1, 1, 101)
-    >>> [round(float(association_matrix(np.c_[x, x**2], m)[0, 1]), 2) + 0 for m in ("pearson", "dcor")]
-    [0.0, 0.49]
+    >>> parabola = np.column_stack([x, x**2])
+    >>> round(float(association_matrix(parabola, "dcor")[0, 1]), 2)
+    0.49
+    >>> round(abs(float(association_matrix(parabola, "pearson")[0, 1])), 2)
+    0.0
     """
     check_choice("association method", method, METHODS)
     if bias_corrected and method != "dcor":

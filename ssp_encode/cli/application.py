@@ -33,9 +33,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(
-            f"ssp_encode.cli.{cmd_name.replace('import', 'import_')}"
-        ).command
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = importlib.import_module(f"ssp_encode.cli.{module}").command
         return command
 
 
@@ -75,7 +74,8 @@ def _fail(message: str, status: int) -> NoReturn:
 
 def run(arguments: list[str] | None = None) -> NoReturn:
     """Run one command. Status 0 is done, 1 bad data or a failed step, 2 bad usage, 130 interrupted."""
-    logger.handlers, logger.propagate = [_Messages()], False
+    logger.handlers = [_Messages()]
+    logger.propagate = False
     logger.setLevel(logging.INFO)
     try:
         status = commands.main(arguments, "ssp-encode", standalone_mode=False)
@@ -107,9 +107,8 @@ def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
 
 def main() -> NoReturn:
     """The program ``ssp-encode``."""
-    signal.signal(
-        signal.SIGTERM, signal.default_int_handler
-    )  # a job scheduler's stop cleans up as Ctrl-C does
+    # A job scheduler's stop cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.unraisablehook = _interrupt_again
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -15,7 +15,7 @@ from ssp_encode.cli.result_options import result_options
 @options.table
 @click.option(
     "--methods", multiple=True, callback=options.names, default=["original,assorep"], metavar="A,B",
-    help=f"Of {', '.join(METHODS)}; the first is the baseline.",
+    help=f"Any of {', '.join(METHODS)}. The first is the baseline.",
 )  # fmt: skip
 @click.option(
     "--classifiers",
@@ -23,10 +23,12 @@ from ssp_encode.cli.result_options import result_options
     callback=options.names,
     default=["lr"],
     metavar="A,B",
-    help=f"Of {', '.join(CLASSIFIERS)}.",
+    help=f"Any of {', '.join(CLASSIFIERS)}.",
 )
 @options.association
-@click.option("--folds", type=click.IntRange(min=2), metavar="K", default=10, help="Stratified folds.")
+@click.option(
+    "--folds", type=click.IntRange(min=2), metavar="K", default=10, help="The number of stratified folds."
+)
 @click.option(
     "--keep-folds", is_flag=True, help="Keep the fold count even if a class is smaller, as the paper does."
 )
@@ -50,5 +52,5 @@ def command(
     from ssp_encode.tables.read_table import read_table
 
     reading = {name: settings.pop(name) for name in ("target", "missing", "text", "ignore", "decimal")}
-    kept = None if no_cache else cache or user_cache()
-    return compare([read_table(path, **reading) for path in tables], jobs=threads, cache=kept, **settings)
+    cache = None if no_cache else cache or user_cache()
+    return compare([read_table(path, **reading) for path in tables], jobs=threads, cache=cache, **settings)

@@ -37,10 +37,13 @@ _OPTIONS = together(
         "--prefer",
         multiple=True,
         metavar="PATTERN",
-        help="The folder or files that win where two give one thing.",
+        help="The folder or files that win where two give one chain's profile or labels.",
     ),
     click.option(
-        "--role", multiple=True, metavar="FILE=ROLE", help="sequences, labels, mask, alignment or three-line."
+        "--role",
+        multiple=True,
+        metavar="FILE=ROLE",
+        help="Say what a FASTA-like file holds: sequences, labels, mask, alignment or three-line.",
     ),
     click.option("--s-means", type=click.Choice(["strand", "bend"]), help="What S means in label files."),
     click.option("--chain", metavar="ID", help="The one chain to take from each structure."),
@@ -68,15 +71,12 @@ class Reading:
 
         if lacking := [text for text in self.role if "=" not in text]:
             raise click.BadParameter(f"expected FILE=ROLE, not {lacking[0]!r}", param_hint="--role")
+        marks = [name for text in self.subset for name in text.lower().split(",")]
         return load(
             paths,
             skip_bad=self.skip_bad,
             reduction=self.reduction,
-            subset=[
-                {"val": "validation"}.get(name, name)
-                for text in self.subset
-                for name in text.lower().split(",")
-            ],
+            subset=["validation" if mark == "val" else mark for mark in marks],
             tracks=self._tracks(),
             prefer=self.prefer,
             roles=dict(text.rsplit("=", 1) for text in self.role),

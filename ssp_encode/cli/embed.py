@@ -18,7 +18,7 @@ from ssp_encode.cli.data_options import Reading, reading_options
     help="An ESM-2 model: a name on the Hugging Face hub, or a folder.",
 )
 @click.option(
-    "--layers", default="last", metavar="all|last|N,M", help="The layers; 0 is the input embedding."
+    "--layers", default="last", metavar="all|last|N,M", help="The layers to keep; 0 is the input embedding."
 )
 @click.option("--name", metavar="NAME", help="What the tracks' names start with.  [default: like esm2_t6]")
 @options.device
@@ -40,8 +40,10 @@ def command(data: tuple[str, ...], reading: Reading, output: Path, force: bool, 
     from ssp_encode.store.save import saving
 
     with saving(output, data, force=force) as store:
-        chains, model = reading.load(data), LanguageModel(**settings)
+        chains = reading.load(data)
+        model = LanguageModel(**settings)
         store.check(chains, adding=model.tracks)
-        store.write(chains := add_layers(chains, model, store.cache))
+        chains = add_layers(chains, model, store.cache)
+        store.write(chains)
     Cache(store.cache, CACHE_TOPIC).clear()
     show_saved(chains, output)

@@ -24,5 +24,6 @@ def command(data: tuple[str, ...], reading: Reading, output: Path, force: bool) 
     from ssp_encode.store.save import saving
 
     with saving(output, data, force=force) as store:
-        store.write(chains := reading.load(data))
+        chains = reading.load(data)
+        store.write(chains)
     show_saved(chains, output)

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,27 +28,30 @@ def together(*options: Decorator) -> Decorator:
 
 def names(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:
     """Split lists such as ``a,b``. The option may repeat."""
-    return (
-        [name.strip().lower() for text in texts for name in text.split(",") if name.strip()]
-        if texts
-        else None
-    )
+    if not texts:
+        return None
+    return [name.strip().lower() for text in texts for name in text.split(",") if name.strip()]
 
 
 def _windows(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
     if text is None:
         return None
-    windows: list[int] = []
-    for item in text.split(","):
-        found = re.fullmatch(r"\s*(\d{1,9})(?:-(\d{1,9}))?\s*", item)
-        if found is None or (found[2] and int(found[2]) < int(found[1])):
-            raise click.BadParameter(f"{item!r} is neither a window nor a range; write 1,5,9 or 1-41")
-        odd = range(int(found[1]) | 1, int(found[2]) + 1, 2) if found[2] else ()
-        windows += odd[: limits.WINDOW] or [int(found[1])]
-    return windows
+    return [window for item in text.split(",") for window in _window_range(item)]
+
+
+def _window_range(text: str) -> Sequence[int]:
+    """Read a window, or the odd ones of a range. The library refuses what is no valid window."""
+    found = re.fullmatch(r"\s*(\d{1,9})(?:-(\d{1,9}))?\s*", text)
+    if found is None or int(found[2] or found[1]) < int(found[1]):
+        raise click.BadParameter(f"{text!r} is neither a window nor a range; write 1,5,9 or 1-41")
+    first = int(found[1])
+    last = int(found[2] or first)
+    odd = range(first | 1, last + 1, 2)
+    return odd[: limits.WINDOW] or [first]  # so many are enough to pass the limit
 
 
 def output(what: str, metavar: str, *, required: bool = True) -> Decorator:
+    """Add ``-o``, with ``what`` as its help, and ``--force``."""
     return together(
         click.option("-o", "--output", type=PATH, metavar=metavar, required=required, help=what), force
     )
@@ -57,17 +60,29 @@ def output(what: str, metavar: str, *, required: bool = True) -> Decorator:
 data = click.argument("data", nargs=-1, required=True)
 force = click.option("--force", is_flag=True, help="Replace existing files and tracks.")
 seed = click.option(
-    "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", default=0, help="Seed of all that is random."
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    metavar="N",
+    default=0,
+    help="The seed of all that is random.",
 )
 threads = click.option(
-    "-j", "--threads", "--jobs", type=COUNT, metavar="N", help="Cores to use.  [default: all]"
+    "-j", "--threads", "--jobs", type=COUNT, metavar="N", help="The number of cores to use.  [default: all]"
 )
-states = click.option("--states", type=click.Choice([3, 8]), default=3, help="Number of states.")
+states = click.option("--states", type=click.Choice([3, 8]), default=3, help="The number of states.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with unscaled scores.")
 device = click.option("--device", type=click.Choice(DEVICES), default="auto", help="Where torch runs.")
-epochs = click.option("--epochs", type=COUNT, metavar="N", help="Epochs, in place of the model's own number.")
+epochs = click.option(
+    "--epochs",
+    type=COUNT,
+    metavar="N",
+    help="Train for this many epochs, in place of the model's own number.",
+)
 sov = click.option(
-    "--sov", type=click.Choice(SOV_AVERAGES), default="mean", help="SOV as the mean over chains, or pooled."
+    "--sov",
+    type=click.Choice(SOV_AVERAGES),
+    default="mean",
+    help="Average SOV over chains, or pool it over segments.",
 )
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 store_output = output("The store to write; naming the input store adds to it.", "STORE")
@@ -75,7 +90,7 @@ association = click.option(
     "--association",
     type=click.Choice(ASSOCIATIONS),
     default="dcor",
-    help="AssoRep's measure; dcor-u is bias-corrected.",
+    help="How AssoRep measures association; dcor-u is bias-corrected.",
 )
 cache = together(
     click.option(
@@ -86,11 +101,13 @@ cache = together(
 grid = together(
     click.option(
         "--encoders", multiple=True, callback=names, metavar="A,B",
-        help="SPECs such as pssm:logistic+psoh, or patterns such as 'esm2_t6.*'.  [default: "
-        "every built-in one that the data supports]",
+        help="The encoders: SPECs such as pssm:logistic+psoh, or patterns such as 'esm2_t6.*'.  "
+        "[default: every built-in one that the data supports]",
     ),
-    click.option("--windows", callback=_windows, metavar="1,5,9|1-41", help="Odd windows.  [default: "
-    "1,5,9,13,17,21; for wide tracks 1,3,5]"),
+    click.option(
+        "--windows", callback=_windows, metavar="1,5,9|1-41",
+        help="The windows, which are odd.  [default: 1,5,9,13,17,21; for wide tracks 1,3,5]",
+    ),
 )  # fmt: skip
 table = together(
     click.option(
@@ -108,7 +125,7 @@ table = together(
         default="refuse",
         help="What to do with columns of text.",
     ),
-    click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out; may repeat."),
+    click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out. It may be repeated."),
     click.option(
         "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the table leaves it in doubt."
     ),

@@ -16,10 +16,10 @@ from ssp_encode.cli.data_options import Reading, reading_options
     "--format",
     "kind",
     type=click.Choice(PREDICTION_FORMATS),
-    help="The format.  [default: ss2; for eight states csv]",
+    help="The format of the files.  [default: ss2; for eight states csv]",
 )
 @options.device
-@options.output("The folder for a file a chain.", "FOLDER")
+@options.output("The folder for the predictions, one file per chain.", "FOLDER")
 @reading_options
 def command(
     model: Path,

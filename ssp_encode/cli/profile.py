@@ -18,7 +18,7 @@ from ssp_encode.cli.data_options import Reading, reading_options
     metavar="BLASTDB",
     help="A BLAST database, or a FASTA file to make one from.",
 )
-@click.option("--rounds", type=options.COUNT, metavar="N", default=3, help="Rounds of PSI-BLAST.")
+@click.option("--rounds", type=options.COUNT, metavar="N", default=3, help="The number of PSI-BLAST rounds.")
 @click.option("--evalue", default=0.001, help="The E-value for a hit to enter the profile.")
 @click.option(
     "--pssm-folder", type=options.PATH, metavar="FOLDER", help="Also write psiblast's own PSSM files there."
@@ -43,6 +43,8 @@ def command(
     from ssp_encode.store.save import saving
 
     with saving(output, data, force=force) as store:
-        store.check(chains := reading.load(data), adding=PROFILE_TRACKS)
-        store.write(chains := profile(chains, jobs=threads, cache=store.cache, force=force, **settings))
+        chains = reading.load(data)
+        store.check(chains, adding=PROFILE_TRACKS)
+        chains = profile(chains, jobs=threads, cache=store.cache, force=force, **settings)
+        store.write(chains)
     show_saved(chains, output)

@@ -21,7 +21,9 @@ from ssp_encode.cli.result_options import result_options
 )
 @click.option("--intervals/--no-intervals", default=True, help="Bootstrap 95% intervals and ties.")
 @click.option(
-    "--sampled", is_flag=True, help="Armano and Tamponi's protocol: the mean of 10 runs on 10,000 residues."
+    "--sampled",
+    is_flag=True,
+    help="Use Armano and Tamponi's protocol: the mean of 10 runs on 10,000 residues.",
 )
 @click.option(
     "--coefficient",
@@ -29,7 +31,7 @@ from ssp_encode.cli.result_options import result_options
     default="pearson",
     help="What feeds CR-MSS; dcor takes 2,000 residues.",
 )
-@click.option("--samples", type=int, metavar="N", help="Another number of residues for either sample.")
+@click.option("--samples", type=int, metavar="N", help="The number of residues for --sampled or dcor.")
 @click.option("--alpha", default=1.0, help="The weight of redundancy in CR-MSS.")
 @options.seed
 @options.threads

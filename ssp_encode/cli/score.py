@@ -12,13 +12,13 @@ from ssp_encode.cli.result_options import result_options
 @click.command("score")
 @click.argument("predicted", nargs=-1, required=True)
 @click.option(
-    "--truth", multiple=True, required=True, metavar="DATA", help="The observed labels; may repeat."
+    "--truth", multiple=True, required=True, metavar="DATA", help="The observed labels. It may be repeated."
 )
 @click.option(
     "--versus",
     multiple=True,
     metavar="PREDICTED",
-    help="A second predictor to test against the first; may repeat.",
+    help="A second predictor to test against the first. It may be repeated.",
 )
 @click.option("--allow-missing", is_flag=True, help="Go on without the chains that have no prediction.")
 @click.option(

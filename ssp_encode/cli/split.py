@@ -16,7 +16,7 @@ from ssp_encode.cli.data_options import Reading, reading_options
 @click.option("--identity", default=0.25, help="The least identity of homologues.")
 @click.option("--coverage", default=0.5, help="The least share of either chain that they align over.")
 @click.option("--sensitivity", default=6.0, help="MMseqs2's sensitivity, from 1 to 7.5.")
-@click.option("--cull", is_flag=True, help="Keep one chain a group.")
+@click.option("--cull", is_flag=True, help="Keep one chain per group.")
 @click.option(
     "--test",
     type=float,
@@ -24,14 +24,19 @@ from ssp_encode.cli.data_options import Reading, reading_options
     help="Mark whole groups, about this share of the chains, as the test set.",
 )
 @click.option(
-    "--against", multiple=True, metavar="DATA", help="Report the chains that resemble these; may repeat."
+    "--against",
+    multiple=True,
+    metavar="DATA",
+    help="Report the chains that resemble these. It may be repeated.",
 )
 @click.option("--drop", is_flag=True, help="Leave out the chains that --against finds.")
 @options.seed
 @options.threads
 @options.as_json
 @options.output(
-    "The store to write; naming the input store adds to it. Without it, only report.", "STORE", required=False
+    "The store to write; naming the input store adds to it. Without it, nothing is written.",
+    "STORE",
+    required=False,
 )
 @reading_options
 def command(
@@ -55,9 +60,8 @@ def command(
     from ssp_encode.store.save import saving
 
     with saving(output, data, force=force) if output else nullcontext() as store:
-        others = (
-            replace(reading, subset=(), track=(), function=(), role=()).load(against) if against else None
-        )
+        plain_reading = replace(reading, subset=(), track=(), function=(), role=())
+        others = plain_reading.load(against) if against else None
         chains = split(reading.load(data), against=others, **settings)
         overview = chains.overview(chains.target())  # the input store cannot be read once it is replaced
         if store:

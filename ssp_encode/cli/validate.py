@@ -19,11 +19,15 @@ from ssp_encode.cli.result_options import result_options
     "--test",
     multiple=True,
     metavar="DATA",
-    help="Score on these chains in place of cross-validation; may repeat.",
+    help="Score on these chains in place of cross-validation. It may be repeated.",
 )
 @click.option("--model", type=click.Choice(MODELS), help="The predictor.  [default: mlp]")
 @click.option(
-    "--folds", type=click.IntRange(min=2), metavar="K", default=10, help="Folds of chains, or of groups."
+    "--folds",
+    type=click.IntRange(min=2),
+    metavar="K",
+    default=10,
+    help="The number of folds of chains or groups.",
 )
 @click.option(
     "--top",
@@ -33,7 +37,7 @@ from ssp_encode.cli.result_options import result_options
 )
 @click.option(
     "--protocol", type=click.Choice(PROTOCOLS), default="default",
-    help="paper: paper-mlp, SOV'94, 700 random test chains and sampled metrics.",
+    help="paper takes paper-mlp, SOV'94, 700 random test chains and sampled metrics.",
 )  # fmt: skip
 @options.states
 @options.sov
@@ -65,5 +69,7 @@ def command(
     from ssp_encode.store.save import cache_for
     from ssp_encode.validation.validate import validate
 
-    chains, scored = reading.load(data), replace(reading, subset=()).load(test) if test else None
-    return validate(chains, test=scored, cache=None if no_cache else cache or cache_for(data), **settings)
+    chains = reading.load(data)
+    test_chains = replace(reading, subset=()).load(test) if test else None
+    cache = None if no_cache else cache or cache_for(data)
+    return validate(chains, test=test_chains, cache=cache, **settings)

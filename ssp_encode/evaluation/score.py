@@ -93,15 +93,17 @@ def score(
 
     data = truth.select(places)
     measures = Measures(target, pooled=sov == "pooled")
-    tallies = [_tallies(data, [own.classes[place] for place in places.tolist()], target) for own in matches]
+    tallies = [
+        _tallies(data, [matched.classes[place] for place in places.tolist()], target) for matched in matches
+    ]
     unit = pooled_units(units(data), seed)
     assessments = [
-        _assess(predictor.name, own, unit, measures, seed)
-        for predictor, own in zip(predictors, tallies, strict=True)
+        _assess(predictor.name, tallied, unit, measures, seed)
+        for predictor, tallied in zip(predictors, tallies, strict=True)
     ]
     rival = None
     if len(predictors) == 2:
-        ours, theirs = (unit_sums(own, unit) for own in tallies)
+        ours, theirs = (unit_sums(tallied, unit) for tallied in tallies)
         rival = Rival(assessments[1], _differences(ours, theirs, measures, seed))
     per_chain = _chain_scores(data.ids, tallies[0], measures)
     return Scores(data.scope(target), target, assessments[0], rival, per_chain, skipped, sov, seed)
@@ -111,9 +113,11 @@ def _scorable(
     truth: Dataset, target: Target, matches: Sequence[Matches], *, allow_missing: bool, skip_bad: bool
 ) -> tuple[Array, list[Skipped]]:
     """Return the places of the chains with labels and every prediction, and the chains that are skipped."""
-    faults = {chain_id: fault for own in matches for chain_id, fault in own.faults.items()}
+    faults = {chain_id: fault for matched in matches for chain_id, fault in matched.faults.items()}
     damaged = [Skipped(chain_id, fault) for chain_id, fault in faults.items()]
-    predicted = np.array([all(place in own.classes for own in matches) for place in range(len(truth))])
+    predicted = np.array(
+        [all(place in matched.classes for matched in matches) for place in range(len(truth))]
+    )
     settle_damage(damaged, skip_bad=skip_bad, nothing_left=not predicted.any())
 
     has_labels = truth.has_labels(target)

@@ -55,11 +55,21 @@ def _inverse_factor(block: Array, floor: Array) -> Array:
         lower = np.linalg.cholesky(block)
     kept = np.ones(block.shape[:2], bool)
     if lower is None or (np.einsum("fii->fi", lower) ** 2 <= floor).any():
-        lower = np.zeros_like(block)
-        for at in range(len(floor)):
-            column = block[:, at:, at] - (lower[:, at:, :at] @ lower[:, at, :at, None])[..., 0]
-            keep = kept[:, at] = column[:, 0] > floor[at]
-            lower[:, at:, at] = column * (keep / np.sqrt(np.where(keep, column[:, 0], 1.0)))[:, None]
-            lower[:, at, at] += ~keep
+        lower, kept = _skipping_factor(block, floor)
     # Inverting the upper triangle needs no row exchange, so features of any scale keep their precision.
     return np.asarray(np.linalg.inv(lower.swapaxes(1, 2)).swapaxes(1, 2) * kept[:, :, None])
+
+
+def _skipping_factor(block: Array, floor: Array) -> tuple[Array, Array]:
+    """Factor column by column, and tell which features are kept. A skipped one gets a 1 on the diagonal."""
+    lower = np.zeros_like(block)
+    kept = np.empty(block.shape[:2], bool)
+    for feature in range(len(floor)):
+        explained = lower[:, feature:, :feature] @ lower[:, feature, :feature, None]
+        column = block[:, feature:, feature] - explained[..., 0]
+        pivot = column[:, 0]
+        keep = pivot > floor[feature]
+        kept[:, feature] = keep
+        lower[:, feature:, feature] = column * (keep / np.sqrt(np.where(keep, pivot, 1.0)))[:, None]
+        lower[:, feature, feature] += ~keep
+    return lower, kept

@@ -14,7 +14,7 @@ import numpy as np
 from ssp_encode._util.segments import spaced
 from ssp_encode._util.types import Array
 from ssp_encode.metrics.moments import Moments, outward
-from ssp_encode.metrics.series import coded_series, dense_series
+from ssp_encode.metrics.series import Series, coded_series, dense_series
 
 _GATHERED_VALUES = 1 << 21
 
@@ -50,57 +50,64 @@ def lag_sums(
     features : (residues, width)
         With a ``table``, each residue's row number in it.
     classes : (residues,)
-        Class numbers; negative where a residue is context only.
+        Class numbers; −1 where a residue is context only.
     segments : (segments,)
         Lengths of the stretches that windows do not leave.
     """
-    width, half, samples = (features if table is None else table).shape[1], window // 2, classes >= 0
+    width = (features if table is None else table).shape[1]
+    half = window // 2
+    offsets = outward(window)
     rows, length = spaced(segments, 2 * half)
     # The class indicators ride along as extra columns: their lag products are the class sums.
-    indicators = np.eye(n_classes + 1, n_classes, -1)
+    indicators = np.eye(n_classes + 1, n_classes, -1)  # the first row, of zeros, is for the class −1
     if table is None:
         series = dense_series(features, indicators.take(classes + 1, axis=0), rows, length, window)
     else:
-        both = np.hstack([np.repeat(table, n_classes + 1, axis=0), np.tile(indicators, (len(table), 1))])
-        series = coded_series(
-            features.astype(np.intp) * (n_classes + 1) + classes + 1, both, rows, length, window
-        )
-
-    def gram(centres: Array, offsets: Array) -> Array:
-        size = len(offsets) * width
-        step, total = max(1, _GATHERED_VALUES // max(size, 1)), np.zeros((size, size))
-        for start in range(0, len(centres) if size else 0, step):
-            windows = series.values[
-                series.places[centres[start : start + step, None] + offsets], :width
-            ].reshape(-1, size)
-            total += windows.T @ windows
-        return total
+        each_pair = np.hstack([np.repeat(table, n_classes + 1, axis=0), np.tile(indicators, (len(table), 1))])
+        codes = features.astype(np.intp) * (n_classes + 1) + classes + 1
+        series = coded_series(codes, each_pair, rows, length, window)
 
     products = series.products
+    lags = products[:, :width, :width]
     sums = np.concatenate(
         [
-            products[at, width:, :width].T if at >= 0 else products[-at, :width, width:]
-            for at in outward(window)
+            products[offset, width:, :width].T if offset >= 0 else products[-offset, :width, width:]
+            for offset in offsets
         ]
     )
-    counts, lags = (
-        np.bincount(classes[samples], minlength=n_classes).astype(float),
-        products[:, :width, :width],
-    )
+    is_sample = classes >= 0
+    counts = np.bincount(classes[is_sample], minlength=n_classes).astype(float)
     if 2 * counts.sum() < len(classes):  # adding the samples is cheaper than taking out the rest
         no_ends = np.zeros((2, half * width, half * width))
-        return LagSums(np.zeros_like(lags), no_ends, gram(rows[samples], outward(window)), sums, counts)
-    stops, steps = np.cumsum(segments), np.arange(half)
-    ends = np.array([gram(rows[stops - segments], steps), gram(rows[stops - 1], -steps)])
-    return LagSums(
-        lags, ends, None if samples.all() else -gram(rows[~samples], outward(window)), sums, counts
-    )
+        return LagSums(
+            np.zeros_like(lags), no_ends, _gram(series, width, rows[is_sample], offsets), sums, counts
+        )
+    stops = np.cumsum(segments)
+    heads = _gram(series, width, rows[stops - segments], np.arange(half))
+    tails = _gram(series, width, rows[stops - 1], -np.arange(half))
+    taken_out = None if is_sample.all() else -_gram(series, width, rows[~is_sample], offsets)
+    return LagSums(lags, np.array([heads, tails]), taken_out, sums, counts)
+
+
+def _gram(series: Series, width: int, centres: Array, offsets: Array) -> Array:
+    """Build the windows around some rows, a bounded number at a time, and sum x xᵀ over them."""
+    size = len(offsets) * width
+    total = np.zeros((size, size))
+    if not size:
+        return total
+    step = max(1, _GATHERED_VALUES // size)
+    for start in range(0, len(centres), step):
+        places = series.places[centres[start : start + step, None] + offsets]
+        windows = series.values[places, :width].reshape(-1, size)
+        total += windows.T @ windows
+    return total
 
 
 def expand(folds: Sequence[LagSums]) -> Moments:
     """Build the full moments from their compact form."""
     window, width = folds[0].lags.shape[:2]
-    half, offsets = window // 2, outward(window)
+    half = window // 2
+    offsets = outward(window)
     gram = np.empty((len(folds), window, width, window, width))
     for blocks, fold in zip(gram, folds, strict=True):
         by_lag = np.concatenate([fold.lags[:0:-1].swapaxes(1, 2), fold.lags])

@@ -14,6 +14,7 @@ from ssp_encode.metrics.moments import Moments
 
 # A feature is skipped when those before it leave less than this share of its variance.
 _DEPENDENT = 1e-10
+_LARGEST_EXPONENT = 700  # e to a higher power overflows
 
 
 @dataclass(frozen=True)
@@ -42,19 +43,19 @@ def explained(residual: Array, counts: Array) -> Array:
     """Return 1 − residual ÷ total: of sums of squares per class, then of determinants.
 
     ``residual`` is (..., classes, classes) and ``counts`` broadcasts against its rows. The indicators sum to
-    one, so determinants leave out one class, and also any class that does not occur.
+    one, so determinants leave out the largest class, and also any class that does not occur.
     """
     total = class_scatter(counts)
     classes = np.arange(counts.shape[-1])
-    used = (counts > 0) & (classes != counts.argmax(axis=-1)[..., None])
-    pairs, identity = used[..., :, None] & used[..., None, :], np.eye(len(classes))
-    sign, left = np.linalg.slogdet(np.where(pairs, residual, identity))
-    overall = np.maximum(sign, 0) * np.exp(
-        np.minimum(left - np.linalg.slogdet(np.where(pairs, total, identity))[1], 700)
-    )
+    is_used = (counts > 0) & (classes != counts.argmax(axis=-1)[..., None])
+    both_used = is_used[..., :, None] & is_used[..., None, :]
+    identity = np.eye(len(classes))
+    sign, log_residual = np.linalg.slogdet(np.where(both_used, residual, identity))
+    _, log_total = np.linalg.slogdet(np.where(both_used, total, identity))
+    overall = np.maximum(sign, 0) * np.exp(np.minimum(log_residual - log_total, _LARGEST_EXPONENT))
     with np.errstate(divide="ignore", invalid="ignore"):
-        each = residual[..., classes, classes] / total[..., classes, classes]
-    return np.asarray(1 - np.concatenate([np.maximum(each, 0), overall[..., None]], axis=-1))
+        by_class = residual[..., classes, classes] / total[..., classes, classes]
+    return np.asarray(1 - np.concatenate([np.maximum(by_class, 0), overall[..., None]], axis=-1))
 
 
 def fit_linear(folds: Moments, sizes: Sequence[int], coding: Array | None) -> LinearFit:
@@ -63,23 +64,25 @@ def fit_linear(folds: Moments, sizes: Sequence[int], coding: Array | None) -> Li
     ``coding`` gives each class its number for MDM's ``num``, which is NaN without it.
     """
     n_folds, features = folds.sums.shape[:2]
+    # Along the first axis lie the training sets: all but one fold, for each fold, and then all the data.
     gram, sums, counts = (_without_each_fold(part) for part in (folds.gram, folds.sums, folds.counts))
-    samples, totals = counts.sum(axis=1, keepdims=True), sums.sum(axis=2)
-    means = totals / samples
-    for scatter, total, mean in zip(gram, totals, means, strict=True):
-        scatter -= total[:, None] * mean
+    samples = counts.sum(axis=1, keepdims=True)
+    feature_sums = sums.sum(axis=2)
+    means = feature_sums / samples
+    for scatter, feature_sum, mean in zip(gram, feature_sums, means, strict=True):
+        scatter -= feature_sum[:, None] * mean
     cross = sums - means[:, :, None] * counts[:, None, :]
 
     factor = Cholesky(gram, np.maximum(_DEPENDENT * folds.spread(), folds.noise()))
-    inside = np.arange(features)[:, None] < np.asarray(sizes)
-    whitened = factor.forward(cross)[:, :, None, :] * inside[:, :, None]
+    in_prefix = np.arange(features)[:, None] < np.asarray(sizes)
+    whitened = factor.forward(cross)[:, :, None, :] * in_prefix[:, :, None]
     weights = factor.backward(whitened.reshape(len(gram), features, -1)).reshape(whitened.shape)
     intercepts = (counts / samples)[:, None] - np.einsum("fp,fpsk->fsk", means, weights)
 
     total = class_scatter(counts[-1])
     fitted = np.einsum("psk,psl->skl", whitened[-1], whitened[-1])
     wcrm = explained(total - fitted, counts[-1])
-    mdm = wcrm.copy()
+    mdm = wcrm.copy()  # for one class against the rest, the two are the same
     mdm[:, -1] = (
         np.nan if coding is None else np.minimum(coding @ fitted @ coding / (coding @ total @ coding), 1)
     )
@@ -107,5 +110,5 @@ def _residuals(folds: Moments, weights: Array, intercepts: Array) -> Array:
     squares = by_size @ product.transpose(0, 2, 1, 3)
     targets = np.eye(intercepts.shape[-1]) - intercepts[:, :, None, :]  # y − intercept, a row per class
     cross = by_size @ folds.sums[:, None] @ targets
-    own = targets.swapaxes(2, 3) @ (folds.counts[:, None, :, None] * targets)
-    return np.asarray((own - cross - cross.swapaxes(2, 3) + squares).sum(axis=0))
+    target_squares = targets.swapaxes(2, 3) @ (folds.counts[:, None, :, None] * targets)
+    return np.asarray((target_squares - cross - cross.swapaxes(2, 3) + squares).sum(axis=0))

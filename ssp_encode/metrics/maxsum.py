@@ -23,7 +23,8 @@ def max_sum_segment(
     """
     scores = []
     for size in sizes:
-        count, among = int(varies[:size].sum()), redundancy[:size, :size]
+        count = int(varies[:size].sum())
+        among = redundancy[:size, :size]
         beta = alpha * (among.sum() - among.trace()) / max(count * (count - 1), 1)
         scores.append((1 - beta) * relevance[:size].sum(axis=0) + beta * relevance[:size].max(axis=0))
     return np.array(scores)
@@ -31,7 +32,8 @@ def max_sum_segment(
 
 def correlation_ratios(moments: Moments) -> Array:
     """Return η² of each feature, (features, classes + 1): against each class, then over all classes."""
-    counts, spread = moments.counts.sum(axis=0), moments.spread()
+    counts = moments.counts.sum(axis=0)
+    spread = moments.spread()
     squares = (moments.sums.sum(axis=0) - moments.mean()[:, None] * counts) ** 2
     between = np.column_stack(
         [squares / (counts * (1 - counts / counts.sum())), (squares / counts).sum(axis=1)]
@@ -41,7 +43,8 @@ def correlation_ratios(moments: Moments) -> Array:
 
 def crmss(moments: Moments, sizes: Sequence[int], alpha: float) -> Array:
     """Score each prefix with correlation ratios and Pearson's correlations."""
-    spread, mean = moments.spread(), moments.mean()
+    spread = moments.spread()
+    mean = moments.mean()
     scale = 1 / np.sqrt(np.where(spread > 0, spread, np.inf))
     redundancy = moments.gram.sum(axis=0)
     redundancy -= (moments.counts.sum() * mean)[:, None] * mean

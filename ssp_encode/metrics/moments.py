@@ -23,7 +23,7 @@ def outward(window: int) -> Array:
 
 @dataclass(frozen=True)
 class Moments:
-    """Sums over samples, with one entry a fold along the first axis.
+    """Sums over samples, with one entry per fold along the first axis.
 
     Features run position by position, in `outward` order.
 
@@ -80,24 +80,28 @@ class Moments:
     def noise(self) -> Array:
         """Return, per feature, the rounding error that its sum of squares may carry."""
         raw = np.einsum("fii->i", self.gram).reshape(self.positions, -1)
-        return np.asarray(
-            _NOISE * (raw.ravel() if self.settled else np.tile(raw.max(axis=0), self.positions))
-        )
+        largest = raw.ravel() if self.settled else np.tile(raw.max(axis=0), self.positions)
+        return np.asarray(_NOISE * largest)
 
     def centred(self) -> "Moments":
         """Move the origin to the overall mean, and make constant features exactly zero."""
-        mean, varies = self.mean(), self.spread() > 0
+        mean = self.mean()
+        varies = self.spread() > 0
         half = self.sums.sum(axis=2) - self.counts.sum(axis=1)[:, None] * mean / 2
         shift = half[:, :, None] * mean
         gram = self.gram - shift - shift.swapaxes(1, 2)
         sums = self.sums - mean[:, None] * self.counts[:, None, :]
-        gram[:, ~varies] = gram[:, :, ~varies] = sums[:, ~varies] = 0
+        gram[:, ~varies] = 0
+        gram[:, :, ~varies] = 0
+        sums[:, ~varies] = 0
         return replace(self, gram=gram, sums=sums, settled=True)
 
     def mapped(self, matrix: Array) -> "Moments":
         """Return the centred moments that ``x @ matrix`` at every position would have given."""
-        centred, folds = self.centred(), len(self.counts)
-        width, size = len(matrix), self.positions * matrix.shape[1]
+        centred = self.centred()
+        folds = len(self.counts)
+        width = len(matrix)
+        size = self.positions * matrix.shape[1]
         half = (centred.gram.reshape(-1, width) @ matrix).reshape(folds, self.positions, width, size)
         sums = matrix.T @ centred.sums.reshape(folds, self.positions, width, -1)
         gram = (matrix.T @ half).reshape(folds, size, size)

@@ -37,7 +37,8 @@ def plain_scores(
     mdm = np.append(wcrm[:-1], 1 - np.sum((residual @ coding) ** 2) / np.sum((centred @ coding) ** 2))
 
     for fold in np.unique(folds):
-        train, test = folds != fold, folds == fold
+        train = folds != fold
+        test = folds == fold
         base = y[train].mean(axis=0)
         residual[test] = y[test] - base - (x[test] - x[train].mean(axis=0)) @ fit(train, y - base)
 

@@ -1,5 +1,6 @@
 """Lag products Σ x[t] x[t + lag]ᵀ of one long series of vectors, for every lag below the window."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -22,7 +23,8 @@ class Series:
 def coded_series(codes: Array, table: Array, rows: Array, length: int, window: int) -> Series:
     """Put ``table[codes]`` at ``rows``, among zeros. The products then follow from counts of pairs."""
     values = np.vstack([table, np.zeros(table.shape[1])])
-    places, size = np.full(length, len(table)), len(values)
+    places = np.full(length, len(table))
+    size = len(values)
     places[rows] = codes
     firsts = places * size
     counts = [np.bincount(firsts[: length - lag] + places[lag:], minlength=size**2) for lag in range(window)]
@@ -37,19 +39,22 @@ def dense_series(left: Array, right: Array, rows: Array, length: int, window: in
     """
     width = left.shape[1]
     block = _block_length(width, window)
-    count = -(-length // block)
-    places = np.arange(block * count).reshape(block, count).T.ravel()
-    values, own = np.zeros((len(places), width + right.shape[1])), places[rows]
-    values[own, :width], values[own, width:] = left, right
-    products = (
-        (values.T @ values)[None] if window == 1 else _products(values.reshape(block, count, -1), window)
-    )
-    return Series(values, places, products)
+    blocks = math.ceil(length / block)
+    places = np.arange(block * blocks).reshape(block, blocks).T.ravel()
+    filled = places[rows]
+    values = np.zeros((len(places), width + right.shape[1]))
+    values[filled, :width] = left
+    values[filled, width:] = right
+    if window == 1:
+        return Series(values, places, (values.T @ values)[None])
+    return Series(values, places, _products(values.reshape(block, blocks, -1), window))
 
 
 def _block_length(width: int, window: int) -> int:
     """Balance the transform, which grows with the block, against the seams, which shrink with it."""
-    return max(2, 2 * round((window - 1) * min(max(width**0.5, 2.0), 13.0) * 0.3 + (window - 1) / 2))
+    lags = window - 1
+    half_block = lags * min(max(width**0.5, 2.0), 13.0) * 0.3 + lags / 2
+    return max(2, 2 * round(half_block))
 
 
 @cache
@@ -60,7 +65,8 @@ def _fourier(block: int, window: int) -> tuple[Array, Array, Array]:
     block's end then changes its sign.
     """
     angles = 2 * np.pi / block * np.outer(np.arange(block // 2) + 0.5, np.arange(block))
-    cosines, sines = np.cos(angles), np.sin(angles)
+    cosines = np.cos(angles)
+    sines = np.sin(angles)
     return np.vstack([cosines, sines]), 2 / block * cosines[:, :window].T, 2 / block * sines[:, :window].T
 
 
@@ -81,9 +87,8 @@ def _products(blocks: Array, window: int) -> Array:
         products += cosines[:, band] @ (both.swapaxes(1, 2) @ both).reshape(len(both), -1)
         products += (sines - cosines)[:, band] @ cross
         mirrored += (sines + cosines)[:, band] @ cross
-    products = products.reshape(window, columns, columns) - mirrored.reshape(
-        window, columns, columns
-    ).swapaxes(1, 2)
+    shape = (window, columns, columns)
+    products = products.reshape(shape) - mirrored.reshape(shape).swapaxes(1, 2)
 
     # The transform has joined each block's tail to minus its own head. Join it to the next block's instead.
     heads = np.empty((window - 1, count, columns))

@@ -28,14 +28,15 @@ class Channels:
     @classmethod
     def of(cls, encoder: Encoder, data: Dataset) -> "Channels":
         """Find the far columns in the first few chains."""
-        pilot = data.select(slice(int(np.searchsorted(np.cumsum(data.chains.lengths), _PILOT_RESIDUES)) + 1))
-        values = encoder(pilot).astype(np.float64)
-        mean, deviation = values.mean(axis=0), values.std(axis=0)
-        far = np.abs(mean) > _FAR * deviation
-        if not far.any():
+        pilot_chains = int(np.searchsorted(np.cumsum(data.chains.lengths), _PILOT_RESIDUES)) + 1
+        values = encoder(data.select(slice(pilot_chains))).astype(np.float64)
+        distance = np.abs(values.mean(axis=0))
+        deviation = values.std(axis=0)
+        is_far = distance > _FAR * deviation
+        if not is_far.any():
             return cls(encoder)
-        nearness = np.where(far, deviation / np.where(far, np.abs(mean), 1), np.inf)
-        return cls(encoder, np.where(far, values[0], 0), int(nearness.argmin()))
+        nearness = np.divide(deviation, distance, out=np.full(len(distance), np.inf), where=is_far)
+        return cls(encoder, shift=np.where(is_far, values[0], 0), pivot=int(nearness.argmin()))
 
     def __call__(self, batch: Dataset) -> Array:
         values = self.encoder(batch)
@@ -43,11 +44,9 @@ class Channels:
 
     def originals(self, moments: Moments) -> Moments:
         """Return the moments of the encoder's own columns."""
-        return (
-            moments
-            if self.shift is None
-            else moments.mapped(np.vstack([np.eye(len(self.shift)), self.shift]))
-        )
+        if self.shift is None:
+            return moments
+        return moments.mapped(np.vstack([np.eye(len(self.shift)), self.shift]))
 
     def basis(self) -> Array | None:
         """Map the channels to columns that span the encoder's own, and of which only one is far from zero.

@@ -108,9 +108,11 @@ def compare(
                 Fold(key, features, classes, training, test, *choices)
                 for key, (training, test) in zip(keys, splits, strict=True)
             ]
-    scores = _run({fold.key: fold for own in planned.values() for fold in own}, Cache(cache, "folds"), jobs)
+    scores = _run(
+        {fold.key: fold for its_folds in planned.values() for fold in its_folds}, Cache(cache, "folds"), jobs
+    )
 
-    outcomes = {names: _outcome(names[0], own, scores) for names, own in planned.items()}
+    outcomes = {names: _outcome(names[0], its_folds, scores) for names, its_folds in planned.items()}
     for (table_name, method, classifier), outcome in outcomes.items():
         if method != methods[0]:
             baseline = outcomes[table_name, methods[0], classifier]

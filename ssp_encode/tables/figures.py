@@ -27,7 +27,7 @@ def cliques(ranks: Sequence[float], difference: float) -> list[tuple[int, int]]:
     >>> cliques([1.0, 1.5, 2.4, 4.0], 1.0)
     [(0, 1), (1, 2)]
     """
-    reach = [max(last for last, rank in enumerate(ranks) if rank - own <= difference) for own in ranks]
+    reach = [max(last for last, rank in enumerate(ranks) if rank - start <= difference) for start in ranks]
     return [(first, last) for first, last in enumerate(reach) if last > first and last not in reach[:first]]
 
 

@@ -3,14 +3,14 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import FunctionTransformer
 
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.types import Array
 from ssp_encode.association.assorep import AssociationFusion, AssoRep, Powers
 from ssp_encode.association.comparators import Cram, SelectByInformation, SelectByRegression
 from ssp_encode.association.expansion import Whitening, mixing, powers, standardisation
@@ -19,7 +19,8 @@ from ssp_encode.tables.classifiers import classify_quickly
 ORDERS = (1, 2, 3, 4)
 _INNER_FOLDS = 5
 _ONE_SPLIT_FROM = 5_000  # rows; so many need no more than one inner split
-Candidates = Iterator[tuple[Json, Array, Array]]
+Parameters: TypeAlias = dict[str, float | None]  # of a transformer, by name
+Candidates: TypeAlias = Iterator[tuple[Parameters, Array, Array]]
 
 
 def stratified(classes: Array, folds: int, seed: int) -> list[tuple[Array, Array]]:
@@ -46,13 +47,13 @@ def make_method(method: str, association: str, seed: int, threads: int | None = 
     }[method]
 
 
-def choose_settings(transformer: Any, table: Array, classes: Array, classifier: str, seed: int) -> Json:
+def choose_settings(transformer: Any, table: Array, classes: Array, classifier: str, seed: int) -> Parameters:
     """Pick the settings with the best inner cross-validated accuracy; on a tie, the simplest."""
     folds = min(_INNER_FOLDS, int(np.bincount(classes).max()))
     if not isinstance(transformer, AssoRep | Powers | AssociationFusion | SelectByInformation) or folds < 2:
         return {}
     splits = stratified(classes, folds, seed)
-    right: dict[tuple[tuple[str, Any], ...], int] = defaultdict(int)
+    correct: dict[tuple[tuple[str, Any], ...], int] = defaultdict(int)  # test rows, by the settings
     for train, test in splits[:1] if len(table) >= _ONE_SPLIT_FROM else splits:
         if len(train) < 4:
             continue
@@ -62,8 +63,8 @@ def choose_settings(transformer: Any, table: Array, classes: Array, classifier: 
             if key not in fitted:
                 predicted = classify_quickly(classifier, seed, seen, classes[train], unseen)
                 fitted[key] = int((predicted == classes[test]).sum())
-            right[tuple(settings.items())] += fitted[key]
-    return dict(max(right, key=right.__getitem__, default=()))
+            correct[tuple(settings.items())] += fitted[key]
+    return dict(max(correct, key=correct.__getitem__, default=()))
 
 
 def _candidates(transformer: Any, train: Array, classes: Array, test: Array) -> Candidates:
@@ -78,12 +79,14 @@ def _candidates(transformer: Any, train: Array, classes: Array, test: Array) -> 
             fusion = clone(transformer).set_params(order=order).fit(train)
             yield {"order": order}, fusion.transform(train), fusion.transform(test)
     else:
-        columns, scaling = train.shape[1], standardisation(train)
+        columns = train.shape[1]
+        scaling = standardisation(train)
         seen, unseen = (powers(rows, *scaling, ORDERS[-1]) for rows in (train, test))
         associations = transformer.associations(seen)
         for order in ORDERS:
             part = slice(columns * order)
             whitening = Whitening.fit(seen[:, part], mixing(associations[part, part], order))
-            white, new = whitening(seen[:, part]), whitening(unseen[:, part])
+            white_train = whitening(seen[:, part])
+            white_test = whitening(unseen[:, part])
             for count in (columns, 2 * columns, None):
-                yield {"order": order, "n_components": count}, white[:, :count], new[:, :count]
+                yield {"order": order, "n_components": count}, white_train[:, :count], white_test[:, :count]

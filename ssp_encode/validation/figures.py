@@ -28,9 +28,9 @@ def scores_against_accuracy(
             axes = figure.add_subplot(2, 2, place)
             points = []
             for number, name in enumerate(names):
-                own = np.array(encoders) == name
+                is_drawn = np.array(encoders) == name
                 style = {"linestyle": "", "markersize": 5, "alpha": 0.85, **series(number)}
-                points += axes.plot(100 * panel.scores[own], 100 * accuracies[own], **style)
+                points += axes.plot(100 * panel.scores[is_drawn], 100 * accuracies[is_drawn], **style)
             axes.set(xlabel=f"{panel.name} ×100", ylabel=accuracy_name)
             axes.text(
                 0.05, 0.92, "" if panel.rho is None else f"ρ = {panel.rho:.3f}", transform=axes.transAxes
