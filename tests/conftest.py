@@ -1,13 +1,25 @@
+import importlib
 import logging
 import os
 import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from helpers import Outcome, lacking
+from hypothesis import HealthCheck, settings
 
 import ssp_encode
 from ssp_encode.cli.application import run
+
+# Every run draws the same examples. They overwrite one another's files, so they can share a test's folder.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
@@ -42,6 +54,13 @@ def jpred4(benchmark):
 @pytest.fixture(scope="session")
 def blind(benchmark):
     return ssp_encode.load(benchmark / "jpred4/blind")
+
+
+@pytest.fixture(scope="session")
+def dcor(tmp_path_factory):
+    """The peer package. It compiles when it is imported, and can crash if two processes do so at once."""
+    with FileLock(tmp_path_factory.getbasetemp().parent / "dcor.lock"):
+        return importlib.import_module("dcor")
 
 
 @pytest.fixture(scope="session")

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from Bio.Align import substitution_matrices
 
 import ssp_encode
-from ssp_encode.dataset.target import secondary_structure
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "data"
@@ -22,6 +22,8 @@ FIXTURES = ROOT / "tests" / "fixtures"
 PROGRAM = [sys.executable, "-m", "ssp_encode"]
 ORDER = "ARNDCQEGHILKMFPSTWYV"
 ALPHABETICAL = "ACDEFGHIKLMNPQRSTVWY"
+_MATRIX = substitution_matrices.load("BLOSUM62")
+BLOSUM62 = np.array([[_MATRIX[row, column] for column in ORDER] for row in ORDER])
 FOOTER = "\n                      K         Lambda\nStandard Ungapped    0.1353     0.3170\n"
 
 
@@ -69,9 +71,14 @@ def pssm_text(
     return text + footer
 
 
+def chains_in(data, states):
+    """List the chains with their labels in three or eight states. Plain iteration always gives three."""
+    return list(data.each(target=data.target(states)))
+
+
 def contents(data):
     """Everything that a data set says of its chains, in a form that compares with ==."""
-    eight = [chain.states for chain in data.each(target=secondary_structure(8))]
+    eight = [chain.states for chain in chains_in(data, 8)]
     return [
         (c.id, c.sequence, c.states, states, c.breaks, c.split, {n: v.tolist() for n, v in c.tracks.items()})
         for c, states in zip(data, eight, strict=True)
@@ -83,8 +90,8 @@ def only(*paths, **options):
     return chain
 
 
-def random_chains(seed, count=24, longest=60, states="HEC", masked=0.1):
-    """Write chains with masks and breaks as JSON lines, and load them."""
+def random_chains(seed, count=24, longest=60, states="HEC", masked=0.1, **options):
+    """Write chains with masks and breaks as JSON lines, and load them with these options."""
     random = np.random.default_rng(seed)
     lines = []
     for number in range(count):
@@ -100,7 +107,7 @@ def random_chains(seed, count=24, longest=60, states="HEC", masked=0.1):
             "eight_states": len(states) > 3,
         }
         lines.append(json.dumps(chain) + "\n")
-    return ssp_encode.load(write(f"random{seed}.jsonl", "".join(lines)))
+    return ssp_encode.load(write(f"random{seed}.jsonl", "".join(lines)), **options)
 
 
 def start(*arguments):

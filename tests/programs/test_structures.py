@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pytest
 from Bio.PDB import MMCIFIO, PDBParser
-from helpers import EXAMPLES, FIXTURES, contents, need, only, write
+from helpers import EXAMPLES, FIXTURES, chains_in, contents, need, only, write
 
 from ssp_encode import DataError, load
-from ssp_encode.dataset.target import secondary_structure
 
 CAPSID = gzip.decompress((FIXTURES / "1A8O.pdb.gz").read_bytes()).decode()
 SEQUENCE = "MDIRQGPKEPFRDYVDRFYKTLRAEQASQEVKNWMTETLLVQNANPDCKTILKALGPGATLEEMMTACQG"
@@ -38,7 +37,7 @@ def test_equals_mkdssp_run_by_hand(name):
     write(name, gzip.decompress((FIXTURES / f"{name}.gz").read_bytes()))
     subprocess.run(["mkdssp", "--output-format=dssp", name, "out.dssp"], check=True, capture_output=True)
     rows = Path("out.dssp").read_text().split("  #  RESIDUE")[1].splitlines()[1:]
-    (chain,) = load(FIXTURES / f"{name}.gz").each(target=secondary_structure(8))
+    (chain,) = chains_in(load(FIXTURES / f"{name}.gz"), 8)
     assert chain.id == f"{name[:4]}:{rows[0][11]}"
     assert chain.states == "".join(row[16] for row in rows).replace(" ", "C").replace("P", "C")
 

@@ -1,12 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import fasta, random_chains, write
+from helpers import chains_in, fasta, random_chains, write
 from samples import SAMPLES, SEQUENCE, THREE
 from sklearn import metrics
 
 from ssp_encode import DataError, load, score
-from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.evaluation import sov
 
 OBSERVED = "CHHHHHHHHHHC"
@@ -48,7 +47,7 @@ def guesses(data, states, seed, errors=0.3):
         chain.id: "".join(
             s if s != "?" and random.random() > errors else random.choice(list(states)) for s in chain.states
         )
-        for chain in data.each(target=secondary_structure(len(states)))
+        for chain in chains_in(data, len(states))
     }
 
 
@@ -58,7 +57,7 @@ def test_measures_equal_scikit_learn(states):
     predicted = guesses(data, states, 1)
     pairs = [
         pair
-        for c in data.each(target=secondary_structure(len(states)))
+        for c in chains_in(data, len(states))
         for pair in zip(c.states, predicted[c.id], strict=True)
         if pair[0] != "?"
     ]

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import EXAMPLES, ORDER, contents, fasta, need, only, start, wait_until, write
+from helpers import BLOSUM62, EXAMPLES, ORDER, contents, fasta, need, only, start, wait_until, write
 
 from ssp_encode import load
-from ssp_encode.dataset.alphabet import blosum62
 
 LONER = "WCWHCWMCWHWCMWHCWWCX"
 
@@ -77,7 +76,7 @@ def test_awkward_ids_and_paths_and_a_chain_without_hits(cli, queries):
         "loner"
     ]
     assert data["loner"].tracks["pssm"][[0, -1]].tolist() == [
-        blosum62()[ORDER.index("W")].tolist(),
+        BLOSUM62[ORDER.index("W")].tolist(),
         [-1] * 20,
     ]
     assert sorted(load("p").ids) == sorted(names)

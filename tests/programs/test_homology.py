@@ -8,7 +8,6 @@ import pytest
 from helpers import EXAMPLES, ORDER, ROOT, fasta, need, write
 
 from ssp_encode import load, split
-from ssp_encode.loading.files import DEMO
 
 
 @pytest.fixture
@@ -60,7 +59,9 @@ def test_identity_is_a_fraction(cli):
 
 def test_the_demo_is_small_and_blastp_finds_it_non_redundant(demo):
     need("blastp", "makeblastdb")
-    assert DEMO.stat().st_size <= 4_000_000 and demo.info()["eight_state_chains"] == 1000
+    assert (ROOT / "ssp_encode/demo/demo.h5").stat().st_size <= 4_000_000 and demo.info()[
+        "eight_state_chains"
+    ] == 1000
     said = subprocess.run(
         [sys.executable, ROOT / "scripts/check_redundancy.py"], check=True, capture_output=True, text=True
     )

@@ -1,21 +1,17 @@
 import h5py
 import numpy as np
 import pytest
-from Bio.Align import substitution_matrices
-from helpers import EXAMPLES, ORDER, random_chains, start
+from helpers import BLOSUM62, EXAMPLES, ORDER, random_chains, start
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.decomposition import PCA
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 
-from ssp_encode import DataError, UsageError, load, save
+from ssp_encode import Chain, DataError, UsageError, load, save
 from ssp_encode.association import AssoRep
-from ssp_encode.dataset.chain import Chain
 from ssp_encode.encoders import WindowEncoder
 from ssp_encode.encoders.windows import Windows
 from ssp_encode.metrics.plain import plain_windows
-
-BLOSUM = np.array([[substitution_matrices.load("BLOSUM62")[a, b] for b in ORDER] for a in ORDER])
 
 
 def encoded(data, spec):
@@ -27,10 +23,10 @@ def test_definitions():
     hot = np.array([[letter == column for column in ORDER] for chain in data for letter in chain.sequence])
     scores = data.track("pssm")
     freq = data.track("freq")
-    mixed = freq @ BLOSUM
+    mixed = freq @ BLOSUM62
     expected = {
         "OneHot": hot,
-        "blosum": hot @ BLOSUM,
+        "blosum": hot @ BLOSUM62,
         "frequencies": freq,
         "slbl": (mixed - mixed.min(axis=1, keepdims=True)) / np.ptp(mixed, axis=1, keepdims=True),
         "pssm:logistic+psoh": np.hstack([1 / (1 + np.exp(-1.0 * scores)), hot]),

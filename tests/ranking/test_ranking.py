@@ -12,10 +12,8 @@ from samples import SEQUENCE, THREE
 from ssp_encode import load, rank, save
 from ssp_encode.compute.workers import Threads
 from ssp_encode.dataset.folds import assign_folds, units
-from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.loading.tracks import add_track
 from ssp_encode.metrics.linear import explained
 from ssp_encode.metrics.score import Score
 from ssp_encode.ranking.exact import ExactScorer
@@ -76,15 +74,13 @@ def test_eight_states(cli):
 
 @pytest.mark.parametrize("spec", ["pssm", "far"])
 def test_second_pass_sums_to_the_first(spec):
-    data = add_track(
-        random_chains(2, 60, masked=0.05), "far", lambda chain: chain.tracks["pssm"][:, :3] + 1e6
-    )
-    data = data.select(data.counts(secondary_structure(3)).any(axis=1))
+    data = random_chains(2, 60, masked=0.05, tracks={"far": lambda chain: chain.tracks["pssm"][:, :3] + 1e6})
+    data = data.subset(ids=[chain.id for chain in data if chain.states.strip("?")])
     study = Study.of(data, data.target(), 0)
     (scored,) = ExactScorer(alpha=1.0)(study, {Encoder.parse(spec): [1, 5]}, {}, Threads(1)).values()
     residuals = chunk_residuals(study, scored.fits, len(data)).sum(axis=0)
     np.testing.assert_allclose(
-        explained(residuals, data.counts(secondary_structure(3)).sum(axis=0)),
+        explained(residuals, data.counts(study.target).sum(axis=0)),
         scored.scores["heldout"],
         atol=1e-7,
     )

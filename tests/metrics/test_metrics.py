@@ -1,6 +1,5 @@
 """The fast engine against its plain twin, and the twin against textbook answers."""
 
-import dcor
 import numpy as np
 import pytest
 from helpers import random_chains
@@ -12,7 +11,6 @@ from sklearn.linear_model import LinearRegression
 from ssp_encode import rank
 from ssp_encode.dataset.selection import for_learning
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.loading.tracks import add_track
 from ssp_encode.metrics import correlation_ratio, score_table
 from ssp_encode.metrics.maxsum import dcor_mss
 from ssp_encode.metrics.plain import plain_scores, plain_windows
@@ -52,7 +50,7 @@ def test_eight_states_of_which_one_is_absent():
 
 def test_across_batches_and_with_a_window_beyond_most_chains(monkeypatch):
     monkeypatch.setattr("ssp_encode.dataset.dataset._BATCH_RESIDUES", 300)
-    data = add_track(random_chains(1, 150), "two", lambda chain: chain.tracks["pssm"][:, :2])
+    data = random_chains(1, 150, tracks={"two": lambda chain: chain.tracks["pssm"][:, :2]})
     assert_equals_twin(data, ["two"], [1, 9, 41])
 
 
@@ -66,7 +64,7 @@ def test_constant_and_repeated_columns_and_a_large_offset(seed, offset, toleranc
         return np.column_stack([a + offset, b - 2 * offset, 0 * a, 0 * a + 3, c, c, 1e-6 * (c + a**2)])
 
     assert_equals_twin(
-        add_track(random_chains(seed, 100), "awkward", awkward), ["awkward"], [1, 3, 5], tolerance=tolerance
+        random_chains(seed, 100, tracks={"awkward": awkward}), ["awkward"], [1, 3, 5], tolerance=tolerance
     )
 
 
@@ -85,7 +83,7 @@ def test_correlation_ratio_follows_the_f_statistic():
     assert_allclose(SelectKBest(correlation_ratio, k=3).fit(x, y).scores_, 2 * f / (2 * f + len(y) - 3))
 
 
-def test_dcor_mss_against_the_dcor_package():
+def test_dcor_mss_against_the_dcor_package(dcor):
     x, y = load_iris(return_X_y=True)
     relevance = [dcor.u_distance_correlation_sqr(column, np.eye(3)[y]) for column in x.T]
     pairs = [max(dcor.u_distance_correlation_sqr(a, b), 0) ** 0.5 for i, a in enumerate(x.T) for b in x.T[:i]]

@@ -1,7 +1,6 @@
 import math
 import tracemalloc
 
-import dcor
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -37,7 +36,7 @@ def awkward(seed, rows, few_values):
 @pytest.mark.parametrize("corrected", [False, True])
 @pytest.mark.parametrize("rows", [5, 33, 200])
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_each_kernel_equals_the_twin_and_the_dcor_package(kernel, rows, corrected):
+def test_each_kernel_equals_the_twin_and_the_dcor_package(dcor, kernel, rows, corrected):
     table = awkward(rows, rows, kernel == "counts")
     peer = dcor.u_distance_correlation_sqr if corrected else dcor.distance_correlation_sqr
     expected = [[peer(a, b, method="naive") for a in table.T] for b in table.T]
@@ -105,7 +104,7 @@ def test_check_estimator(transformer):
     assert "passed" in {result["status"] for result in check_estimator(transformer)}
 
 
-def test_assorep_step_by_step():
+def test_assorep_step_by_step(dcor):
     x = load_wine().data[:, :4]
     powers = np.hstack([scale(x) ** k for k in (1, 2, 3)])
     weights = np.repeat([1 / math.factorial(k) for k in (1, 2, 3)], 4)

@@ -2,15 +2,14 @@
 
 import numpy as np
 import pytest
-from helpers import ALPHABETICAL, ORDER, fasta, only, write
+from helpers import ALPHABETICAL, ORDER, chains_in, fasta, only, write
 from samples import EIGHT, SAMPLES, SEQUENCE, THREE, cif_text, dssp_text
 
 from ssp_encode import DataError, load
-from ssp_encode.dataset.target import secondary_structure
 
 
 def eight_states(path):
-    return [chain.states for chain in load(path).each(target=secondary_structure(8))]
+    return [chain.states for chain in chains_in(load(path), 8)]
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,10 @@
 
 import numpy as np
 import pytest
-from helpers import ALPHABETICAL, EXAMPLES, ORDER, fasta, only, pssm_text, write
+from helpers import ALPHABETICAL, BLOSUM62, EXAMPLES, ORDER, fasta, only, pssm_text, write
 from samples import SAMPLES, SEQUENCE, hhm_text, mtx_text
 
 from ssp_encode import DataError, load
-from ssp_encode.dataset.alphabet import blosum62
 from ssp_encode.encoders import WindowEncoder
 
 
@@ -130,4 +129,4 @@ def test_sequence_weights_of_henikoff_and_henikoff():
 
 def test_a_lone_sequence_gets_about_its_blosum_rows():
     derived = only(write("a.a3m", fasta({"a": ORDER}))).tracks["pssm"]
-    assert np.abs(derived - blosum62()).max() < 0.6
+    assert np.abs(derived - BLOSUM62).max() < 0.6
