@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 
 class SspEncodeError(ValueError):
-    """The base of every error that the package raises on purpose. Its message is meant for the user."""
+    """A ``ValueError``, and the base of every error below. Its message is meant for the user."""
 
 
 class UsageError(SspEncodeError):
@@ -21,7 +21,7 @@ class ProgramError(SspEncodeError):
 
 
 class ParseError(DataError):
-    """A file is damaged at a known place.
+    """A `DataError` for a file that is damaged at a known place.
 
     Attributes
     ----------

@@ -20,9 +20,9 @@ class Chain:
         Upper-case residues; None if only labels were given.
     states : str or None
         H, E, C, or ``?`` where a residue is unlabelled or masked; None without labels.
-    tracks : mapping of str to numpy.ndarray
-        Matrices with a row per residue, as they were read: ``pssm`` holds log-odds, and each row of ``freq``
-        is proportional to the frequencies.
+    tracks : mapping
+        Matrices by name, with a row per residue, as they were read: ``pssm`` holds log-odds, and each row of
+        ``freq`` is proportional to the frequencies.
     breaks : tuple of int
         The residues, counted from 0, before which the chain is broken.
     split : str or None

@@ -32,7 +32,7 @@ def _freq(batch: Dataset) -> Array:
 
 
 def _slbl(batch: Dataset) -> Array:
-    """A reconstruction: frequencies × BLOSUM62, each row scaled to run from 0 to 1."""
+    """Frequencies × BLOSUM62, each row scaled to run from 0 to 1. docs/encoders.md says why."""
     scores = blosum62().T @ _freq(batch).T  # residues run along the last axis, where NumPy reduces fastest
     scores -= scores.min(axis=0)
     span = scores.max(axis=0)
