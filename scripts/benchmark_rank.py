@@ -18,7 +18,7 @@ from ssp_encode.ranking.study import Study
 
 
 def materialised(study: Study, spec: str, window: int) -> float:
-    """Score one setting the usual way, with no waste: build the windows, then one Gram product a fold.
+    """Score one setting the usual way, with no waste: build the windows, then one Gram product per fold.
 
     It returns the held-out score alone; the other metrics would cost little more.
     """
