@@ -30,7 +30,7 @@ def detect(source: Source) -> bool:
     entries = source.entries
     if not entries.text:
         return False
-    if b"-" in entries.text or b"." in entries.text or _ENDINGS.intersection(source.path.suffixes[-2:]):
+    if b"-" in entries.text or b"." in entries.text or source.has_ending(_ENDINGS):
         return True
     query = entries.letters[0]
     if not query.isupper() or all(len(row) <= len(query) for row in entries.letters):

@@ -47,7 +47,8 @@ class Entries:
     @cached_property
     def letters(self) -> list[bytes]:
         """Each body without white space."""
-        if any(b" " in body or b"\t" in body for body in self.bodies):
+        together = b"".join(self.bodies)
+        if b" " in together or b"\t" in together:
             return [body.translate(None, b" \t\n") for body in self.bodies]
         return [body.replace(b"\n", b"") for body in self.bodies]
 
@@ -55,3 +56,6 @@ class Entries:
     def text(self) -> bytes:
         """All letters, in upper case."""
         return b"".join(self.letters).upper()
+
+
+NO_ENTRIES = Entries([], [], [])

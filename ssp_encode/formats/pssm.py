@@ -129,10 +129,13 @@ def _fixed_width(data: bytes, header: re.Match[bytes]) -> _Rows | None:
 
     # Each field is read as four bytes. A score of three takes a blank for the byte before it.
     fields = np.empty((rows, 40), "<u4")
-    scores = np.ndarray((rows, 20), "<u4", body, _ROW_PREFIX + score_width - 4, (stride, score_width))
-    fields[:, :20] = scores if score_width == 4 else scores & 0xFFFFFF00 | ord(" ")
+    fields[:, :20] = np.ndarray((rows, 20), "<u4", body, _ROW_PREFIX + score_width - 4, (stride, score_width))
+    if score_width == 3:
+        fields.view(np.uint8)[:, :80:4] = ord(" ")
     fields[:, 20:] = np.ndarray((rows, 20), "<u4", body, percentages_start, (stride, 4))
-    slots = (fields * _HASH >> _SHIFT).astype(np.intp)
+    hashes = fields * _HASH
+    hashes >>= _SHIFT
+    slots = hashes.astype(np.intp)
     values = table.values.take(slots)
     if table.fields.take(slots).tobytes() != fields.tobytes() or values[:, 20:].view(np.uint8).max() > 100:
         return None

@@ -12,7 +12,7 @@ _RESOLVED = bytes.maketrans(b"-X", b"10")
 
 
 def detect(source: Source) -> bool:
-    return any(header.rstrip().endswith((":sequence", ":secstr")) for header in source.entries.headers[:1])
+    return source.entries.headers[0].rstrip().endswith((":sequence", ":secstr"))
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:

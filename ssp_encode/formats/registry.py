@@ -28,7 +28,6 @@ from ssp_encode.formats import (
     stockholm,
     three_line,
 )
-from ssp_encode.formats.entries import starts_like_fasta
 from ssp_encode.formats.letters import LABEL_LETTERS, stray
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import NOT_TEXT, Source
@@ -80,11 +79,12 @@ _DATA_ENDINGS = {
 
 def recognise(source: Source, options: ReadOptions) -> Format | None:
     """Find a file's format by its content. A role applies to FASTA-like files, which alone can mislead."""
-    if not starts_like_fasta(source.head):
-        return next((known for known in _OTHERS if known.detect(source)), None)
-    if options.role:
+    if source.entries.headers and options.role:
         return ROLES[options.role]
-    return next(known for known in _FASTA_LIKE if known.detect(source))
+    for file_format in _FASTA_LIKE if source.entries.headers else _OTHERS:
+        if file_format.detect(source):
+            return file_format
+    return None
 
 
 def unrecognised(source: Source) -> SspEncodeError:
@@ -95,7 +95,7 @@ def unrecognised(source: Source) -> SspEncodeError:
         if is_binary or source.head.strip()
         else "the file is empty"
     )
-    if not _DATA_ENDINGS.intersection(source.path.suffixes[-2:]):
+    if not source.has_ending(_DATA_ENDINGS):
         return NotDataError(source.path, None, cause)
     return source.error(1, NOT_TEXT if is_binary else f"{cause}; it may be truncated or damaged")
 

@@ -3,7 +3,7 @@
 import io
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from xopen import xopen
 
 from ssp_encode import limits
 from ssp_encode.errors import ParseError, SspEncodeError
-from ssp_encode.formats.entries import Entries, starts_like_fasta
+from ssp_encode.formats.entries import NO_ENTRIES, Entries, starts_like_fasta
 
 _HEAD_BYTES = 1 << 18
 _BUFFER_BYTES = 1 << 15  # most PSSMs then take one read, and naming a size spares a system call
@@ -63,6 +63,10 @@ class Source:
     @property
     def is_text(self) -> bool:
         return self._charset is not None
+
+    def has_ending(self, endings: Collection[str]) -> bool:
+        """Tell whether the name ends in one of these, perhaps before a further one such as .gz."""
+        return any(f".{ending}" in endings for ending in self.path.name.split(".")[1:][-2:])
 
     def error(self, line: int | None, cause: str) -> ParseError:
         """Make an error about this file."""
@@ -124,7 +128,7 @@ class Source:
     @cached_property
     def entries(self) -> Entries:
         """The records, if the file is FASTA-like; otherwise none."""
-        return Entries.parse(self.data if starts_like_fasta(self.head) else b"")
+        return Entries.parse(self.data) if starts_like_fasta(self.head) else NO_ENTRIES
 
     def numbered(self) -> Iterator[tuple[int, str]]:
         """Yield the lines that are not blank, with their numbers."""

@@ -14,6 +14,8 @@ _RECORDS_EXAMINED = 200
 def detect(source: Source) -> bool:
     """Look for residues above labels, in most of the records that have two lines."""
     pairs = list(filter(None, map(_two_lines, source.entries.bodies[:_RECORDS_EXAMINED])))
+    if not pairs:
+        return False
     sequences = [residues for residues, labels in pairs if _fit_together(residues, labels)]
     return 2 * len(sequences) > len(pairs) and not are_labels(b"".join(sequences))
 
