@@ -234,7 +234,8 @@ def breaks(recorded, current):
     for subject, facts in recorded.items():
         now = current.get(subject, {})
         for fact, value in facts.items():
-            if now.get(fact) != value:
+            has_become_optional = value == "required" and fact in now
+            if now.get(fact) != value and not has_become_optional:
                 found.append(f"{subject}: {fact} was {value!r}, and is {now.get(fact, 'gone')!r}")
         found += [f"{subject}: {fact} is required" for fact in now.keys() - facts if now[fact] == "required"]
     return found

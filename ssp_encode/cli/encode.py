@@ -12,7 +12,7 @@ from ssp_encode.cli.data_options import Reading, reading_options
 @click.command("encode")
 @options.data
 @click.option("--encoder", required=True, metavar="SPEC", help="An encoder, such as pssm:logistic+psoh.")
-@click.option("--window", required=True, type=int, metavar="W", help="An odd window.")
+@click.option("--window", type=int, metavar="W", help="An odd window, for the parts that have no @W.")
 @click.option("--all-residues", is_flag=True, help="Also write unlabelled and masked residues, with y = -1.")
 @options.states
 @options.seed
@@ -22,7 +22,7 @@ def command(
     data: tuple[str, ...],
     reading: Reading,
     encoder: str,
-    window: int,
+    window: int | None,
     states: int,
     output: Path,
     **settings: Any,

@@ -13,7 +13,9 @@ from ssp_encode.cli.data_options import Reading, reading_options
 @click.command("train")
 @options.data
 @click.option("--encoder", metavar="SPEC", help="An encoder, such as pssm:logistic+psoh; cnn has a default.")
-@click.option("--window", type=int, metavar="W", help="An odd window; cnn needs none.")
+@click.option(
+    "--window", type=int, metavar="W", help="An odd window, for the parts that have no @W. cnn needs none."
+)
 @click.option("--model", type=click.Choice(MODELS), default="mlp", help="The predictor.")
 @options.states
 @options.epochs

@@ -1,6 +1,6 @@
 """The one loop that encodes a data set: batch by batch, as windows with their labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from ssp_encode._util.types import Array
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import NO_CLASS, Target
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.windows import Windows
+from ssp_encode.encoders.windows import Band, Windows
 from ssp_encode.errors import DataError
 
 
@@ -47,7 +47,7 @@ class EncodedBatch:
 
 
 def encoded(
-    data: Dataset, encoder: Encoder, window: int, target: Target, dtype: DTypeLike = np.float32
+    data: Dataset, encoder: Encoder, bands: Sequence[Band], target: Target, dtype: DTypeLike = np.float32
 ) -> Iterator[EncodedBatch]:
     """Yield the chains in order. A batch's size follows the encoder's width, as windows are only views."""
     for places in data.batch_slices(encoder.width(data)):
@@ -55,7 +55,7 @@ def encoded(
         features = encoder(chains)
         try:
             with np.errstate(over="raise"):
-                windows = Windows.of(features, chains.segments(), window, dtype)
+                windows = Windows.of(features, chains.segments(), bands, dtype)
         except FloatingPointError:
             chain = chains.chain_of_rows()[np.abs(features).max(axis=1).argmax()]
             raise DataError(

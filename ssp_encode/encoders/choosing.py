@@ -76,9 +76,9 @@ def _expanded(spec: str, data: Dataset) -> Iterator[str]:
     """Yield a SPEC for each way to fill in the patterns among its parts' names."""
     choices = []
     for part in spec.lower().split("+"):
-        source, colon, stages = part.strip().partition(":")
+        source, *rest = re.split(r"([:@])", part.strip(), maxsplit=1)
         names = _matching(source, data) if re.search(r"[*?\[]", source) else [source]
-        choices.append([f"{name}{colon}{stages}" for name in names])
+        choices.append(["".join([name, *rest]) for name in names])
     return map("+".join, product(*choices))
 
 

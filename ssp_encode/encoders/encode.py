@@ -9,8 +9,7 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import check_target, encodable, for_stages, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.batches import encoded
-from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.windows import check_windows
+from ssp_encode.encoders.encoder import single_setting
 from ssp_encode.store.writer import create_array, create_file
 
 _VALUES_AT_ONCE = 1 << 22
@@ -20,7 +19,7 @@ _ROW_ARRAYS = {"y": np.int8, "chain": np.int64, "position": np.int32}
 def write_windows(
     data: Dataset,
     spec: str,
-    window: int,
+    window: int | None,
     target: Target,
     path: PathLike,
     *,
@@ -32,15 +31,15 @@ def write_windows(
 
     The rows are the labelled residues. With ``all_residues``, or in data without labels, they are all.
     """
-    check_windows([window])
+    encoder, window = single_setting(spec, window)
     check_target(data, target)
-    encoder = Encoder.parse(spec).check(data)
+    encoder.check(data)
     all_residues = all_residues or not data.chains.states.any()
     data = encodable(data, encoder.tracks)
     if not all_residues:
         data = without(data, ~data.has_labels(target), "without labels")
     samples = data.residues if all_residues else int(data.counts(target).sum())
-    features = window * encoder.width(data)
+    features = encoder.features(data, window)
     with (
         replacing(path, force=force) as partial,
         create_file(partial) as file,
@@ -57,7 +56,7 @@ def write_windows(
         }
         arrays["X"] = create_array(file, "X", (samples, features), np.dtype(np.float32))
         written = 0
-        for batch in encoded(data, encoder, window, target):
+        for batch in encoded(data, encoder, encoder.bands(data, window), target):
             rows = np.arange(batch.chains.residues) if all_residues else batch.scored
             for some_rows in np.array_split(rows, 1 + len(rows) * features // _VALUES_AT_ONCE):
                 place = slice(written, written + len(some_rows))

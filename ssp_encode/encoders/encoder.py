@@ -1,33 +1,68 @@
-"""An encoder SPEC, ``NAME[:STAGE...]`` joined by ``+``, and the function that it stands for."""
+"""An encoder SPEC, ``NAME[:STAGE...][@W]`` joined by ``+``, and the function that it stands for."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Protocol
 
 import numpy as np
 
+from ssp_encode._util.messages import note
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import how_to_add_profiles
 from ssp_encode.encoders.builtin import ALIASES, BUILTINS
+from ssp_encode.encoders.setting import Setting
 from ssp_encode.encoders.stages import Stage, parse_stage
+from ssp_encode.encoders.windows import Band, check_windows
 from ssp_encode.errors import DataError, UsageError
 
 _SAMPLE_RESIDUES = 100_000
 _SAMPLE_VALUES = 1 << 24
 
 
+class _HasWidth(Protocol):
+    @property
+    def width(self) -> int: ...
+
+
+class HasTracks(Protocol):
+    """What tells the widths of tracks: a data set, or a model's record."""
+
+    @property
+    def tracks(self) -> Mapping[str, _HasWidth]: ...
+
+
 @dataclass(frozen=True)
 class Part:
-    """A built-in encoder or a track, and its stages."""
+    """A built-in encoder or a track, its stages, and perhaps a window of its own."""
 
     source: str
-    stages: tuple[Stage, ...]
+    stages: tuple[Stage, ...] = ()
+    window: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Part":
+        steps, at_sign, window = (piece.strip() for piece in text.partition("@"))
+        source, *stages = (word.strip() for word in steps.split(":"))
+        if at_sign and not re.fullmatch(r"[0-9]{1,9}", window):
+            raise UsageError(
+                f"in {text.strip()!r}, @ must come last, with a window; write it like pssm:logistic@15"
+            )
+        own_window = check_windows([int(window)])[0] if at_sign else None
+        return cls(ALIASES.get(source, source), tuple(map(parse_stage, stages)), own_window)
 
     @property
     def name(self) -> str:
-        return ":".join([self.source, *map(str, self.stages)])
+        steps = ":".join([self.source, *map(str, self.stages)])
+        return steps if self.window is None else f"{steps}@{self.window}"
+
+    def at(self, window: int | None) -> "Part":
+        """Give the part this window, or take its own away."""
+        return replace(self, window=window)
 
     @property
     def track(self) -> str | None:
@@ -38,11 +73,11 @@ class Part:
     def learns(self) -> bool:
         return any(stage.learns for stage in self.stages)
 
-    def source_width(self, data: Dataset) -> int:
+    def source_width(self, data: HasTracks) -> int:
         """Return the number of values per residue before the stages."""
         return len(AMINO_ACIDS) if self.source in BUILTINS else data.tracks[self.source].width
 
-    def width(self, data: Dataset) -> int:
+    def width(self, data: HasTracks) -> int:
         """Return the number of values per residue after the stages."""
         width = self.source_width(data)
         for stage in self.stages:
@@ -53,7 +88,7 @@ class Part:
         """Name the values by their amino acids where they still have one each, and otherwise by number."""
         by_amino_acid = self.source in BUILTINS and not self.learns
         columns = AMINO_ACIDS if by_amino_acid else range(self.width(data))
-        return [f"{self.name}_{column}" for column in columns]
+        return [f"{self.at(None).name}_{column}" for column in columns]
 
     def fit(self, data: Dataset, seed: int) -> "Part":
         """Fit the stages, each on what those before it make of a sample of the chains."""
@@ -89,7 +124,10 @@ class Part:
 
 @dataclass(frozen=True)
 class Encoder:
-    """Maps a batch of chains to a matrix with a row per residue. It knows nothing of windows."""
+    """Maps a batch of chains to a matrix with a row per residue.
+
+    The map knows nothing of windows. Where a method takes a ``window``, that is for the parts without one.
+    """
 
     parts: tuple[Part, ...]
 
@@ -97,16 +135,13 @@ class Encoder:
     def parse(cls, spec: str) -> "Encoder":
         """Read a SPEC.
 
-        >>> Encoder.parse("PSSM:logistic + onehot").name
-        'pssm:logistic+psoh'
+        >>> Encoder.parse("PSSM:logistic@15 + onehot").name
+        'pssm:logistic@15+psoh'
         """
-        parts = []
-        for text in spec.lower().split("+"):
-            source, *stages = (word.strip() for word in text.split(":"))
-            if not source:
-                raise UsageError(f"the encoder {spec!r} lacks a name; write it like pssm:logistic+psoh")
-            parts.append(Part(ALIASES.get(source, source), tuple(map(parse_stage, stages))))
-        return cls(tuple(parts))
+        parts = tuple(map(Part.parse, spec.lower().split("+")))
+        if not all(part.source for part in parts):
+            raise UsageError(f"the encoder {spec!r} lacks a name; write it like pssm:logistic+psoh")
+        return cls(parts)
 
     @property
     def name(self) -> str:
@@ -129,9 +164,57 @@ class Encoder:
         self.width(data)  # each stage checks what it is given
         return self
 
-    def width(self, data: Dataset) -> int:
+    def width(self, data: HasTracks) -> int:
         """Return the number of values per residue."""
         return sum(part.width(data) for part in self.parts)
+
+    @property
+    def fixed_window(self) -> int | None:
+        """The widest window, if every part has one of its own; None if a window must be given."""
+        windows = [part.window or 0 for part in self.parts]
+        return max(windows) if all(windows) else None
+
+    def at(self, window: int) -> "Encoder":
+        """Give every part a window of its own."""
+        return Encoder(tuple(part.at(part.window or window) for part in self.parts))
+
+    def without_windows(self) -> "Encoder":
+        return Encoder(tuple(part.at(None) for part in self.parts))
+
+    def setting(self, window: int) -> Setting:
+        """Name the setting by its SPEC and its widest window, a pair from which it can be built again.
+
+        >>> mixed = Encoder.parse("pssm@15+psoh")
+        >>> tuple(mixed.setting(21)), tuple(mixed.setting(5))
+        (('pssm@15+psoh', 21), ('pssm@15+psoh@5', 15))
+        """
+        fixed = self.at(window)
+        widest = fixed.fixed_window or window
+        return Setting(self.name if widest == window else fixed.name, widest)
+
+    def bands(self, data: HasTracks, window: int) -> list[Band]:
+        """Cut the columns wherever the window changes."""
+        bands = []
+        start = 0
+        for own_window, parts in groupby(self.parts, lambda part: part.window or window):
+            stop = start + sum(part.width(data) for part in parts)
+            bands.append(Band(slice(start, stop), own_window))
+            start = stop
+        return bands
+
+    def features(self, data: HasTracks, window: int) -> int:
+        """Return the number of values in one residue's window."""
+        return sum(band.features for band in self.bands(data, window))
+
+    def feature_names(self, data: Dataset, window: int) -> list[str]:
+        """Name the values of a window like ``pssm_A@-8``: the part, its column, and the offset."""
+        columns = [name for part in self.parts for name in part.column_names(data)]
+        return [
+            f"{column}@{offset:+d}"
+            for band in self.bands(data, window)
+            for offset in range(-(band.window // 2), band.window // 2 + 1)
+            for column in columns[band.columns]
+        ]
 
     def fit(self, data: Dataset, seed: int) -> "Encoder":
         """Fit the stages that learn, on a sample of these chains."""
@@ -160,6 +243,22 @@ class Encoder:
             ]
             parts.append(replace(part, stages=tuple(stages)))
         return Encoder(tuple(parts))
+
+
+def single_setting(spec: str, window: int | None) -> tuple[Encoder, int]:
+    """Read the SPEC and the window of a command that takes one setting, as `Encoder.setting` names them."""
+    encoder = Encoder.parse(spec)
+    if window is not None:
+        (window,) = check_windows([window])
+    if encoder.fixed_window is not None:
+        if window not in (None, encoder.fixed_window):
+            note(f"every part of {encoder.name} has a window of its own, so window {window} is not used")
+        return encoder, encoder.fixed_window
+    if window is None:
+        example = encoder.at(13).name
+        raise UsageError(f"{encoder.name} needs a window: give --window, or write it like {example}")
+    setting = encoder.setting(window)
+    return Encoder.parse(setting.encoder), setting.window
 
 
 def under_prefix(arrays: Mapping[str, Array], prefix: str) -> dict[str, Array]:

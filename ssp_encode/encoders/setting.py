@@ -6,7 +6,7 @@ from ssp_encode._util.types import Json
 
 
 class Setting(NamedTuple):
-    """An encoder SPEC and a window."""
+    """An encoder SPEC, and the widest window of its parts."""
 
     encoder: str
     window: int
@@ -15,4 +15,5 @@ class Setting(NamedTuple):
         return self._asdict()
 
     def __str__(self) -> str:
-        return f"{self.encoder} at window {self.window}"
+        every_part_has_one = all("@" in part for part in self.encoder.split("+"))
+        return self.encoder if every_part_has_one else f"{self.encoder} at window {self.window}"

@@ -29,9 +29,9 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     encoder
-        A SPEC, such as ``"pssm:logistic+psoh"``.
+        A SPEC, such as ``"pssm:logistic+psoh"`` or ``"pssm@15+psoh@3"``.
     window
-        An odd number of residues, centred on the row's own.
+        An odd number of residues, centred on the row's own, for the parts that have no window of their own.
     labelled_only
         Give rows only for the residues that have a state. The others remain as context.
 
@@ -72,7 +72,7 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         encoder = Encoder.parse(self.encoder)
         data = _checked(X, encoder)
         self.encoder_ = encoder.fit(for_stages(data), seed=0)
-        self._columns = [name for part in encoder.parts for name in part.column_names(data)]
+        self._feature_names = encoder.feature_names(data, self.window)
         return self
 
     def transform(self, X: Chains) -> Array:
@@ -86,7 +86,7 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Returns
         -------
         numpy.ndarray
-            float32 features, (residues, window × width), position by position.
+            float32 features, one row per residue, in the order of `get_feature_names_out`.
 
         Raises
         ------
@@ -95,7 +95,7 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         data = _checked(X, self.encoder_)
-        batches = encoded(data, self.encoder_, self.window, data.target())
+        batches = encoded(data, self.encoder_, self.encoder_.bands(data, self.window), data.target())
         return np.concatenate(
             [batch.windows[batch.scored if self.labelled_only else slice(None)] for batch in batches]
         )
@@ -132,10 +132,7 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             Names such as ``pssm_A@-8``: the encoder, its column, and the offset in the window.
         """
         check_is_fitted(self)
-        offsets = range(-(self.window // 2), self.window // 2 + 1)
-        return np.array(
-            [f"{column}@{offset:+d}" for offset in offsets for column in self._columns], dtype=object
-        )
+        return np.array(self._feature_names, dtype=object)
 
 
 def _checked(chains: Chains, encoder: Encoder) -> Dataset:

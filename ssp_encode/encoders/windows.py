@@ -1,9 +1,10 @@
 """Windows: odd, centred, position-major, padded with zeros, and never across a chain's end or a break."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from numbers import Integral
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -31,41 +32,76 @@ def check_windows(windows: Iterable[int]) -> list[int]:
     return sorted({int(window) for window in windows})
 
 
-@dataclass(frozen=True)
-class Windows:
-    """Features laid out so that any residue's window is one stretch of memory."""
+class Band(NamedTuple):
+    """Neighbouring columns of an encoder that share a window."""
 
-    padded: Array
-    starts: Array  # the first padded row of each residue's window
+    columns: slice
     window: int
 
+    @property
+    def features(self) -> int:
+        return int(self.window * (self.columns.stop - self.columns.start))
+
+
+def overlapping_rows(values: Array, window: int) -> Array:
+    """View a contiguous matrix so that row i is the window that starts at row i. Nothing is copied."""
+    width = values.shape[1]
+    return np.lib.stride_tricks.sliding_window_view(values.reshape(-1), window * width)[::width]
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Features laid out with empty rows between the segments, which pad the windows."""
+
+    padded: Array
+    centres: Array  # each residue's row
+    bands: Sequence[Band]
+
     @classmethod
-    def of(cls, features: Array, segments: Array, window: int, dtype: DTypeLike) -> Self:
+    def of(cls, features: Array, segments: Array, bands: Sequence[Band], dtype: DTypeLike) -> Self:
         """Lay out (residues, width) features whose segments have these lengths."""
-        rows, length = spaced(segments, window // 2)
+        rows, length = spaced(segments, widest(bands) // 2)
         padded = np.zeros((length, features.shape[1]), dtype)
         padded[rows] = features
-        return cls(padded, rows - window // 2, window)
-
-    @property
-    def centres(self) -> Array:
-        """Each residue's own row in ``padded``."""
-        return self.starts + self.window // 2
+        return cls(padded, rows, bands)
 
     def __getitem__(self, residues: Array | slice) -> Array:
-        """Build the windows of some residues, (residues, window × width)."""
-        width = self.padded.shape[1]
-        stretches = np.lib.stride_tricks.sliding_window_view(self.padded.reshape(-1), self.window * width)
-        return np.asarray(stretches[::width][self.starts[residues]])
+        """Build the windows of some residues: band by band, and in each band position by position."""
+        blocks = [
+            overlapping_rows(values, band.window)[self.centres[residues] - band.window // 2]
+            for band, values in zip(self.bands, self._values, strict=True)
+        ]
+        return np.asarray(blocks[0]) if len(blocks) == 1 else np.hstack(blocks)
 
     def __matmul__(self, matrix: Array) -> Array:
-        """Multiply every residue's window by a matrix, without building the windows.
+        """Multiply every residue's window by a matrix, without building the windows."""
+        pieces = np.split(matrix, np.cumsum([band.features for band in self.bands])[:-1])
+        products = (
+            _every_window_times(values, band.window, piece)[self.centres - band.window // 2]
+            for band, values, piece in zip(self.bands, self._values, pieces, strict=True)
+        )
+        return np.asarray(reduce(np.add, products))
 
-        Windows that start ``window`` rows apart do not overlap, so together they are a matrix as they lie.
-        """
-        product = np.empty((len(self.padded), matrix.shape[1]))
-        for first in range(self.window):
-            count = (len(self.padded) - first) // self.window
-            rows = self.padded[first : first + count * self.window].reshape(count, len(matrix))
-            product[first :: self.window][:count] = rows @ matrix
-        return product[self.starts]
+    @cached_property
+    def _values(self) -> list[Array]:
+        """Each band's columns, in which any window is one stretch of memory."""
+        return [np.ascontiguousarray(self.padded[:, band.columns]) for band in self.bands]
+
+
+def one_band(width: int, window: int) -> list[Band]:
+    """Give all columns the same window."""
+    return [Band(slice(0, width), window)]
+
+
+def widest(bands: Iterable[Band]) -> int:
+    return max(band.window for band in bands)
+
+
+def _every_window_times(values: Array, window: int, matrix: Array) -> Array:
+    """Windows that start ``window`` rows apart do not overlap, so together they are a matrix as they lie."""
+    product = np.empty((len(values), matrix.shape[1]))
+    for first in range(window):
+        count = (len(values) - first) // window
+        rows = values[first : first + count * window].reshape(count, len(matrix))
+        product[first::window][:count] = rows @ matrix
+    return product

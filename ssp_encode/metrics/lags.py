@@ -13,7 +13,7 @@ import numpy as np
 
 from ssp_encode._util.segments import spaced
 from ssp_encode._util.types import Array
-from ssp_encode.metrics.moments import Moments, outward
+from ssp_encode.metrics.moments import Extent, Moments, outward
 from ssp_encode.metrics.series import Series, coded_series, dense_series
 
 _GATHERED_VALUES = 1 << 21
@@ -123,5 +123,5 @@ def expand(folds: Sequence[LagSums]) -> Moments:
         gram.reshape(len(folds), window * width, -1),
         np.array([fold.sums for fold in folds]),
         np.array([fold.counts for fold in folds]),
-        window,
+        (Extent(window, width),),
     )

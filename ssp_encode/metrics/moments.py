@@ -1,7 +1,8 @@
 """Second moments of features and classes: all that any metric needs."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -21,11 +22,25 @@ def outward(window: int) -> Array:
     return np.where(steps % 2, -(steps + 1) // 2, steps // 2)
 
 
+class Extent(NamedTuple):
+    """A run of features that comes from some columns at each position of one window."""
+
+    positions: int  # 1 for a plain table
+    width: int
+
+    @property
+    def features(self) -> int:
+        return self.positions * self.width
+
+
+def split_features(values: Array, extents: Sequence[Extent], axis: int) -> list[Array]:
+    """Cut an axis of features into its runs."""
+    return np.split(values, np.cumsum([extent.features for extent in extents])[:-1], axis)
+
+
 @dataclass(frozen=True)
 class Moments:
     """Sums over samples, with one entry per fold along the first axis.
-
-    Features run position by position, in `outward` order.
 
     Attributes
     ----------
@@ -34,9 +49,10 @@ class Moments:
     sums : (folds, features, classes)
         Sum of x over each class.
     counts : (folds, classes)
-    positions : int
-        The window; 1 for a plain table.
-    settled : bool
+    extents
+        The runs of features, one for each window in use. In a run they go position by position, in `outward`
+        order.
+    settled
         The moments are centred and constant features are exactly zero. Otherwise rounding errors are shared
         among the positions of a column, so they follow its largest sum.
     """
@@ -44,27 +60,40 @@ class Moments:
     gram: Array
     sums: Array
     counts: Array
-    positions: int = 1
+    extents: tuple[Extent, ...]
     settled: bool = False
 
     @classmethod
-    def of_table(cls, table: Array, classes: Array, n_classes: int, folds: Array, positions: int = 1) -> Self:
+    def of_table(cls, table: Array, classes: Array, n_classes: int, folds: Array) -> Self:
         """Take the moments of explicit rows. They are centred first, which no metric notices."""
         table = table - table[0]  # exact for a constant column, which its mean may not be
         table -= table.mean(axis=0)
         indicators = np.eye(n_classes)[classes]
         parts = [(table[folds == fold], indicators[folds == fold]) for fold in range(folds.max() + 1)]
         return cls(
-            np.array([x.T @ x for x, _ in parts]),
-            np.array([x.T @ y for x, y in parts]),
-            np.array([y.sum(axis=0) for _, y in parts]),
-            positions,
+            gram=np.array([x.T @ x for x, _ in parts]),
+            sums=np.array([x.T @ y for x, y in parts]),
+            counts=np.array([y.sum(axis=0) for _, y in parts]),
+            extents=(Extent(1, table.shape[1]),),
             settled=True,
+        )
+
+    @classmethod
+    def side_by_side(cls, runs: Sequence["Moments"], crosses: Mapping[tuple[int, int], Array]) -> "Moments":
+        """Join several runs of features, given the Gram block of each run with each later one."""
+        if len(runs) == 1:
+            return runs[0]
+        blocks = {(run, run): moments.gram for run, moments in enumerate(runs)} | dict(crosses)
+        blocks |= {(second, first): block.swapaxes(1, 2) for (first, second), block in crosses.items()}
+        gram = np.block([[blocks[row, column] for column in range(len(runs))] for row in range(len(runs))])
+        sums = np.concatenate([moments.sums for moments in runs], axis=1)
+        return cls(
+            gram, sums, runs[0].counts, tuple(extent for moments in runs for extent in moments.extents)
         )
 
     def total(self) -> "Moments":
         """Pool the folds into one."""
-        gram, sums, counts = (a.sum(axis=0, keepdims=True) for a in (self.gram, self.sums, self.counts))
+        gram, sums, counts = (part.sum(axis=0, keepdims=True) for part in (self.gram, self.sums, self.counts))
         return replace(self, gram=gram, sums=sums, counts=counts)
 
     def mean(self) -> Array:
@@ -79,9 +108,13 @@ class Moments:
 
     def noise(self) -> Array:
         """Return, per feature, the rounding error that its sum of squares may carry."""
-        raw = np.einsum("fii->i", self.gram).reshape(self.positions, -1)
-        largest = raw.ravel() if self.settled else np.tile(raw.max(axis=0), self.positions)
-        return np.asarray(_NOISE * largest)
+        raw = np.einsum("fii->i", self.gram)
+        if not self.settled:
+            runs = zip(split_features(raw, self.extents, 0), self.extents, strict=True)
+            raw = np.concatenate(
+                [np.tile(run.reshape(extent).max(axis=0), extent.positions) for run, extent in runs]
+            )
+        return np.asarray(_NOISE * raw)
 
     def centred(self) -> "Moments":
         """Move the origin to the overall mean, and make constant features exactly zero."""
@@ -96,13 +129,21 @@ class Moments:
         sums[:, ~varies] = 0
         return replace(self, gram=gram, sums=sums, settled=True)
 
-    def mapped(self, matrix: Array) -> "Moments":
-        """Return the centred moments that ``x @ matrix`` at every position would have given."""
+    def mapped(self, matrices: Sequence[Array]) -> "Moments":
+        """Return the centred moments that ``x @ matrix`` at every position would have given, run by run."""
         centred = self.centred()
-        folds = len(self.counts)
-        width = len(matrix)
-        size = self.positions * matrix.shape[1]
-        half = (centred.gram.reshape(-1, width) @ matrix).reshape(folds, self.positions, width, size)
-        sums = matrix.T @ centred.sums.reshape(folds, self.positions, width, -1)
-        gram = (matrix.T @ half).reshape(folds, size, size)
-        return replace(centred, gram=gram, sums=sums.reshape(folds, size, -1))
+        half = mapped_features(centred.gram, self.extents, matrices)
+        gram = mapped_features(half.swapaxes(1, 2), self.extents, matrices)
+        sums = mapped_features(centred.sums.swapaxes(1, 2), self.extents, matrices).swapaxes(1, 2)
+        pairs = zip(self.extents, matrices, strict=True)
+        extents = tuple(Extent(extent.positions, matrix.shape[1]) for extent, matrix in pairs)
+        return replace(centred, gram=gram, sums=sums, extents=extents)
+
+
+def mapped_features(values: Array, extents: Sequence[Extent], matrices: Sequence[Array]) -> Array:
+    """Multiply the columns at each position of the last axis by their run's matrix."""
+    runs = zip(split_features(values, extents, -1), matrices, strict=True)
+    products = [
+        (run.reshape(-1, len(matrix)) @ matrix).reshape(*values.shape[:-1], -1) for run, matrix in runs
+    ]
+    return np.concatenate(products, axis=-1)

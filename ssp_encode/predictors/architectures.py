@@ -1,6 +1,6 @@
 """The reference predictors, by name. `choices.MODELS` repeats the names, since this module loads torch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,7 +8,8 @@ import torch
 
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
-from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.encoders.encoder import Encoder, HasTracks
+from ssp_encode.encoders.windows import Band
 from ssp_encode.predictors.networks import Committee, Network, Perceptron
 from ssp_encode.predictors.record import Course
 from ssp_encode.predictors.schedules import Run, fit_cnn, fit_mlp, fit_paper_mlp
@@ -18,14 +19,14 @@ from ssp_encode.predictors.schedules import Run, fit_cnn, fit_mlp, fit_paper_mlp
 class Architecture:
     """A kind of network, and how it is trained."""
 
-    network: Callable[[int, int, int], Network]  # from the encoder's width, the window and the classes
+    network: Callable[[Sequence[Band], int], Network]  # from the inputs' layout and the number of classes
     schedule: Callable[[Run], Course]
     default_encoder: str | None = None  # of its parts, those are taken that the data can feed
     takes_window: bool = True
     needs_validation: bool = False
 
-    def build(self, width: int, window: int | None, target: Target) -> Network:
-        return self.network(width, window or 1, len(target.classes))
+    def build(self, encoder: Encoder, data: HasTracks, window: int | None, target: Target) -> Network:
+        return self.network(encoder.bands(data, window or 1), len(target.classes))
 
     def encoder_for(self, data: Dataset) -> str | None:
         """Return the default SPEC for this data, if there is one."""
@@ -41,7 +42,7 @@ ARCHITECTURES = {
         partial(Perceptron, activation=torch.sigmoid), fit_paper_mlp, needs_validation=True
     ),
     "cnn": Architecture(
-        lambda width, window, classes: Committee(width, classes),
+        Committee,
         fit_cnn,
         default_encoder="pssm+pssm:logistic+freq:sqrt+psoh",
         takes_window=False,

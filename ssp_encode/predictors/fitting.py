@@ -59,13 +59,13 @@ def fit(
 
     encoder = encoder.fit(data, recipe.seed)
     generator = torch.Generator().manual_seed(recipe.seed)
-    network = architecture.build(encoder.width(data), window, recipe.target).to(device)
-    samples = Samples.of(data, encoder, network.window, recipe.target, device)
+    network = architecture.build(encoder, data, window, recipe.target).to(device)
+    samples = Samples.of(data, encoder, network.bands, recipe.target, device)
     network.initialise(samples.inputs, generator)
     network.standardise(samples.inputs)
     validation_samples = None
     if architecture.needs_validation and validation is not None:
-        validation_samples = Samples.of(validation, encoder, network.window, recipe.target, device)
+        validation_samples = Samples.of(validation, encoder, network.bands, recipe.target, device)
         network.standardise(validation_samples.inputs)
 
     course = architecture.schedule(Run(network, samples, validation_samples, recipe.epochs, generator, alone))

@@ -48,14 +48,13 @@ def load_model(path: PathLike) -> "Model":
 
     record = saved.record
     try:
+        encoder = Encoder.parse(record.encoder).restored(saved.learnt)
         with torch.device("meta"):  # the record's sizes allocate nothing until the weights confirm them
-            network = ARCHITECTURES[record.model].build(
-                len(saved.weights["mean"]), record.window, record.target
-            )
+            network = ARCHITECTURES[record.model].build(encoder, record, record.window, record.target)
         network.load_state_dict(
             {name: torch.tensor(values) for name, values in saved.weights.items()}, assign=True
         )
-        return Model(record, Encoder.parse(record.encoder).restored(saved.learnt), network, saved.hashes)
+        return Model(record, encoder, network, saved.hashes)
     except (RuntimeError, ValueError, KeyError, TypeError) as error:
         raise DataError(
             f"{path}: the model's weights do not fit its record ({str(error).splitlines()[0]})"

@@ -125,7 +125,7 @@ class Model:
     def _probabilities(self, data: Dataset, device: str) -> Iterator[tuple[Dataset, Array]]:
         device = choose_device(device)
         network = self._network.to(device)
-        for batch in encoded(data, self._encoder, network.window, self.description.target):
+        for batch in encoded(data, self._encoder, network.bands, self.description.target):
             with torch.inference_mode():
                 inputs = Inputs.of(batch.windows, device)
                 network.standardise(inputs)

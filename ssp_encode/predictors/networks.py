@@ -1,7 +1,7 @@
 """The networks, and how each is fed. Every random draw comes from a generator of the network's own."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import NO_CLASS, Target
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.windows import Windows
+from ssp_encode.encoders.windows import Band, Windows, one_band, widest
 
 # Saved models rely on these sizes: a change needs a new version of the model file.
 HIDDEN_UNITS = 75
@@ -46,20 +46,21 @@ class Samples:
     classes: Tensor
 
     @classmethod
-    def of(cls, data: Dataset, encoder: Encoder, window: int, target: Target, device: str) -> "Samples":
+    def of(
+        cls, data: Dataset, encoder: Encoder, bands: Sequence[Band], target: Target, device: str
+    ) -> "Samples":
         """Copy each batch into its place in one array, so that the data is never held twice."""
-        segments = np.concatenate([batch.segments() for batch in data.batches()])
-        rows, length = spaced(segments, window // 2)
+        gap = widest(bands) // 2
+        rows, length = spaced(np.concatenate([batch.segments() for batch in data.batches()]), gap)
         values = np.zeros((length, encoder.width(data)), np.float32)
         classes = np.empty(len(rows), np.int64)
         start = 0
-        for batch in encoded(data, encoder, window, target):
-            first_row = rows[start] - window // 2
+        for batch in encoded(data, encoder, bands, target):
+            first_row = rows[start] - gap
             values[first_row : first_row + len(batch.windows.padded)] = batch.windows.padded
             classes[start : start + batch.chains.residues] = batch.labels
             start += batch.chains.residues
-        inputs = Inputs.of(Windows(values, rows - window // 2, window), device)
-        return cls(inputs, torch.from_numpy(classes).to(device))
+        return cls(Inputs.of(Windows(values, rows, bands), device), torch.from_numpy(classes).to(device))
 
     def labelled(self) -> tuple[Tensor, Tensor]:
         """Return the rows of the residues that have a class, and those classes."""
@@ -73,9 +74,10 @@ class Network(nn.Module):
     mean: Tensor
     scale: Tensor
 
-    def __init__(self, width: int, window: int) -> None:
+    def __init__(self, bands: Sequence[Band]) -> None:
         super().__init__()
-        self.window = window  # the most rows that one layer reads at once
+        self.bands = bands  # the rows that one layer reads at once, for each column
+        width = bands[-1].columns.stop
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("scale", torch.ones(width))
 
@@ -103,16 +105,19 @@ class Network(nn.Module):
 class Perceptron(Network):
     """One hidden layer over a window."""
 
-    def __init__(self, width: int, window: int, classes: int, activation: Callable[[Tensor], Tensor]) -> None:
-        super().__init__(width, window)
+    def __init__(self, bands: Sequence[Band], classes: int, activation: Callable[[Tensor], Tensor]) -> None:
+        super().__init__(bands)
         self._activation = activation
-        self.hidden = nn.Linear(width * window, HIDDEN_UNITS)
+        self.hidden = nn.Linear(sum(band.features for band in bands), HIDDEN_UNITS)
         self.output = nn.Linear(HIDDEN_UNITS, classes)
 
     def forward(self, values: Tensor, rows: Tensor) -> Tensor:
         """Gather the windows around these rows, and give their logits."""
-        every_window = values.view(-1).unfold(0, self.hidden.in_features, values.shape[1])
-        windows = every_window.index_select(0, rows - self.window // 2)
+        blocks = []
+        for band in self.bands:
+            every_window = values[:, band.columns].unfold(0, band.window, 1).transpose(1, 2)
+            blocks.append(every_window.index_select(0, rows - band.window // 2).flatten(1))
+        windows = blocks[0] if len(blocks) == 1 else torch.hstack(blocks)
         logits: Tensor = self.output(self._activation(self.hidden(windows)))
         return logits
 
@@ -159,8 +164,9 @@ class Convolutions(nn.Module):
 class Committee(Network):
     """Several `Convolutions`, trained apart, whose logits are averaged."""
 
-    def __init__(self, width: int, classes: int) -> None:
-        super().__init__(width, window=max(DILATIONS) * (KERNEL - 1) + 1)
+    def __init__(self, bands: Sequence[Band], classes: int) -> None:
+        width = bands[-1].columns.stop
+        super().__init__(one_band(width, window=max(DILATIONS) * (KERNEL - 1) + 1))
         self.members = nn.ModuleList(Convolutions(width, classes) for _ in range(MEMBERS))
 
     def forward(self, values: Tensor, present: Tensor) -> Tensor:

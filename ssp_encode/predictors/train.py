@@ -8,8 +8,7 @@ from ssp_encode.choices import MODELS
 from ssp_encode.compute.devices import torch_threads
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import for_learning, marked, without
-from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.windows import check_windows
+from ssp_encode.encoders.encoder import Encoder, single_setting
 from ssp_encode.errors import UsageError, check_choice, require_extra
 from ssp_encode.evaluation.tally import Measures
 from ssp_encode.predictors.record import ValidationScore
@@ -37,9 +36,9 @@ def train(
         Labelled chains. Those that are marked as validation or test are kept out of the training, and the
         accuracy on the validation chains is recorded.
     encoder
-        A SPEC, such as ``"pssm:logistic+psoh"``. Only ``"cnn"`` has a default.
+        A SPEC, such as ``"pssm:logistic+psoh"`` or ``"pssm@15+psoh@3"``. Only ``"cnn"`` has a default.
     window
-        An odd number of residues. ``"cnn"`` sees whole chains, and takes none.
+        An odd number of residues, for the parts without one of their own. ``"cnn"`` takes none.
     model
         ``"mlp"``, ``"paper-mlp"`` or ``"cnn"``.
     states
@@ -84,16 +83,17 @@ def train(
 
     target = data.target(states)
     recipe = Recipe(model, target, epochs, device, seed)
-    takes_window = recipe.architecture.takes_window
-    encoder = encoder or recipe.architecture.encoder_for(data)
-    if encoder is None or (takes_window and window is None):
+    spec = encoder or recipe.architecture.encoder_for(data)
+    if spec is None:
         raise UsageError(f"{model} needs an encoder and a window; `rank` recommends both")
-    if window is not None and takes_window:
-        check_windows([window])
-    elif window is not None:
-        note(f"{model} sees whole chains, so the window is not used")
+    if recipe.architecture.takes_window:
+        parsed, window = single_setting(spec, window)
+    else:
+        if window is not None or "@" in spec:
+            note(f"{model} sees whole chains, so the window is not used")
+        parsed = Encoder.parse(spec).without_windows()
         window = None
-    parsed = Encoder.parse(encoder).check(data)
+    parsed.check(data)
 
     data = for_learning(data, target, parsed.tracks)
     aside = marked(data, "validation")

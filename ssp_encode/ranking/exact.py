@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 
@@ -10,12 +11,15 @@ from ssp_encode._util.messages import progress
 from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Task, Workers
 from ssp_encode.dataset.alphabet import COLUMN, ONE_HOT, blosum62
-from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.target import Target
+from ssp_encode.encoders.encoder import Encoder, tracks_of
+from ssp_encode.metrics.cross import Windowed, cross_sums
 from ssp_encode.metrics.lags import LagSums, expand, lag_sums
 from ssp_encode.metrics.linear import fit_linear
 from ssp_encode.metrics.maxsum import crmss
-from ssp_encode.metrics.moments import Moments, outward
-from ssp_encode.ranking.channels import Channels
+from ssp_encode.metrics.moments import Extent, Moments, mapped_features, outward, split_features
+from ssp_encode.ranking.channels import Channels, window_groups
 from ssp_encode.ranking.study import Fits, Grid, Scored, Study
 
 _PSOH = Encoder.parse("psoh")
@@ -35,25 +39,31 @@ class ExactScorer:
         self, study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
     ) -> dict[Encoder, Scored]:
         passes = {_read_as(encoder): windows for encoder, windows in grid.items()}
-        every_channels = [Channels.of(encoder, study.data) for encoder in passes]
+        groups = {
+            encoder: [
+                Channels.of(parts, window, study.data)
+                for parts, window in window_groups(encoder, windows[-1])
+            ]
+            for encoder, windows in passes.items()
+        }
 
-        def tasks(channels: Channels) -> Iterator[Task]:
-            encoder = channels.encoder
+        def tasks(encoder: Encoder) -> Iterator[Task]:
             for chunk in study.chunks(encoder.width(study.data), encoder.tracks, workers):
-                yield partial(_chunk_sums, chunk, channels, passes[encoder][-1])
+                yield partial(_chunk_sums, chunk, groups[encoder])
 
         found = {}
         chunks = study.chunk_count(encoder.width(study.data) for encoder in passes)
         with progress("Scoring chunks", chunks) as advance:
-            totals = workers.sums(map(tasks, every_channels), advance)
-            for channels, total in zip(every_channels, totals, strict=True):
-                moments = expand([total.sums[fold] for fold in sorted(total.sums)])
-                sizes = study.sizes(channels.encoder, passes[channels.encoder])
-                linear = _least_squares(moments, channels, sizes, study.coding)
-                pooled = channels.originals(moments.total())
+            for read, total in zip(passes, workers.sums(map(tasks, passes), advance), strict=True):
+                moments = total.moments()
+                sizes = study.sizes(read, passes[read])
+                linear = _least_squares(moments, groups[read], sizes, study.coding)
+                pooled = moments.total()
+                if _is_shifted(groups[read]):
+                    pooled = pooled.mapped([group.to_originals() for group in groups[read]])
                 for encoder in grid:
-                    if _read_as(encoder) == channels.encoder:
-                        own_moments = pooled.mapped(blosum62()) if encoder == _SCMA else pooled
+                    if _read_as(encoder) == read:
+                        own_moments = pooled.mapped([blosum62()]) if encoder == _SCMA else pooled
                         scores = {**linear.scores, "crmss": crmss(own_moments, sizes, self.alpha)}
                         found[encoder] = replace(linear, scores=scores)
         return {encoder: found[encoder] for encoder in grid}
@@ -63,43 +73,88 @@ def _read_as(encoder: Encoder) -> Encoder:
     return _PSOH if encoder == _SCMA else encoder
 
 
+def _is_shifted(groups: Sequence[Channels]) -> bool:
+    return any(group.shift is not None for group in groups)
+
+
+@dataclass(frozen=True)
+class _FoldSums:
+    """The moments of some chains of one fold."""
+
+    within: Sequence[LagSums]  # for each group
+    between: Mapping[tuple[int, int], Array]  # for each two groups
+
+    def __add__(self, other: "_FoldSums") -> "_FoldSums":
+        within = [ours + theirs for ours, theirs in zip(self.within, other.within, strict=True)]
+        return _FoldSums(within, {pair: block + other.between[pair] for pair, block in self.between.items()})
+
+
 @dataclass(frozen=True)
 class _ByFold:
     """The moments of some chunks, for the folds that they have."""
 
-    sums: Mapping[int, LagSums]
+    sums: Mapping[int, _FoldSums]
 
     def __add__(self, other: "_ByFold") -> "_ByFold":
         both = {fold: sums + other.sums[fold] for fold, sums in self.sums.items() if fold in other.sums}
         return _ByFold({**self.sums, **other.sums, **both})
 
+    def moments(self) -> Moments:
+        folds = [self.sums[fold] for fold in sorted(self.sums)]
+        runs = [expand(group) for group in zip(*(fold.within for fold in folds), strict=True)]
+        crosses = {pair: np.array([fold.between[pair] for fold in folds]) for pair in folds[0].between}
+        return Moments.side_by_side(runs, crosses)
 
-def _chunk_sums(chunk: Study, channels: Channels, window: int) -> _ByFold:
-    is_one_hot = channels.encoder == _PSOH and channels.shift is None
-    table = ONE_HOT if is_one_hot else None
-    sums = {}
-    for fold, chains in chunk.folds(channels.encoder.tracks):
-        features = COLUMN.take(chains.read("sequence")) if is_one_hot else channels(chains)
-        labels = chains.labels(chunk.target)
-        sums[fold] = lag_sums(features, labels, chains.segments(), window, chunk.class_count, table)
-    return _ByFold(sums)
+
+def _chunk_sums(chunk: Study, groups: Sequence[Channels]) -> _ByFold:
+    tracks = tracks_of(group.encoder for group in groups)
+    return _ByFold({fold: _fold_sums(chains, chunk.target, groups) for fold, chains in chunk.folds(tracks)})
+
+
+def _fold_sums(chains: Dataset, target: Target, groups: Sequence[Channels]) -> _FoldSums:
+    labels = chains.labels(target)
+    segments = chains.segments()
+    classes = len(target.classes)
+    first = groups[0]
+    if len(groups) == 1 and first.encoder == _PSOH and first.shift is None:
+        residues = COLUMN.take(chains.read("sequence"))
+        return _FoldSums([lag_sums(residues, labels, segments, first.window, classes, ONE_HOT)], {})
+    values = [Windowed(group(chains), group.window) for group in groups]
+    within = [lag_sums(features, labels, segments, window, classes) for features, window in values]
+    pairs = combinations(range(len(groups)), 2)
+    return _FoldSums(within, {(a, b): cross_sums(values[a], values[b], labels, segments) for a, b in pairs})
 
 
 def _least_squares(
-    moments: Moments, channels: Channels, sizes: Sequence[int], coding: Array | None
+    moments: Moments, groups: Sequence[Channels], sizes: Sequence[int], coding: Array | None
 ) -> Scored:
     """Fit every window, and put the weights back in the order and the channels of `Windows`."""
-    basis = channels.basis()
-    widest = moments.positions
-    fit = fit_linear(moments if basis is None else moments.mapped(basis), sizes, coding)
-    folds, _, windows, classes = fit.weights.shape
-    weights = fit.weights.reshape(folds, widest, -1, windows * classes)
+    bases = [group.to_basis() for group in groups] if _is_shifted(groups) else None
+    fitted = moments if bases is None else moments.mapped(bases)
+    fit = fit_linear(fitted, sizes, coding)
+    weights = np.moveaxis(fit.weights, 1, -1)
     intercepts = fit.intercepts
-    if basis is not None:  # mapped moments are centred
-        weights = basis @ weights
-        at_mean = moments.mean() @ weights.reshape(folds, -1, windows * classes)
-        intercepts = intercepts - at_mean.reshape(intercepts.shape)
-    left_to_right = np.argsort(outward(widest))
-    weights = weights[:, left_to_right].reshape(folds, -1, windows, classes)
-    shares = fit.shares.reshape(widest, -1, windows, classes).sum(axis=1)[left_to_right]
-    return Scored(fit.scores(), shares.swapaxes(0, 1), Fits(channels, weights, intercepts, widest))
+    if bases is not None:
+        weights = mapped_features(weights, fitted.extents, [basis.T for basis in bases])
+        intercepts = intercepts - weights @ moments.mean()  # mapped moments are centred
+    weights = np.moveaxis(weights[..., _left_to_right(moments.extents)], -1, 1)
+    fits = Fits(groups, np.ascontiguousarray(weights), intercepts)
+    return Scored(fit.scores(), _by_position(fit.shares, fitted.extents), fits)
+
+
+def _left_to_right(extents: Sequence[Extent]) -> Array:
+    """Return the order of the features that puts each run's positions from left to right."""
+    features = np.arange(sum(extent.features for extent in extents))
+    runs = zip(split_features(features, extents, 0), extents, strict=True)
+    return np.concatenate(
+        [run.reshape(extent)[np.argsort(outward(extent.positions))].ravel() for run, extent in runs]
+    )
+
+
+def _by_position(shares: Array, extents: Sequence[Extent]) -> Array:
+    """Sum (features, windows, classes) over the features of each offset, as (windows, positions, classes)."""
+    half = max(extent.positions for extent in extents) // 2
+    total = np.zeros((2 * half + 1, *shares.shape[1:]))
+    for run, extent in zip(split_features(shares, extents, 0), extents, strict=True):
+        total[half + outward(extent.positions)] += run.reshape(*extent, *shares.shape[1:]).sum(axis=1)
+    return total.swapaxes(0, 1)

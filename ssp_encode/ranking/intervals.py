@@ -12,7 +12,6 @@ from ssp_encode.compute.workers import Task, Workers
 from ssp_encode.dataset.bootstrap import pooled_units, resampled_sums, unit_sums
 from ssp_encode.dataset.target import NO_CLASS
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.windows import Windows
 from ssp_encode.metrics.linear import explained
 from ssp_encode.ranking.study import Fits, Grid, Scored, Study
 
@@ -27,7 +26,7 @@ def score_intervals(
     distinct_fits = list(dict.fromkeys(known.fits for known in scored.values() if known.fits))
 
     def tasks(fits: Fits) -> Iterator[Task]:
-        for chunk in study.chunks(fits.width, fits.channels.encoder.tracks, workers):
+        for chunk in study.chunks(fits.width, fits.tracks, workers):
             yield partial(chunk_residuals, chunk, fits, len(unit_counts))
 
     replicates: dict[Fits | None, Array] = {}
@@ -44,11 +43,11 @@ def chunk_residuals(chunk: Study, fits: Fits, units: int) -> Array:
     """Sum r rᵀ over each unit's samples, (units, windows, classes, classes)."""
     windows, classes = fits.intercepts.shape[1:]
     sums = np.zeros((units, windows, classes, classes))
-    for fold, chains in chunk.folds(fits.channels.encoder.tracks):
+    for fold, chains in chunk.folds(fits.tracks):
         labels = chains.labels(chunk.target)
         weights = fits.weights[fold].reshape(-1, windows * classes)
         targets = (np.eye(classes)[:, None] - fits.intercepts[fold]).reshape(classes, -1)
-        residuals = Windows.of(fits.channels(chains), chains.segments(), fits.widest, np.float64) @ weights
+        residuals = fits.windows(chains) @ weights
         residuals -= targets[labels]
         residuals[labels == NO_CLASS] = 0
         by_window = np.ascontiguousarray(residuals.T).reshape(windows, classes, -1)

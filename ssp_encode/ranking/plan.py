@@ -7,14 +7,13 @@ from ssp_encode._util.messages import note
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.choosing import Wanted, choose_encoders
-from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.setting import Setting
+from ssp_encode.encoders.encoder import Encoder, Part
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError
 from ssp_encode.ranking.study import Grid
 
 _WINDOWS = (1, 5, 9, 13, 17, 21)
-_WIDE_WINDOWS = (1, 3, 5)
+WIDE_WINDOWS = (1, 3, 5)
 _WIDE = 100  # values per residue
 
 
@@ -28,12 +27,12 @@ def plan(data: Dataset, encoders: Wanted, windows: Iterable[int] | None) -> tupl
     grid: dict[Encoder, list[int]] = {}
     too_large = []
     for encoder in chosen:
-        for window in given or _default_windows(encoder, data):
-            features = window * encoder.width(data)
+        for window in _windows_of(encoder, data, given):
+            features = encoder.features(data, window)
             if features <= limits.FEATURES:
                 grid.setdefault(encoder, []).append(window)
             else:
-                too_large.append(f"{Setting(encoder.name, window)} ({features:,})")
+                too_large.append(f"{encoder.setting(window)} ({features:,})")
     if too_large:
         limit = (
             f"the limit of {limits.FEATURES:,} features: {some(too_large, 3)}; "
@@ -45,7 +44,13 @@ def plan(data: Dataset, encoders: Wanted, windows: Iterable[int] | None) -> tupl
     return data, grid
 
 
-def _default_windows(encoder: Encoder, data: Dataset) -> Sequence[int]:
-    """A language model's values hold their context already, so wide tracks get narrow windows."""
-    is_wide = any(part.source_width(data) > _WIDE for part in encoder.parts)
-    return _WIDE_WINDOWS if is_wide else _WINDOWS
+def _windows_of(encoder: Encoder, data: Dataset, given: Sequence[int] | None) -> Sequence[int]:
+    """A language model's values hold their context already, so by default wide tracks get narrow windows."""
+    if encoder.fixed_window is not None:
+        return [encoder.fixed_window]
+    is_wide = any(is_wide_part(part, data) for part in encoder.parts if part.window is None)
+    return given or (WIDE_WINDOWS if is_wide else _WINDOWS)
+
+
+def is_wide_part(part: Part, data: Dataset) -> bool:
+    return part.source_width(data) > _WIDE

@@ -61,8 +61,7 @@ class Ranking(Result):
 
     def blocks(self) -> Iterator[Block]:
         cells = {
-            row.setting: percent(self.ranked_score(row).overall) + self._mark(row.setting)
-            for row in self.rows
+            row.cell: percent(self.ranked_score(row).overall) + self._mark(row.setting) for row in self.rows
         }
         encoders, windows = self._axes()
         table = [[cells.get(Setting(encoder, window), "") for window in windows] for encoder in encoders]
@@ -100,13 +99,14 @@ class Ranking(Result):
         values = np.full((len(encoders), len(windows), 3), np.nan)
         for row in self.rows:
             score = self.ranked_score(row)
-            place = encoders.index(row.setting.encoder), windows.index(row.setting.window)
+            place = encoders.index(row.cell.encoder), windows.index(row.cell.window)
             values[place] = [score.overall, *(score.interval or (None, None))]
+        chosen = self._chosen()
         bands = ", with 95% intervals" if self.ranked_score(self.rows[0]).interval else ""
         label = f"{METRIC_NAMES[self.procedure.metric]} score ×100"
         yield Captioned(
             f"The score against the window for each encoder{bands}.",
-            figures.curves(encoders, windows, 100 * values, label, self.recommended),
+            figures.curves(encoders, windows, 100 * values, label, None if chosen is None else chosen.cell),
         )
         yield Captioned(
             "The same scores as a heat map.", figures.heat_map(encoders, windows, 100 * values[:, :, 0])
@@ -127,11 +127,15 @@ class Ranking(Result):
         return row.scores[self.procedure.metric]
 
     def _axes(self) -> tuple[list[str], list[int]]:
-        encoders = list(dict.fromkeys(row.setting.encoder for row in self.rows))
-        return encoders, sorted({row.setting.window for row in self.rows})
+        encoders = list(dict.fromkeys(row.cell.encoder for row in self.rows))
+        return encoders, sorted({row.cell.window for row in self.rows})
 
     def _positions(self) -> Mapping[str, Array] | None:
-        return next((row.positions for row in self.rows if row.setting == self.recommended), None)
+        chosen = self._chosen()
+        return None if chosen is None else chosen.positions
+
+    def _chosen(self) -> SettingScores | None:
+        return next((row for row in self.rows if row.setting == self.recommended), None)
 
     def _mark(self, setting: Setting) -> str:
         if setting == self.recommended:

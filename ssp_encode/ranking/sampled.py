@@ -11,12 +11,15 @@ from ssp_encode._util.threads import thread_map
 from ssp_encode._util.types import Array
 from ssp_encode.choices import METRICS
 from ssp_encode.compute.workers import Workers
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
 from ssp_encode.metrics.linear import fit_linear
 from ssp_encode.metrics.maxsum import crmss, dcor_mss
 from ssp_encode.metrics.moments import Moments, outward
+from ssp_encode.ranking.channels import window_groups
 from ssp_encode.ranking.study import Grid, Scored, Study
 
 RUNS = 10
@@ -41,9 +44,7 @@ class SampledScorer:
         runs = []
         for run in range(RUNS):
             sample = _draw(study, encoder, windows[-1], self.samples, run)
-            moments = Moments.of_table(
-                sample.table, sample.labels, study.class_count, sample.folds, windows[-1]
-            )
+            moments = Moments.of_table(sample.table, sample.labels, study.class_count, sample.folds)
             with np.errstate(divide="ignore", invalid="ignore"):  # a rare state may miss a sample
                 linear = fit_linear(moments, sizes, study.coding)
                 runs.append(linear.scores() | {"crmss": crmss(moments, sizes, self.alpha)})
@@ -91,11 +92,27 @@ def _draw(study: Study, encoder: Encoder, window: int, samples: int, run: int) -
     residues_passed_over = ends[needed] - np.cumsum(counts[needed])
     picks -= residues_passed_over[place_among_needed]
 
+    chains = study.data.select(needed)
+    groups = [
+        _picked(chains, parts, own_window, study.target, picks)
+        for parts, own_window in window_groups(encoder, window)
+    ]
+    _, folds = np.unique(study.fold[chain_of_pick], return_inverse=True)
+    sample = _Sample(np.hstack([table for table, _ in groups]), groups[0][1], folds)
+    if np.ptp(sample.labels) == 0:
+        raise DataError(f"only one class occurs in a sample of {len(picks):,} residues; raise --samples")
+    return sample
+
+
+def _picked(
+    chains: Dataset, encoder: Encoder, window: int, target: Target, picks: Array
+) -> tuple[Array, Array]:
+    """Return the windows, in `outward` order, and the labels of some scored residues, given by number."""
     positions = outward(window) + window // 2
     tables = []
     labels = []
     seen = 0
-    for batch in encoded(study.data.select(needed), encoder, window, study.target, np.float64):
+    for batch in encoded(chains, encoder, encoder.bands(chains, window), target, np.float64):
         scored = batch.scored
         in_batch = picks[(seen <= picks) & (picks < seen + len(scored))]
         rows = scored[in_batch - seen]
@@ -103,11 +120,7 @@ def _draw(study: Study, encoder: Encoder, window: int, samples: int, run: int) -
         table = batch.windows[rows]
         tables.append(table.reshape(len(rows), window, -1)[:, positions].reshape(table.shape))
         labels.append(batch.labels[rows])
-    _, folds = np.unique(study.fold[chain_of_pick], return_inverse=True)
-    sample = _Sample(np.concatenate(tables), np.concatenate(labels), folds)
-    if np.ptp(sample.labels) == 0:
-        raise DataError(f"only one class occurs in a sample of {len(picks):,} residues; raise --samples")
-    return sample
+    return np.concatenate(tables), np.concatenate(labels)
 
 
 def _mean_where_defined(runs: Sequence[Array]) -> Array:

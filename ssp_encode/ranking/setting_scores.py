@@ -19,6 +19,7 @@ class SettingScores:
     """All that is known of one setting."""
 
     setting: Setting
+    cell: Setting  # its place in the grid: the SPEC as given, and the window of the parts without their own
     features: int
     scores: Mapping[str, Score]  # by metric
     replicates: Array | None = None  # of the overall held-out score; every setting has the same resamples
@@ -55,6 +56,7 @@ def tabulate(
     for encoder, windows in grid.items():
         known = scored[encoder]
         for place, (window, features) in enumerate(zip(windows, study.sizes(encoder, windows), strict=True)):
+            setting = encoder.setting(window)
             scores = {metric: Score.of(known.scores[metric][place], occurring) for metric in METRICS}
             replicates = None
             if known.replicates is not None:
@@ -63,10 +65,12 @@ def tabulate(
                 scores["heldout"] = replace(scores["heldout"], intervals=dict(bounds))
             positions = None
             if known.positions is not None:
-                first = (windows[-1] - window) // 2
+                first = (known.positions.shape[1] - setting.window) // 2
                 positions = dict(
-                    zip(occurring, known.positions[place, first : first + window].T, strict=True)
+                    zip(occurring, known.positions[place, first : first + setting.window].T, strict=True)
                 )
             scores = {metric: score.listing(listed) for metric, score in scores.items()}
-            rows.append(SettingScores(Setting(encoder.name, window), features, scores, replicates, positions))
+            rows.append(
+                SettingScores(setting, Setting(encoder.name, window), features, scores, replicates, positions)
+            )
     return rows

@@ -11,7 +11,8 @@ from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import assign_folds, units
 from ssp_encode.dataset.target import Target
-from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.encoders.encoder import Encoder, tracks_of
+from ssp_encode.encoders.windows import Band, Windows
 from ssp_encode.metrics.any_table import FOLDS
 from ssp_encode.ranking.channels import Channels
 
@@ -45,7 +46,7 @@ class Study:
 
     def sizes(self, encoder: Encoder, windows: Sequence[int]) -> list[int]:
         """Return the number of features at each window."""
-        return [window * encoder.width(self.data) for window in windows]
+        return [encoder.features(self.data, window) for window in windows]
 
     def chunks(self, width: int, tracks: Sequence[str], workers: Workers) -> Iterator["Study"]:
         """Yield runs of chains that a task can carry."""
@@ -66,16 +67,31 @@ class Study:
 
 @dataclass(frozen=True, eq=False)
 class Fits:
-    """Least-squares fits at each window, each made without one fold, as they apply to `Windows`."""
+    """Least-squares fits at each window, each made without one fold, as they apply to `windows`."""
 
-    channels: Channels
-    weights: Array  # (folds, widest window × channels, windows, classes)
+    groups: Sequence[Channels]
+    weights: Array  # (folds, features, windows, classes)
     intercepts: Array  # (folds, windows, classes)
-    widest: int
 
     @property
     def width(self) -> int:
-        return int(self.weights.shape[1] // self.widest)
+        return sum(group.width for group in self.groups)
+
+    @property
+    def tracks(self) -> list[str]:
+        return tracks_of(group.encoder for group in self.groups)
+
+    def windows(self, chains: Dataset) -> Windows:
+        """Lay out the channels of some chains, with a band for each group."""
+        stops = np.cumsum([group.width for group in self.groups]).tolist()
+        bands = [
+            Band(slice(stop - group.width, stop), group.window)
+            for group, stop in zip(self.groups, stops, strict=True)
+        ]
+        values = [group(chains) for group in self.groups]
+        return Windows.of(
+            values[0] if len(values) == 1 else np.hstack(values), chains.segments(), bands, np.float64
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,12 +54,12 @@ def judge(rows: Sequence[SettingScores], metric: str) -> Verdict:
     floor = merit(best) - TOLERANCE * abs(merit(best))
     near = [row for row in rows if row.sources == best.sources and merit(row) >= floor]
     chosen = min(near, key=lambda row: (row.features, -merit(row)))
-    windows = [row.setting.window for row in rows if row.setting.encoder == chosen.setting.encoder]
-    climbing = len(windows) > 1 and chosen.setting.window == max(windows)
+    windows = [row.cell.window for row in rows if row.cell.encoder == chosen.cell.encoder]
+    climbing = len(windows) > 1 and chosen.cell.window == max(windows)
     ties = tuple(row.setting for row in rows if row is not chosen and _tied(row, chosen, metric))
 
     sentences = [_reason(chosen, best, metric)]
-    if ":assorep" in chosen.setting.encoder:
+    if ":assorep" in chosen.cell.encoder:
         sentences.append(
             "Powers flatter a linear score; unless your predictor is linear, check with `validate`."
         )
@@ -70,7 +70,7 @@ def judge(rows: Sequence[SettingScores], metric: str) -> Verdict:
     if ties:
         sentences.append(f"It ties with {some(ties, 3)}.")
     twins = _twins(rows, metric)
-    named_already = chosen.setting.encoder in twins and any(tie.encoder in twins for tie in ties)
+    named_already = chosen.cell.encoder in twins and any(tie.encoder in twins for tie in ties)
     if twins and not named_already:
         sentences.append(f"{' and '.join(twins)} tie at every window: they hold the same information.")
     return Verdict(" ".join(sentences), chosen.setting, best.setting, climbing, ties)
@@ -100,7 +100,7 @@ def _twins(rows: Sequence[SettingScores], metric: str) -> tuple[str, ...]:
     """Name two encoders whose scores are the same at every window, or none."""
     curves: dict[str, dict[int, float]] = {}
     for row in rows:
-        curves.setdefault(row.setting.encoder, {})[row.setting.window] = row.scores[metric].merit
+        curves.setdefault(row.cell.encoder, {})[row.cell.window] = row.scores[metric].merit
     for (first, ours), (second, theirs) in combinations(curves.items(), 2):
         if ours.keys() == theirs.keys() and all(
             abs(ours[window] - theirs[window]) < _SAME for window in ours
@@ -115,8 +115,8 @@ def _reason(chosen: SettingScores, best: SettingScores, metric: str) -> str:
     start = f"Use {chosen.setting}: its {METRIC_NAMES[metric]} score, {value}, is"
     if chosen is best:
         return f"{start} the best of those tried."
-    same_encoder = best.setting.encoder == chosen.setting.encoder
-    where = f"at window {best.setting.window}" if same_encoder else f"for {best.setting}"
+    same_encoder = best.cell.encoder == chosen.cell.encoder
+    where = f"at window {best.cell.window}" if same_encoder else f"for {best.setting}"
     return (
         f"{start} within 1% of the best, {percent(best.scores[metric].overall)} {where}, with fewer features."
     )

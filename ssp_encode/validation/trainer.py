@@ -52,7 +52,10 @@ class Trainer:
         keys: dict[Setting, list[str]] = {setting: [] for setting in settings}
         for setting, split in product(settings, splits):
             encoder = Encoder.parse(setting.encoder)
-            window = setting.window if self.recipe.architecture.takes_window else None
+            window: int | None = setting.window
+            if not self.recipe.architecture.takes_window:
+                encoder = encoder.without_windows()
+                window = None
             inputs = [content(chains, track) for chains in split for track in (None, *encoder.tracks)]
             key = digest(VERSION, repr(self.recipe), encoder.name, window, inputs)
             keys[setting].append(key)

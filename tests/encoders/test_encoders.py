@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from ssp_encode import Chain, DataError, UsageError, load, save
 from ssp_encode.association import AssoRep
 from ssp_encode.encoders import WindowEncoder
-from ssp_encode.encoders.windows import Windows
+from ssp_encode.encoders.windows import Windows, one_band
 from ssp_encode.metrics.plain import plain_windows
 
 
@@ -60,7 +60,7 @@ def test_windows_match_their_twin(window):
     segments = np.array([1, 3, 13, 40, 2])
     features = np.random.default_rng(0).normal(size=(59, 4))
     matrix = np.arange(8.0 * window).reshape(-1, 2)
-    windows = Windows.of(features, segments, window, float)
+    windows = Windows.of(features, segments, one_band(4, window), float)
     plain = plain_windows(features, segments, window)
     assert_array_equal(windows[:], plain)
     assert_allclose(windows @ matrix, plain @ matrix, atol=1e-10)

@@ -25,10 +25,15 @@ def assert_equals_twin(data, encoders, windows, states=3, tolerance=1e-8):
     scored = labels >= 0
     folds = np.repeat(study.fold, study.data.chains.lengths)
     coding = np.arange(1.0, study.class_count + 1)
-    assert len(results) == len(encoders) * len(windows)
+    assert len(results) == sum(1 if spec.count("@") > spec.count("+") else len(windows) for spec in encoders)
     for row in results:
-        features = Encoder.parse(row["encoder"])(study.data).astype(float)
-        table = plain_windows(features, study.data.segments(), row["window"])[scored]
+        blocks = []
+        for part in row["encoder"].split("+"):
+            spec, _, window = part.partition("@")
+            values = Encoder.parse(spec)(study.data).astype(float)
+            blocks.append(plain_windows(values, study.data.segments(), int(window or row["window"])))
+        table = np.hstack(blocks)[scored]
+        assert row["features"] == table.shape[1]
         for metric, values in plain_scores(table, labels[scored], folds[scored], coding, 0.7).items():
             has_overall = (metric, states) != ("mdm", 8)
             keys = [*study.target.classes, "num"] if has_overall else study.target.classes
@@ -42,6 +47,23 @@ def assert_equals_twin(data, encoders, windows, states=3, tolerance=1e-8):
 def test_with_short_chains_masks_and_breaks(seed, masked):
     data = random_chains(seed, 120, masked=masked)
     assert_equals_twin(data, ["psoh", "scma", "freq", "slbl", "pssm"], [1, 3, 7])
+
+
+@pytest.mark.parametrize("masked", [0, 0.1, 0.6])
+def test_a_window_per_part(masked, monkeypatch):
+    monkeypatch.setattr("ssp_encode.dataset.dataset._BATCH_RESIDUES", 1000)
+    data = random_chains(
+        0, 150, masked=masked, tracks={"two": lambda chain: chain.tracks["freq"][:, :2] ** 2}
+    )
+    specs = ["psoh@3", "pssm@5+psoh@1", "two@21+pssm@1+freq@3+psoh@1", "psoh+pssm@3", "pssm@1+pssm@3+two"]
+    assert_equals_twin(data, specs, [1, 5], tolerance=1e-9)
+
+
+def test_a_window_per_part_with_columns_far_from_zero():
+    tracks = {"far": lambda chain: chain.tracks["pssm"][:, :2] + [1e4, -3e4]}
+    assert_equals_twin(
+        random_chains(0, 100, tracks=tracks), ["far@5+freq@1", "freq@3+far"], [1, 5], tolerance=1e-9
+    )
 
 
 def test_eight_states_of_which_one_is_absent():

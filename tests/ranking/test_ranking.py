@@ -72,7 +72,7 @@ def test_eight_states(cli):
     assert "only three" in cli("rank", "random0.jsonl", "--states", 8, status=1).err
 
 
-@pytest.mark.parametrize("spec", ["pssm", "far"])
+@pytest.mark.parametrize("spec", ["pssm", "far", "far@3+freq@1+psoh"])
 def test_second_pass_sums_to_the_first(spec):
     data = random_chains(2, 60, masked=0.05, tracks={"far": lambda chain: chain.tracks["pssm"][:, :3] + 1e6})
     data = data.subset(ids=[chain.id for chain in data if chain.states.strip("?")])
@@ -115,7 +115,9 @@ def test_fewest_features_within_one_percent_of_the_best_track():
         ("b", 1, 5, 0.749),
     ]
     rows = [
-        SettingScores(Setting(encoder, window), features, {"heldout": Score({"num": value})})
+        SettingScores(
+            Setting(encoder, window), Setting(encoder, window), features, {"heldout": Score({"num": value})}
+        )
         for encoder, window, features, value in scores
     ]
     assert judge(rows, "heldout").recommended == ("a:pca=64", 3)
@@ -133,7 +135,8 @@ def test_sampling_overstates_wide_windows_by_features_over_samples(demo):
 def test_a_sample_of_everything_is_exact():
     data = random_chains(0, 60)
     exact, sampled = (
-        rank(data, "pssm", [1, 3], sampled=how, intervals=False).to_frame() for how in (False, True)
+        rank(data, ["pssm", "psoh+pssm@3"], [1, 3], sampled=how, intervals=False).to_frame()
+        for how in (False, True)
     )
     pd.testing.assert_frame_equal(exact, sampled, atol=1e-9)
 
