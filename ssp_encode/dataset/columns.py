@@ -12,6 +12,7 @@ import numpy as np
 from ssp_encode._util.types import Array
 
 _SKIPPED_ROWS = 8192  # reading across a gap this small is cheaper than seeking
+_LONGEST_READ = 1 << 16  # rows, gaps included, so that a thin sample of a huge column needs little memory
 _MEMORY_BYTES = 96 << 20
 
 
@@ -38,7 +39,9 @@ def gather(column: Column, starts: Array, lengths: Array) -> Array:
     if isinstance(column, np.ndarray) and column.flags.c_contiguous:
         shifts = np.repeat(stops - np.cumsum(lengths), lengths)
         return np.asarray(column.take(shifts + np.arange(len(shifts)), axis=0))
-    new_reads = np.flatnonzero((gaps < 0) | (gaps > _SKIPPED_ROWS)) + 1
+    new_reads = (
+        np.flatnonzero((gaps < 0) | (gaps > _SKIPPED_ROWS) | (np.diff(starts // _LONGEST_READ) != 0)) + 1
+    )
     pieces = [
         _read_across(column, near_starts, near_stops)
         for near_starts, near_stops in zip(
