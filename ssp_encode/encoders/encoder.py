@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from ssp_encode._util.messages import note
+from ssp_encode._util.threads import thread_map
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
@@ -259,6 +260,17 @@ def single_setting(spec: str, window: int | None) -> tuple[Encoder, int]:
         raise UsageError(f"{encoder.name} needs a window: give --window, or write it like {example}")
     setting = encoder.setting(window)
     return Encoder.parse(setting.encoder), setting.window
+
+
+def fit_together(encoders: Iterable[Encoder], data: Dataset, seed: int, threads: int | None) -> list[Encoder]:
+    """Fit several encoders, and a part that they share only once."""
+    encoders = list(encoders)
+    parts = list(dict.fromkeys(part.at(None) for encoder in encoders for part in encoder.parts))
+    fitted = dict(zip(parts, thread_map(lambda part: part.fit(data, seed), parts, threads), strict=True))
+    return [
+        Encoder(tuple(fitted[part.at(None)].at(part.window) for part in encoder.parts))
+        for encoder in encoders
+    ]
 
 
 def under_prefix(arrays: Mapping[str, Array], prefix: str) -> dict[str, Array]:

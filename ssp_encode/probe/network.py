@@ -1,0 +1,136 @@
+"""The probe's network and its training, in place and in float32. `plain.py` is the twin."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ssp_encode._util.types import Array
+from ssp_encode.encoders.windows import overlapping_rows
+from ssp_encode.metrics.moments import outward
+from ssp_encode.probe import recipe
+
+_ROWS_AT_ONCE = 512  # so many windows stay in the processor's cache
+
+
+class Input(NamedTuple):
+    """One part's standardised values, with empty rows between the segments, and its window."""
+
+    values: Array
+    window: int
+
+    @property
+    def features(self) -> int:
+        return int(self.window * self.values.shape[1])
+
+
+class Weights:
+    """A network's weights, or their gradients, as views of one vector. The biases come last."""
+
+    def __init__(self, features: Sequence[int], classes: int) -> None:
+        sizes = [*(count * recipe.UNITS for count in [*features, classes]), recipe.UNITS, classes]
+        self.vector = np.zeros(sum(sizes), np.float32)
+        *matrices, self.hidden_bias, self.output_bias = np.split(self.vector, np.cumsum(sizes)[:-1])
+        *self.hidden, self.output = (matrix.reshape(-1, recipe.UNITS) for matrix in matrices)
+        self.without_biases = self.vector[: -recipe.UNITS - classes]
+
+
+class Network:
+    """One hidden layer of ReLU units over the windows of some inputs, and a softmax."""
+
+    def __init__(self, inputs: Sequence[Input], classes: int, seed: int) -> None:
+        self._windows = [overlapping_rows(*one) for one in inputs]
+        self._halves = [one.window // 2 for one in inputs]
+        features = [one.features for one in inputs]
+        self.weights = Weights(features, classes)
+        self.gradients = Weights(features, classes)
+        _draw_weights(self.weights, inputs, seed)
+
+    def train(self, rows: Array, labels: Array) -> None:
+        """Take a step for each batch. Both arrays are (steps, batch)."""
+        optimiser = _AdamW(self.weights, self.gradients)
+        for batch_rows, batch_labels, rate in zip(rows, labels, recipe.rates(len(rows)), strict=True):
+            self.differentiate(batch_rows, batch_labels)
+            optimiser.step(rate)
+
+    def predict(self, rows: Array) -> Array:
+        """Return the likeliest class of the residues in these rows."""
+        batches = np.array_split(rows, math.ceil(len(rows) / _ROWS_AT_ONCE))
+        return np.concatenate([self._forward(self._gather(batch))[1].argmax(axis=0) for batch in batches])
+
+    def differentiate(self, rows: Array, labels: Array) -> None:
+        """Put the gradients of a batch's mean cross-entropy in `gradients`."""
+        windows = self._gather(rows)
+        hidden, errors = self._forward(windows)
+        errors -= errors.max(axis=0)
+        np.exp(errors, out=errors)
+        errors /= errors.sum(axis=0)
+        errors[labels, np.arange(len(rows))] -= 1
+        errors /= len(rows)
+
+        hidden_errors = errors.T @ self.weights.output
+        hidden_errors *= hidden > 0
+        gradients = self.gradients
+        ones = np.ones(len(rows), np.float32)  # a product with ones is the quickest sum
+        np.dot(errors, ones, out=gradients.output_bias)
+        np.dot(errors, hidden, out=gradients.output)
+        np.dot(ones, hidden_errors, out=gradients.hidden_bias)
+        for block, gradient in zip(windows, gradients.hidden, strict=True):
+            np.matmul(block.T, hidden_errors, out=gradient)
+
+    def _gather(self, rows: Array) -> list[Array]:
+        return [windows[rows - half] for windows, half in zip(self._windows, self._halves, strict=True)]
+
+    def _forward(self, windows: Sequence[Array]) -> tuple[Array, Array]:
+        """Return the hidden layer, (batch, units), and the logits, (classes, batch)."""
+        weights = self.weights
+        hidden = windows[0] @ weights.hidden[0]
+        for block, matrix in zip(windows[1:], weights.hidden[1:], strict=True):
+            hidden += block @ matrix
+        hidden += weights.hidden_bias
+        np.maximum(hidden, 0, out=hidden)
+        logits = weights.output @ hidden.T
+        logits += weights.output_bias[:, None]
+        return hidden, logits
+
+
+def _draw_weights(weights: Weights, inputs: Sequence[Input], seed: int) -> None:
+    """Draw each input's weights from the centre outward, so that similar settings start alike."""
+    bound = 1 / math.sqrt(sum(one.features for one in inputs))
+    for number, (matrix, one) in enumerate(zip(weights.hidden, inputs, strict=True), 1):
+        by_position = matrix.reshape(one.window, -1)
+        drawn = np.random.default_rng([seed, number]).uniform(-bound, bound, by_position.shape)
+        by_position[one.window // 2 + outward(one.window)] = drawn
+    random = np.random.default_rng([seed, 0])
+    weights.output[:] = random.uniform(-1, 1, weights.output.shape) / math.sqrt(recipe.UNITS)
+    weights.hidden_bias[:] = random.uniform(-bound, bound, recipe.UNITS)
+
+
+class _AdamW:
+    """Keeps decaying sums in place of AdamW's running means, which saves two passes over the weights."""
+
+    def __init__(self, weights: Weights, gradients: Weights) -> None:
+        self._weights = weights
+        self._gradient = gradients.vector
+        self._sums, self._squares = np.zeros((2, len(self._gradient)), np.float32)
+        self._steps = 0
+
+    def step(self, rate: float) -> None:
+        """Move the weights. The gradients are used up."""
+        self._steps += 1
+        to_mean = (1 - recipe.MOMENTUM) / (1 - recipe.MOMENTUM**self._steps)
+        to_root_mean = math.sqrt((1 - recipe.SQUARES_MOMENTUM) / (1 - recipe.SQUARES_MOMENTUM**self._steps))
+        scratch = self._gradient
+        self._sums *= recipe.MOMENTUM
+        self._sums += scratch
+        scratch *= scratch
+        self._squares *= recipe.SQUARES_MOMENTUM
+        self._squares += scratch
+
+        np.sqrt(self._squares, out=scratch)
+        scratch += recipe.EPSILON / to_root_mean
+        np.divide(self._sums, scratch, out=scratch)
+        scratch *= rate * to_mean / to_root_mean
+        self._weights.without_biases *= 1 - rate * recipe.DECAY
+        self._weights.vector -= scratch

@@ -1,0 +1,135 @@
+"""The probe against its plain twin, and the twin against torch."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import random_chains
+from scipy.stats import binomtest
+
+from ssp_encode import load, rank
+from ssp_encode.probe import plain, recipe, sample
+from ssp_encode.probe.forecast import Forecast, Gain
+from ssp_encode.probe.network import Input, Network
+
+ROWS = np.arange(3, 903)
+
+
+@pytest.fixture
+def problem():
+    """A network over two parts, their windows written out, and four classes that depend on them."""
+    random = np.random.default_rng(0)
+    inputs = [Input(random.standard_normal((906, width), "f4"), window) for width, window in [(3, 7), (5, 1)]]
+    columns = [
+        values[ROWS + offset]
+        for values, window in inputs
+        for offset in range(-(window // 2), window // 2 + 1)
+    ]
+    windows = np.hstack(columns).astype(float)
+    return Network(inputs, 4, seed=1), windows, np.abs(windows[:, [0, 10, 20, 25]]).argmax(axis=1)
+
+
+def named(weights):
+    arrays = [np.vstack(weights.hidden), weights.hidden_bias, weights.output, weights.output_bias]
+    names = ["hidden", "hidden_bias", "output", "output_bias"]
+    return {name: values.astype(float) for name, values in zip(names, arrays, strict=True)}
+
+
+def test_the_gradients_equal_the_twins(problem):
+    network, windows, labels = problem
+    network.weights.vector[:] = np.random.default_rng(2).normal(0, 0.2, len(network.weights.vector))
+    network.differentiate(ROWS, labels)
+    expected = plain.gradients(named(network.weights), windows, labels)
+    for name, gradient in named(network.gradients).items():
+        assert np.abs(expected[name]).max() > 1e-3
+        assert gradient == pytest.approx(expected[name], abs=1e-6)
+
+
+def test_a_short_run_equals_the_twins(problem):
+    network, windows, labels = problem
+    batches = recipe.batches(len(ROWS), seed=0)[:25]
+    start = named(network.weights)
+    expected = plain.train(start, windows, labels, batches)
+    network.train(ROWS[batches], labels[batches])
+    for name, values in named(network.weights).items():
+        assert np.abs(values - start[name]).max() > 0.01
+        assert values == pytest.approx(expected[name], abs=1e-4)
+    assert np.array_equal(network.predict(ROWS), plain.probabilities(expected, windows).argmax(axis=1))
+
+
+def test_the_twin_equals_torch(problem):
+    torch = pytest.importorskip("torch")
+    network, windows, labels = problem
+    batches = recipe.batches(len(ROWS), seed=0)[:25]
+    weights = {
+        name: torch.tensor(values, requires_grad=True) for name, values in named(network.weights).items()
+    }
+    groups = [
+        {"params": [weights["hidden"], weights["output"]], "weight_decay": recipe.DECAY},
+        {"params": [weights["hidden_bias"], weights["output_bias"]], "weight_decay": 0},
+    ]
+    optimiser = torch.optim.AdamW(
+        groups, betas=(recipe.MOMENTUM, recipe.SQUARES_MOMENTUM), eps=recipe.EPSILON
+    )
+    for batch, rate in zip(batches, recipe.rates(len(batches)), strict=True):
+        for group in optimiser.param_groups:
+            group["lr"] = rate
+        optimiser.zero_grad()
+        hidden = torch.relu(torch.tensor(windows[batch]) @ weights["hidden"] + weights["hidden_bias"])
+        logits = hidden @ weights["output"].T + weights["output_bias"]
+        torch.nn.functional.cross_entropy(logits, torch.tensor(labels[batch])).backward()
+        optimiser.step()
+    for name, values in plain.train(named(network.weights), windows, labels, batches).items():
+        assert values == pytest.approx(weights[name].detach().numpy(), abs=1e-9)
+
+
+def forecasts(data, *grid, **options):
+    return [row["forecast"] for row in rank(data, *grid, probe="all", **options).to_dict()["results"]]
+
+
+def test_the_seed_alone_decides(small, small_store):
+    grid = (["pssm:pca=5", "freq+psoh@1"], [1, 5])
+    expected = forecasts(small, *grid, threads=1)
+    assert forecasts(load(small_store), *grid, threads=4) == expected
+    assert forecasts(small, *grid, seed=1) != expected
+    backwards = small.select(np.arange(len(small))[::-1])
+    assert forecasts(backwards, "freq+psoh@1", [1, 5]) == expected[2:]
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-40, 0), (1e60, 0), (1, 1e9)])
+def test_a_tracks_units_do_not_matter(small_store, scale, shift):
+    data = load(
+        small_store, tracks={"other": lambda chain: chain.tracks["pssm"].astype(float) * scale + shift}
+    )
+    plain_units, other_units = forecasts(data, ["pssm", "other"], [1])
+    assert other_units["score"] == pytest.approx(plain_units["score"], abs=0.005)
+
+
+def test_held_out_chains_are_not_learnt():
+    """The labels are random, and a network can learn those of its training chains by heart."""
+    (forecast,) = forecasts(random_chains(0, count=80), "pssm", [9])
+    assert forecast["score"] < 0.38
+
+
+def test_a_large_set_is_sampled(demo, monkeypatch):
+    fold = np.arange(len(demo)) % 3
+    assert sample.draw_chains(demo, fold, 20, seed=0).all()
+    drawn = sample.draw_chains(demo, fold, 4096, seed=0)
+    residues = np.bincount(fold[drawn], demo.chains.lengths[drawn])
+    assert residues == pytest.approx([sample.MOST_VALUES / 4096 / 3] * 3, rel=0.1)
+
+    monkeypatch.setattr(sample, "MOST_RESIDUES", 9000)
+    (row,) = rank(demo, "pssm@5").rows
+    assert 9000 <= row.forecast.residues.sum() < 10_500
+
+
+def test_a_gain_is_paired():
+    """Each of 12 chains gains one residue, which is far less than the chains differ by."""
+    hits = np.arange(20.0, 80, 5)
+    theirs = Forecast(hits, np.full(12, 100), seed=0)
+    gain = Gain(replace(theirs, hits=hits + 1), theirs)
+    assert theirs.interval.high - theirs.interval.low > 0.1
+    assert [gain.score, *gain.interval] == pytest.approx([0.01] * 3)
+    mixed = Gain(replace(theirs, hits=hits + np.repeat([1, -1], [9, 3])), theirs)
+    assert mixed.p == pytest.approx(binomtest(9, 12).pvalue, abs=0.015)
+    assert (gain.is_real(), mixed.is_real(), gain.is_real(tries=1000)) == (True, False, False)
