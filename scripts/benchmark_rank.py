@@ -49,7 +49,7 @@ def main() -> None:
     hide_notes()
     data = labelled(ssp_encode.load(benchmark_data() / "jpred4/training"), secondary_structure(3))
     study = Study.of(data, data.target(), 0)
-    results = ssp_encode.rank(data, intervals=False).to_dict()["results"]
+    results = ssp_encode.rank(data, probe="none", intervals=False).to_dict()["results"]
 
     def peer() -> None:
         for row in results:
@@ -60,7 +60,7 @@ def main() -> None:
     for threads in parser.parse_args().threads:
         with threadpool_limits(threads):
             ours = [
-                partial(ssp_encode.rank, data, intervals=intervals, threads=threads)
+                partial(ssp_encode.rank, data, probe="none", intervals=intervals, threads=threads)
                 for intervals in (False, True)
             ]
             theirs, bare, full = side_by_side([peer, *ours], 2)

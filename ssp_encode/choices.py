@@ -3,6 +3,7 @@
 METRIC_NAMES = {"mdm": "MDM", "crmss": "CR-MSS", "wcrm": "WCRM", "heldout": "held-out"}
 METRICS = tuple(METRIC_NAMES)
 COEFFICIENTS = ("pearson", "dcor")
+PROBES = ("auto", "all", "none")
 MODELS = ("mlp", "paper-mlp", "cnn")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 PREDICTION_FORMATS = ("ss2", "horiz", "fasta", "csv")

@@ -15,6 +15,7 @@ import pytest
 from Bio.Align import substitution_matrices
 
 import ssp_encode
+from ssp_encode.loading.tracks import add_track
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "data"
@@ -108,6 +109,14 @@ def random_chains(seed, count=24, longest=60, states="HEC", masked=0.1, **option
         }
         lines.append(json.dumps(chain) + "\n")
     return ssp_encode.load(write(f"random{seed}.jsonl", "".join(lines)), **options)
+
+
+def with_leaks(data, **functions):
+    """Add tracks from functions that are shown the labels, as a user's functions never are."""
+    chains = {chain.id: chain for chain in data}
+    for name, function in functions.items():
+        data = add_track(data, name, lambda chain, function=function: function(chains[chain.id]))
+    return data
 
 
 def start(*arguments):

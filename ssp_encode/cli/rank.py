@@ -3,8 +3,9 @@
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from ssp_encode.choices import COEFFICIENTS, METRICS
+from ssp_encode.choices import COEFFICIENTS, METRICS, PROBES
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
 from ssp_encode.cli.result_options import result_options
@@ -13,11 +14,20 @@ from ssp_encode.cli.result_options import result_options
 @click.command("rank")
 @options.data
 @options.grid
+@click.option(
+    "--probe",
+    type=click.Choice(PROBES),
+    help="Which settings a tiny network is trained on, to forecast the mlp's accuracy; "
+    "auto takes those that could win.  [default: auto; none with --metric, --sampled or --coefficient]",
+)
+@click.option(
+    "--baseline", metavar="SPEC", help="Show each setting's paired gain over this one, such as pssm@17."
+)
 @options.states
 @click.option(
     "--metric",
     type=click.Choice(METRICS),
-    help="What to rank by.  [default: heldout; wcrm with --sampled; crmss with dcor]",
+    help="What to rank by without the probe.  [default: heldout; wcrm with --sampled; crmss with dcor]",
 )
 @click.option("--intervals/--no-intervals", default=True, help="Bootstrap 95% intervals and ties.")
 @click.option(
@@ -39,13 +49,16 @@ from ssp_encode.cli.result_options import result_options
 @result_options
 @reading_options
 def command(data: tuple[str, ...], reading: Reading, **settings: Any) -> Any:
-    """Rank encoders and windows, and recommend one setting.
+    """Rank encoders and windows, recommend one setting, and forecast its score.
 
     \b
     Examples:
       ssp-encode rank demo
       ssp-encode rank demo --encoders pssm,pssm:logistic+psoh --windows 1-41 --report ranking.html
+      ssp-encode rank demo --encoders pssm@17+freq:sqrt@17 --baseline pssm@17 --plot gains.png
     """
     from ssp_encode.ranking.rank import rank
 
+    if click.get_current_context().get_parameter_source("coefficient") is not ParameterSource.DEFAULT:
+        settings["probe"] = settings["probe"] or "none"
     return rank(reading.load(data), **settings)

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ssp_encode._util.types import Array
 from ssp_encode.encoders.setting import Setting
+from ssp_encode.report.forest import Forest
 from ssp_encode.report.style import drawing, legend, series, shaded_table
 
 _MOST_TICKS = 22
@@ -17,15 +18,26 @@ _SEE_THROUGH: dict[str, Any] = {"linestyle": (0, (2, 3)), "markerfacecolor": "no
 
 
 def curves(
-    encoders: Sequence[str], windows: Sequence[int], values: Array, label: str, recommended: Setting | None
+    encoders: Sequence[str],
+    windows: Sequence[int],
+    values: Array,
+    label: str,
+    recommended: Setting | None,
+    below: Forest | None,
 ) -> Figure:
     """Draw the score against the window, and ring the recommended setting.
 
     ``values`` is (encoders, windows, 3): the score and the two ends of its interval, each NaN if unknown.
     """
     scores = values[:, :, 0]
-    with drawing(8, 4.2) as figure:
-        axes = figure.subplots()
+    heights = [4.2] if below is None else [3.6, below.height]
+    with drawing(8, sum(heights)) as figure:
+        if below is None:
+            axes = figure.subplots()
+        else:
+            rows = figure.add_gridspec(2, height_ratios=heights)
+            axes = figure.add_subfigure(rows[0]).subplots()
+            below.draw(figure.add_subfigure(rows[1]).subplots())
         lines = []
         for number in range(len(encoders)):
             tried = np.isfinite(scores[number])
@@ -49,7 +61,7 @@ def curves(
         axes.set_xticks(windows[:: _tick_step(windows)])
         axes.set(xlabel="window", ylabel=label)
         axes.grid(axis="y", alpha=0.3)
-        legend(figure, lines, names)
+        legend(axes.figure, lines, names)
     return figure
 
 

@@ -12,7 +12,7 @@ from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError
 from ssp_encode.ranking.study import Grid
 
-_WINDOWS = (1, 5, 9, 13, 17, 21)
+WINDOWS = (1, 5, 9, 13, 17, 21)
 WIDE_WINDOWS = (1, 3, 5)
 _WIDE = 100  # values per residue
 
@@ -49,7 +49,7 @@ def _windows_of(encoder: Encoder, data: Dataset, given: Sequence[int] | None) ->
     if encoder.fixed_window is not None:
         return [encoder.fixed_window]
     is_wide = any(is_wide_part(part, data) for part in encoder.parts if part.window is None)
-    return given or (WIDE_WINDOWS if is_wide else _WINDOWS)
+    return given or (WIDE_WINDOWS if is_wide else WINDOWS)
 
 
 def is_wide_part(part: Part, data: Dataset) -> bool:

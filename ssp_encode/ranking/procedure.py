@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ssp_encode._util.types import Json
-from ssp_encode.choices import COEFFICIENTS, METRIC_NAMES, METRICS
+from ssp_encode.choices import COEFFICIENTS, METRIC_NAMES, METRICS, PROBES
 from ssp_encode.dataset.bootstrap import REPLICATES
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import UsageError, check_choice
+from ssp_encode.probe import recipe
+from ssp_encode.probe.forecast import MARGIN
 from ssp_encode.ranking.exact import ExactScorer
 from ssp_encode.ranking.intervals import score_intervals
 from ssp_encode.ranking.sampled import RUNS, DcorScorer, SampledScorer
@@ -21,18 +23,22 @@ _ALLOWED_SAMPLES = range(100, 100_001)
 
 @dataclass(frozen=True)
 class Procedure:
-    metric: str  # what the settings are ranked by
+    probe: str  # one of PROBES
+    metric: str  # what the table shows, and without the probe what the settings are ranked by
     intervals: bool
     sampled: int | None  # the size of each sample under the paper's protocol; None for exact scores
     dcor_samples: int | None  # None if CR-MSS is fed with Pearson's correlations
     alpha: float
     seed: int
+    probe_residues: int = 0  # that each probe was trained on, once they have been
 
     @classmethod
     def of(
         cls,
         target: Target,
         *,
+        probe: str | None,
+        has_baseline: bool,
         metric: str | None,
         intervals: bool,
         sampled: bool,
@@ -43,6 +49,12 @@ class Procedure:
     ) -> "Procedure":
         """Check the arguments of `rank`, and fill in their defaults."""
         dcor = coefficient == "dcor"
+        probe = probe or ("none" if metric or sampled or dcor else "auto")
+        check_choice("probe", probe, PROBES)
+        if has_baseline and probe == "none":
+            raise UsageError(
+                "a gain over the baseline is a difference of forecasts, so it needs --probe auto or all"
+            )
         metric = metric or ("crmss" if dcor else "wcrm" if sampled else "heldout")
         check_choice("metric", metric, METRICS)
         check_choice("coefficient", coefficient, COEFFICIENTS)
@@ -56,6 +68,7 @@ class Procedure:
                 "and needs --sampled or --coefficient dcor"
             )
         return cls(
+            probe="all" if has_baseline else probe,
             metric=metric,
             intervals=intervals and not sampled,
             sampled=(samples or PAPER_SAMPLES) if sampled else None,
@@ -74,6 +87,8 @@ class Procedure:
 
     def to_dict(self) -> Json:
         return {
+            "ranked_by": self.metric if self.probe == "none" else "probe",
+            "probe": self.probe,
             "metric": self.metric,
             "sampled": self.sampled,
             "coefficient": "dcor" if self.dcor_samples else "pearson",
@@ -85,7 +100,8 @@ class Procedure:
     def methods(self, scope: Scope) -> str:
         """Describe the ranking for a methods paragraph."""
         sentences = [
-            "Encoders and centred, zero-padded windows were ranked by the "
+            "Encoders and centred, zero-padded windows were "
+            f"{'ranked' if self.probe == 'none' else 'screened'} by the "
             f"overall {METRIC_NAMES[self.metric]} score{self._definition(scope)}."
         ]
         if self.sampled:
@@ -98,11 +114,22 @@ class Procedure:
             sentences.append(
                 f"Intervals and ties come from {REPLICATES:,} paired bootstrap samples of {scope.units}."
             )
-        sentences.append(
-            "The recommended setting is the one of the best encoder that has "
-            "the fewest features within 1% of its best score."
+        return " ".join([*sentences, self._recommendation(scope)])
+
+    def _recommendation(self, scope: Scope) -> str:
+        if self.probe == "none":
+            return (
+                "The recommended setting is the one of the best encoder that has "
+                "the fewest features within 1% of its best score."
+            )
+        probed = "Every setting" if self.probe == "all" else "Each encoder, at the windows that could win,"
+        return (
+            f"{probed} was then given to a probe, trained on two thirds of the {scope.units} and "
+            "scored on the "
+            f"rest (in turn, on small sets). {recipe.methods()} The recommended setting has the "
+            "fewest features among those "
+            f"that tie with the probe's best accuracy and lie within {100 * MARGIN:g} points of it."
         )
-        return " ".join(sentences)
 
     def _definition(self, scope: Scope) -> str:
         if self.metric == "heldout":

@@ -1,17 +1,23 @@
 """`rank`: every encoder at every window."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from ssp_encode._util.threads import blas_threads, thread_map
+from ssp_encode._util.messages import note
+from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import open_workers
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import for_learning
 from ssp_encode.dataset.warnings import note_missing_groups
 from ssp_encode.encoders.choosing import Wanted
-from ssp_encode.encoders.encoder import Encoder, tracks_of
+from ssp_encode.encoders.encoder import Encoder, fit_together, tracks_of
 from ssp_encode.errors import UsageError
+from ssp_encode.probe.prober import Prober, Room
+from ssp_encode.ranking.baseline import Baseline
+from ssp_encode.ranking.forecast_verdict import judge_forecasts
 from ssp_encode.ranking.plan import plan
 from ssp_encode.ranking.procedure import Procedure
+from ssp_encode.ranking.race import probe_all, race
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import tabulate
 from ssp_encode.ranking.study import Scored, Study
@@ -23,6 +29,8 @@ def rank(
     encoders: Wanted = None,
     windows: Iterable[int] | None = None,
     *,
+    probe: str | None = None,
+    baseline: str | None = None,
     states: int = 3,
     intervals: bool = True,
     metric: str | None = None,
@@ -34,7 +42,7 @@ def rank(
     threads: int | None = None,
     scheduler: str | None = None,
 ) -> Ranking:
-    """Score each encoder at each window, all on the same residues, and recommend one setting.
+    """Score each encoder at each window, recommend one setting, and forecast what it will score.
 
     Parameters
     ----------
@@ -45,13 +53,20 @@ def rank(
         built-in encoders that the data supports and the tracks given to `load`.
     windows
         Odd numbers. By default 1, 5, 9, 13, 17 and 21; for tracks of over 100 values per residue, 1, 3 and 5.
+    probe
+        Which settings a tiny network is trained on, to forecast the ``mlp``'s accuracy: ``"auto"`` for those
+        that could win, ``"all"``, or ``"none"`` to rank by a metric alone. The default is ``"auto"``, unless
+        ``metric``, ``sampled`` or distance correlations are asked for.
+    baseline
+        A SPEC, such as ``"pssm@17"``. Every setting is probed, and gets its paired gain over this one. A SPEC
+        without a window stands at its best one.
     states
         3 or 8.
     intervals
         Bootstrap the held-out scores, in a second pass, for 95% intervals and ties.
     metric
-        What to rank by: ``"heldout"``, ``"mdm"``, ``"crmss"`` or ``"wcrm"``. The default is the first; with
-        ``sampled`` it is ``"wcrm"``, and with distance correlations ``"crmss"``.
+        What to rank by without the probe: ``"heldout"``, ``"mdm"``, ``"crmss"`` or ``"wcrm"``. The default is
+        the first; with ``sampled`` it is ``"wcrm"``, and with distance correlations ``"crmss"``.
     sampled
         Use Armano and Tamponi's protocol: the mean of 10 runs on 10,000 residues, without intervals.
     coefficient
@@ -61,7 +76,7 @@ def rank(
     alpha
         The weight of redundancy in CR-MSS, from 0 to 1.
     seed
-        Seeds the folds, the samples and the bootstrap.
+        Seeds the folds, the samples, the probe and the bootstrap.
     threads
         The number of cores to use; all by default.
     scheduler
@@ -94,6 +109,8 @@ def rank(
     target = data.target(states)
     procedure = Procedure.of(
         target,
+        probe=probe,
+        has_baseline=baseline is not None,
         metric=metric,
         intervals=intervals,
         sampled=sampled,
@@ -105,17 +122,35 @@ def rank(
     if sampled and scheduler:
         raise UsageError("--sampled reads too little to need a cluster; leave out --scheduler")
 
+    windows = None if windows is None else list(windows)
     data, grid = plan(data, encoders, windows)
+    base = None
+    if baseline is not None:
+        base, grid = Baseline.added(baseline, data, grid, windows)
+    if procedure.probe == "none" and len(grid) > 1:
+        note(
+            "a linear score orders the windows of one encoder well, but can misjudge unlike encoders; "
+            "--probe auto compares them by a small network"
+        )
     data = for_learning(data, target, tracks_of(grid))
     study = Study.of(data, target, seed)
     note_missing_groups(data)
 
     with open_workers(threads, scheduler) as workers, blas_threads(1):
-        fitted = thread_map(lambda encoder: encoder.fit(data, seed), grid, threads)
-        grid = dict(zip(fitted, grid.values(), strict=True))
+        grid = dict(zip(fit_together(grid, data, seed, threads), grid.values(), strict=True))
         scored: dict[Encoder, Scored] = {}
         for scorer in procedure.scorers(threads):
             scored = scorer(study, grid, scored, workers)
+        rows = tabulate(study, target, grid, scored)
+        if procedure.probe == "none":
+            verdict = judge(rows, procedure.metric)
+        else:
+            prober = Prober(data, study.target, Room.of([row.encoder for row in rows], data), seed, workers)
+            rows = probe_all(rows, prober) if procedure.probe == "all" else race(rows, prober)
+            procedure = replace(procedure, probe_residues=prober.training_residues)
+            verdict = judge_forecasts(rows, target.measure, prober.guess())
 
-    rows = tabulate(study, target, grid, scored)
-    return Ranking(data.scope(target), procedure, rows, judge(rows, procedure.metric))
+    base_setting = None
+    if base is not None:
+        base_setting, rows = base.compare(rows)
+    return Ranking(data.scope(target), target.measure, procedure, rows, verdict, base_setting)

@@ -10,7 +10,10 @@ from ssp_encode._util.types import Array, Json
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.encoders.setting import Setting
+from ssp_encode.evaluation.result import SCORE_NAMES
 from ssp_encode.metrics.score import OVERALL, Score
+from ssp_encode.ranking.baseline import gains_sentence
+from ssp_encode.ranking.forecast_table import ForecastTable
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.sampled import RUNS
 from ssp_encode.ranking.setting_scores import SettingScores
@@ -28,15 +31,18 @@ _MOST_WINDOW_COLUMNS = 9  # with more, a table fits a terminal better with the w
 class Ranking(Result):
     """The scores of every setting, and the one to use.
 
-    `to_frame` has one row per setting, and `plot` draws the score against the window.
+    `to_frame` has one row per setting, and `plot` draws the score against the window, above the
+    forecasts; with a baseline, it draws the gains.
     """
 
     title = "Which encoder and window?"
 
     scope: Scope
+    measure: str  # the key of the score that is forecast
     procedure: Procedure
     rows: Sequence[SettingScores]
     verdict: Verdict
+    baseline: Setting | None
 
     @property
     def recommended(self) -> Setting | None:
@@ -45,13 +51,18 @@ class Ranking(Result):
 
     @property
     def summary(self) -> str:
-        return self.verdict.summary
+        if self.baseline is None:
+            return self.verdict.summary
+        return f"{self.verdict.summary} {gains_sentence(self.rows, self.baseline)}"
 
     def to_dict(self) -> Json:
         shares = self._positions()
         return {
             **self.scope.to_dict(),
             **self.verdict.to_dict(),
+            "summary": self.summary,
+            "measure": self.measure,
+            "baseline": None if self.baseline is None else self.baseline.to_dict(),
             "results": [row.to_dict() for row in self.rows],
             "positions": None
             if shares is None
@@ -61,7 +72,8 @@ class Ranking(Result):
 
     def blocks(self) -> Iterator[Block]:
         cells = {
-            row.cell: percent(self.ranked_score(row).overall) + self._mark(row.setting) for row in self.rows
+            row.cell: percent(self.ranked_score(row).overall) + self.verdict.mark(row.setting)
+            for row in self.rows
         }
         encoders, windows = self._axes()
         table = [[cells.get(Setting(encoder, window), "") for window in windows] for encoder in encoders]
@@ -74,7 +86,10 @@ class Ranking(Result):
             table = [list(column) for column in zip(*table, strict=True)]
         header = [corner, *(f"{name} " for name in across)]  # the blank stands above the marks
         rows = [[str(name), *line] for name, line in zip(down, table, strict=True)]
-        yield Block(self._table_title(), header, rows, footnote=self._legend())
+        forecasts = self._forecasts()
+        yield Block(self._table_title(), header, rows, footnote="" if forecasts else self.verdict.legend)
+        if forecasts:
+            yield forecasts.block()
 
     def details(self) -> Block:
         classes = self.rows[0].heldout.classes
@@ -104,12 +119,24 @@ class Ranking(Result):
         chosen = self._chosen()
         bands = ", with 95% intervals" if self.ranked_score(self.rows[0]).interval else ""
         label = f"{METRIC_NAMES[self.procedure.metric]} score ×100"
+        forecasts = self._forecasts()
+        if forecasts and self.baseline:
+            caption = "Each setting's paired gain and its 95% interval, solid where that excludes zero."
+            yield Captioned(caption, forecasts.gains().figure())
+        below = " Below it, the probe's forecasts, which decide." if forecasts else ""
         yield Captioned(
-            f"The score against the window for each encoder{bands}.",
-            figures.curves(encoders, windows, 100 * values, label, None if chosen is None else chosen.cell),
+            f"The score against the window for each encoder{bands}.{below}",
+            figures.curves(
+                encoders,
+                windows,
+                100 * values,
+                label,
+                chosen.cell if chosen else None,
+                forecasts.forecasts() if forecasts else None,
+            ),
         )
         yield Captioned(
-            "The same scores as a heat map.", figures.heat_map(encoders, windows, 100 * values[:, :, 0])
+            "The same curves as a heat map.", figures.heat_map(encoders, windows, 100 * values[:, :, 0])
         )
         if shares := self._positions():
             yield Captioned(
@@ -118,12 +145,16 @@ class Ranking(Result):
             )
 
     def methods(self) -> str:
-        return " ".join(
-            [self.scope.methods(), self.procedure.methods(self.scope), software(self.procedure.seed, "numpy")]
-        )
+        sentences = [self.scope.methods(), self.procedure.methods(self.scope)]
+        if self.baseline is not None:
+            sentences.append(
+                f"Gains over {self.baseline} have paired bootstrap intervals, "
+                "and uncorrected p-values from a two-sided permutation test over the same units."
+            )
+        return " ".join([*sentences, software(self.procedure.seed, "numpy")])
 
     def ranked_score(self, row: SettingScores) -> Score:
-        """Return a setting's score under the metric that the ranking goes by."""
+        """Return a setting's score under the metric that the table shows."""
         return row.scores[self.procedure.metric]
 
     def _axes(self) -> tuple[list[str], list[int]]:
@@ -137,15 +168,12 @@ class Ranking(Result):
     def _chosen(self) -> SettingScores | None:
         return next((row for row in self.rows if row.setting == self.recommended), None)
 
-    def _mark(self, setting: Setting) -> str:
-        if setting == self.recommended:
-            return "*"
-        return "=" if setting in self.verdict.ties else " "
-
-    def _legend(self) -> str:
-        if self.recommended is None:
-            return ""
-        return "* recommended   = ties with it" if self.verdict.ties else "* recommended"
+    def _forecasts(self) -> ForecastTable | None:
+        if self.procedure.probe == "none":
+            return None
+        return ForecastTable(
+            self.rows, self.verdict, self.baseline, SCORE_NAMES[self.measure], self.procedure.probe_residues
+        )
 
     def _table_title(self) -> str:
         procedure = self.procedure
@@ -160,4 +188,9 @@ class Ranking(Result):
     def _overview(self) -> "DataFrame":
         encoders, _ = self._axes()
         column = f"{self.procedure.metric}_{OVERALL}"
-        return self.to_frame().pivot(index="encoder", columns="window", values=column).loc[encoders]
+        frame = self.to_frame()
+        if self._forecasts() is None:
+            frame[["encoder", "window"]] = [row.cell for row in self.rows]
+            return frame.pivot(index="encoder", columns="window", values=column).loc[encoders]
+        probed = frame.dropna(subset="forecast_score").sort_values("forecast_score", ascending=False)
+        return probed.set_index(["encoder", "window"]).filter(regex=f"^(forecast|gain|{column})")

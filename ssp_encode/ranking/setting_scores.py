@@ -11,6 +11,7 @@ from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.metrics.score import OVERALL, Score
+from ssp_encode.probe.forecast import Forecast, Gain
 from ssp_encode.ranking.study import Grid, Scored, Study
 
 
@@ -20,10 +21,13 @@ class SettingScores:
 
     setting: Setting
     cell: Setting  # its place in the grid: the SPEC as given, and the window of the parts without their own
+    encoder: Encoder  # fitted, with a window for every part
     features: int
     scores: Mapping[str, Score]  # by metric
     replicates: Array | None = None  # of the overall held-out score; every setting has the same resamples
     positions: Mapping[str, Array] | None = None  # by class, each window position's part of R²
+    forecast: Forecast | None = None  # None if the setting was not probed
+    gain: Gain | None = None  # over the baseline, if there is one
 
     @property
     def heldout(self) -> Score:
@@ -32,7 +36,7 @@ class SettingScores:
     @property
     def sources(self) -> set[str]:
         """The tracks and built-in encoders that it starts from, whatever its stages."""
-        return {part.source for part in Encoder.parse(self.setting.encoder).parts}
+        return {part.source for part in self.encoder.parts}
 
     def size_dict(self) -> Json:
         return self.setting.to_dict() | {"features": self.features}
@@ -43,7 +47,13 @@ class SettingScores:
     def to_dict(self) -> Json:
         intervals = self.heldout.intervals
         bounds = None if intervals is None else as_lists(intervals)
-        return self.size_dict() | self.metrics_dict() | {"heldout_interval": bounds}
+        return {
+            **self.size_dict(),
+            **self.metrics_dict(),
+            "heldout_interval": bounds,
+            "forecast": None if self.forecast is None else self.forecast.to_dict(),
+            "gain": None if self.gain is None else self.gain.to_dict(),
+        }
 
 
 def tabulate(
@@ -70,7 +80,8 @@ def tabulate(
                     zip(occurring, known.positions[place, first : first + setting.window].T, strict=True)
                 )
             scores = {metric: score.listing(listed) for metric, score in scores.items()}
+            cell = Setting(encoder.name, window)
             rows.append(
-                SettingScores(setting, Setting(encoder.name, window), features, scores, replicates, positions)
+                SettingScores(setting, cell, encoder.at(window), features, scores, replicates, positions)
             )
     return rows

@@ -1,4 +1,4 @@
-"""From scores to a recommendation, and its reasons in plain words."""
+"""From a metric's scores to a recommendation, and its reasons in plain words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ from ssp_encode._util.wording import some
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.bootstrap import interval
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.metrics.score import Score
 from ssp_encode.ranking.setting_scores import SettingScores
 from ssp_encode.report.blocks import percent, with_interval
 
 TOLERANCE = 0.01  # a score this much below the best, as a share of it, is as good
+CLIMBING = "The score is still climbing at the widest window tried; try wider ones with --windows."
 _SAME = 1e-9
 
 
@@ -26,6 +26,18 @@ class Verdict:
     best: Setting | None = None
     climbing: bool = False  # the recommended window is the widest that was tried
     ties: tuple[Setting, ...] = ()
+
+    def mark(self, setting: Setting) -> str:
+        """Return the sign that follows a setting in a table."""
+        if setting == self.recommended:
+            return "*"
+        return "=" if setting in self.ties else " "
+
+    @property
+    def legend(self) -> str:
+        if self.recommended is None:
+            return ""
+        return "* recommended   = ties with it" if self.ties else "* recommended"
 
     def to_dict(self) -> Json:
         return {
@@ -43,9 +55,8 @@ def judge(rows: Sequence[SettingScores], metric: str) -> Verdict:
 
     Encoders are kin if they differ in their stages only.
     """
-    strongest = max(rows, key=lambda row: row.heldout.merit)
-    if strongest.heldout.lower_bound <= _SAME:
-        return Verdict(_no_signal(strongest.heldout))
+    if lack := lack_of_signal(rows):
+        return Verdict(lack)
 
     def merit(row: SettingScores) -> float:
         return round(row.scores[metric].merit, 9)  # rounding errors must not decide between equal scores
@@ -54,8 +65,7 @@ def judge(rows: Sequence[SettingScores], metric: str) -> Verdict:
     floor = merit(best) - TOLERANCE * abs(merit(best))
     near = [row for row in rows if row.sources == best.sources and merit(row) >= floor]
     chosen = min(near, key=lambda row: (row.features, -merit(row)))
-    windows = [row.cell.window for row in rows if row.cell.encoder == chosen.cell.encoder]
-    climbing = len(windows) > 1 and chosen.cell.window == max(windows)
+    climbing = is_climbing(chosen, rows)
     ties = tuple(row.setting for row in rows if row is not chosen and _tied(row, chosen, metric))
 
     sentences = [_reason(chosen, best, metric)]
@@ -64,19 +74,26 @@ def judge(rows: Sequence[SettingScores], metric: str) -> Verdict:
             "Powers flatter a linear score; unless your predictor is linear, check with `validate`."
         )
     if climbing:
-        sentences.append(
-            "The score is still climbing at the widest window tried; try wider ones with --windows."
-        )
+        sentences.append(CLIMBING)
     if ties:
         sentences.append(f"It ties with {some(ties, 3)}.")
-    twins = _twins(rows, metric)
-    named_already = chosen.cell.encoder in twins and any(tie.encoder in twins for tie in ties)
-    if twins and not named_already:
-        sentences.append(f"{' and '.join(twins)} tie at every window: they hold the same information.")
+    pair = twins(rows, metric)
+    named_already = chosen.cell.encoder in pair and any(tie.encoder in pair for tie in ties)
+    if pair and not named_already:
+        sentences.append(twins_sentence(pair))
     return Verdict(" ".join(sentences), chosen.setting, best.setting, climbing, ties)
 
 
-def _no_signal(strongest: Score) -> str:
+def is_climbing(chosen: SettingScores, rows: Sequence[SettingScores]) -> bool:
+    windows = [row.cell.window for row in rows if row.cell.encoder == chosen.cell.encoder]
+    return len(windows) > 1 and chosen.cell.window == max(windows)
+
+
+def lack_of_signal(rows: Sequence[SettingScores]) -> str | None:
+    """Say that no setting has a held-out score above zero, if that is so."""
+    strongest = max(rows, key=lambda row: row.heldout.merit).heldout
+    if strongest.lower_bound > _SAME:
+        return None
     reach = ""
     if strongest.interval is not None:
         reach = f", and its 95% interval reaches down to {percent(strongest.interval.low)}"
@@ -96,7 +113,11 @@ def _tied(row: SettingScores, other: SettingScores, metric: str) -> bool:
     return bounds is not None and bounds.holds(0)
 
 
-def _twins(rows: Sequence[SettingScores], metric: str) -> tuple[str, ...]:
+def twins_sentence(pair: Sequence[str]) -> str:
+    return f"{' and '.join(pair)} tie at every window: they hold the same information."
+
+
+def twins(rows: Sequence[SettingScores], metric: str) -> tuple[str, ...]:
     """Name two encoders whose scores are the same at every window, or none."""
     curves: dict[str, dict[int, float]] = {}
     for row in rows:

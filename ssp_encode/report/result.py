@@ -16,13 +16,16 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+_NESTED = ("interval", "forecast", "gain")  # these make several columns where they are known, and else none
+
+
 class Captioned(NamedTuple):
     caption: str
     figure: "Figure"
 
 
 class Result(ABC):
-    """The outcome of `rank`, `validate`, `score` or `compare`. It displays itself in Jupyter.
+    """The outcome of `rank`, `search`, `validate`, `score` or `compare`. It displays itself in Jupyter.
 
     `summary`, `to_dict`, `to_frame` and `plot` are public.
     """
@@ -92,7 +95,7 @@ def flattened(row: Json) -> Json:
     """
     flat: Json = {}
     for key, value in row.items():
-        if key.endswith("interval") and value is None:
+        if key.endswith(_NESTED) and value is None:
             continue
         if isinstance(value, list):
             value = Interval(*value)._asdict()

@@ -8,7 +8,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase
 
 from ssp_encode._util.types import Array
 
@@ -47,7 +47,7 @@ def series(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number % len(COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
 
 
-def legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
+def legend(figure: FigureBase, handles: Sequence[Any], names: Sequence[str]) -> None:
     """Put a legend beside the axes. The blank keeps Matplotlib from hiding a name that starts with _."""
     labels = [f" {name}" for name in names]
     figure.legend(handles, labels, loc="outside right upper", ncols=1 + len(names) // _LEGEND_ROWS)

@@ -26,7 +26,7 @@ def test_a_model_keeps_the_windows_of_its_parts(demo):
     assert [chain.states for chain in again.predict(chains)] == [
         chain.states for chain in model.predict(chains)
     ]
-    assert (again.record.encoder, again.record.window) == ("pssm@9+psoh@1", 9)
+    assert (again.record["encoder"], again.record["window"]) == ("pssm@9+psoh@1", 9)
 
 
 def test_patterns_and_the_feature_limit_follow_the_parts():

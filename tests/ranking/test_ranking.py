@@ -96,12 +96,12 @@ def test_interval_is_as_wide_as_scores_vary_between_data_sets(demo):
 
 
 def test_recommending_assorep_comes_with_a_warning(small):
-    assert "Powers flatter" in rank(small, "pssm:assorep", [1]).summary
-    assert "Powers flatter" not in rank(small, "pssm", [1]).summary
+    assert "Powers flatter" in rank(small, "pssm:assorep", [1], probe="none").summary
+    assert "Powers flatter" not in rank(small, "pssm", [1], probe="none").summary
 
 
 def test_a_tie_is_named(small):
-    ranking = rank(small, ["psoh", "scma"], [5])
+    ranking = rank(small, ["psoh", "scma"], [5], probe="none")
     assert ranking.to_dict()["ties"] == [{"encoder": "scma", "window": 5}]
     assert "ties with scma" in ranking.summary
 
@@ -116,7 +116,11 @@ def test_fewest_features_within_one_percent_of_the_best_track():
     ]
     rows = [
         SettingScores(
-            Setting(encoder, window), Setting(encoder, window), features, {"heldout": Score({"num": value})}
+            Setting(encoder, window),
+            Setting(encoder, window),
+            Encoder.parse(encoder).at(window),
+            features,
+            {"heldout": Score({"num": value})},
         )
         for encoder, window, features, value in scores
     ]
@@ -125,7 +129,8 @@ def test_fewest_features_within_one_percent_of_the_best_track():
 
 def test_sampling_overstates_wide_windows_by_features_over_samples(demo):
     exact, sampled = (
-        rank(demo, "pssm", [21], sampled=how, intervals=False).to_dict() for how in (False, True)
+        rank(demo, "pssm", [21], probe="none", sampled=how, intervals=False).to_dict()
+        for how in (False, True)
     )
     truth = exact["results"][0]["mdm"]["H"]
     assert sampled["metric"] == "wcrm"
@@ -135,7 +140,7 @@ def test_sampling_overstates_wide_windows_by_features_over_samples(demo):
 def test_a_sample_of_everything_is_exact():
     data = random_chains(0, 60)
     exact, sampled = (
-        rank(data, ["pssm", "psoh+pssm@3"], [1, 3], sampled=how, intervals=False).to_frame()
+        rank(data, ["pssm", "psoh+pssm@3"], [1, 3], probe="none", sampled=how, intervals=False).to_frame()
         for how in (False, True)
     )
     pd.testing.assert_frame_equal(exact, sampled, atol=1e-9)
@@ -183,8 +188,9 @@ def test_identical_sequences_and_groups_share_a_fold():
 
 
 def test_memory_does_not_grow_with_the_store(demo):
+    """Both stores are larger than the probe's sample."""
     peaks = []
-    for copies in (1, 6):
+    for copies in (2, 10):
         data = demo.select(np.tile(np.arange(len(demo)), copies))
         save(data.with_chains(ids=np.arange(len(data)).astype(str).astype(object)), f"{copies}.h5")
         tracemalloc.start()

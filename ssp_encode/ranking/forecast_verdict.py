@@ -1,0 +1,62 @@
+"""From the probe's forecasts to a recommendation, and its reasons in plain words."""
+
+from collections.abc import Mapping, Sequence
+
+from ssp_encode._util.wording import some
+from ssp_encode.evaluation.result import SCORE_NAMES
+from ssp_encode.probe.forecast import MARGIN, Forecast, Gain
+from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.ranking.verdict import CLIMBING, Verdict, is_climbing, lack_of_signal, twins, twins_sentence
+from ssp_encode.report.blocks import percent, with_interval
+
+
+def judge_forecasts(rows: Sequence[SettingScores], measure: str, guess: Forecast) -> Verdict:
+    """Recommend the setting with the fewest features among those that tie with the best, within MARGIN.
+
+    ``guess`` is what the commonest class scores.
+    """
+    forecasts = {row: row.forecast for row in rows if row.forecast}
+    # Between equal forecasts, the order in which the encoders were given must not decide.
+    in_order = sorted(forecasts, key=lambda row: (-forecasts[row].score, row.features, row.setting))
+    best = in_order[0]
+    name = SCORE_NAMES[measure]
+    if lack := lack_of_signal(rows):
+        if Gain(forecasts[best], guess).is_real(len(forecasts)):
+            lack += (
+                f" The probe does find what no linear fit sees: its {name} on {best.setting} is "
+                f"{forecasts[best]}, against {percent(guess.score)} for the commonest class."
+            )
+        return Verdict(lack)
+
+    gaps = {row: Gain(forecasts[best], forecasts[row]) for row in in_order}
+    chosen = min(
+        (row for row in in_order if gaps[row].score <= MARGIN and gaps[row].is_tie),
+        key=lambda row: row.features,
+    )
+    leads = {row: Gain(forecasts[chosen], forecasts[row]) for row in in_order if row is not chosen}
+    ties = tuple(row.setting for row, lead in leads.items() if lead.is_tie)
+    climbing = is_climbing(chosen, rows)
+
+    sentences = [f"Use {chosen.setting}: the mlp should reach a {name} of {forecasts[chosen]} on it."]
+    if chosen is not best:
+        sentences.append(
+            f"That is within {100 * MARGIN:g} points of the best forecast, for {best.setting}, "
+            "with fewer features."
+        )
+    if others := [setting for setting in ties if setting != best.setting]:
+        sentences.append(f"It ties with {some(others, 3)}.")
+    sentences += _lead_sentence(chosen, leads)
+    if climbing:
+        sentences.append(CLIMBING)
+    if pair := twins(rows, "heldout"):
+        sentences.append(twins_sentence(pair))
+    return Verdict(" ".join(sentences), chosen.setting, best.setting, climbing, ties)
+
+
+def _lead_sentence(chosen: SettingScores, leads: Mapping[SettingScores, Gain]) -> list[str]:
+    """Say how far the next encoder lies behind, unless it ties. ``leads`` starts with the best forecast."""
+    rival = next((row for row in leads if row.cell.encoder != chosen.cell.encoder), None)
+    if rival is None or leads[rival].is_tie:
+        return []
+    lead = with_interval(leads[rival].score, leads[rival].interval)
+    return [f"Its lead over the next encoder, {rival.setting}, is {lead}."]

@@ -1,0 +1,57 @@
+"""The forest plot: a row for each estimate, with its interval."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+
+from ssp_encode._util.numbers import Interval
+from ssp_encode.report.style import COLOURS, drawing
+
+_MOST_ROWS = 40
+_LONGEST_NAME = 60
+
+
+class Estimate(NamedTuple):
+    name: str
+    value: float
+    interval: Interval | None
+    stands_out: bool = False
+
+
+class Forest(NamedTuple):
+    """Estimates from top to bottom, drawn ×100. Those that stand out are solid, and the others hollow."""
+
+    estimates: Sequence[Estimate]
+    label: str
+    line_at_zero: bool = False
+
+    @property
+    def height(self) -> float:
+        """In inches."""
+        return 0.9 + 0.28 * min(len(self.estimates), _MOST_ROWS)
+
+    def figure(self) -> Figure:
+        with drawing(8, self.height) as figure:
+            self.draw(figure.subplots())
+        return figure
+
+    def draw(self, axes: Any) -> None:
+        shown = self.estimates[:_MOST_ROWS]
+        for row, estimate in enumerate(shown):
+            if estimate.interval is not None:
+                axes.hlines(row, 100 * estimate.interval.low, 100 * estimate.interval.high, color=COLOURS[0])
+            fill = COLOURS[0] if estimate.stands_out else "white"
+            axes.plot(100 * estimate.value, row, "o", color=COLOURS[0], markerfacecolor=fill)
+        if self.line_at_zero:
+            axes.axvline(0, color="grey", linewidth=0.8)
+        axes.set_yticks(range(len(shown)), [_shortened(estimate.name) for estimate in shown])
+        cut = (
+            "" if len(shown) == len(self.estimates) else f"; the first {len(shown)} of {len(self.estimates)}"
+        )
+        axes.set(xlabel=self.label + cut, ylim=(len(shown) - 0.4, -0.6))
+        axes.grid(axis="x", alpha=0.3)
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
