@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ssp_encode.choices import MODELS, PROTOCOLS
+from ssp_encode.choices import MODELS, PROBES, PROTOCOLS
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
 from ssp_encode.cli.result_options import result_options
@@ -39,6 +39,11 @@ from ssp_encode.cli.result_options import result_options
     "--protocol", type=click.Choice(PROTOCOLS), default="default",
     help="paper takes paper-mlp, SOV'94, 700 random test chains and sampled metrics.",
 )  # fmt: skip
+@click.option(
+    "--probe",
+    type=click.Choice(PROBES),
+    help="How the recommendation is made, as in rank.  [default: auto; none with --protocol paper]",
+)
 @options.states
 @options.sov
 @options.epochs
@@ -57,7 +62,7 @@ def command(
     no_cache: bool,
     **settings: Any,
 ) -> Any:
-    """Train over the grid, and show how well each metric foretold the result.
+    """Train over the grid, and show how well the ranking foretold the result.
 
     Finished trainings are kept beside the store, or for other data in the user's cache folder.
 

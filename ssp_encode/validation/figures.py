@@ -1,5 +1,6 @@
 """The figure of a validation."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,9 +24,10 @@ def scores_against_accuracy(
 ) -> Figure:
     """Draw a point per setting in each panel. ``encoders`` names each setting's encoder."""
     names = list(dict.fromkeys(encoders))
-    with drawing(8, 6) as figure:
+    rows = math.ceil(len(panels) / 2)
+    with drawing(8, 3 * rows) as figure:
         for place, panel in enumerate(panels, 1):
-            axes = figure.add_subplot(2, 2, place)
+            axes = figure.add_subplot(rows, 2, place)
             points = []
             for number, name in enumerate(names):
                 is_drawn = np.array(encoders) == name

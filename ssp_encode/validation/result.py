@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssp_encode._util.types import Json
+from ssp_encode._util.types import Array, Json
 from ssp_encode._util.wording import counted
 from ssp_encode.choices import METRIC_NAMES, METRICS
 from ssp_encode.dataset.scope import Scope
@@ -36,7 +36,13 @@ class Trained:
         return self.foretold.setting
 
     def to_dict(self) -> Json:
-        return self.foretold.size_dict() | self.performance.to_dict() | self.foretold.metrics_dict()
+        forecast = self.foretold.forecast
+        return {
+            **self.foretold.size_dict(),
+            **self.performance.to_dict(),
+            **self.foretold.metrics_dict(),
+            "forecast": None if forecast is None else forecast.to_dict(),
+        }
 
 
 @dataclass(frozen=True)
@@ -60,9 +66,30 @@ class Seconds:
         return self.training / self.ranking
 
 
+@dataclass(frozen=True)
+class ForecastError:
+    """How far the forecasts lie from the trained accuracies."""
+
+    offset: float  # the mean of forecast less accuracy
+    mean_absolute: float
+    after_offset: float  # the mean absolute error once the offset is taken out
+
+    @classmethod
+    def of(cls, errors: Array) -> "ForecastError":
+        offset = float(errors.mean())
+        return cls(offset, float(np.abs(errors).mean()), float(np.abs(errors - offset).mean()))
+
+    def sentence(self) -> str:
+        side = "high" if self.offset > 0 else "low"
+        return (
+            f"The forecasts run {100 * abs(self.offset):.2f} points {side}, "
+            f"and beyond that are off by {100 * self.after_offset:.2f} on average."
+        )
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Validation(Result):
-    """Each setting's metrics beside the accuracy of a predictor that was trained on it."""
+    """Each setting's forecast and metrics beside the accuracy of a predictor that was trained on it."""
 
     title = "Does training agree with the ranking?"
 
@@ -95,13 +122,16 @@ class Validation(Result):
 
     @cached_property
     def spearman(self) -> dict[str, Score]:
-        """Each metric's rank correlation: per class with Matthews' coefficient, overall with the accuracy."""
+        """Each metric's rank correlation: per class with Matthews' coefficient, overall with the accuracy.
+
+        The forecast's comes last. It has only an overall value.
+        """
         reached = {
             letter: [row.performance.by_class["mcc"][letter] for row in self.trained]
             for letter in self._classes
         }
         reached[OVERALL] = [self._accuracy(row) for row in self.trained]
-        return {
+        correlations = {
             metric: Score(
                 {
                     key: _spearman(
@@ -112,18 +142,30 @@ class Validation(Result):
             )
             for metric in METRICS
         }
+        if self._forecasts:
+            overall = _spearman(self._forecasts, reached[OVERALL])
+            correlations["forecast"] = Score({OVERALL: overall}).listing(self._classes)
+        return correlations
+
+    @property
+    def forecast_error(self) -> ForecastError | None:
+        if not self._forecasts:
+            return None
+        return ForecastError.of(np.subtract(self._forecasts, [self._accuracy(row) for row in self.trained]))
 
     @property
     def summary(self) -> str:
         name = SCORE_NAMES[self.measure]
         metric = self.ranking.procedure.metric
+        foretold = "forecast" if self._forecasts else f"{METRIC_NAMES[metric]} score"
         sentences = [self._outcome()]
-        if (rho := self.spearman[metric].overall) is not None:
+        if (rho := self.spearman["forecast" if self._forecasts else metric].overall) is not None:
             sentences.append(
                 f"Over {counted(len(self.trained), 'setting')}, "
-                f"Spearman's ρ between the {METRIC_NAMES[metric]} "
-                f"score and {name} is {rho:.3f}."
+                f"Spearman's ρ between the {foretold} and {name} is {rho:.3f}."
             )
+        if error := self.forecast_error:
+            sentences.append(error.sentence())
         if test := self.marked_test:
             sentences.append(
                 f"On the {counted(test.scope.chains, 'untouched test chain')}, "
@@ -139,6 +181,7 @@ class Validation(Result):
             "best": self.best.setting.to_dict(),
             "signal": chosen is not None,
             "summary": self.summary,
+            "measure": self.measure,
             "results": [row.to_dict() for row in self.trained],
             **self.ranking.procedure.to_dict(),
             "model": self.model,
@@ -148,6 +191,7 @@ class Validation(Result):
             "sov": self.sov,
             "seconds": asdict(self.seconds) | {"speed_up": self.seconds.speed_up},
             "spearman": {metric: dict(score.values) for metric, score in self.spearman.items()},
+            "forecast_error": None if self.forecast_error is None else asdict(self.forecast_error),
             "regret": self.regret,
             "marked_test": None if self.marked_test is None else self.marked_test.to_dict(),
         }
@@ -158,7 +202,7 @@ class Validation(Result):
             f"Spearman's ρ ×100: per class against Matthews, num against {SCORE_NAMES[self.measure]}",
             ["metric", *self._classes, OVERALL],
             [
-                [METRIC_NAMES[metric], *map(percent, rho.values.values())]
+                [METRIC_NAMES.get(metric, metric), *map(percent, rho.values.values())]
                 for metric, rho in self.spearman.items()
             ],
         )
@@ -182,10 +226,12 @@ class Validation(Result):
             for metric in reversed(METRICS)
             if self.trained[0].foretold.scores[metric].overall is not None
         ]
+        if self._forecasts:
+            panels.insert(0, Panel("forecast", np.array(self._forecasts), self.spearman["forecast"].overall))
         accuracies = np.array([self._accuracy(row) for row in self.trained])
         encoders = [row.setting.encoder for row in self.trained]
         yield Captioned(
-            "Each metric against the trained predictor's accuracy; a point is a setting.",
+            "What was foretold against the trained predictor's accuracy; a point is a setting.",
             scores_against_accuracy(panels, accuracies, SCORE_NAMES[self.measure], encoders),
         )
 
@@ -210,6 +256,11 @@ class Validation(Result):
     @property
     def _classes(self) -> list[str]:
         return self.trained[0].performance.classes
+
+    @property
+    def _forecasts(self) -> list[float]:
+        """One for each setting, or none without the probe."""
+        return [row.foretold.forecast.score for row in self.trained if row.foretold.forecast]
 
     def _accuracy(self, row: Trained) -> float:
         return row.performance[self.measure]
@@ -246,6 +297,7 @@ class Validation(Result):
             "encoder",
             "window ",
             METRIC_NAMES[self.ranking.procedure.metric],
+            *(["forecast"] if self._forecasts else []),
             *self._cells(self.best.performance),
         ]
         rows = [
@@ -253,6 +305,7 @@ class Validation(Result):
                 row.setting.encoder,
                 f"{row.setting.window}{'*' if row.setting == self.ranking.recommended else ' '}",
                 percent(self.ranking.ranked_score(row.foretold).overall),
+                *([percent(row.foretold.forecast.score)] if row.foretold.forecast else []),
                 *self._cells(row.performance).values(),
             ]
             for row in self.trained
@@ -262,6 +315,8 @@ class Validation(Result):
 
     def _overview(self) -> "DataFrame":
         columns = [f"{self.ranking.procedure.metric}_{OVERALL}", self.measure, "sov99"]
+        if self._forecasts:
+            columns.insert(1, "forecast_score")
         return self.to_frame().set_index(["encoder", "window"])[columns]
 
 

@@ -1,19 +1,23 @@
-"""`validate`: training over the grid, to see how well each metric foretold the result."""
+"""`validate`: training over the grid, to see how well the probe and each metric foretold the result."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ssp_encode._util.cache import Cache
+from ssp_encode._util.threads import blas_threads
 from ssp_encode._util.types import PathLike
 from ssp_encode.choices import MODELS, PROTOCOLS, SOV_AVERAGES
 from ssp_encode.compute.devices import torch_threads
-from ssp_encode.compute.workers import open_workers
+from ssp_encode.compute.workers import Workers, open_workers
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.choosing import Wanted, with_functions
 from ssp_encode.encoders.encoder import tracks_of
 from ssp_encode.errors import UsageError, check_choice, require_extra
 from ssp_encode.evaluation.tally import Measures
+from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.plan import plan
+from ssp_encode.ranking.race import probe_all
 from ssp_encode.ranking.rank import rank
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores
@@ -30,6 +34,7 @@ def validate(
     model: str | None = None,
     folds: int = 10,
     top: int | None = None,
+    probe: str | None = None,
     protocol: str = "default",
     states: int = 3,
     sov: str = "mean",
@@ -57,6 +62,9 @@ def validate(
         The folds of the cross-validation, which keeps homology groups together.
     top
         Train only this many settings: the recommended one, and the best of the rest.
+    probe
+        How the recommendation is made, as in `rank`; ``"none"`` under the paper's protocol. Unless it is
+        ``"none"``, every setting that is trained also gets a forecast.
     protocol
         ``"paper"`` takes Armano and Tamponi's choices: ``"paper-mlp"``, SOV'94, 700 random test chains and
         sampled metrics.
@@ -78,7 +86,8 @@ def validate(
     Returns
     -------
     Result
-        Each setting's metrics beside its trained scores, their rank correlations, and the regret.
+        Each setting's forecast and metrics beside its trained scores, their rank correlations, the forecasts'
+        error, and the regret.
 
     Raises
     ------
@@ -123,6 +132,7 @@ def validate(
         design.training,
         [encoder.name for encoder in grid],
         windows,
+        probe=probe,
         states=states,
         intervals=False,
         sampled=paper,
@@ -136,6 +146,8 @@ def validate(
     rows = _worth_training(ranking, top)
     marked_test = None
     with open_workers(threads, scheduler) as workers, torch_threads(1):
+        if ranking.procedure.probe == "auto":
+            rows = _with_forecasts(rows, ranking, design.training, target, workers)
         trainer = Trainer(Recipe(model, target, epochs, device, seed), workers, Cache(cache, "validate"))
         tallies, training_seconds = trainer.run([row.setting for row in rows], design.splits)
         classes = measures.listed_classes(tallies[rows[0].setting])
@@ -160,8 +172,22 @@ def validate(
 def _worth_training(ranking: Ranking, top: int | None) -> list[SettingScores]:
     """Keep the recommended setting and the best of the rest, in the grid's order."""
 
-    def promise(row: SettingScores) -> tuple[bool, float]:
-        return row.setting == ranking.recommended, ranking.ranked_score(row).merit
+    def promise(row: SettingScores) -> tuple[bool, float, float]:
+        forecast = row.forecast.score if row.forecast else 0
+        return row.setting == ranking.recommended, forecast, ranking.ranked_score(row).merit
 
     best = sorted(ranking.rows, key=promise, reverse=True)[:top]
     return [row for row in ranking.rows if row in best]
+
+
+def _with_forecasts(
+    rows: Sequence[SettingScores], ranking: Ranking, data: Dataset, target: Target, workers: Workers
+) -> list[SettingScores]:
+    """Probe the settings that the race has passed over, on the same folds."""
+    room = Room.of([row.encoder for row in ranking.rows], data)
+    prober = Prober(
+        data, target.among(data.counts(target).sum(axis=0)), room, ranking.procedure.seed, workers
+    )
+    prober.known.update({row.encoder: row.forecast for row in rows if row.forecast})
+    with blas_threads(1):
+        return probe_all(rows, prober)
