@@ -14,6 +14,7 @@ from .programs.embed import embed as embed
 from .programs.profile import profile as profile
 from .programs.split import split as split
 from .ranking.rank import rank as rank
+from .searching.search import search as search
 from .store.save import save as save
 from .tables.compare import compare as compare
 from .tables.read_table import read_table as read_table

@@ -33,7 +33,7 @@ MEMBERS = {
 }
 SPECS = (
     "psoh onehot scma blosum freq frequencies slbl pssm "
-    "pssm:logistic pssm:sqrt pssm:pca=2 pssm:assorep pssm:assorep=3 pssm+psoh"
+    "pssm:logistic pssm:sqrt pssm:pca=2 pssm:assorep pssm:assorep=3 pssm+psoh pssm@3+psoh"
 )
 QUICK = "--encoders psoh,pssm --windows 1,3 --folds 2 --epochs 1 --no-cache"
 # Between them, the runs of a command give a value to its keys that can be null. They run in this order.
@@ -42,10 +42,13 @@ JSON_RUNS = {
     "info": ["marked.txt pssm orphan.fasta README", "groups.h5 --states 8"],
     "rank": [
         "demo --encoders psoh,scma --windows 1,3",
+        "demo --encoders psoh,scma --windows 1,3 --probe none",
+        "demo --encoders pssm@1 --baseline psoh@1",
         "demo --encoders pssm --windows 1 --states 8",
         "demo --encoders pssm --windows 1 --sampled --coefficient dcor --samples 500",
         "marked.txt --encoders psoh --windows 41",
     ],
+    "search": ["demo --encoders pssm@1", "marked.txt --encoders psoh@41"],
     "validate": [
         f"groups.h5 {QUICK} --states 8",
         f"marked.txt pssm --test groups.h5 {QUICK}",
@@ -122,6 +125,7 @@ def returned_facts():
     model = ssp_encode.train(data, "pssm", 1, epochs=1)
     results = {
         "rank": ssp_encode.rank(data, "pssm", [3]),
+        "search": ssp_encode.search(data, "pssm", [3]),
         "score": ssp_encode.score(model.predict(data), data),
         "validate": ssp_encode.validate(data, "pssm", [3], folds=2, epochs=1),
         "compare": ssp_encode.compare([table], methods=["original"], folds=2, jobs=1),

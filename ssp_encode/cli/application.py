@@ -18,8 +18,8 @@ from ssp_encode._version import VERSION
 from ssp_encode.errors import SspEncodeError, UsageError
 
 COMMANDS = (
-    "rank", "validate", "import", "info", "export", "encode", "profile", "embed", "split", "train", "predict",
-    "score", "enhance", "compare",
+    "rank", "search", "validate", "import", "info", "export", "encode", "profile", "embed", "split", "train",
+    "predict", "score", "enhance", "compare",
 )  # fmt: skip
 
 
@@ -44,7 +44,7 @@ class _Commands(click.Group):
 )
 @click.version_option(VERSION, prog_name="ssp-encode")
 def commands() -> None:
-    """Choose an input encoding and a window for a secondary-structure predictor, without training.
+    """Choose an input encoding and a window for a secondary-structure predictor, in seconds.
 
     DATA is any mix of stores, files, folders and the word demo. Files are recognised by their content.
 

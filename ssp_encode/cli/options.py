@@ -98,16 +98,25 @@ cache = together(
     ),
     click.option("--no-cache", is_flag=True, help="Neither read nor keep finished work."),
 )
+_window_list = click.option(
+    "--windows", callback=_windows, metavar="1,5,9|1-41",
+    help="The windows, which are odd.  [default: 1,5,9,13,17,21; for wide tracks 1,3,5]",
+)  # fmt: skip
 grid = together(
     click.option(
         "--encoders", multiple=True, callback=names, metavar="A,B",
-        help="The encoders: SPECs such as pssm:logistic+psoh, or patterns such as 'esm2_t6.*'.  "
-        "[default: every built-in one that the data supports]",
+        help="The encoders: SPECs such as pssm:logistic+psoh or pssm@15+psoh@1, or patterns such as "
+        "'esm2_t6.*'.  [default: every built-in one that the data supports]",
     ),
+    _window_list,
+)  # fmt: skip
+pool = together(
     click.option(
-        "--windows", callback=_windows, metavar="1,5,9|1-41",
-        help="The windows, which are odd.  [default: 1,5,9,13,17,21; for wide tracks 1,3,5]",
+        "--encoders", multiple=True, callback=names, metavar="A,B",
+        help="What to combine: names, SPECs or patterns. Stages and windows that are given stay.  "
+        "[default: the built-in encoders and all of the data's tracks]",
     ),
+    _window_list,
 )  # fmt: skip
 table = together(
     click.option(

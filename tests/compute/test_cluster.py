@@ -13,7 +13,7 @@ import pytest
 from distributed import Client, LocalCluster
 from helpers import wait_until
 
-from ssp_encode import ProgramError, load, rank, validate
+from ssp_encode import ProgramError, load, rank, search, validate
 
 OPTIONS = {
     "host": "127.0.0.1",
@@ -49,6 +49,10 @@ def test_validate(client, small_store):
         validate(load(small_store), scheduler=client.scheduler.address, **options),
         validate(load(small_store), **options),
     )
+
+def test_search(client, small_store):
+    grid = (load(small_store), ["pssm:pca=5", "psoh"], [1, 5])
+    assert search(*grid, scheduler=client.scheduler.address).to_dict() == search(*grid).to_dict()
 
 
 def test_a_worker_killed_midway(client, small_store, monkeypatch):

@@ -1,0 +1,148 @@
+"""The result of `search`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ssp_encode._util.types import Json
+from ssp_encode._util.wording import counted
+from ssp_encode.choices import LEVEL
+from ssp_encode.dataset.scope import Scope
+from ssp_encode.encoders.setting import Setting
+from ssp_encode.evaluation.result import SCORE_NAMES
+from ssp_encode.probe import recipe
+from ssp_encode.probe.forecast import Forecast
+from ssp_encode.report.blocks import Block
+from ssp_encode.report.result import Captioned, Result, software
+from ssp_encode.searching.selection import Step
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Search(Result):
+    """The combination that a search has built, and the steps that led to it.
+
+    `to_frame` has one row per step, and `plot` draws the forecast after each.
+    """
+
+    title = "Which combination of encoders?"
+
+    scope: Scope
+    unseen: Scope  # the chains that were kept from the search
+    measure: str
+    steps: Sequence[Step]
+    forecast: Forecast | None  # on the unseen chains
+    tried: Mapping[str, Forecast]  # by SPEC
+    seed: int
+
+    @property
+    def recommended(self) -> Setting | None:
+        """The pair ``(encoder, window)`` to give to `train`; None if nothing carries signal."""
+        return self.steps[-1].encoder.setting(1) if self.steps else None
+
+    @property
+    def summary(self) -> str:
+        candidates = counted(len(self.tried), "candidate")
+        if self.recommended is None:
+            return (
+                f"No setting carries signal: of {candidates}, none beats the commonest class by more "
+                "than noise. "
+                "Check that the labels belong to these chains, or add more chains."
+            )
+        return (
+            f"Use {self.recommended}: the mlp should reach a {self._score_name} of {self.forecast} on it. "
+            f"That forecast is from {counted(self.unseen.chains, 'chain')} that the search never saw. "
+            f"It tried {candidates}, and no further step gained more than noise."
+        )
+
+    def to_dict(self) -> Json:
+        return {
+            **self.scope.to_dict(),
+            "measure": self.measure,
+            "recommended": None if self.recommended is None else self.recommended.to_dict(),
+            "signal": self.recommended is not None,
+            "forecast": None if self.forecast is None else self.forecast.to_dict(),
+            "summary": self.summary,
+            "unseen": self.unseen.to_dict(),
+            "steps": self._rows(),
+            "candidates": [
+                {"encoder": spec, "forecast": forecast.to_dict()} for spec, forecast in self.tried.items()
+            ],
+            "seed": self.seed,
+        }
+
+    def blocks(self) -> Iterator[Block]:
+        if not self.steps:
+            return
+        yield Block(
+            f"The steps, on {counted(self.scope.chains - self.unseen.chains, 'chain')}",
+            ["step", self._score_name, "95% interval", "gain", "95% interval", "p"],
+            [[step.change, *step.forecast.cells(), *step.gain.cells()] for step in self.steps],
+            footnote="The first gain is over the commonest class. "
+            "These chains flatter the steps that they chose.",
+        )
+
+    def details(self) -> Block:
+        rows = [[spec, *forecast.cells()] for spec, forecast in self._best_first()]
+        return Block(
+            "Every candidate, on the search's chains", ["encoder", self._score_name, "95% interval"], rows
+        )
+
+    def figures(self) -> Iterator[Captioned]:
+        from ssp_encode.report.forest import Estimate, Forest
+
+        label = f"forecast {self._score_name}"
+        if self.forecast is None:
+            estimates = [
+                Estimate(spec, forecast.score, forecast.interval) for spec, forecast in self._best_first()
+            ]
+            yield Captioned(
+                "The candidates' forecasts, with 95% intervals.", Forest(estimates, label).figure()
+            )
+            return
+        estimates = [
+            Estimate(step.change, step.forecast.score, step.forecast.interval) for step in self.steps
+        ]
+        estimates.append(
+            Estimate("the result, on unseen chains", self.forecast.score, self.forecast.interval, True)
+        )
+        yield Captioned(
+            "The forecast after each step, with its 95% interval.", Forest(estimates, label).figure()
+        )
+        if gains := [
+            Estimate(step.change, step.gain.score, step.gain.interval, True) for step in self.steps[1:]
+        ]:
+            forest = Forest(gains, f"gain in {self._score_name}", line_at_zero=True)
+            yield Captioned("The paired gain of each step after the first.", forest.figure())
+
+    def methods(self) -> str:
+        return " ".join(
+            [
+                self.scope.methods(),
+                f"A fifth of the {self.scope.units} was set aside. On the rest, encoders, "
+                "stages and windows were "
+                "chosen by forward selection with a backward pass, by a probe's held-out accuracy.",
+                recipe.methods(),
+                f"A step had to gain with p < {LEVEL} in a paired, two-sided permutation test, "
+                "the first with "
+                "Bonferroni's correction. The final forecast is that of a probe trained on the "
+                "search's chains "
+                "and scored on those set aside, with a bootstrap interval.",
+                software(self.seed, "numpy"),
+            ]
+        )
+
+    @property
+    def _score_name(self) -> str:
+        return SCORE_NAMES[self.measure]
+
+    def _best_first(self) -> list[tuple[str, Forecast]]:
+        return sorted(self.tried.items(), key=lambda pair: -pair[1].score)
+
+    def _rows(self) -> list[Json]:
+        return [step.to_dict() for step in self.steps]
+
+    def _overview(self) -> "DataFrame":
+        return self.to_frame()

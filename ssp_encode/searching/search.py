@@ -1,0 +1,98 @@
+"""`search`: the best combination of encoders, stages and windows."""
+
+from collections.abc import Iterable
+
+from ssp_encode._util.threads import blas_threads
+from ssp_encode.compute.workers import open_workers
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.folds import assign_folds, units
+from ssp_encode.dataset.selection import for_learning
+from ssp_encode.dataset.warnings import note_missing_groups
+from ssp_encode.encoders.choosing import Wanted
+from ssp_encode.probe.prober import Prober, Room
+from ssp_encode.searching.pool import gather_pool
+from ssp_encode.searching.result import Search
+from ssp_encode.searching.selection import Selection
+
+_UNSEEN_ONE_IN = 5
+_NARROW_PARTS = 100  # values per residue that the probe's sample leaves room for, beside the widest track
+
+
+def search(
+    data: Dataset,
+    encoders: Wanted = None,
+    windows: Iterable[int] | None = None,
+    *,
+    states: int = 3,
+    seed: int = 0,
+    threads: int | None = None,
+    scheduler: str | None = None,
+) -> Search:
+    """Build the best combination part by part, and forecast its score on chains that the search never saw.
+
+    Parameters
+    ----------
+    data
+        Labelled chains. Those that are marked as test stay out, and a fifth of the rest is kept for the
+        final forecast.
+    encoders
+        What to combine, as in `rank`. A part that has stages or a window keeps them; for the others they are
+        searched too. By default, the built-in encoders and all of the data's tracks.
+    windows
+        The windows that a part may take, by default those of `rank`.
+    states
+        3 or 8.
+    seed
+        Seeds the folds, the probe and the bootstrap.
+    threads
+        The number of cores to use; all by default.
+    scheduler
+        The address of a Dask scheduler, whose workers then train the probes.
+
+    Returns
+    -------
+    Search
+        The steps, and in ``recommended`` the setting to give to `train`.
+
+    Raises
+    ------
+    UsageError
+        If a SPEC or a window is not valid.
+    DataError
+        If the data lacks labels or a track, has only one class, or has fewer than five unrelated chains.
+    ProgramError
+        If the cluster cannot be reached or cannot do the job.
+
+    Examples
+    --------
+    >>> import ssp_encode
+    >>> ssp_encode.search(ssp_encode.load("demo"), ["pssm"], [1, 9]).recommended.window
+    9
+    """
+    target = data.target(states)
+    data, pool = gather_pool(data, encoders, windows)
+    parts = [ingredient.first_forms[0] for ingredient in pool]
+    data = for_learning(data, target, dict.fromkeys(part.track for part in parts if part.track))
+    counts = data.counts(target)
+    is_unseen = assign_folds(units(data), counts.sum(axis=1), _UNSEEN_ONE_IN, seed) == 0
+    note_missing_groups(data)
+    seen = data.select(~is_unseen)
+    occurring = target.among(counts.sum(axis=0))
+    room = Room(
+        width=max(part.width(data) for part in parts) + _NARROW_PARTS,
+        window=max(ingredient.windows[-1] for ingredient in pool),
+    )
+
+    with open_workers(threads, scheduler) as workers, blas_threads(1):
+        prober = Prober(seen, occurring, room, seed, workers)
+        steps = Selection(seen, prober, seed, threads).run(pool)
+        tried = {encoder.name: forecast for encoder, forecast in prober.known.items()}
+        del prober  # its values would stay in memory beside the next one's
+        forecast = None
+        if steps:
+            winner = [steps[-1].encoder]
+            (forecast,) = Prober(data, occurring, Room.of(winner, data), seed, workers, is_unseen).forecasts(
+                winner
+            )
+    unseen = data.select(is_unseen).scope(target)
+    return Search(data.scope(target), unseen, target.measure, steps, forecast, tried, seed)
