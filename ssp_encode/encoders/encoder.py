@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Protocol
 
@@ -44,6 +44,7 @@ class Part:
     source: str
     stages: tuple[Stage, ...] = ()
     window: int | None = None
+    is_kept: bool = field(default=False, compare=False)  # the data holds its values, as a track of its name
 
     @classmethod
     def parse(cls, text: str) -> "Part":
@@ -68,6 +69,8 @@ class Part:
     @property
     def track(self) -> str | None:
         """The track that it reads, if any."""
+        if self.is_kept:
+            return self.at(None).name
         return BUILTINS[self.source].track if self.source in BUILTINS else self.source
 
     @property
@@ -104,6 +107,8 @@ class Part:
         return replace(self, stages=tuple(fitted))
 
     def __call__(self, batch: Dataset) -> Array:
+        if self.is_kept:
+            return batch.track(self.at(None).name)
         values = self._source_values(batch)
         for stage in self.stages:
             values = stage(values)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ssp_encode._util.messages import note
 from ssp_encode._util.threads import blas_threads
-from ssp_encode.compute.workers import open_workers
+from ssp_encode.compute.workers import Workers, open_workers
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import for_learning
 from ssp_encode.dataset.warnings import note_missing_groups
@@ -15,12 +15,13 @@ from ssp_encode.errors import UsageError
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.baseline import Baseline
 from ssp_encode.ranking.forecast_verdict import judge_forecasts
+from ssp_encode.ranking.keeping import with_kept_stages, with_shared_tracks
 from ssp_encode.ranking.plan import plan
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.race import probe_all, race
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import tabulate
-from ssp_encode.ranking.study import Scored, Study
+from ssp_encode.ranking.study import Grid, Scored, Study
 from ssp_encode.ranking.verdict import judge
 
 
@@ -133,15 +134,15 @@ def rank(
             "--probe auto compares them by a small network"
         )
     data = for_learning(data, target, tracks_of(grid))
+    may_keep = scheduler is None and not sampled
+    if may_keep:
+        data = with_shared_tracks(data, grid)
     study = Study.of(data, target, seed)
     note_missing_groups(data)
 
     with open_workers(threads, scheduler) as workers, blas_threads(1):
         grid = dict(zip(fit_together(grid, data, seed, threads), grid.values(), strict=True))
-        scored: dict[Encoder, Scored] = {}
-        for scorer in procedure.scorers(threads):
-            scored = scorer(study, grid, scored, workers)
-        rows = tabulate(study, target, grid, scored)
+        rows = tabulate(study, target, grid, _scores(study, grid, procedure, workers, threads, may_keep))
         if procedure.probe == "none":
             verdict = judge(rows, procedure.metric)
         else:
@@ -154,3 +155,16 @@ def rank(
     if base is not None:
         base_setting, rows = base.compare(rows)
     return Ranking(data.scope(target), target.measure, procedure, rows, verdict, base_setting)
+
+
+def _scores(
+    study: Study, grid: Grid, procedure: Procedure, workers: Workers, threads: int | None, may_keep: bool
+) -> dict[Encoder, Scored]:
+    """Run the metrics' passes. The stages' values are kept only for as long as those take."""
+    if may_keep:
+        data, grid = with_kept_stages(study.data, grid, threads)
+        study = replace(study, data=data)
+    scored: dict[Encoder, Scored] = {}
+    for scorer in procedure.scorers(threads):
+        scored = scorer(study, grid, scored, workers)
+    return scored
