@@ -50,6 +50,7 @@ def test_validate(client, small_store):
         validate(load(small_store), **options),
     )
 
+
 def test_search(client, small_store):
     grid = (load(small_store), ["pssm:pca=5", "psoh"], [1, 5])
     assert search(*grid, scheduler=client.scheduler.address).to_dict() == search(*grid).to_dict()
