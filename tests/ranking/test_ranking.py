@@ -224,3 +224,11 @@ def test_bad_usage(cli, options, cause):
 def test_bad_data(cli, count, labels, cause):
     write("a", "".join(f">c{n}\n{SEQUENCE[:-1]}{'ACDKWYMNQ'[n]}\n{labels}\n" for n in range(count)))
     assert cause in cli("rank", "a", status=1).err
+
+
+def test_keeping_values_in_memory_changes_nothing(small_store, monkeypatch):
+    data = load(small_store).select(np.arange(59, 0, -2))
+    grid = (["pssm", "pssm:pca=4@5+freq", "pssm:pca=4", "slbl:pca=3"], [1, 3])
+    kept = rank(data, *grid, probe="none").to_frame()
+    monkeypatch.setattr("ssp_encode.ranking.keeping._BUDGET", 0)
+    pd.testing.assert_frame_equal(kept, rank(data, *grid, probe="none").to_frame(), atol=1e-9, rtol=0)

@@ -1,10 +1,11 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from ssp_encode import score, train, validate
+from ssp_encode import rank, score, train, validate
 
 QUICK = ["--encoders", "psoh,pssm", "--windows", "1,5", "--epochs", 3]
 
@@ -15,7 +16,8 @@ def test_cross_validation(cli, small, small_store):
     assert (record["residues"], record["folds"], len(rows)) == (small.residues, 3, 4)
     q3 = {(row["encoder"], row["window"]): row["q3"] for row in rows}
     assert record["regret"] == max(q3.values()) - q3[tuple(record["recommended"].values())]
-    for metric, rho in record["spearman"].items():
+    for metric in ("mdm", "crmss", "wcrm", "heldout"):
+        rho = record["spearman"][metric]
         assert rho["num"] == pytest.approx(
             spearmanr([row[metric]["num"] for row in rows], list(q3.values()))[0]
         )
@@ -86,3 +88,23 @@ def test_a_function_and_eight_states(demo, small):
         small, [doubled, "pssm"], [3], test=demo.select(slice(60, 70)), states=8, epochs=1
     ).to_dict()["results"]
     assert ours["q8"] == pytest.approx(builtin["q8"], abs=0.002)
+
+
+def test_forecasts_stand_beside_the_trained_scores(small):
+    grid = (["psoh", "pssm@5+psoh"], [1, 3, 9])
+    record = validate(small, *grid, folds=2, epochs=2).to_dict()
+    everything = rank(small, *grid, probe="all").to_dict()["results"]
+    assert [row["forecast"] for row in record["results"]] == [row["forecast"] for row in everything]
+    assert record["recommended"] == rank(small, *grid).to_dict()["recommended"]
+    assert record["results"][3]["encoder"] == "pssm@5+psoh@1"
+
+    pairs = pd.DataFrame([(row["forecast"]["score"], row[record["measure"]]) for row in record["results"]])
+    errors = pairs[0] - pairs[1]
+    assert record["spearman"]["forecast"]["num"] == pytest.approx(pairs.corr("spearman")[0][1])
+    assert record["forecast_error"] == pytest.approx(
+        {
+            "offset": errors.mean(),
+            "mean_absolute": errors.abs().mean(),
+            "after_offset": (errors - errors.mean()).abs().mean(),
+        }
+    )
