@@ -14,6 +14,8 @@ from ssp_encode._util.segments import spaced
 from ssp_encode._util.types import Array
 from ssp_encode.errors import UsageError
 
+_FEW_OUTPUTS = 4  # a product is narrow if the values have this many times its columns
+
 
 def check_windows(windows: Iterable[int]) -> list[int]:
     """Return the distinct windows in rising order, or refuse one that cannot be."""
@@ -98,10 +100,25 @@ def widest(bands: Iterable[Band]) -> int:
 
 
 def _every_window_times(values: Array, window: int, matrix: Array) -> Array:
-    """Windows that start ``window`` rows apart do not overlap, so together they are a matrix as they lie."""
+    """Return a row for each window, by the row at which it starts. The last few are not filled."""
+    if _FEW_OUTPUTS * matrix.shape[1] <= values.shape[1]:
+        return _by_position(values, window, matrix)
+    # Windows that start ``window`` rows apart do not overlap, so together they are a matrix as they lie.
     product = np.empty((len(values), matrix.shape[1]))
     for first in range(window):
         count = (len(values) - first) // window
         rows = values[first : first + count * window].reshape(count, len(matrix))
         product[first::window][:count] = rows @ matrix
     return product
+
+
+def _by_position(values: Array, window: int, matrix: Array) -> Array:
+    """Multiply each row by every position's weights at once, and add the shifted products up.
+
+    That reads the values only once, which pays where the products are much narrower than they are.
+    """
+    weights = matrix.reshape(window, values.shape[1], -1).swapaxes(1, 2).reshape(-1, values.shape[1])
+    products = (weights @ values.T).reshape(window, -1, len(values))
+    for position in range(1, window):
+        products[0, :, :-position] += products[position, :, position:]
+    return np.asarray(products[0].T)
