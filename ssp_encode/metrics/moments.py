@@ -96,6 +96,13 @@ class Moments:
         gram, sums, counts = (part.sum(axis=0, keepdims=True) for part in (self.gram, self.sums, self.counts))
         return replace(self, gram=gram, sums=sums, counts=counts)
 
+    def within(self, positions: int, columns: Array) -> "Moments":
+        """Keep some columns of a single run, in a window that may be narrower."""
+        (extent,) = self.extents
+        kept = (extent.width * np.arange(positions)[:, None] + columns).ravel()
+        gram = self.gram.take(kept, axis=1).take(kept, axis=2)
+        return replace(self, gram=gram, sums=self.sums[:, kept], extents=(Extent(positions, len(columns)),))
+
     def mean(self) -> Array:
         """Return each feature's mean over all folds."""
         return np.asarray(self.sums.sum(axis=(0, 2)) / self.counts.sum())

@@ -53,6 +53,16 @@ class Channels:
         identity = np.eye(self.columns)
         return identity if self.shift is None else np.vstack([identity, self.shift])
 
+    def columns_of(self, other: "Channels", data: Dataset) -> Array | None:
+        """Say which of these columns are the other's, if its moments are a block of these."""
+        parts = self.encoder.parts
+        is_unshifted = self.shift is None and other.shift is None
+        if not (is_unshifted and other.window <= self.window and set(other.encoder.parts) <= set(parts)):
+            return None
+        stops = np.cumsum([part.width(data) for part in parts])
+        columns = dict(zip(parts, np.split(np.arange(self.columns), stops[:-1]), strict=True))
+        return np.concatenate([columns[part] for part in other.encoder.parts])
+
     def to_basis(self) -> Array:
         """Map the channels to columns that span the encoder's own, and of which only one is far from zero.
 

@@ -28,9 +28,10 @@ _SCMA = Encoder.parse("scma")
 
 @dataclass(frozen=True)
 class ExactScorer:
-    """Reads the data once for each encoder.
+    """Reads the data once for each encoder, unless its moments follow from another's.
 
-    ``scma`` needs no pass of its own: it is an invertible map of ``psoh``, so only its CR-MSS differs.
+    Those of ``pssm@9`` are a block of those of ``pssm@17+psoh@17``. And ``scma`` is an invertible map of
+    ``psoh``, so only its CR-MSS differs.
     """
 
     alpha: float
@@ -38,35 +39,62 @@ class ExactScorer:
     def __call__(
         self, study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
     ) -> dict[Encoder, Scored]:
-        passes = {_read_as(encoder): windows for encoder, windows in grid.items()}
+        windows = {_read_as(encoder): own for encoder, own in grid.items()}
         groups = {
             encoder: [
-                Channels.of(parts, window, study.data)
-                for parts, window in window_groups(encoder, windows[-1])
+                Channels.of(parts, window, study.data) for parts, window in window_groups(encoder, own[-1])
             ]
-            for encoder, windows in passes.items()
+            for encoder, own in windows.items()
         }
+        passes = _passes(groups, study.data)
 
         def tasks(encoder: Encoder) -> Iterator[Task]:
             for chunk in study.chunks(encoder.width(study.data), encoder.tracks, workers):
                 yield partial(_chunk_sums, chunk, groups[encoder])
 
-        found = {}
+        found: dict[Encoder, Scored] = {}
         chunks = study.chunk_count(encoder.width(study.data) for encoder in passes)
         with progress("Scoring chunks", chunks) as advance:
-            for read, total in zip(passes, workers.sums(map(tasks, passes), advance), strict=True):
+            for host, total in zip(passes, workers.sums(map(tasks, passes), advance), strict=True):
                 moments = total.moments()
-                sizes = study.sizes(read, passes[read])
-                linear = _least_squares(moments, groups[read], sizes, study.coding)
-                pooled = moments.total()
-                if _is_shifted(groups[read]):
-                    pooled = pooled.mapped([group.to_originals() for group in groups[read]])
-                for encoder in grid:
-                    if _read_as(encoder) == read:
-                        own_moments = pooled.mapped([blosum62()]) if encoder == _SCMA else pooled
-                        scores = {**linear.scores, "crmss": crmss(own_moments, sizes, self.alpha)}
-                        found[encoder] = replace(linear, scores=scores)
+                found |= self._scores(study, grid, host, groups[host], moments)
+                for guest, columns in passes[host].items():
+                    block = moments.within(groups[guest][0].window, columns)
+                    found |= self._scores(study, grid, guest, groups[guest], block)
         return {encoder: found[encoder] for encoder in grid}
+
+    def _scores(
+        self, study: Study, grid: Grid, read: Encoder, groups: Sequence[Channels], moments: Moments
+    ) -> dict[Encoder, Scored]:
+        """Score the encoders that are read as this one."""
+        encoders = [encoder for encoder in grid if _read_as(encoder) == read]
+        sizes = study.sizes(read, grid[encoders[0]])
+        linear = _least_squares(moments, groups, sizes, study.coding)
+        pooled = moments.total()
+        if _is_shifted(groups):
+            pooled = pooled.mapped([group.to_originals() for group in groups])
+        found = {}
+        for encoder in encoders:
+            own = pooled.mapped([blosum62()]) if encoder == _SCMA else pooled
+            found[encoder] = replace(linear, scores={**linear.scores, "crmss": crmss(own, sizes, self.alpha)})
+        return found
+
+
+def _passes(
+    groups: Mapping[Encoder, Sequence[Channels]], data: Dataset
+) -> dict[Encoder, dict[Encoder, Array]]:
+    """List the encoders that need a pass, each with those whose moments are some columns of its own."""
+    passes: dict[Encoder, dict[Encoder, Array]] = {}
+    for encoder in sorted(groups, key=lambda encoder: -sum(g.width * g.window for g in groups[encoder])):
+        for host, guests in passes.items():
+            if len(groups[host]) == len(groups[encoder]) == 1:
+                columns = groups[host][0].columns_of(groups[encoder][0], data)
+                if columns is not None:
+                    guests[encoder] = columns
+                    break
+        else:
+            passes[encoder] = {}
+    return passes
 
 
 def _read_as(encoder: Encoder) -> Encoder:

@@ -232,3 +232,13 @@ def test_keeping_values_in_memory_changes_nothing(small_store, monkeypatch):
     kept = rank(data, *grid, probe="none").to_frame()
     monkeypatch.setattr("ssp_encode.ranking.keeping._BUDGET", 0)
     pd.testing.assert_frame_equal(kept, rank(data, *grid, probe="none").to_frame(), atol=1e-9, rtol=0)
+
+
+def test_a_setting_inside_another_scores_as_it_does_alone():
+    data = random_chains(1, 60)
+    specs = ["psoh@5+freq@5+pssm@5", "pssm@3+psoh@3", "freq", "scma", "pssm@7"]
+    together = rank(data, specs, [1, 5], probe="none").to_frame()
+    alone = pd.concat(
+        [rank(data, spec, [1, 5], probe="none").to_frame() for spec in specs], ignore_index=True
+    )
+    pd.testing.assert_frame_equal(together, alone, atol=1e-9, rtol=0)
