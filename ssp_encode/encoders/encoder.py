@@ -44,7 +44,7 @@ class Part:
     source: str
     stages: tuple[Stage, ...] = ()
     window: int | None = None
-    is_kept: bool = field(default=False, compare=False)  # the data holds its values, as a track of its name
+    is_kept: bool = field(default=False, compare=False)  # it needs only the track that has its own name
 
     @classmethod
     def parse(cls, text: str) -> "Part":
@@ -107,7 +107,7 @@ class Part:
         return replace(self, stages=tuple(fitted))
 
     def __call__(self, batch: Dataset) -> Array:
-        if self.is_kept:
+        if self.learns and self.at(None).name in batch.tracks:  # kept; no other track's name has a colon
             return batch.track(self.at(None).name)
         values = self._source_values(batch)
         for stage in self.stages:

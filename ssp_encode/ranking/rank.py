@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ssp_encode._util.messages import note
 from ssp_encode._util.threads import blas_threads
-from ssp_encode.compute.workers import Workers, open_workers
+from ssp_encode.compute.workers import open_workers
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import for_learning
 from ssp_encode.dataset.warnings import note_missing_groups
@@ -142,7 +142,14 @@ def rank(
 
     with open_workers(threads, scheduler) as workers, blas_threads(1):
         grid = dict(zip(fit_together(grid, data, seed, threads), grid.values(), strict=True))
-        rows = tabulate(study, target, grid, _scores(study, grid, procedure, workers, threads, may_keep))
+        reading: Grid = grid
+        if may_keep:
+            data, reading = with_kept_stages(data, grid, threads)
+            study = replace(study, data=data)
+        scored: dict[Encoder, Scored] = {}
+        for scorer in procedure.scorers(threads):
+            scored = scorer(study, reading, scored, workers)
+        rows = tabulate(study, target, grid, scored)
         if procedure.probe == "none":
             verdict = judge(rows, procedure.metric)
         else:
@@ -155,16 +162,3 @@ def rank(
     if base is not None:
         base_setting, rows = base.compare(rows)
     return Ranking(data.scope(target), target.measure, procedure, rows, verdict, base_setting)
-
-
-def _scores(
-    study: Study, grid: Grid, procedure: Procedure, workers: Workers, threads: int | None, may_keep: bool
-) -> dict[Encoder, Scored]:
-    """Run the metrics' passes. The stages' values are kept only for as long as those take."""
-    if may_keep:
-        data, grid = with_kept_stages(study.data, grid, threads)
-        study = replace(study, data=data)
-    scored: dict[Encoder, Scored] = {}
-    for scorer in procedure.scorers(threads):
-        scored = scorer(study, grid, scored, workers)
-    return scored
