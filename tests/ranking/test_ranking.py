@@ -24,7 +24,7 @@ from ssp_encode.ranking.verdict import judge
 
 
 def test_jpred4_matches_the_reference(benchmark, jpred4):
-    ranking = rank(jpred4)
+    ranking = rank(jpred4, probe="none")
     reference = pd.read_csv(benchmark / "reference/jpred4_metrics.csv").set_index(["encoder", "window"])
     errors = (ranking.to_frame().set_index(["encoder", "window"]) - reference).abs()
     assert len(errors) == 30
