@@ -1,5 +1,6 @@
 """Keeping in memory what a ranking would otherwise read or compute again for each pass and each encoder."""
 
+import math
 from collections import Counter
 from dataclasses import replace
 
@@ -7,25 +8,31 @@ import numpy as np
 
 from ssp_encode._util.threads import thread_map
 from ssp_encode._util.types import Array
+from ssp_encode.dataset.columns import Column
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.encoder import Encoder, Part
 from ssp_encode.ranking.study import Grid
 
-_BUDGET = 1 << 29  # bytes, for the tracks; the stages' values get as much again
+_BUDGET = 1 << 29  # bytes, for what is read; the stages' values get as much again
 
 
-def with_shared_tracks(data: Dataset, grid: Grid) -> Dataset:
-    """Read the tracks that several encoders use, as far as they fit."""
-    uses = Counter(name for encoder in grid for name in encoder.tracks)
-    tracks = dict(data.tracks)
+def with_shared_columns(data: Dataset, grid: Grid) -> Dataset:
+    """Read the residues' columns and the tracks that several encoders use, as far as they fit."""
     room = _BUDGET
-    for name, count in uses.most_common():
-        values = tracks[name].values
-        size = values.shape[0] * values.shape[1] * values.dtype.itemsize
-        if count > 1 and size <= room:
-            room -= size
-            tracks[name] = replace(tracks[name], values=values[:])
-    return replace(data, tracks=tracks)
+
+    def read(column: Column, uses: int) -> Column:
+        nonlocal room
+        size = math.prod(column.shape) * column.dtype.itemsize
+        if uses < 2 or size > room:
+            return column
+        room -= size
+        return column[:]
+
+    columns = {name: read(column, len(grid)) for name, column in data.columns.items()}
+    tracks = dict(data.tracks)
+    for name, uses in Counter(name for encoder in grid for name in encoder.tracks).most_common():
+        tracks[name] = replace(tracks[name], values=read(tracks[name].values, uses))
+    return replace(data, columns=columns, tracks=tracks)
 
 
 def with_kept_stages(data: Dataset, grid: Grid, threads: int | None) -> tuple[Dataset, Grid]:

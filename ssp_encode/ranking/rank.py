@@ -15,7 +15,7 @@ from ssp_encode.errors import UsageError
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.baseline import Baseline
 from ssp_encode.ranking.forecast_verdict import judge_forecasts
-from ssp_encode.ranking.keeping import with_kept_stages, with_shared_tracks
+from ssp_encode.ranking.keeping import with_kept_stages, with_shared_columns
 from ssp_encode.ranking.plan import plan
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.race import probe_all, race
@@ -136,7 +136,7 @@ def rank(
     data = for_learning(data, target, tracks_of(grid))
     may_keep = scheduler is None and not sampled
     if may_keep:
-        data = with_shared_tracks(data, grid)
+        data = with_shared_columns(data, grid)
     study = Study.of(data, target, seed)
     note_missing_groups(data)
 
