@@ -59,7 +59,7 @@ def main() -> None:
         "rank jpred4/training",
         "rank 2.8M.h5 --encoders pssm",
         "rank 28M.h5 --encoders pssm",
-        "rank 28M.h5 --encoders pssm --no-intervals",
+        "rank 28M.h5 --encoders pssm --no-intervals --probe none",
         "import 28M.h5 -o copy.h5",
         "train netsurfp --encoder psoh --window 21 -o psoh.model",
         "predict psoh.model 2.8M.h5 --format fasta -o a",
