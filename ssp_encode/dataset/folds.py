@@ -36,6 +36,11 @@ def units(data: Dataset) -> Array:
     return np.asarray(components(len(distinct), members, leaders)[sequence])
 
 
+def shuffled_chains(data: Dataset, seed: int) -> Array:
+    """Return the chains' places in a random order, which does not depend on the order of the files."""
+    return np.random.default_rng(seed).permutation(np.argsort(data.hashes, kind="stable"))
+
+
 def assign_folds(unit: Array, sizes: Array, folds: int, seed: int) -> Array:
     """Give each chain a fold: units are shuffled, and each goes to the fold that is smallest so far."""
     unit_sizes = np.bincount(unit, sizes)

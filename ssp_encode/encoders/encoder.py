@@ -14,6 +14,7 @@ from ssp_encode._util.types import Array
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.folds import shuffled_chains
 from ssp_encode.dataset.origin import how_to_add_profiles
 from ssp_encode.encoders.builtin import ALIASES, BUILTINS
 from ssp_encode.encoders.setting import Setting
@@ -122,7 +123,7 @@ class Part:
 
     def _sample(self, data: Dataset, seed: int) -> Dataset:
         """Draw whole chains by their sequences, so that the order of the files does not matter."""
-        shuffled = np.random.default_rng(seed).permutation(np.argsort(data.hashes, kind="stable"))
+        shuffled = shuffled_chains(data, seed)
         residues = min(_SAMPLE_RESIDUES, _SAMPLE_VALUES // self.source_width(data))
         count = np.searchsorted(np.cumsum(data.chains.lengths[shuffled]), residues) + 1
         return data.select(np.sort(shuffled[:count]))

@@ -11,6 +11,7 @@ import numpy as np
 from ssp_encode._util.segments import spaced
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.folds import shuffled_chains
 from ssp_encode.dataset.target import NO_CLASS, Target
 from ssp_encode.encoders.encoder import Part
 
@@ -27,7 +28,7 @@ _FLOAT16 = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float3
 def draw_chains(data: Dataset, fold: Array, width: int, seed: int) -> Array:
     """Mark as many chains as fit, the same share of each fold. The order of the files does not matter."""
     share = min(MOST_RESIDUES, MOST_VALUES // width) / data.residues
-    shuffled = np.random.default_rng(seed).permutation(np.argsort(data.hashes, kind="stable"))
+    shuffled = shuffled_chains(data, seed)
     drawn = np.zeros(len(data), bool)
     for number in np.unique(fold):
         members = shuffled[fold[shuffled] == number]
