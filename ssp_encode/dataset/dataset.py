@@ -201,6 +201,10 @@ class Dataset:
         membership = target.numbers(EIGHT_STATES.encode())[:, None] == np.arange(len(target.classes))
         return np.asarray(self._census.state_counts @ membership.astype(np.int64))
 
+    def occurring(self, target: Target) -> Target:
+        """Return the target with only the classes that some scored residue has."""
+        return target.among(self.counts(target).sum(axis=0))
+
     def has_labels(self, target: Target) -> Array:
         """Tell which chains have a residue to score."""
         return np.asarray(self.counts(target).any(axis=1))

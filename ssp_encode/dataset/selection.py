@@ -68,7 +68,7 @@ def for_learning(data: Dataset, target: Target, tracks: Iterable[str]) -> Datase
     if not data.test_chosen:
         data = without(data, marked(data, "test"), "marked as the test set")
     data = encodable(labelled(data, target), tracks)
-    occurring = target.among(data.counts(target).sum(axis=0)).classes
+    occurring = data.occurring(target).classes
     if len(occurring) < 2:
         raise DataError(f"only one class occurs: every labelled residue ({some(data.ids, 3)}) is {occurring}")
     return data

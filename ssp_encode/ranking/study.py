@@ -31,10 +31,9 @@ class Study:
 
     @classmethod
     def of(cls, data: Dataset, target: Target, seed: int) -> "Study":
-        counts = data.counts(target)
         unit = units(data)
-        fold = assign_folds(unit, counts.sum(axis=1), FOLDS, seed)
-        return cls(data, target.among(counts.sum(axis=0)), fold, unit, seed)
+        fold = assign_folds(unit, data.counts(target).sum(axis=1), FOLDS, seed)
+        return cls(data, data.occurring(target), fold, unit, seed)
 
     @property
     def class_count(self) -> int:

@@ -73,11 +73,11 @@ def search(
     data, pool = gather_pool(data, encoders, windows)
     parts = [ingredient.first_forms[0] for ingredient in pool]
     data = for_learning(data, target, dict.fromkeys(part.track for part in parts if part.track))
-    counts = data.counts(target)
-    is_unseen = assign_folds(units(data), counts.sum(axis=1), _UNSEEN_ONE_IN, seed) == 0
+
+    is_unseen = assign_folds(units(data), data.counts(target).sum(axis=1), _UNSEEN_ONE_IN, seed) == 0
     note_missing_groups(data)
     seen = data.select(~is_unseen)
-    occurring = target.among(counts.sum(axis=0))
+    occurring = data.occurring(target)
     room = Room(
         width=max(part.width(data) for part in parts) + _NARROW_PARTS,
         window=max(ingredient.windows[-1] for ingredient in pool),

@@ -185,9 +185,7 @@ def _with_forecasts(
 ) -> list[SettingScores]:
     """Probe the settings that the race has passed over, on the same folds."""
     room = Room.of([row.encoder for row in ranking.rows], data)
-    prober = Prober(
-        data, target.among(data.counts(target).sum(axis=0)), room, ranking.procedure.seed, workers
-    )
+    prober = Prober(data, data.occurring(target), room, ranking.procedure.seed, workers)
     prober.known.update({row.encoder: row.forecast for row in rows if row.forecast})
     with blas_threads(1):
         return probe_all(rows, prober)
