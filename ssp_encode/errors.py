@@ -2,6 +2,8 @@
 
 import importlib.util
 from collections.abc import Collection
+from numbers import Integral
+from typing import Any
 
 
 class SspEncodeError(ValueError):
@@ -52,6 +54,22 @@ def check_choice(what: str, value: object, choices: Collection[object]) -> None:
     """Refuse a value that is not one of the choices."""
     if value not in choices:
         raise UsageError(f"unknown {what} {value!r}; choose from {', '.join(map(str, choices))}")
+
+
+def whole_number(what: str, value: Any, *, least: int = 0, most: int | None = None) -> int:
+    """Return a whole number of any type, such as NumPy's, as Python's own. Refuse one out of range."""
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise UsageError(f"{what} must be a whole number, not {value!r}")
+    number = int(value)
+    if number < least or (most is not None and number > most):
+        allowed = f"at least {least}" if most is None else f"from {least} to {most:,}"
+        raise UsageError(f"{what} must be {allowed}, not {number}")
+    return number
+
+
+def check_seed(seed: Any) -> int:
+    """Return a seed that every random generator takes."""
+    return whole_number("the seed", seed, most=2**32 - 1)
 
 
 def check_version(path: object, what: str, version: int, newest: int) -> None:

@@ -20,6 +20,15 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
+def content_digest(paths: Iterable[Path]) -> str:
+    """Hash files by their names and all their bytes."""
+    hashes = []
+    for path in paths:
+        with path.open("rb") as file:
+            hashes.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
+    return digest(hashes)
+
+
 def file_stamps(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
     """Tell files apart by name, size and time, as they may be too large to hash."""
     return sorted(

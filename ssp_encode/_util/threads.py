@@ -4,27 +4,43 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from ssp_encode.errors import UsageError
+from ssp_encode.errors import whole_number
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
 
 _THREAD_NAME = "ssp_encode"
+_limits: list[int] = []  # set by `limited_to`; the last one holds
 
 
 def thread_count(threads: int | None) -> int:
-    """Return ``threads``, or the number of cores that this process may use under any quota."""
-    if threads is None:
-        from joblib import cpu_count  # it loads NumPy, which --help must not
+    """Return ``threads``, or else the limit in force, or else the cores that this process may use."""
+    if threads is not None:
+        return whole_number("the number of threads", threads, least=1)
+    if _limits:
+        return _limits[-1]
+    from joblib import cpu_count  # it loads NumPy, which --help must not
 
-        return int(cpu_count())
-    if threads < 1:
-        raise UsageError(f"at least one thread is needed, not {threads}")
-    return threads
+    return int(cpu_count())
+
+
+@contextmanager
+def limited_to(threads: int | None) -> Iterator[None]:
+    """Make this the number of cores for all work in the process, BLAS included. None changes nothing."""
+    if threads is None:
+        yield
+        return
+    _limits.append(thread_count(threads))
+    try:
+        with blas_threads(_limits[-1]):
+            yield
+    finally:
+        _limits.pop()
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ssp_encode import limits
-from ssp_encode.choices import ASSOCIATIONS, DEVICES, SOV_AVERAGES
+from ssp_encode.choices import ASSOCIATIONS, DEVICES, PRECISIONS, SOV_AVERAGES
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
@@ -72,6 +72,13 @@ threads = click.option(
 states = click.option("--states", type=click.Choice([3, 8]), default=3, help="The number of states.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with unscaled scores.")
 device = click.option("--device", type=click.Choice(DEVICES), default="auto", help="Where torch runs.")
+
+precision = click.option(
+    "--precision",
+    type=click.Choice(PRECISIONS),
+    default="auto",
+    help="That of a language model's products; auto takes half precision where it is faster.",
+)
 epochs = click.option(
     "--epochs",
     type=COUNT,

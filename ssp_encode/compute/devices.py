@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ssp_encode.choices import DEVICES
+from ssp_encode.choices import DEVICES, PRECISIONS
 from ssp_encode.errors import ProgramError, check_choice
 
 
@@ -18,6 +18,22 @@ def choose_device(device: str) -> str:
     if not present[device]:
         raise ProgramError(f"torch finds no {device} device on this machine; use --device cpu")
     return device
+
+
+def choose_precision(precision: str, device: str) -> str:
+    """Resolve "auto" to half precision where the device has instructions for it. Elsewhere it is slower."""
+    import torch
+
+    check_choice("precision", precision, PRECISIONS)
+    if precision != "auto":
+        return precision
+    if device == "cpu":
+        capabilities = torch.cpu.get_capabilities()
+        is_native = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+        return "bfloat16" if is_native else "float32"
+    if device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+        return "bfloat16"
+    return "float16"
 
 
 def set_torch_threads(threads: int) -> int:

@@ -19,8 +19,12 @@ class Origin:
     program: str
     version: str | None = None
     model: str | None = None  # a language model's name
+    revision: str | None = None  # its commit on the hub
     layer: int | None = None
+    precision: str | None = None  # of a language model's matrix products
     source: str | None = None  # the name of a user's file or function
+    fingerprint: str | None = None  # a hash of a function, of a table's values, or of a model's folder
+    columns: tuple[str, ...] | None = None  # the names of a table's properties
     parameters: Mapping[str, object] | None = None
     log_odds: str | None = None  # how they were obtained, if they are not as the program printed them
     mixed_with: tuple[str, ...] | None = None  # the programs that made some of the chains
@@ -33,8 +37,7 @@ class Origin:
         other = {key: value for key, value in saved.items() if key not in _KEYS}
         if not isinstance(known.get("program"), str):
             raise ValueError("an origin names no program")
-        if "mixed_with" in known:
-            known["mixed_with"] = tuple(known["mixed_with"])
+        known |= {key: tuple(known[key]) for key in _LISTS if key in known}
         return cls(**known, other=other)
 
     def to_dict(self) -> Json:
@@ -42,8 +45,7 @@ class Origin:
         saved = {key: getattr(self, key) for key in _KEYS if getattr(self, key) is not None}
         if self.parameters is not None:
             saved["parameters"] = dict(self.parameters)
-        if self.mixed_with is not None:
-            saved["mixed_with"] = list(self.mixed_with)
+        saved |= {key: list(saved[key]) for key in _LISTS if key in saved}
         return saved | dict(self.other)
 
     def __str__(self) -> str:
@@ -64,6 +66,14 @@ class Origin:
             return f"the function {self.source}"
         return " and ".join([self.program, *(self.mixed_with or ())])
 
+    def has_weights_of(self, other: "Origin") -> bool:
+        """Tell whether two language models are the same, as far as both origins record it."""
+        ours = self.revision or self.fingerprint
+        theirs = other.revision or other.fingerprint
+        if ours and theirs:
+            return ours == theirs
+        return str(self.model).rpartition("/")[2] == str(other.model).rpartition("/")[2]
+
     def how_to_add(self, track: str) -> str:
         """Name a track of this origin that some data lacks, and the command or option that makes it."""
         if track in PROFILE_TRACKS:
@@ -78,6 +88,7 @@ class Origin:
 
 
 _KEYS = tuple(key.name for key in fields(Origin) if key.name != "other")
+_LISTS = ("columns", "mixed_with")
 UNKNOWN_ORIGIN = Origin("unknown")
 
 

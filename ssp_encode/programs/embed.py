@@ -13,7 +13,8 @@ from ssp_encode._util.types import Array, PathLike
 from ssp_encode._util.wording import counted
 from ssp_encode.dataset.columns import Column, Spool, join
 from ssp_encode.dataset.dataset import Dataset, Track
-from ssp_encode.errors import DataError
+from ssp_encode.dataset.origin import LANGUAGE_MODEL
+from ssp_encode.errors import DataError, UsageError
 from ssp_encode.programs.language_models import LanguageModel
 
 CACHE_TOPIC = "embeddings"
@@ -27,15 +28,17 @@ def embed(
     name: str | None = None,
     device: str = "auto",
     cache: PathLike | None = None,
+    precision: str = "auto",
+    revision: str | None = None,
 ) -> Dataset:
-    """Add a float16 track for each chosen layer of an ESM-2 model, named like ``esm2_t6.5``.
+    """Add a float16 track for each chosen layer of a protein language model, named like ``esm2_t6.5``.
 
     Parameters
     ----------
     data
         The chains to embed. Identical sequences are embedded once.
     model
-        A name on the Hugging Face hub, or a folder.
+        A name on the Hugging Face hub, or a folder: ESM-2, ESM C, ProtT5, Ankh or ProtBert.
     layers
         ``"all"``, ``"last"`` or numbers. Layer 0 is the input embedding.
     name
@@ -45,6 +48,11 @@ def embed(
     cache
         A folder for finished chains, from which an interrupted run resumes. The result reads its tracks
         from there until it is saved.
+    precision
+        That of the matrix products: ``"float32"``, ``"bfloat16"`` or ``"float16"``. ``"auto"`` takes half
+        precision on a GPU, and on a processor that has instructions for it.
+    revision
+        A commit, tag or branch of a model on the hub; by default its main branch.
 
     Returns
     -------
@@ -54,7 +62,8 @@ def embed(
     Raises
     ------
     UsageError
-        If the model is no ESM model, or lacks one of the layers.
+        If the model is of another family or lacks one of the layers, or another model's tracks have the
+        default name.
     DataError
         If no chain has a sequence, or a value is too large for float16.
     ProgramError
@@ -72,7 +81,7 @@ def embed(
     >>> data.info()["tracks"]  # doctest: +SKIP
     ['pssm', 'freq', 'esm2_t6.5', 'esm2_t6.6']
     """
-    return add_layers(data, LanguageModel(model, layers, name, device), cache)
+    return add_layers(data, LanguageModel(model, layers, name, device, precision, revision), cache)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +99,7 @@ class _CachedLayer:
 
 def add_layers(data: Dataset, model: LanguageModel, cache: PathLike | None) -> Dataset:
     """As `embed`, for a model that has been checked."""
+    check_names(data, model)
     sequences = [chain.sequence for chain in data.each()]
     ids = {sequence: chain_id for sequence, chain_id in zip(sequences, data.ids, strict=True) if sequence}
     if not ids:
@@ -101,6 +111,18 @@ def add_layers(data: Dataset, model: LanguageModel, cache: PathLike | None) -> D
         origin = replace(model.origin, layer=layer)
         data = data.with_track(track, Track(join(pieces, data.chains.lengths), status, origin))
     return data
+
+
+def check_names(data: Dataset, model: LanguageModel) -> None:
+    """Refuse default names that another model's tracks have, as the models of a numbered series share one."""
+    prefix = model.tracks[0].rpartition(".")[0]
+    for name, track in data.tracks.items():
+        is_namesake = name.rpartition(".")[0] == prefix and track.origin.program == LANGUAGE_MODEL
+        if is_namesake and not model.is_named and not track.origin.has_weights_of(model.origin):
+            raise UsageError(
+                f"the track {name} is from other weights ({track.origin.model}); "
+                "give the new tracks a name of their own with --name"
+            )
 
 
 def _embedded(ids: Mapping[str, str], model: LanguageModel, finished: Cache) -> dict[str, list[Column]]:

@@ -1,24 +1,30 @@
-"""Running ESM-2 protein language models, through transformers."""
+"""Running protein language models, through transformers."""
 
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from functools import cached_property
 from itertools import pairwise
-from pathlib import Path
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ssp_encode._util.cache import digest, file_stamps
+from ssp_encode._util.cache import digest
+from ssp_encode._util.threads import thread_count
 from ssp_encode._util.types import Array, PathLike
-from ssp_encode.compute.devices import choose_device
+from ssp_encode._util.wording import some
+from ssp_encode.compute.devices import choose_device, choose_precision, torch_threads
 from ssp_encode.dataset.checks import check_track_name
 from ssp_encode.dataset.origin import LANGUAGE_MODEL, Origin
 from ssp_encode.errors import ProgramError, UsageError, require_extra
+from ssp_encode.programs.checkpoints import Checkpoint
+from ssp_encode.programs.families import ESM, family_of
 
-_LONGEST = 1022  # residues that ESM-2 was trained on
 _BATCH_TOKENS = {"cpu": 2048}  # larger batches fall out of a processor's cache
 _DEVICE_BATCH_TOKENS = 16384
+_UNUSED_WEIGHTS = ("contact_head.", "pooler.")
 
 
 def pieces(length: int, longest: int) -> list[tuple[slice, slice]]:
@@ -46,97 +52,152 @@ class _Piece(NamedTuple):
 
 
 class LanguageModel:
-    """An ESM-2 model and the layers wanted of it. The weights are read when they are first needed."""
+    """A model and the layers wanted of it. The weights are read when they are first needed."""
 
-    def __init__(self, model: PathLike, layers: str | Sequence[int], name: str | None, device: str) -> None:
+    def __init__(
+        self,
+        model: PathLike,
+        layers: str | Sequence[int],
+        name: str | None = None,
+        device: str = "auto",
+        precision: str = "auto",
+        revision: str | None = None,
+    ) -> None:
         require_extra("embed", "torch", "transformers")
         import transformers
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self._source = str(model)
         self._device = choose_device(device)
-        config = self._load(transformers.AutoConfig)
-        if config.model_type != "esm":
-            raise UsageError(
-                f"{model} is a {config.model_type} model, not ESM; give other models' output with --track"
+        self._precision = choose_precision(precision, self._device)
+        self._checkpoint = checkpoint = Checkpoint.find(model, revision)
+        self._family = family_of(checkpoint.source, checkpoint.config)
+        if not hasattr(transformers, self._family.network):
+            raise ProgramError(
+                f"{self._family.name} needs a newer transformers than {transformers.__version__}"
             )
-        self.layers = _layer_numbers(layers, config.num_hidden_layers)
+        config = checkpoint.load(getattr(transformers, self._family.network).config_class)
+        self._depth: int = config.num_hidden_layers
+        self._longest = min(self._family.longest, getattr(config, "max_position_embeddings", math.inf) - 4)
+        self.layers = _layer_numbers(layers, self._depth)
         self.width: int = config.hidden_size
-        self._longest = min(_LONGEST, config.max_position_embeddings - 4)
-        is_local = Path(model).is_dir()
-        model_name = Path(model).resolve().name if is_local else self._source
-        prefix = name or _track_prefix(self._source, model_name)
+        self.is_named = name is not None
+        prefix = name or _track_prefix(checkpoint.source, checkpoint.name)
         self.tracks = [check_track_name(f"{prefix}.{layer}") for layer in self.layers]
-        self.origin = Origin(LANGUAGE_MODEL, transformers.__version__, model=model_name)
-        revision = file_stamps(Path(model).iterdir()) if is_local else getattr(config, "_commit_hash", None)
-        self.conditions = digest(model_name, revision, self.layers)
+        self.origin = Origin(
+            LANGUAGE_MODEL,
+            transformers.__version__,
+            model=checkpoint.name,
+            revision=checkpoint.revision,
+            fingerprint=checkpoint.fingerprint,
+            precision=self._precision,
+        )
+        self.conditions = digest(
+            checkpoint.name, checkpoint.revision, checkpoint.fingerprint, self.layers, self._precision
+        )
 
     def run(self, sequences: Sequence[str]) -> Iterator[tuple[str, Array]]:
         """Yield each sequence with its (layers, residues, width) values, longest first."""
-        import torch
-        import transformers
-
-        tokenizer = self._load(transformers.AutoTokenizer)
-        network = self._load(transformers.AutoModel, add_pooling_layer=False, dtype=torch.float32)
-        network.to(self._device).eval()
         parts = []
         for batch in self._batches(sequences):
-            values = self._layer_values(network, _tokens(batch, tokenizer), tokenizer.pad_token_id)
+            values = self._layer_values(self._tokens([piece.sequence[piece.seen] for piece in batch]))
             for piece, layers in zip(batch, values, strict=True):
-                shift = 1 - piece.seen.start  # the first token is no residue
+                shift = self._family.leading_tokens - piece.seen.start
                 parts.append(layers[:, piece.kept.start + shift : piece.kept.stop + shift])
                 if piece.kept.stop == len(piece.sequence):
                     yield piece.sequence, np.concatenate(parts, axis=1)
                     parts = []
 
-    def _load(self, kind: Any, **options: Any) -> Any:
-        try:
-            return kind.from_pretrained(self._source, trust_remote_code=False, **options)
-        except Exception as error:  # the hub's client, the JSON parser and safetensors each have their own
+    @cached_property
+    def _tokenizer(self) -> Any:
+        import transformers
+
+        family = self._family
+        return self._checkpoint.load(getattr(transformers, family.tokenizer), **family.tokenizer_options)
+
+    @cached_property
+    def _network(self) -> Any:
+        import torch
+        import transformers
+
+        network, report = self._checkpoint.load(
+            getattr(transformers, self._family.network),
+            dtype=torch.float32,
+            output_loading_info=True,
+            **self._family.network_options,
+        )
+        # transformers would fill these with random numbers.
+        if missing := sorted(key for key in report["missing_keys"] if not key.startswith(_UNUSED_WEIGHTS)):
             raise ProgramError(
-                f"the model {self._source} cannot be loaded: {str(error).strip().splitlines()[0]}"
-            ) from None
+                f"the model {self._checkpoint.source} is incomplete: it lacks the weights {some(missing, 2)}"
+            )
+        self._stop_after(network, self.layers[-1])
+        if self._family is ESM:  # the same function as the model's own, in one pass instead of five
+            for block in network.encoder.layer:
+                block.intermediate = torch.nn.Sequential(block.intermediate.dense, torch.nn.GELU())
+        # Only the products are in half precision. The sums between the layers would lose more than they gain.
+        for module in network.modules():
+            if isinstance(module, torch.nn.Linear):
+                module.to(getattr(torch, self._precision))
+        return network.to(self._device).eval()
+
+    def _stop_after(self, network: Any, layer: int) -> None:
+        """Drop the later layers. The final norm goes too, or it would change the last one that is left."""
+        import torch
+
+        blocks = network.get_submodule(self._family.blocks)
+        del blocks[max(layer, 1) :]  # without any layer, the network reports no states
+        if len(blocks) < self._depth and self._family.final_norm:
+            network.set_submodule(self._family.final_norm, torch.nn.Identity())
 
     def _batches(self, sequences: Sequence[str]) -> Iterator[list[_Piece]]:
         """Group pieces of like length, the longest first, within the device's budget of tokens."""
         todo = [
             _Piece(sequence, seen, kept)
             for sequence in sorted(sequences, key=len, reverse=True)
-            for seen, kept in pieces(len(sequence), self._longest)
+            for seen, kept in pieces(len(sequence), int(self._longest))
         ]
         budget = _BATCH_TOKENS.get(self._device, _DEVICE_BATCH_TOKENS)
         start = 0
         while start < len(todo):
-            tokens = min(len(todo[start].sequence), self._longest) + 2
+            tokens = todo[start].seen.stop - todo[start].seen.start + 2
             stop = start + max(budget // tokens, 1)
             yield todo[start:stop]
             start = stop
 
-    def _layer_values(self, network: Any, tokens: Array, padding: int) -> Array:
+    def _tokens(self, sequences: Sequence[str]) -> Array:
+        """Return padded rows of tokens, after checking that each residue has a known one of its own."""
+        tokenizer = self._tokenizer
+        special_tokens = self._family.leading_tokens + 1
+        padded = np.full((len(sequences), max(map(len, sequences)) + special_tokens), tokenizer.pad_token_id)
+        for row, sequence in zip(padded, sequences, strict=True):
+            text = self._family.text(sequence)
+            tokens = tokenizer(text, is_split_into_words=isinstance(text, list))["input_ids"]
+            if len(tokens) != len(sequence) + special_tokens or tokenizer.unk_token_id in tokens:
+                raise UsageError(
+                    f"{self._checkpoint.source} does not read a residue as one known token, as "
+                    f"{self._family.name} models do; give its output with --track"
+                )
+            row[: len(tokens)] = tokens
+        return padded
+
+    def _layer_values(self, tokens: Array) -> Array:
         """Return (pieces, layers, tokens, width) values in half precision."""
         import torch
 
-        with torch.inference_mode():
+        network = self._network
+        is_half = self._precision != "float32"
+        products = torch.autocast(self._device, getattr(torch, self._precision)) if is_half else nullcontext()
+        with torch.inference_mode(), products, torch_threads(thread_count(None)):
             inputs = torch.from_numpy(tokens).to(self._device)
+            present = (inputs != self._tokenizer.pad_token_id).long()
             try:
-                states = network(inputs, (inputs != padding).long(), output_hidden_states=True).hidden_states
+                states = network(inputs, attention_mask=present, output_hidden_states=True).hidden_states
             except torch.OutOfMemoryError:
                 raise ProgramError(
                     f"{self._device} ran out of memory; use --device cpu or a smaller model"
                 ) from None
-            return torch.stack([states[layer].half() for layer in self.layers], dim=1).cpu().numpy()
-
-
-def _tokens(batch: Sequence[_Piece], tokenizer: Any) -> Array:
-    """Give each residue one token, where the tokenizer would make one of a whole run of unknown letters."""
-    vocabulary = tokenizer.get_vocab()
-    texts = [piece.sequence[piece.seen] for piece in batch]
-    tokens = np.full((len(batch), max(map(len, texts)) + 2), tokenizer.pad_token_id)
-    for row, text in zip(tokens, texts, strict=True):
-        letters = [vocabulary.get(letter, vocabulary["X"]) for letter in text]
-        row[: len(letters) + 2] = [tokenizer.cls_token_id, *letters, tokenizer.eos_token_id]
-    return tokens
+            return np.stack([states[layer].half().cpu().numpy() for layer in self.layers], axis=1)
 
 
 def _track_prefix(source: str, model_name: str) -> str:
@@ -147,6 +208,8 @@ def _track_prefix(source: str, model_name: str) -> str:
 
 
 def _layer_numbers(layers: str | Sequence[int], last: int) -> list[int]:
+    if isinstance(layers, Integral):
+        layers = [int(layers)]
     if isinstance(layers, str):
         named = {"all": list(range(last + 1)), "last": [last]}
         if layers.lower() not in named and not re.fullmatch(r"\d+(, *\d+)*", layers):
@@ -154,4 +217,4 @@ def _layer_numbers(layers: str | Sequence[int], last: int) -> list[int]:
         layers = named.get(layers.lower()) or [int(number) for number in layers.split(",")]
     if not layers or not all(0 <= layer <= last for layer in layers):
         raise UsageError(f"this model has the layers 0 to {last}, and {list(layers)} were asked for")
-    return sorted(set(layers))
+    return sorted(set(map(int, layers)))

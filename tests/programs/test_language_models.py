@@ -59,14 +59,17 @@ def assert_close(ours, theirs):
 def test_esm2_equals_a_plain_call_whatever_the_batch(esm2, monkeypatch, tokens):
     monkeypatch.setitem(language_models._BATCH_TOKENS, "cpu", tokens)
     layers = plain(esm2)
-    for chain in embed(load(EXAMPLES / "sequences.fasta").select(slice(4)), esm2, layers="all", device="cpu"):
+    data = load(EXAMPLES / "sequences.fasta").select(slice(4))
+    for chain in embed(data, esm2, layers="all", device="cpu", precision="float32"):
         for number, values in enumerate(layers(chain.sequence)):
             assert_close(chain.tracks[f"esm2_t6.{number}"], values)
 
 
 def test_long_chains_and_odd_letters(tiny):
     long = "".join(np.random.default_rng(0).choice(list(ORDER), 80))
-    data = embed(load(write("s", fasta({"long": long, "odd": "MKJ*JUW"}))), tiny, name="t")
+    data = embed(
+        load(write("s", fasta({"long": long, "odd": "MKJ*JUW"}))), tiny, name="t", precision="float32"
+    )
     layers = plain(tiny)
     expected = [layers(long[:40])[2][:30], layers(long[20:60])[2][10:30], layers(long[40:])[2][10:]]
     assert_close(data["long"].tracks["t.2"], np.concatenate(expected))
