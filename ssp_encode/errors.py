@@ -1,8 +1,9 @@
 """The errors that the package raises on purpose, and the checks that every layer shares."""
 
 import importlib.util
+import math
 from collections.abc import Collection
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 
@@ -65,6 +66,13 @@ def whole_number(what: str, value: Any, *, least: int = 0, most: int | None = No
         allowed = f"at least {least}" if most is None else f"from {least} to {most:,}"
         raise UsageError(f"{what} must be {allowed}, not {number}")
     return number
+
+
+def real_number(what: str, value: Any) -> float:
+    """Return a finite number of any type as Python's own."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise UsageError(f"{what} must be a finite number, not {value!r}")
+    return float(value)
 
 
 def check_seed(seed: Any) -> int:
