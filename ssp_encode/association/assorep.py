@@ -1,6 +1,5 @@
 """AssoRep, its ablation and its forerunner AF, as scikit-learn transformers."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -9,23 +8,18 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ssp_encode._util.types import Array
-from ssp_encode.association.expansion import Whitening, mixing, powers, standardisation
+from ssp_encode.association.expansion import Whitening, check_width, mixing, powers, standardisation
 from ssp_encode.association.matrix import association_matrix
-from ssp_encode.errors import UsageError
-
-
-def check_positive(name: str, value: object) -> None:
-    """Refuse a parameter that is not a whole number of at least 1."""
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise UsageError(f"{name} must be a whole number of at least 1, not {value!r}")
+from ssp_encode.errors import whole_number
 
 
 class _Expansion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     order: int
 
     def _fit_powers(self, X: ArrayLike) -> Array:
-        check_positive("order", self.order)
+        order = whole_number("order", self.order, least=1)
         table = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
+        check_width(table.shape[1], order)
         self.mean_, self.scale_ = standardisation(table)
         return powers(table, self.mean_, self.scale_, self.order)
 
@@ -44,7 +38,7 @@ class _Whitened(_Expansion):
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Learn the scaling, the associations and the components. ``y`` is ignored."""
         if self.n_components is not None:
-            check_positive("n_components", self.n_components)
+            whole_number("n_components", self.n_components, least=1)
         expanded = self._fit_powers(X)
         self.association_ = self.associations(expanded)
         self.whitening_ = Whitening.fit(expanded, mixing(self.association_, self.order))

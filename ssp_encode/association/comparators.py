@@ -12,8 +12,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ssp_encode._util.types import Array
-from ssp_encode.association.assorep import check_positive
-from ssp_encode.errors import UsageError
+from ssp_encode.errors import UsageError, whole_number
 
 
 def logistic_regression(seed: int = 0) -> Any:
@@ -66,7 +65,7 @@ class Cram(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Supervised):  # t
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Index the training rows."""
-        check_positive("n_neighbors", self.n_neighbors)
+        whole_number("n_neighbors", self.n_neighbors, least=1)
         self.rows_, self.row_classes_ = self._checked(X, y)
         self.index_ = NearestNeighbors(n_neighbors=min(self.n_neighbors, len(self.rows_) - 1)).fit(self.rows_)
         self._n_features_out = self.n_features_in_ + len(self.classes_)

@@ -6,10 +6,23 @@ from typing import Self
 
 import numpy as np
 
+from ssp_encode import limits
+from ssp_encode._util.magnitudes import check_magnitudes
 from ssp_encode._util.types import Array
+from ssp_encode.errors import DataError
 
 # Components weaker than this share of the strongest are rounding noise, which whitening would blow up.
 _RANK_CUTOFF = 1e-6
+
+
+def check_width(columns: int, order: int = 1) -> None:
+    """Refuse more columns, counting each power, than an association matrix may have."""
+    if columns * order > limits.MIXED_COLUMNS:
+        size = f"{columns:,} columns" + (f" × {order} powers" if order > 1 else "")
+        raise DataError(
+            f"{size} are above the limit of {limits.MIXED_COLUMNS:,} for an association matrix; "
+            "select fewer columns first"
+        )
 
 
 def powers(table: Array, mean: Array, scale: Array, order: int) -> Array:
@@ -20,6 +33,7 @@ def powers(table: Array, mean: Array, scale: Array, order: int) -> Array:
 
 def standardisation(table: Array) -> tuple[Array, Array]:
     """Return each column's mean and scale. A constant column maps to exactly 0."""
+    check_magnitudes(table, "the table")
     constant = np.ptp(table, axis=0) == 0
     return np.where(constant, table[0], table.mean(axis=0)), np.where(constant, 1.0, table.std(axis=0))
 

@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ssp_encode._util.magnitudes import rescaled
 from ssp_encode._util.types import Array
 from ssp_encode.association.dcor import distance_covariances, normalise
+from ssp_encode.association.expansion import check_width
 from ssp_encode.association.information import mic_matrix, nmi_matrix
 from ssp_encode.errors import DataError, UsageError, check_choice
 
@@ -38,7 +40,7 @@ def association_matrix(
     UsageError
         If the method is unknown, or has no bias-corrected form.
     DataError
-        If the table has fewer than two rows, or a value that is not finite.
+        If the table has fewer than two rows, more than 5,120 columns, or a value that is not finite.
 
     References
     ----------
@@ -64,6 +66,8 @@ def association_matrix(
     if not np.isfinite(table).all():
         row, column = np.argwhere(~np.isfinite(table))[0]
         raise DataError(f"row {row}, column {column} (counted from 0) holds {table[row, column]}")
+    check_width(table.shape[1])
+    table = rescaled(table)
     if method == "dcor":
         squared = normalise(distance_covariances(table, bias_corrected=bias_corrected, threads=threads))
         squared = np.clip(squared, -1 if bias_corrected else 0, 1)

@@ -8,11 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ssp_encode import limits
+from ssp_encode._util.messages import note
 from ssp_encode._util.types import Array
 from ssp_encode.formats.source import Source
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
+_FEWEST_COUNTED_ROWS = 10
+# What pandas and R call a row index that has been saved, read and saved again.
+_NAMELESS = re.compile(r"|unnamed: \d+(\.\d+)?|\.\.\.\d+")
+_INDEX_NAME = re.compile(r"index|level_\d+|__index_level_\d+__|row\.names")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 
 
@@ -80,7 +85,7 @@ def decimal_mark(source: Source, header: Header, rows: Sequence[tuple[int, Seque
             if (
                 place < 0
                 or cell[place] in evidence
-                or not re.fullmatch(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?", cell)
+                or not re.fullmatch(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?", cell := cell.rstrip("% \u00a0"))
             ):
                 continue
             mark = cell[place]
@@ -101,10 +106,12 @@ def decimal_mark(source: Source, header: Header, rows: Sequence[tuple[int, Seque
 
 
 def numbers(cells: Sequence[str], mark: str) -> Array:
-    """Read cells as numbers with this decimal mark; NaN where one is not."""
+    """Read cells as numbers with this decimal mark; NaN where one is not. As in a spreadsheet, 5% is 0.05."""
     thousands = "," if mark == "." else "."
 
     def number(cell: str) -> float:
+        if cell.endswith("%"):
+            return number(cell[:-1].rstrip()) / 100
         if thousands in cell:
             if not _GROUPED[thousands].fullmatch(cell.partition(mark)[0]):
                 return np.nan
@@ -115,3 +122,18 @@ def numbers(cells: Sequence[str], mark: str) -> Array:
             return np.nan
 
     return np.array([number(cell) for cell in cells])
+
+
+def is_row_index(source: Source, name: str, column: int, cells: Sequence[str]) -> bool:
+    """Tell whether a column is a saved row index, and say so. Warn of any other that counts the rows."""
+    are_whole = all(cell.isdecimal() for cell in cells)
+    is_named_so = _INDEX_NAME.fullmatch(name.lower()) and are_whole and len(set(cells)) == len(cells)
+    if is_named_so or _NAMELESS.fullmatch(name.lower()):
+        sign = (
+            f"is called {name!r}, as a saved row index is" if name else "has no name, as a row index has none"
+        )
+        note(f"{source.path}: column {column + 1} {sign}, and is left out")
+        return True
+    if are_whole and len(cells) >= _FEWEST_COUNTED_ROWS and set(np.diff(np.array(cells, float))) == {1}:
+        note(f"{source.path}: column {name!r} counts the rows, and is kept as a feature; is it an index?")
+    return False

@@ -5,9 +5,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ssp_encode import limits
+from ssp_encode._util.magnitudes import rescaled
 from ssp_encode._util.types import Array
 from ssp_encode.choices import METRICS
-from ssp_encode.errors import DataError
+from ssp_encode.errors import DataError, UsageError, check_seed, real_number
 from ssp_encode.metrics.linear import fit_linear
 from ssp_encode.metrics.maxsum import correlation_ratios, crmss
 from ssp_encode.metrics.moments import Moments
@@ -44,7 +46,8 @@ def score_table(
     Raises
     ------
     DataError
-        If there is only one class, or fewer than five rows or groups.
+        If ``y`` holds no classes, only one, or one called ``"num"``, or there are fewer than five rows or
+        groups.
 
     References
     ----------
@@ -57,7 +60,16 @@ def score_table(
     0.94117647...
     """
     table, names, classes = _checked(X, y)
+    if "num" in names:
+        raise DataError("a class is called num, as the overall score is; rename it")
+    if table.shape[1] > limits.MIXED_COLUMNS:
+        raise DataError(f"{table.shape[1]:,} columns are above the limit of {limits.MIXED_COLUMNS:,}")
+    if not 0 <= real_number("alpha", alpha) <= 1:
+        raise UsageError(f"alpha runs from 0 to 1, not {alpha}")
+    seed = check_seed(seed)
     units = np.arange(len(table)) if groups is None else np.asarray(groups)
+    if units.shape != (len(table),):
+        raise DataError(f"there are {len(table):,} rows, but the groups have the shape {units.shape}")
     moments = Moments.of_table(table, classes, len(names), _folds(units, seed))
     sizes = [table.shape[1]]
     fit = fit_linear(moments, sizes, coding=np.arange(1.0, len(names) + 1))
@@ -100,15 +112,31 @@ def correlation_ratio(X: ArrayLike, y: ArrayLike) -> Array:
     return np.concatenate(ratios)[:, -1]
 
 
+def check_classes(names: Array, rows: int, column: str) -> None:
+    """Refuse a column, given its distinct values, that cannot be a table's classes."""
+    if len(names) < 2:
+        raise DataError(f"{column}: every row has the class {names[0]!s}; at least two classes are needed")
+    if names.dtype.kind == "f" and np.isnan(names).any():
+        raise DataError(f"{column} holds NaN; every row needs a class")
+    if len(names) > max(rows / 2, 2):
+        raise DataError(
+            f"{column} has {len(names):,} different values in {rows:,} rows; the target must hold classes"
+        )
+    if len(names) > limits.CLASSES:
+        raise DataError(f"{column} has {len(names):,} classes, and the limit is {limits.CLASSES:,}")
+
+
 def _checked(X: ArrayLike, y: ArrayLike) -> tuple[Array, list[str], Array]:
     """Return the features, the classes' names, and each row's class number."""
     from sklearn.utils import check_X_y
 
-    table, labels = check_X_y(X, y, dtype=np.float64)
+    try:
+        table, labels = check_X_y(X, y, dtype=np.float64)
+    except ValueError as error:
+        raise DataError(str(error).splitlines()[0]) from None
     names, classes = np.unique(labels, return_inverse=True)
-    if len(names) < 2:
-        raise DataError(f"every row has the class {names[0]!s}; at least two classes are needed")
-    return table, [str(name) for name in names], classes
+    check_classes(names, len(classes), "the target")
+    return rescaled(table), [str(name) for name in names], classes
 
 
 def _folds(units: Array, seed: int) -> Array:

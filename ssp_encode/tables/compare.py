@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 from joblib import Parallel, delayed
 
+from ssp_encode._util.arguments import listed
 from ssp_encode._util.cache import Cache, digest
 from ssp_encode._util.messages import note, progress
 from ssp_encode._util.threads import thread_count
@@ -16,13 +17,13 @@ from ssp_encode._util.types import Array, PathLike
 from ssp_encode._util.wording import counted, some
 from ssp_encode._version import VERSION
 from ssp_encode.choices import ASSOCIATIONS, CLASSIFIERS, METHODS
-from ssp_encode.errors import DataError, UsageError, check_choice
+from ssp_encode.errors import DataError, UsageError, check_choice, check_seed, whole_number
 from ssp_encode.metrics.linear import explained
 from ssp_encode.tables.fold import Fold, FoldScores
 from ssp_encode.tables.hypotheses import paired_verdict
-from ssp_encode.tables.representations import stratified
+from ssp_encode.tables.representations import check_columns, make_method, stratified
 from ssp_encode.tables.result import MEASURES, Comparison, Outcome
-from ssp_encode.tables.table import Table, class_numbers
+from ssp_encode.tables.table import Table, checked, class_numbers
 
 _FEWEST_ROWS = 8
 
@@ -90,13 +91,16 @@ def compare(
     >>> ssp_encode.compare([iris], folds=3, jobs=1).to_frame().method.tolist()
     ['original', 'assorep']
     """
-    methods = list(dict.fromkeys(methods))
-    classifiers = list(dict.fromkeys(classifiers))
-    _check(tables, methods, classifiers, association, folds)
+    tables = [checked(table) for table in listed(tables)]
+    methods = list(dict.fromkeys(listed(methods)))
+    classifiers = list(dict.fromkeys(listed(classifiers)))
+    folds = whole_number("the number of folds", folds, least=2)
+    seed = check_seed(seed)
+    _check(tables, methods, classifiers, association)
 
     planned: dict[tuple[str, str, str], list[Fold]] = {}
     for table in tables:
-        features = np.ascontiguousarray(table.features, np.float64)
+        features = table.features
         classes = class_numbers(table)
         splits = stratified(classes, _fold_count(table, classes, folds, keep_folds), seed)
         content = hashlib.sha256(features.tobytes() + classes.tobytes()).hexdigest()
@@ -121,22 +125,22 @@ def compare(
     return Comparison(list(outcomes.values()), association, seed)
 
 
-def _check(
-    tables: Sequence[Table], methods: list[str], classifiers: list[str], association: str, folds: int
-) -> None:
+def _check(tables: Sequence[Table], methods: list[str], classifiers: list[str], association: str) -> None:
     for method in methods:
         check_choice("method", method, METHODS)
     for classifier in classifiers:
         check_choice("classifier", classifier, CLASSIFIERS)
     check_choice("association", association, ASSOCIATIONS)
-    if not (tables and methods and classifiers) or folds < 2:
-        raise UsageError("compare needs a table, a method, a classifier and at least 2 folds")
+    if not (tables and methods and classifiers):
+        raise UsageError("compare needs a table, a method and a classifier")
     names = Counter(table.name for table in tables)
     if repeated := [name for name, count in names.items() if count > 1]:
         raise DataError(f"several tables are called {some(repeated)}; rename one")
-    for table in tables:
-        if len(table.features) != len(table.labels) or not np.isfinite(table.features).all():
-            raise DataError(f"{table.name}: every row needs a class and finite features")
+    for table, method in product(tables, methods):
+        try:
+            check_columns(make_method(method, association, seed=0), table.features.shape[1])
+        except DataError as error:
+            raise DataError(f"{table.name}, {method}: {error}") from None
 
 
 def _fold_count(table: Table, classes: Array, folds: int, keep: bool) -> int:

@@ -4,12 +4,13 @@ from ssp_encode._util.messages import inform, note
 from ssp_encode.choices import ASSOCIATIONS
 from ssp_encode.errors import check_choice
 from ssp_encode.tables.representations import choose_settings, make_method
-from ssp_encode.tables.table import Table, class_numbers
+from ssp_encode.tables.table import Table, checked, class_numbers
 
 
 def enhance(table: Table, *, association: str, order: int | None, components: int | None, seed: int) -> Table:
     """Replace a table's features. With neither ``order`` nor ``components``, cross-validation picks both."""
     check_choice("association", association, ASSOCIATIONS)
+    table = checked(table)
     transformer = make_method("assorep", association, seed, threads=None)
     if order is None and components is None:
         transformer.set_params(

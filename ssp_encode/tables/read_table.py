@@ -1,16 +1,20 @@
 """`read_table`: a plain table, as people save it."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
+from ssp_encode import limits
+from ssp_encode._util.arguments import listed
+from ssp_encode._util.inputs import remember_inputs
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import Array, PathLike
 from ssp_encode._util.wording import counted, some
 from ssp_encode.errors import check_choice
-from ssp_encode.formats.delimited import Header, decimal_mark, find_header, numbers, rows_below
+from ssp_encode.formats.delimited import Header, decimal_mark, find_header, is_row_index, numbers, rows_below
 from ssp_encode.formats.source import Source
 from ssp_encode.tables.table import Table
 
@@ -73,16 +77,17 @@ def read_table(
     check_choice("way to treat text columns", text, ("refuse", "drop", "onehot"))
     check_choice("decimal mark", decimal or ".", (".", ","))
     source = Source(Path(path))
-    header, target_column = _header(source, target)
-    used = _feature_columns(source, header, target_column, ignore)
-    rows = _complete_rows(source, header, used, target_column, missing)
+    remember_inputs([path])
+    header, target_column = _header(source, str(target))
+    rows = list(rows_below(source, header))
+    used = _feature_columns(source, header, rows, target_column, ignore)
+    rows = _complete_rows(source, header, rows, used, target_column, missing)
     feature_rows = [(line, [cells[column] for column in used]) for line, cells in rows]
     mark = decimal or decimal_mark(source, header, feature_rows)
     features = [feature for column in used for feature in _features(source, header, rows, column, mark, text)]
     if not features:
         raise source.error(header.line, "no feature column is left")
-    labels = [cells[target_column] for _, cells in rows]
-    _note_spellings(source, labels)
+    labels = _classes(source, [cells[target_column] for _, cells in rows])
     names, values = zip(*features, strict=True)
     return Table(source.stem, np.column_stack(values), np.array(labels), names, header.names[target_column])
 
@@ -91,10 +96,14 @@ def _header(source: Source, target: str) -> tuple[Header, int]:
     """Find the row that names the target, and the target's column."""
     wanted = target.strip().lower()
     header = find_header(source.lines, lambda names: wanted in names)
-    if header is None:
+    if header is None or _is_data_row(source, header, wanted):
         first_row = find_header(source.lines, lambda names: True)
         found = f"the first row has {some(first_row.names, 30)}" if first_row else "no header row was found"
         raise source.error(None, f"no column is called {target!r}; {found}")
+    if len(header.names) > limits.TABLE_COLUMNS:
+        raise source.error(
+            header.line, f"{len(header.names):,} columns are above the limit of {limits.TABLE_COLUMNS:,}"
+        )
     exact = [column for column, name in enumerate(header.names) if name == target]
     columns = exact or [column for column, name in enumerate(header.names) if name.lower() == wanted]
     if len(columns) > 1:
@@ -102,21 +111,41 @@ def _header(source: Source, target: str) -> tuple[Header, int]:
     return header, columns[0]
 
 
-def _feature_columns(source: Source, header: Header, target: int, ignore: Sequence[str]) -> list[int]:
+def _is_data_row(source: Source, header: Header, target: str) -> bool:
+    """Tell whether the target has matched a cell. A header may be numbers, such as wavelengths."""
     names = [name.lower() for name in header.names]
-    ignored = {name.lower() for name in ignore}
+    named = [name for name in names if name]
+    if named == [str(number) for number in range(len(named))]:  # what pandas calls columns without names
+        return False
+    above = find_header(source.lines[: header.line - 1], lambda cells: len(cells) >= len(names))
+    mostly_numbers = 2 * sum(bool(re.fullmatch(r"[-+\d.,e% ]*\d%?", name)) for name in names) >= len(names)
+    if above and mostly_numbers:
+        return True
+    column = names.index(target)
+    return any(
+        cells[column].lower() == target and cells != header.names for _, cells in rows_below(source, header)
+    )
+
+
+def _feature_columns(
+    source: Source, header: Header, rows: list[_Row], target: int, ignore: Sequence[str]
+) -> list[int]:
+    names = [name.lower() for name in header.names]
+    ignored = {str(name).lower() for name in listed(ignore)}
     if unknown := ignored.difference(names):
         raise source.error(header.line, f"there is no column {some(sorted(unknown))} to ignore")
-    if "" in names:
-        note(
-            f"{source.path}: column {names.index('') + 1} has no name, as a row index has none, "
-            "and is left out"
-        )
-    return [column for column, name in enumerate(names) if name and column != target and name not in ignored]
+    return [
+        column
+        for column, name in enumerate(header.names)
+        if column != target
+        and name.lower() not in ignored
+        and not is_row_index(source, name, column, [cells[column] for _, cells in rows])
+    ]
 
 
-def _complete_rows(source: Source, header: Header, used: list[int], target: int, missing: str) -> list[_Row]:
-    rows = list(rows_below(source, header))
+def _complete_rows(
+    source: Source, header: Header, rows: list[_Row], used: list[int], target: int, missing: str
+) -> list[_Row]:
     kept = []
     for line, cells in rows:
         gaps = [column for column in used if cells[column].lower() in _MISSING]
@@ -163,11 +192,20 @@ def _features(
     return [(f"{name}={category}", (np.array(cells) == category).astype(float)) for category in categories]
 
 
-def _note_spellings(source: Source, labels: Sequence[str]) -> None:
-    spellings: dict[str, str] = {}
-    for label in dict.fromkeys(labels):
-        first = spellings.setdefault(label.lower(), label)
-        if first != label:
+def _classes(source: Source, cells: Sequence[str]) -> list[str]:
+    """Join 1 and 1.0, as two programs write one class. Warn of other names that may mean the same."""
+    spellings = dict.fromkeys(cells)
+    plain = {name: re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", name) for name in spellings}
+    first_spellings: dict[str, str] = {}
+    joined = {name: first_spellings.setdefault(plain[name], name) for name in spellings}
+    if pairs := [f"{first!r} and {name!r}" for name, first in joined.items() if name != first]:
+        note(f"{source.path}: read one class in two spellings as one: {some(pairs, 3)}")
+    alike: dict[str, str] = {}
+    for name in first_spellings.values():
+        first = alike.setdefault(re.sub(r"(?<=\w)[\s_-]+(?=[^\W\d])|^[0+]+(?=\d)", "", name.lower()), name)
+        if first != name:
+            how = "case" if first.lower() == name.lower() else "spelling"
             note(
-                f"{source.path}: the classes {first!r} and {label!r} differ only in case, and are kept apart"
+                f"{source.path}: the classes {first!r} and {name!r} differ only in {how}, and are kept apart"
             )
+    return [joined[cell] for cell in cells]

@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 from ssp_encode._util.types import Array
 from ssp_encode.association.assorep import AssociationFusion, AssoRep, Powers
 from ssp_encode.association.comparators import Cram, SelectByInformation, SelectByRegression
-from ssp_encode.association.expansion import Whitening, mixing, powers, standardisation
+from ssp_encode.association.expansion import Whitening, check_width, mixing, powers, standardisation
 from ssp_encode.tables.classifiers import classify_quickly
 
 ORDERS = (1, 2, 3, 4)
@@ -47,12 +47,19 @@ def make_method(method: str, association: str, seed: int, threads: int | None = 
     }[method]
 
 
+def check_columns(transformer: Any, columns: int) -> None:
+    """Refuse a table that is too wide for the highest order that would be tried."""
+    if isinstance(transformer, AssoRep | Powers | AssociationFusion):
+        check_width(columns, ORDERS[-1])
+
+
 def choose_settings(transformer: Any, table: Array, classes: Array, classifier: str, seed: int) -> Parameters:
     """Pick the settings with the best inner cross-validated accuracy; on a tie, the simplest."""
     folds = min(_INNER_FOLDS, int(np.bincount(classes).max()))
     if not isinstance(transformer, AssoRep | Powers | AssociationFusion | SelectByInformation) or folds < 2:
         return {}
     splits = stratified(classes, folds, seed)
+    check_columns(transformer, table.shape[1])
     correct: dict[tuple[tuple[str, Any], ...], int] = defaultdict(int)  # test rows, by the settings
     for train, test in splits[:1] if len(table) >= _ONE_SPLIT_FROM else splits:
         if len(train) < 4:

@@ -1,13 +1,16 @@
 """A plain table of features with a class column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ssp_encode._util.escaping import csv_text
+from ssp_encode._util.magnitudes import check_magnitudes
+from ssp_encode._util.numbering import by_first_appearance
 from ssp_encode._util.types import Array
-from ssp_encode.errors import DataError
+from ssp_encode.errors import DataError, UsageError
+from ssp_encode.metrics.any_table import check_classes
 
 
 @dataclass(frozen=True)
@@ -43,15 +46,25 @@ class Table:
 
 def class_numbers(table: Table) -> Array:
     """Number the classes as they first appear, so that their names cannot affect a result."""
-    _, first_rows, numbers = np.unique(table.labels, return_index=True, return_inverse=True)
-    if len(first_rows) < 2:
-        raise DataError(f"{table.name}: every row has the class {table.labels[0]!s}; at least two are needed")
-    if len(first_rows) > max(len(numbers) / 2, 2):
-        raise DataError(
-            f"{table.name}: column {table.target!r} has {len(first_rows)} different values "
-            f"in {len(numbers)} rows; the target must hold classes"
-        )
-    return np.asarray(np.argsort(np.argsort(first_rows))[numbers])
+    labels = np.asarray(table.labels)
+    check_classes(np.unique(labels), len(labels), f"{table.name}: column {table.target!r}")
+    return by_first_appearance(labels)
+
+
+def checked(table: Table) -> Table:
+    """Return a table that a program has built with plain arrays, or refuse it as a file would be."""
+    if not isinstance(table, Table):
+        raise UsageError(f"a {type(table).__name__} is no Table; `read_table` makes one from a file")
+    try:
+        features = np.ascontiguousarray(table.features, np.float64)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{table.name}: the features are not all numbers ({error})") from None
+    labels = np.asarray(table.labels)
+    fits = features.ndim == 2 and features.size and labels.shape == features.shape[:1]
+    if not fits or not np.isfinite(features).all():
+        raise DataError(f"{table.name}: every row needs a class and finite features")
+    check_magnitudes(features, table.name, table.columns)
+    return replace(table, features=features, labels=labels)
 
 
 def table_text(table: Table) -> str:
