@@ -29,7 +29,12 @@ prepare() {
 
     echo "Installing into .venv:$missing" >&2
     local install=("$venv/bin/python" -m pip install --quiet --disable-pip-version-check) extras
-    case "$missing" in *train* | *embed*) "${install[@]}" torch==2.13.0 >&2 ;; esac
+    # Development uses this release of torch. Where it has no wheel, or another is installed, the range in
+    # pyproject.toml applies.
+    case "$missing" in *train* | *embed*)
+        "$venv/bin/python" -m pip show --quiet torch 2>/dev/null ||
+            "${install[@]}" torch==2.13.0 2>/dev/null >&2 || true ;;
+    esac
     extras="$(IFS=,; echo "$*")"
     (cd "$root" && "${install[@]}" --editable ".${extras:+[$extras]}" >&2)
     for extra in $missing; do
