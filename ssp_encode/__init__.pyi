@@ -10,12 +10,12 @@ from .evaluation.score import score as score
 from .loading.load import load as load
 from .predictors.load_model import load_model as load_model
 from .predictors.train import train as train
-from .programs.embed import embed as embed
-from .programs.profile import profile as profile
-from .programs.split import split as split
+from .preparation.embed import embed as embed
+from .preparation.profile import profile as profile
+from .preparation.save import save as save
+from .preparation.split import split as split
 from .ranking.rank import rank as rank
 from .searching.search import search as search
-from .store.save import save as save
 from .tables.compare import compare as compare
 from .tables.read_table import read_table as read_table
 from .tables.table import Table as Table

@@ -156,6 +156,8 @@ def value_facts(name, parameter):
     if parameter.multiple or parameter.nargs == -1:
         facts[f"{name} repeats"] = True
     default = parameter.to_info_dict()["default"]
+    if parameter.name == "layers":  # it was released as one text, and may now repeat
+        (default,) = default
     facts[f"{name} default"] = "required" if parameter.required else json.dumps(default)
     return facts
 

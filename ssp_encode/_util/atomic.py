@@ -1,5 +1,6 @@
 """Writing files so that nothing is lost: no silent overwrite, no partial file, one writer."""
 
+import errno
 import os
 import shutil
 import uuid
@@ -7,56 +8,85 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ssp_encode._util.inputs import remember_outputs
 from ssp_encode._util.types import PathLike
-from ssp_encode.errors import DataError
+from ssp_encode.errors import DataError, UsageError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NO_LOCKS = (errno.ENOLCK, errno.EOPNOTSUPP)
 
 
-def check_output(path: PathLike, *, force: bool) -> None:
-    """Refuse an output path that cannot or must not be written. Call it before long work."""
+class BusyError(DataError):
+    """Another process is writing the same file."""
+
+
+def check_file_name(path: PathLike) -> None:
+    """Refuse what cannot be meant as a file's name. A `Path` would drop the final slash."""
+    name = os.fspath(path)
+    if name == "-":
+        raise UsageError("this cannot go to standard output (-); name a file")
+    if name.endswith(("/", os.sep)):
+        raise DataError(f"{name} is a folder; name a file")
+
+
+def check_output(path: PathLike, *, force: bool, updating: bool = False) -> None:
+    """Refuse an output path that cannot or must not be written. Call it before long work.
+
+    Only a file that the command is ``updating`` may be one of its inputs.
+    """
+    check_file_name(path)
     path = Path(path)
+    if not updating:
+        remember_outputs([path])
+    _check_replaceable(path, force=force)
+    if not path.parent.is_dir():
+        raise DataError(f"{path}: the folder {path.parent} does not exist")
+
+
+def _check_replaceable(path: Path, *, force: bool) -> None:
     if path.is_dir():
         raise DataError(f"{path} is a folder; name a file")
     if path.exists() and not path.is_file():
         raise DataError(f"{path} is not a regular file")
     if path.exists() and not force:
         raise DataError(f"{path} exists; use --force to replace it")
-    if not path.parent.is_dir():
-        raise DataError(f"{path}: the folder {path.parent} does not exist")
 
 
 @contextmanager
-def staged(target: Path, partial: Path | None = None) -> Iterator[Path]:
+def staged(target: Path, workplace: Path | None = None, *, wait: bool = False) -> Iterator[Path]:
     """Yield a path at which to write a file or a folder. It becomes ``target`` only if the block succeeds.
 
-    Where both are folders, the new files join those in the target. By default the path is a new hidden one
-    beside the target.
+    Where both are folders, the new files join those in the target. The path is a hidden one in ``workplace``,
+    by default beside the target. A second writer is refused, unless it is told to ``wait``. The lock belongs
+    to the process, so a killed writer blocks nobody, and the next writer removes what it left.
     """
-    partial = partial or _hidden_in(target.parent)
-    try:
-        yield partial
-        if partial.is_dir() and target.is_dir():
-            for file in partial.iterdir():
-                file.replace(target / file.name)
-        else:
-            partial.replace(target)
-    finally:
-        if partial.is_dir():
-            shutil.rmtree(partial, ignore_errors=True)
-        else:
-            partial.unlink(missing_ok=True)
+    hidden = (workplace or target.parent) / f".{target.name}"
+    with _sole_writer(target, Path(f"{hidden}.lock"), wait=wait) as is_locked:
+        partial = Path(f"{hidden}.partial" if is_locked else f"{hidden}.{uuid.uuid4().hex}.partial")
+        _remove(partial)
+        try:
+            yield partial
+            if partial.is_dir() and target.is_dir():
+                for file in partial.iterdir():
+                    file.replace(target / file.name)
+            else:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                partial.replace(target)
+        except OSError as error:
+            if error.errno in _NO_ROOM:
+                raise DataError(f"{target} cannot be written: {error.strerror}") from None
+            raise
+        finally:
+            _remove(partial)
 
 
 @contextmanager
-def replacing(path: PathLike, *, force: bool) -> Iterator[Path]:
-    """Yield a temporary path that takes the place of a user's file if the block succeeds.
-
-    A second writer is refused for as long as the block runs. The lock belongs to the process, so a killed
-    writer blocks nobody, and the next writer overwrites what it left.
-    """
-    check_output(path, force=force)
+def replacing(path: PathLike, *, force: bool, updating: bool = False) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of a user's file if the block succeeds."""
+    check_output(path, force=force, updating=updating)
     target = Path(path).resolve()
-    with _sole_writer(path, target), staged(target, target.with_name(f".{target.name}.partial")) as partial:
-        check_output(path, force=force)  # another writer may have finished in the meantime
+    with staged(target) as partial:
+        _check_replaceable(Path(path), force=force)  # another writer may have finished in the meantime
         yield partial
         with partial.open("r+b") as written:
             os.fsync(written.fileno())
@@ -67,15 +97,21 @@ def replacing(path: PathLike, *, force: bool) -> Iterator[Path]:
 @contextmanager
 def filling(folder: PathLike, names: Iterable[str], *, force: bool) -> Iterator[Path]:
     """Yield a temporary folder, whose files move into ``folder`` if the block succeeds."""
+    if os.fspath(folder) == "-":
+        raise UsageError("a folder cannot go to standard output (-); name one")
     folder = Path(folder)
-    if folder.exists() and not folder.is_dir():
-        raise DataError(f"{folder} is a file; name a folder")
-    if folder.exists():
-        for name in names:
-            check_output(folder / name, force=force)
+    target = folder.resolve()
     # The folder itself may be the only place that can be written, or on a file system of its own.
-    with staged(folder, _hidden_in(folder) if folder.exists() else None) as partial:
-        partial.mkdir(parents=True)
+    workplace = next(place for place in (target, *target.parents) if place.exists())
+    if not workplace.is_dir():
+        raise DataError(f"{folder if workplace == target else workplace} is a file; name a folder")
+    if workplace == target:
+        files = [folder / name for name in names]
+        remember_outputs(files)
+        for file in files:
+            _check_replaceable(file, force=force)
+    with staged(target, workplace) as partial:
+        partial.mkdir()
         yield partial
 
 
@@ -85,22 +121,28 @@ def write_text(path: PathLike, text: str, *, force: bool) -> None:
         partial.write_text(text, encoding="utf-8", newline="")
 
 
-def _hidden_in(folder: Path) -> Path:
-    return folder / f".{uuid.uuid4().hex}.partial"
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 @contextmanager
-def _sole_writer(name: PathLike, target: Path) -> Iterator[None]:
+def _sole_writer(target: Path, guard: Path, *, wait: bool) -> Iterator[bool]:
+    """Yield whether the lock is held. Some network file systems have no locks, and must be written too."""
     from filelock import FileLock, Timeout
 
-    guard = target.with_name(f".{target.name}.lock")
     lock = FileLock(guard)
     try:
-        lock.acquire(blocking=False)
+        lock.acquire(blocking=wait)
     except Timeout:
-        raise DataError(f"{name} is being written by another command; wait for it to end") from None
+        raise BusyError(f"{target} is being written by another command; wait for it to end") from None
+    except OSError as error:
+        if error.errno not in _NO_LOCKS:
+            raise DataError(f"{target} cannot be written: {error.strerror}") from None
     try:
-        yield
+        yield lock.is_locked
     finally:
         with suppress(OSError):  # Windows cannot unlink an open file; there the release removes it
             guard.unlink()

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ssp_encode._util.atomic import staged
+from ssp_encode._util.atomic import BusyError, staged
 from ssp_encode._util.messages import inform
 from ssp_encode._util.types import Array, Json, PathLike
 
@@ -99,5 +99,6 @@ class Cache:
         if self._folder is None:
             return
         self._folder.mkdir(parents=True, exist_ok=True)
-        with staged(self._folder / name) as partial, partial.open("wb") as file:
+        # Whoever else is writing this piece writes the same.
+        with suppress(BusyError), staged(self._folder / name) as partial, partial.open("wb") as file:
             write(file)

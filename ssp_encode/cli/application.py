@@ -12,9 +12,11 @@ from typing import NoReturn
 
 import click
 
+from ssp_encode._util.inputs import guarding_inputs
 from ssp_encode._util.messages import logger, printable
 from ssp_encode._util.threads import threads_at_work
 from ssp_encode._version import VERSION
+from ssp_encode.cli import options
 from ssp_encode.errors import SspEncodeError, UsageError
 
 COMMANDS = (
@@ -35,6 +37,8 @@ class _Commands(click.Group):
             return None
         module = "import_" if cmd_name == "import" else cmd_name
         command: click.Command = importlib.import_module(f"ssp_encode.cli.{module}").command
+        if not any(option.name == "quiet" for option in command.params):
+            options.together(options.quiet, options.threads)(command)
         return command
 
 
@@ -42,11 +46,13 @@ class _Commands(click.Group):
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )
+@options.quiet
 @click.version_option(VERSION, prog_name="ssp-encode")
 def commands() -> None:
     """Choose an input encoding and a window for a secondary-structure predictor, in seconds.
 
-    DATA is any mix of stores, files, folders and the word demo. Files are recognised by their content.
+    DATA is any mix of stores, files, folders and the word demo; - is standard input.
+    Files are recognised by their content.
 
     \b
     Example:
@@ -78,7 +84,8 @@ def run(arguments: list[str] | None = None) -> NoReturn:
     logger.propagate = False
     logger.setLevel(logging.INFO)
     try:
-        status = commands.main(arguments, "ssp-encode", standalone_mode=False)
+        with guarding_inputs():
+            status = commands.main(arguments, "ssp-encode", standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()
@@ -91,7 +98,7 @@ def run(arguments: list[str] | None = None) -> NoReturn:
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
     except MemoryError:
-        _fail("out of memory; use narrower windows, a stage such as :pca=64, or fewer threads", 1)
+        _fail("out of memory; give fewer features or less data at once, or use fewer cores with -j", 1)
     except (click.Abort, KeyboardInterrupt):
         _fail("interrupted", _INTERRUPTED)
     sys.exit(status or 0)

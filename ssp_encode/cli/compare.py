@@ -33,12 +33,9 @@ from ssp_encode.cli.result_options import result_options
     "--keep-folds", is_flag=True, help="Keep the fold count even if a class is smaller, as the paper does."
 )
 @options.seed
-@options.threads
 @options.cache
 @result_options
-def command(
-    tables: tuple[Path, ...], threads: int | None, cache: Path | None, no_cache: bool, **settings: Any
-) -> Any:
+def command(tables: tuple[Path, ...], cache: Path | None, no_cache: bool, **settings: Any) -> Any:
     """Cross-validate representations of tables.
 
     Finished folds are kept in the user's cache folder, so an interrupted run resumes.
@@ -53,4 +50,4 @@ def command(
 
     reading = {name: settings.pop(name) for name in ("target", "missing", "text", "ignore", "decimal")}
     cache = None if no_cache else cache or user_cache()
-    return compare([read_table(path, **reading) for path in tables], jobs=threads, cache=cache, **settings)
+    return compare([read_table(path, **reading) for path in tables], cache=cache, **settings)

@@ -1,7 +1,9 @@
 """The options that say how DATA is read, and the reading."""
 
 import functools
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,7 +68,18 @@ class Reading:
     chain: str | None
     query: str | None
 
-    def load(self, paths: Sequence[str]) -> "Dataset":
+    def load(self, paths: Sequence[str], *, profiles: bool = True) -> "Dataset":
+        """Read DATA. What a user's function prints must not mix with the results."""
+        with redirect_stdout(sys.stderr):
+            return self._load(paths, profiles=profiles or bool(self.function))
+
+    def load_for(self, paths: Sequence[str], specs: Sequence[str] | None) -> "Dataset":
+        """Read DATA for these encoders, so that a damaged profile stops none that can do without it."""
+        from ssp_encode.encoders.choosing import reads_profiles
+
+        return self.load(paths, profiles=reads_profiles(specs))
+
+    def _load(self, paths: Sequence[str], *, profiles: bool) -> "Dataset":
         from ssp_encode.loading.load import load
 
         if lacking := [text for text in self.role if "=" not in text]:
@@ -76,13 +89,14 @@ class Reading:
             paths,
             skip_bad=self.skip_bad,
             reduction=self.reduction,
-            subset=["validation" if mark == "val" else mark for mark in marks],
+            subset=marks,
             tracks=self._tracks(),
             prefer=self.prefer,
             roles=dict(text.rsplit("=", 1) for text in self.role),
             s_means=self.s_means,
             chain=self.chain,
             query=self.query,
+            profiles=profiles,
         )
 
     def _tracks(self) -> dict[str, Any]:

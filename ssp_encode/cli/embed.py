@@ -19,14 +19,25 @@ from ssp_encode.cli.data_options import Reading, reading_options
 )
 @click.option("--revision", metavar="COMMIT", help="The model's revision on the hub.  [default: main]")
 @click.option(
-    "--layers", default="last", metavar="all|last|N,M", help="The layers to keep; 0 is the input embedding."
+    "--layers",
+    multiple=True,
+    default=["last"],
+    metavar="all|last|N,M",
+    help="The layers to keep; 0 is the input embedding.",
 )
 @click.option("--name", metavar="NAME", help="What the tracks' names start with.  [default: like esm2_t6]")
 @options.device
 @options.precision
 @options.store_output
 @reading_options
-def command(data: tuple[str, ...], reading: Reading, output: Path, force: bool, **settings: Any) -> None:
+def command(
+    data: tuple[str, ...],
+    reading: Reading,
+    output: Path,
+    force: bool,
+    layers: tuple[str, ...],
+    **settings: Any,
+) -> None:
     """Add a language model's layers as tracks.
 
     Finished chains are kept in STORE.cache until the store is written, so an interrupted run resumes.
@@ -37,13 +48,13 @@ def command(data: tuple[str, ...], reading: Reading, output: Path, force: bool, 
     """
     from ssp_encode._util.cache import Cache
     from ssp_encode.cli.printing import show_saved
-    from ssp_encode.programs.embed import CACHE_TOPIC, add_layers, check_names
+    from ssp_encode.preparation.embed import CACHE_TOPIC, add_layers, check_names
     from ssp_encode.programs.language_models import LanguageModel
-    from ssp_encode.store.save import saving
+    from ssp_encode.store.claim import saving
 
     with saving(output, data, force=force) as store:
         chains = reading.load(data)
-        model = LanguageModel(**settings)
+        model = LanguageModel(layers=",".join(layers), **settings)
         check_names(chains, model)
         store.check(chains, adding=model.tracks)
         chains = add_layers(chains, model, store.cache)

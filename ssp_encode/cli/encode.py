@@ -1,5 +1,6 @@
 """``ssp-encode encode``."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,12 @@ from ssp_encode.cli.data_options import Reading, reading_options
 @click.option("--encoder", required=True, metavar="SPEC", help="An encoder, such as pssm:logistic+psoh.")
 @click.option("--window", type=int, metavar="W", help="An odd window, for the parts that have no @W.")
 @click.option("--all-residues", is_flag=True, help="Also write unlabelled and masked residues, with y = -1.")
+@click.option(
+    "--fit-on",
+    multiple=True,
+    metavar="DATA",
+    help="Fit stages such as :pca on these chains, so that a test file matches the training file.",
+)
 @options.states
 @options.seed
 @options.output("The HDF5 file to write.", "FILE.h5")
@@ -23,6 +30,7 @@ def command(
     reading: Reading,
     encoder: str,
     window: int | None,
+    fit_on: tuple[str, ...],
     states: int,
     output: Path,
     **settings: Any,
@@ -36,6 +44,7 @@ def command(
     from ssp_encode.encoders.encode import write_windows
     from ssp_encode.report.terminal import say
 
-    chains = reading.load(data)
+    chains = reading.load_for(data, [encoder])
+    settings["fit_on"] = replace(reading, subset=()).load_for(fit_on, [encoder]) if fit_on else None
     samples, features = write_windows(chains, encoder, window, chains.target(states), output, **settings)
     say(f"Wrote {samples:,} samples × {features:,} features to {output}.")

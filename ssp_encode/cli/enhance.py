@@ -1,10 +1,12 @@
 """``ssp-encode enhance``."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ssp_encode._util.pipes import STANDARD_STREAM
 from ssp_encode.cli import options
 
 
@@ -25,7 +27,7 @@ from ssp_encode.cli import options
     help="The components to keep.  [default: by cross-validation]",
 )
 @options.seed
-@options.output("The CSV file to write.", "TABLE")
+@options.output("The CSV file to write; - is standard output.", "TABLE", kind=options.FILE_OR_STREAM)
 def command(
     table: Path,
     association: str,
@@ -48,9 +50,13 @@ def command(
     from ssp_encode.tables.read_table import read_table
     from ssp_encode.tables.table import table_text
 
-    check_output(output, force=force)
+    if output != STANDARD_STREAM:
+        check_output(output, force=force)
     result = enhance(
         read_table(table, **reading), association=association, order=order, components=components, seed=seed
     )
+    if output == STANDARD_STREAM:
+        sys.stdout.write(table_text(result))
+        return
     write_text(output, table_text(result), force=force)
     say(f"Wrote {len(result.features):,} rows × {len(result.columns):,} features to {output}.")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from ssp_encode._util.pipes import STANDARD_STREAM
 from ssp_encode.choices import EXPORT_FORMATS
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
@@ -17,7 +18,9 @@ from ssp_encode.cli.data_options import Reading, reading_options
     "--format", "kind", type=click.Choice(EXPORT_FORMATS), default="jsonl", help="The format to write."
 )
 @options.states
-@options.output("The file to write.  [default: standard output]", "FILE", required=False)
+@options.output(
+    "The file to write.  [default: standard output]", "FILE", kind=options.FILE_OR_STREAM, required=False
+)
 @reading_options
 def command(
     data: tuple[str, ...], reading: Reading, kind: str, states: int, output: Path | None, force: bool
@@ -31,8 +34,8 @@ def command(
     from ssp_encode._util.atomic import replacing
     from ssp_encode.formats.export import export_file, export_text
 
-    with replacing(output, force=force) if output else nullcontext() as partial:
-        chains = reading.load(data)
+    with replacing(output, force=force) if output and output != STANDARD_STREAM else nullcontext() as partial:
+        chains = reading.load(data, profiles=kind in ("jsonl", "npz"))
         if partial:
             export_file(chains, kind, chains.target(states), partial)
         else:

@@ -18,7 +18,6 @@ def command(data: tuple[str, ...], reading: Reading, states: int, as_json: bool)
     Example:
       ssp-encode info demo --states 8
     """
-    pass
     from ssp_encode.cli.printing import show_overview
     from ssp_encode.dataset.selection import check_target
 

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import logging
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any
 import click
 
 from ssp_encode import limits
+from ssp_encode._util.messages import logger
+from ssp_encode._util.threads import limited_to
 from ssp_encode.choices import ASSOCIATIONS, DEVICES, PRECISIONS, SOV_AVERAGES
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -33,10 +36,8 @@ def names(context: click.Context, option: click.Parameter, texts: tuple[str, ...
     return [name.strip().lower() for text in texts for name in text.split(",") if name.strip()]
 
 
-def _windows(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
-    if text is None:
-        return None
-    return [window for item in text.split(",") for window in _window_range(item)]
+def _windows(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[int] | None:
+    return [window for text in texts for item in text.split(",") for window in _window_range(item)] or None
 
 
 def _window_range(text: str) -> Sequence[int]:
@@ -50,11 +51,39 @@ def _window_range(text: str) -> Sequence[int]:
     return odd[: limits.WINDOW] or [first]  # so many are enough to pass the limit
 
 
-def output(what: str, metavar: str, *, required: bool = True) -> Decorator:
+class _OutputFile(click.Path):
+    """A file to write. ``-`` is standard output, where the command has a text to put there."""
+
+    def __init__(self, *, may_print: bool) -> None:
+        super().__init__(path_type=Path)
+        self._may_print = may_print
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        from ssp_encode._util.atomic import check_file_name
+
+        if not (self._may_print and value == "-"):
+            check_file_name(value)
+        return super().convert(value, param, ctx)
+
+
+FILE = _OutputFile(may_print=False)
+FILE_OR_STREAM = _OutputFile(may_print=True)
+
+
+def output(what: str, metavar: str, *, kind: click.Path = FILE, required: bool = True) -> Decorator:
     """Add ``-o``, with ``what`` as its help, and ``--force``."""
     return together(
-        click.option("-o", "--output", type=PATH, metavar=metavar, required=required, help=what), force
+        click.option("-o", "--output", type=kind, metavar=metavar, required=required, help=what), force
     )
+
+
+def _limit_threads(context: click.Context, option: click.Parameter, count: int | None) -> None:
+    context.with_resource(limited_to(count))
+
+
+def _be_quiet(context: click.Context, option: click.Parameter, times: int) -> None:
+    if times:
+        logger.setLevel(logging.WARNING if times == 1 else logging.ERROR)
 
 
 data = click.argument("data", nargs=-1, required=True)
@@ -67,8 +96,13 @@ seed = click.option(
     help="The seed of all that is random.",
 )
 threads = click.option(
-    "-j", "--threads", "--jobs", type=COUNT, metavar="N", help="The number of cores to use.  [default: all]"
-)
+    "-j", "--threads", "--jobs", type=COUNT, metavar="N", expose_value=False, callback=_limit_threads,
+    help="The number of cores to use.  [default: all]",
+)  # fmt: skip
+quiet = click.option(
+    "-q", "--quiet", count=True, expose_value=False, callback=_be_quiet, show_default=False,
+    help="Show no progress; given twice, no notes either.",
+)  # fmt: skip
 states = click.option("--states", type=click.Choice([3, 8]), default=3, help="The number of states.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with unscaled scores.")
 device = click.option("--device", type=click.Choice(DEVICES), default="auto", help="Where torch runs.")
@@ -106,7 +140,7 @@ cache = together(
     click.option("--no-cache", is_flag=True, help="Neither read nor keep finished work."),
 )
 _window_list = click.option(
-    "--windows", callback=_windows, metavar="1,5,9|1-41",
+    "--windows", multiple=True, callback=_windows, metavar="1,5,9|1-41",
     help="The windows, which are odd.  [default: 1,5,9,13,17,21; for wide tracks 1,3,5]",
 )  # fmt: skip
 grid = together(

@@ -19,7 +19,7 @@ from ssp_encode.cli.data_options import Reading, reading_options
     help="The format of the files.  [default: ss2; for eight states csv]",
 )
 @options.device
-@options.output("The folder for the predictions, one file per chain.", "FOLDER")
+@options.output("The folder for the predictions, one file per chain.", "FOLDER", kind=options.PATH)
 @reading_options
 def command(
     model: Path,
@@ -41,5 +41,7 @@ def command(
     from ssp_encode.predictors.predict import write_predictions
     from ssp_encode.report.terminal import say
 
-    count = write_predictions(load_model(model), reading.load(data), output, kind, device=device, force=force)
+    predictor = load_model(model)
+    chains = reading.load_for(data, [predictor.description.encoder])
+    count = write_predictions(predictor, chains, output, kind, device=device, force=force)
     say(f"Wrote {counted(count, 'prediction')} to {output}.")

@@ -20,15 +20,13 @@ from ssp_encode.cli.data_options import Reading, reading_options
 )
 @click.option("--rounds", type=options.COUNT, metavar="N", default=3, help="The number of PSI-BLAST rounds.")
 @click.option("--evalue", default=0.001, help="The E-value for a hit to enter the profile.")
+@click.option("--max-hits", type=options.COUNT, metavar="N", default=500, help="psiblast's -max_target_seqs.")
 @click.option(
     "--pssm-folder", type=options.PATH, metavar="FOLDER", help="Also write psiblast's own PSSM files there."
 )
-@options.threads
 @options.store_output
 @reading_options
-def command(
-    data: tuple[str, ...], reading: Reading, threads: int | None, output: Path, force: bool, **settings: Any
-) -> None:
+def command(data: tuple[str, ...], reading: Reading, output: Path, force: bool, **settings: Any) -> None:
     """Add PSI-BLAST profiles.
 
     Finished searches are kept in STORE.cache, so an interrupted run resumes.
@@ -39,12 +37,12 @@ def command(
     """
     from ssp_encode.cli.printing import show_saved
     from ssp_encode.dataset.origin import PROFILE_TRACKS
-    from ssp_encode.programs.profile import profile
-    from ssp_encode.store.save import saving
+    from ssp_encode.preparation.profile import profile
+    from ssp_encode.store.claim import saving
 
     with saving(output, data, force=force) as store:
         chains = reading.load(data)
         store.check(chains, adding=PROFILE_TRACKS)
-        chains = profile(chains, jobs=threads, cache=store.cache, force=force, **settings)
+        chains = profile(chains, cache=store.cache, force=force, **settings)
         store.write(chains)
     show_saved(chains, output)

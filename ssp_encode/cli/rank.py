@@ -44,7 +44,6 @@ from ssp_encode.cli.result_options import result_options
 @click.option("--samples", type=int, metavar="N", help="The number of residues for --sampled or dcor.")
 @click.option("--alpha", default=1.0, help="The weight of redundancy in CR-MSS.")
 @options.seed
-@options.threads
 @options.scheduler
 @result_options
 @reading_options
@@ -61,4 +60,5 @@ def command(data: tuple[str, ...], reading: Reading, **settings: Any) -> Any:
 
     if click.get_current_context().get_parameter_source("coefficient") is not ParameterSource.DEFAULT:
         settings["probe"] = settings["probe"] or "none"
-    return rank(reading.load(data), **settings)
+    specs = settings["encoders"] and [*settings["encoders"], settings["baseline"] or ""]
+    return rank(reading.load_for(data, specs), **settings)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ssp_encode._util.pipes import STANDARD_STREAM
 from ssp_encode.cli import options
 
 if TYPE_CHECKING:
@@ -16,12 +17,17 @@ if TYPE_CHECKING:
 
 _OPTIONS = options.together(
     options.as_json,
-    click.option("--csv", type=options.PATH, metavar="FILE", help="Also write the results as CSV."),
     click.option(
-        "--report", type=options.PATH, metavar="FILE.html", help="Also write a self-contained HTML report."
+        "--csv",
+        type=options.FILE_OR_STREAM,
+        metavar="FILE",
+        help="Also write the results as CSV; - prints that alone.",
     ),
     click.option(
-        "--plot", type=options.PATH, metavar="FILE", help="Also save the main figure as PNG, SVG or PDF."
+        "--report", type=options.FILE, metavar="FILE.html", help="Also write a self-contained HTML report."
+    ),
+    click.option(
+        "--plot", type=options.FILE, metavar="FILE", help="Also save the main figure as PNG, SVG or PDF."
     ),
     options.force,
 )
@@ -45,15 +51,20 @@ def result_options(command: Callable[..., "Result"]) -> Callable[..., None]:
         **values: Any,
     ) -> None:
         from ssp_encode.cli.printing import print_json
-        from ssp_encode.report.saving import ResultFiles
+        from ssp_encode.report.saving import ResultFiles, result_csv
         from ssp_encode.report.terminal import show_result
 
-        files = ResultFiles(csv, report, plot, force)
+        prints_csv = csv == STANDARD_STREAM
+        if prints_csv and as_json:
+            raise click.UsageError("--json and --csv - cannot share standard output")
+        files = ResultFiles(None if prints_csv else csv, report, plot, force)
         files.check()
         result = command(**values)
         files.write(result, shlex.join(["ssp-encode", *sys.argv[1:]]))
         if as_json:
             print_json(result.to_dict())
+        elif prints_csv:
+            sys.stdout.write(result_csv(result))
         else:
             show_result(result, with_details=details)
 

@@ -52,7 +52,7 @@ def command(
 
     return score(
         predicted,
-        reading.load(truth),
+        reading.load(truth, profiles=False),
         versus=versus or None,
         skip_bad=reading.skip_bad,
         s_means=reading.s_means,

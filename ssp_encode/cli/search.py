@@ -14,7 +14,6 @@ from ssp_encode.cli.result_options import result_options
 @options.pool
 @options.states
 @options.seed
-@options.threads
 @options.scheduler
 @result_options
 @reading_options
@@ -30,4 +29,4 @@ def command(data: tuple[str, ...], reading: Reading, **settings: Any) -> Any:
     """
     from ssp_encode.searching.search import search
 
-    return search(reading.load(data), **settings)
+    return search(reading.load_for(data, settings["encoders"]), **settings)

@@ -30,8 +30,8 @@ from ssp_encode.cli.data_options import Reading, reading_options
     help="Report the chains that resemble these. It may be repeated.",
 )
 @click.option("--drop", is_flag=True, help="Leave out the chains that --against finds.")
+@click.option("--clear-marks", is_flag=True, help="Forget the marks, so that --test draws a new test set.")
 @options.seed
-@options.threads
 @options.as_json
 @options.output(
     "The store to write; naming the input store adds to it. Without it, nothing is written.",
@@ -56,14 +56,14 @@ def command(
       ssp-encode split training/ --against cb513/ --drop -o clean.h5
     """
     from ssp_encode.cli.printing import show_overview
-    from ssp_encode.programs.split import split
-    from ssp_encode.store.save import saving
+    from ssp_encode.preparation.split import split
+    from ssp_encode.store.claim import saving
 
     with saving(output, data, force=force) if output else nullcontext() as store:
         plain_reading = replace(reading, subset=(), track=(), function=(), role=())
-        others = plain_reading.load(against) if against else None
+        others = plain_reading.load(against, profiles=False) if against else None
         chains = split(reading.load(data), against=others, **settings)
-        overview = chains.overview(chains.target())  # the input store cannot be read once it is replaced
+        overview = chains.overview(chains.target())
         if store:
             store.write(chains)
     show_overview(overview, as_json=as_json)

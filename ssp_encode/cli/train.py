@@ -39,7 +39,7 @@ def command(
     from ssp_encode.predictors.train import train
 
     check_output(output, force=force)
-    model = train(reading.load(data), **settings)
+    model = train(reading.load_for(data, settings["encoder"] and [settings["encoder"]]), **settings)
     model.save(output, force=force)
     if as_json:
         print_json(model.record)

@@ -49,7 +49,6 @@ from ssp_encode.cli.result_options import result_options
 @options.epochs
 @options.device
 @options.seed
-@options.threads
 @options.scheduler
 @options.cache
 @result_options
@@ -71,10 +70,10 @@ def command(
       ssp-encode validate demo --windows 1,9,17 --folds 3
       ssp-encode validate training/ --test blind/ --top 5
     """
-    from ssp_encode.store.save import cache_for
+    from ssp_encode.store.claim import cache_for
     from ssp_encode.validation.validate import validate
 
-    chains = reading.load(data)
-    test_chains = replace(reading, subset=()).load(test) if test else None
+    chains = reading.load_for(data, settings["encoders"])
+    test_chains = replace(reading, subset=()).load_for(test, settings["encoders"]) if test else None
     cache = None if no_cache else cache or cache_for(data)
     return validate(chains, test=test_chains, cache=cache, **settings)

@@ -17,7 +17,7 @@ from ssp_encode._version import VERSION
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Facts
 from ssp_encode.errors import DataError, ProgramError, SspEncodeError
-from ssp_encode.store.reader import StoredColumn
+from ssp_encode.store.reader import StoredColumn, StoreFile
 
 _CONNECT_SECONDS = 4
 _SECONDS_WITHOUT_WORKERS = 60
@@ -28,13 +28,13 @@ def _total(*parts: Any) -> Any:
     return reduce(operator.add, parts)
 
 
-def _fault(version: str, column: StoredColumn | None) -> str | None:
+def _fault(version: str, store: StoreFile | None) -> str | None:
     """Say why the worker that runs this cannot do the job."""
     if version != VERSION:
         return f"has ssp_encode {VERSION}, and this machine has {version}"
     try:
-        if column is not None:
-            column.check()
+        if store is not None:
+            store.check()
     except DataError as error:
         return f"cannot see the store ({error}); put it where every machine has it under one path"
     return None
@@ -51,10 +51,17 @@ class Cluster:
 
     def portable(self, data: Dataset, tracks: Sequence[str]) -> Dataset:
         data = replace(
-            data, tracks={name: data.tracks[name] for name in tracks}, facts=Facts(), skipped=(), ignored=()
+            data,
+            tracks={name: data.tracks[name] for name in tracks},
+            facts=Facts(),
+            skipped=(),
+            ignored=(),
+            files=(),
         )
         columns = [*data.columns.values(), *(track.values for track in data.tracks.values())]
-        stored = [column for column in columns if isinstance(column, StoredColumn)]
+        stored = [
+            column.file for column in columns if isinstance(column, StoredColumn) and not column.file.kept
+        ]
         if len(stored) < len(columns):
             return data.loaded(tracks)
         if stored[0].path not in self._checked_stores:
@@ -85,8 +92,8 @@ class Cluster:
             yield self._result(self._client.compute(level[0]))
             done(count)
 
-    def _check(self, column: StoredColumn | None) -> None:
-        for worker, fault in self._client.run(_fault, VERSION, column).items():
+    def _check(self, store: StoreFile | None) -> None:
+        for worker, fault in self._client.run(_fault, VERSION, store).items():
             if fault:
                 raise ProgramError(f"the Dask worker {worker} {fault}")
 

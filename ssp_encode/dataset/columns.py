@@ -83,6 +83,25 @@ class Stretch:
         return self.column[self.start + start : self.start + stop]
 
 
+@dataclass(frozen=True, slots=True)
+class Picked:
+    """Another column with the values of each row in another order."""
+
+    column: Column
+    order: list[int]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.column.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.column.dtype
+
+    def __getitem__(self, rows: slice) -> Array:
+        return self.column[rows].take(self.order, axis=1)
+
+
 class _Joined:
     """Columns end to end."""
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,8 +69,8 @@ class _Census(NamedTuple):
 class Dataset:
     """Protein chains with their labels and tracks. `load` makes one, and it never changes.
 
-    ``len(data)`` counts the chains, iterating yields each as a `Chain`, and ``data[id]`` returns one of
-    them. Beside these, `ids`, `subset` and `info` are public.
+    ``len(data)`` counts the chains, iterating yields each as a `Chain`, ``data[id]`` returns one of
+    them, and ``id in data`` looks for it. Beside these, `ids`, `subset` and `info` are public.
 
     Examples
     --------
@@ -89,8 +90,10 @@ class Dataset:
     facts: Facts = field(default_factory=Facts)
     skipped: tuple[Skipped, ...] = ()
     ignored: tuple[Ignored, ...] = ()
-    sources: tuple[str, ...] = ()
-    replaced: tuple[str, ...] = ()  # what has been overwritten since it was read from a store
+    sources: tuple[str, ...] = ()  # as the user named them
+    stores: tuple[Path, ...] = ()  # the stores that were read, wherever the program goes afterwards
+    files: tuple[str, ...] = ()  # and the other files
+    has_own_rule: bool = False  # the 8→3 rule was chosen, by the user or by a store
     given: tuple[str, ...] = ()  # tracks that the user named when loading, and so wants ranked
     test_chosen: bool = False  # the user asked for the test chains by name
 
@@ -104,10 +107,13 @@ class Dataset:
     def __iter__(self) -> Iterator[Chain]:
         return self.each(self.tracks)
 
+    def __contains__(self, chain: object) -> bool:
+        chain_id = chain.id if isinstance(chain, Chain) else chain
+        return isinstance(chain_id, str) and chain_id in self._places
+
     def __getitem__(self, chain_id: str) -> Chain:
-        for chain in self.select(self.chains.ids == chain_id):
-            return chain
-        raise KeyError(chain_id)
+        place = self._places[chain_id]
+        return next(iter(self.select(slice(place, place + 1))))
 
     @property
     def ids(self) -> list[str]:
@@ -146,6 +152,7 @@ class Dataset:
         if ids is not None:
             kept = self._with_ids({ids} if isinstance(ids, str) else set(ids))
             return kept.subset(*splits) if splits else kept
+        splits = tuple("validation" if split == "val" else split for split in splits)
         for split in splits:
             check_choice("subset", split, SPLITS[1:])
         chosen = np.isin(self.chains.split, [SPLITS.index(split) for split in splits])
@@ -267,17 +274,11 @@ class Dataset:
         """Add or replace a track whose rows follow this data set's chains, in order."""
         in_order = np.array_equal(self.chains.starts + self.chains.lengths, np.cumsum(self.chains.lengths))
         data = self if in_order else self._compact(self.tracks, gather_later)
-        if name in self.tracks:
-            data = data.having_replaced(f"the track {name}")
         return replace(data, tracks={**data.tracks, name: track})
 
     def with_chains(self, **columns: Any) -> "Dataset":
         """Replace arrays of the `ChainTable`."""
         return replace(self, chains=replace(self.chains, **columns))
-
-    def having_replaced(self, what: str) -> "Dataset":
-        """Remember that something was overwritten, so that saving to the same store asks for ``force``."""
-        return replace(self, replaced=(*self.replaced, what))
 
     def loaded(self, tracks: Iterable[str]) -> "Dataset":
         """Read the chains into memory, with these tracks only."""
@@ -341,6 +342,10 @@ class Dataset:
                     breaks=tuple(np.flatnonzero(breaks[rows]).tolist()),
                     split=SPLITS[batch.chains.split[chain]],
                 )
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {chain_id: place for place, chain_id in enumerate(self.chains.ids)}
 
     @cached_property
     def _census(self) -> _Census:

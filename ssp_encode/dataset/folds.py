@@ -9,6 +9,8 @@ from ssp_encode._util.wording import counted
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.errors import DataError
 
+NEVER = 9  # the turn of a unit that `hold_out` may not take
+
 
 def components(count: int, left: Array, right: Array) -> Array:
     """Number the connected components of a graph given by its edges, from 0, by their first nodes."""
@@ -25,7 +27,7 @@ def units(data: Dataset) -> Array:
     The numbers follow the sequences, not the order in which files were read.
     """
     # A chain without a sequence is identical to no other.
-    hashes = np.where(data.hashes != 0, data.hashes, np.arange(len(data), dtype=np.uint64))
+    hashes = data.hashes if data.hashes.all() else np.where(data.hashes != 0, data.hashes, _id_ranks(data))
     distinct, sequence = np.unique(hashes, return_inverse=True)
     is_grouped = data.chains.group >= 0
     if not is_grouped.any():
@@ -36,9 +38,24 @@ def units(data: Dataset) -> Array:
     return np.asarray(components(len(distinct), members, leaders)[sequence])
 
 
+def standard_order(data: Dataset) -> Array:
+    """Return the chains' places in an order that does not depend on the order of the files."""
+    return np.lexsort((_id_ranks(data), data.hashes))
+
+
+def rows_in_order(data: Dataset, order: Array) -> Array:
+    """Return the residues' rows, in what `Dataset.read` gives, for the chains in this order."""
+    spans = data.spans()
+    return np.concatenate([np.arange(spans[chain].start, spans[chain].stop) for chain in order.tolist()])
+
+
 def shuffled_chains(data: Dataset, seed: int) -> Array:
     """Return the chains' places in a random order, which does not depend on the order of the files."""
-    return np.random.default_rng(seed).permutation(np.argsort(data.hashes, kind="stable"))
+    return np.random.default_rng(seed).permutation(standard_order(data))
+
+
+def _id_ranks(data: Dataset) -> Array:
+    return np.argsort(np.argsort(data.chains.ids)).astype(np.uint64)
 
 
 def assign_folds(unit: Array, sizes: Array, folds: int, seed: int) -> Array:
@@ -62,17 +79,30 @@ def assign_folds(unit: Array, sizes: Array, folds: int, seed: int) -> Array:
     return np.asarray(fold_of_unit[unit])
 
 
-def hold_out(unit: Array, share: float, seed: int) -> Array:
-    """Mark whole units at random, up to about this share of the chains. Some are marked and some are not."""
+def hold_out(
+    unit: Array, share: float, seed: int, *, already: Array | None = None, turn: Array | None = None
+) -> Array:
+    """Mark whole units at random, up to about this share of the chains. Some are marked and some are not.
+
+    The chains that are ``already`` marked count towards the share. Units of a lower ``turn`` go first.
+    """
     sizes = np.bincount(unit)
-    if len(sizes) < 2:
-        raise DataError("too few chains: all of them are related, so none can be held out")
-    room = min(max(round(share * len(unit)), 1), len(unit) - 1)
     marked = np.zeros(len(sizes), bool)
-    for number in np.random.default_rng(seed).permutation(len(sizes)):
+    turns = np.zeros(len(sizes), int)
+    if already is not None:
+        marked[unit] = already
+    if turn is not None:
+        turns[unit] = turn
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    order = order[np.argsort(turns[order], kind="stable")]
+    free = order[(turns[order] != NEVER) & ~marked[order]]
+    if len(free) < 2 and not marked.any():
+        raise DataError("too few chains: all of them are related, so none can be held out")
+    room = min(max(round(share * len(unit)), 1) - sizes[marked].sum(), sizes[free].sum() - 1)
+    for number in free:
         if sizes[number] <= room:
             marked[number] = True
             room -= sizes[number]
     if not marked.any():
-        marked[sizes.argmin()] = True
+        marked[free[sizes[free].argmin()]] = True
     return np.asarray(marked[unit])

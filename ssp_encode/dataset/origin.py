@@ -74,6 +74,31 @@ class Origin:
             return ours == theirs
         return str(self.model).rpartition("/")[2] == str(other.model).rpartition("/")[2]
 
+    def change_to(self, other: "Origin") -> str | None:
+        """Say what has changed about the making of a track, as far as both origins record it."""
+        if self.maker != other.maker:
+            return f"it was from {self.maker}, and is now from {other.maker}"
+        if self.program == other.program == LANGUAGE_MODEL:
+            if self.has_weights_of(other):
+                return None
+            weights = [
+                origin.revision or f"a folder with the hash {origin.fingerprint}" for origin in (self, other)
+            ]
+            return f"the weights of {other.model} were {weights[0]}, and are now {weights[1]}"
+        if self.fingerprint and other.fingerprint and self.fingerprint != other.fingerprint:
+            what = (
+                f"the function {other.source}" if other.program == FUNCTION else f"the table {other.source}"
+            )
+            return f"{what} has changed"
+        ours = self.parameters or {}
+        theirs = other.parameters or {}
+        changes = [
+            f"{key} was {value} and is now {theirs[key]}"
+            for key, value in ours.items()
+            if theirs.get(key, value) != value
+        ]
+        return f"{self.program}'s {some(changes)}" if changes else None
+
     def how_to_add(self, track: str) -> str:
         """Name a track of this origin that some data lacks, and the command or option that makes it."""
         if track in PROFILE_TRACKS:

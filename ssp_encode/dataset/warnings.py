@@ -22,15 +22,24 @@ def note_missing_groups(data: Dataset) -> None:
         )
 
 
-def note_overlap(training_hashes: Array, test: Dataset) -> None:
+def note_overlap(training_hashes: Array, test: Dataset, name: str = "these chains") -> None:
     """Warn of test chains whose sequences were trained on."""
     seen = np.isin(test.hashes, training_hashes)
     if seen.any():
         chains = count_and_name(test, seen, f"of {len(test):,}")
-        note(
-            f"the training set overlaps these chains: it has the sequence of {chains}, "
-            "so scores on them run high"
-        )
+        note(f"the training set overlaps {name}: it has the sequence of {chains}, so scores on them run high")
+
+
+def note_leaks(training: Dataset, held_out: Dataset, name: str) -> None:
+    """Warn of held-out chains that have a twin or a homologue among the same data's training chains."""
+    note_overlap(training.hashes, held_out, f"the {name} chains")
+    groups = held_out.chains.group
+    related = (
+        (groups >= 0) & np.isin(groups, training.chains.group) & ~np.isin(held_out.hashes, training.hashes)
+    )
+    if related.any():
+        chains = count_and_name(held_out, related, f"of the {name} set")
+        note(f"{chains} share a homology group with a training chain, so scores on them run high")
 
 
 def counts_g_as_helix(data: Dataset) -> bool | None:

@@ -1,17 +1,18 @@
 """From what a user asks for, or leaves open, to a list of encoders."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import count, product
 
 import numpy as np
 
+from ssp_encode._util.arguments import listed
 from ssp_encode._util.messages import inform, note
 from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.checks import RESERVED_NAMES
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.encoders.builtin import BUILTINS
+from ssp_encode.encoders.builtin import ALIASES, BUILTINS
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import UsageError
 from ssp_encode.loading.tracks import EncoderFunction, add_track, function_name
@@ -43,7 +44,10 @@ def choose_encoders(data: Dataset, wanted: Wanted) -> tuple[Dataset, list[Encode
 def _listed(wanted: Wanted) -> Sequence[str | EncoderFunction]:
     if isinstance(wanted, str):
         return wanted.split(",")
-    return [wanted] if callable(wanted) else wanted or ()
+    items = [] if wanted is None else listed(wanted)
+    if others := [item for item in items if not (isinstance(item, str) or callable(item))]:
+        raise UsageError(f"an encoder is a SPEC or a function, not a {type(others[0]).__name__}")
+    return items
 
 
 def _free_name(name: str, data: Dataset) -> str:
@@ -89,3 +93,12 @@ def _matching(pattern: str, data: Dataset) -> list[str]:
     if not names:
         raise UsageError(f"the pattern {pattern!r} matches no encoder; there are {some(usable, 50)}")
     return names
+
+
+def reads_profiles(specs: Iterable[str] | None) -> bool:
+    """Tell whether any of these SPECs or patterns may need a profile, as the default ones do."""
+    if specs is None:
+        return True
+    sources = [re.split(r"[:@]", part)[0].strip() for spec in specs for part in spec.lower().split("+")]
+    with_profiles = [name for name, builtin in BUILTINS.items() if builtin.track]
+    return any(fnmatchcase(name, ALIASES.get(source, source)) for name in with_profiles for source in sources)

@@ -8,13 +8,14 @@ from typing import Protocol
 
 import numpy as np
 
+from ssp_encode import limits
 from ssp_encode._util.messages import note
 from ssp_encode._util.threads import thread_map
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import shuffled_chains
+from ssp_encode.dataset.folds import rows_in_order, shuffled_chains, standard_order
 from ssp_encode.dataset.origin import how_to_add_profiles
 from ssp_encode.encoders.builtin import ALIASES, BUILTINS
 from ssp_encode.encoders.setting import Setting
@@ -89,6 +90,18 @@ class Part:
             width = stage.width(width)
         return width
 
+    def check_widths(self, data: HasTracks) -> None:
+        """Refuse a stage that cannot take what it is given, or would have too much to learn."""
+        width = self.source_width(data)
+        for stage in self.stages:
+            given = width
+            width = stage.width(given)
+            if stage.learns and max(given, width) > limits.MIXED_COLUMNS:
+                raise UsageError(
+                    f"{self.name}: {stage} would mix {max(given, width):,} values per residue, and the limit "
+                    f"is {limits.MIXED_COLUMNS:,}; give a narrower track"
+                )
+
     def column_names(self, data: Dataset) -> list[str]:
         """Name the values by their amino acids where they still have one each, and otherwise by number."""
         by_amino_acid = self.source in BUILTINS and not self.learns
@@ -99,8 +112,9 @@ class Part:
         """Fit the stages, each on what those before it make of a sample of the chains."""
         if not self.learns:
             return self
-        batches = self._sample(data, seed).batches()
-        values = np.concatenate([self._source_values(batch) for batch in batches], dtype=np.float64)
+        sample = self._sample(data, seed)
+        values = np.concatenate([self._source_values(batch) for batch in sample.batches()])
+        values = values[rows_in_order(sample, standard_order(sample))].astype(np.float64)
         fitted = []
         for stage in self.stages:
             fitted.append(stage.fit(values))
@@ -145,6 +159,8 @@ class Encoder:
         >>> Encoder.parse("PSSM:logistic@15 + onehot").name
         'pssm:logistic@15+psoh'
         """
+        if not isinstance(spec, str):
+            raise UsageError(f"a SPEC is a text such as pssm:logistic+psoh, not a {type(spec).__name__}")
         parts = tuple(map(Part.parse, spec.lower().split("+")))
         if not all(part.source for part in parts):
             raise UsageError(f"the encoder {spec!r} lacks a name; write it like pssm:logistic+psoh")
@@ -168,8 +184,13 @@ class Encoder:
                 raise DataError(f"the encoder {part.source} needs {how_to_add_profiles(part.track)}")
             known = dict.fromkeys([*BUILTINS, *data.tracks])
             raise UsageError(f"unknown encoder {part.source!r}; choose from {some(known, 50)}")
-        self.width(data)  # each stage checks what it is given
+        for part in self.parts:
+            part.check_widths(data)
         return self
+
+    @property
+    def learns(self) -> bool:
+        return any(part.learns for part in self.parts)
 
     def width(self, data: HasTracks) -> int:
         """Return the number of values per residue."""

@@ -1,6 +1,5 @@
 """Windows for users' own scikit-learn pipelines."""
 
-from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,22 +8,21 @@ from sklearn.utils.validation import check_is_fitted
 
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import some
-from ssp_encode.dataset.chain import Chain
+from ssp_encode.dataset.compatibility import conformed, trained_tracks
 from ssp_encode.dataset.dataset import ABSENT, Dataset
 from ssp_encode.dataset.selection import for_stages
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import DataError
-from ssp_encode.loading.assembly import as_dataset
-
-Chains = Dataset | Sequence[Chain | str]
+from ssp_encode.loading.given import Data, as_dataset
 
 
 class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn transformer that turns chains into one row of features per residue.
 
-    Its ``X`` is a `Dataset`, or a list of `Chain` objects or of sequences.
+    Its ``X`` is a `Dataset`, paths, a mapping from ids to sequences, or a list of `Chain` objects
+    or of sequences.
 
     Parameters
     ----------
@@ -46,7 +44,7 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.window = window
         self.labelled_only = labelled_only
 
-    def fit(self, X: Chains, y: Any = None) -> Self:
+    def fit(self, X: Data, y: Any = None) -> Self:
         """Fit the stages that learn, such as ``pca``, on the chains that are not marked as test.
 
         Parameters
@@ -70,12 +68,13 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         check_windows([self.window])
         encoder = Encoder.parse(self.encoder)
-        data = _checked(X, encoder)
+        data = _checked(as_dataset(X), encoder)
+        self._tracks = trained_tracks(data, encoder.tracks)
         self.encoder_ = encoder.fit(for_stages(data), seed=0)
         self._feature_names = encoder.feature_names(data, self.window)
         return self
 
-    def transform(self, X: Chains) -> Array:
+    def transform(self, X: Data) -> Array:
         """Build the windows.
 
         Parameters
@@ -94,13 +93,13 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             If a chain lacks its sequence, or a track that the encoder reads.
         """
         check_is_fitted(self)
-        data = _checked(X, self.encoder_)
+        data = _checked(conformed(as_dataset(X), self._tracks, "the encoder"), self.encoder_)
         batches = encoded(data, self.encoder_, self.encoder_.bands(data, self.window), data.target())
         return np.concatenate(
             [batch.windows[batch.scored if self.labelled_only else slice(None)] for batch in batches]
         )
 
-    def labels(self, X: Chains) -> Array:
+    def labels(self, X: Data) -> Array:
         """Give the state of each row of `transform`.
 
         Parameters
@@ -135,9 +134,8 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.array(self._feature_names, dtype=object)
 
 
-def _checked(chains: Chains, encoder: Encoder) -> Dataset:
+def _checked(data: Dataset, encoder: Encoder) -> Dataset:
     """Refuse chains that cannot be encoded. Leaving them out would put rows and labels out of step."""
-    data = as_dataset(chains)
     encoder.check(data)
     lacking = {"a sequence": data.hashes == 0}
     lacking |= {f"the track {name}": data.tracks[name].status == ABSENT for name in encoder.tracks}

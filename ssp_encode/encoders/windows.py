@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from numbers import Integral
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ssp_encode import limits
+from ssp_encode._util.arguments import listed
 from ssp_encode._util.segments import spaced
 from ssp_encode._util.types import Array
 from ssp_encode.errors import UsageError
@@ -19,11 +19,11 @@ _FEW_OUTPUTS = 4  # a product is narrow if the values have this many times its c
 
 def check_windows(windows: Iterable[int]) -> list[int]:
     """Return the distinct windows in rising order, or refuse one that cannot be."""
-    windows = list(windows)
+    windows = listed(windows)
     if not windows:
         raise UsageError("no window was given")
     for window in windows:
-        if not isinstance(window, Integral) or window < 1:
+        if isinstance(window, bool) or not isinstance(window, int | np.integer) or window < 1:
             raise UsageError(f"a window is a positive whole number, not {window!r}")
         if window > limits.WINDOW:
             raise UsageError(f"window {window} is above the limit of {limits.WINDOW}")

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ssp_encode._util.arguments import listed
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import Array, PathLike
 from ssp_encode._util.wording import counted, some
@@ -15,7 +16,7 @@ from ssp_encode.dataset.chain import Chain, Prediction
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.target import NO_CLASS, Target
-from ssp_encode.errors import DataError
+from ssp_encode.errors import DataError, UsageError
 from ssp_encode.formats.letters import LABEL_LETTERS, stray
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.loading.files import find_files
@@ -122,15 +123,15 @@ def _read(predicted: Predicted, s_means: str | None, *, may_be_empty: bool = Fal
     records: list[Record] = []
     paths: list[PathLike] = []
     if isinstance(predicted, Mapping):
-        records = [
-            Record(_IN_MEMORY, id=name, labels=states.upper().encode()) for name, states in predicted.items()
-        ]
+        records = [_mapped_record(name, states) for name, states in predicted.items()]
     else:
-        for item in [predicted] if isinstance(predicted, str | os.PathLike) else predicted:
+        for item in listed(predicted):
             if isinstance(item, Prediction):
                 records.append(_predicted_record(item))
-            else:
+            elif isinstance(item, str | os.PathLike):
                 paths.append(item)
+            else:
+                raise UsageError(f"a {type(item).__name__} is neither a Prediction nor a path")
     for record in records:
         if found := stray(record.labels or b"", LABEL_LETTERS):
             record.refuse(f"unknown state {found}")
@@ -145,6 +146,12 @@ def _read(predicted: Predicted, s_means: str | None, *, may_be_empty: bool = Fal
     settle_labels(records, s_means)
     note_warnings(records)
     return records
+
+
+def _mapped_record(name: object, states: object) -> Record:
+    if not isinstance(states, str):
+        raise UsageError(f"chain {name}: the states must be text, not a {type(states).__name__}")
+    return Record(_IN_MEMORY, id=str(name), labels=states.upper().encode())
 
 
 def _predicted_record(prediction: Prediction) -> Record:

@@ -13,17 +13,18 @@ from ssp_encode.dataset.folds import units
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.selection import check_target, without
 from ssp_encode.dataset.target import Target
-from ssp_encode.errors import DataError, check_choice
+from ssp_encode.errors import DataError, check_choice, check_seed
 from ssp_encode.evaluation.matching import Matches, Predicted, match, read_predictors
 from ssp_encode.evaluation.result import Assessment, ChainScores, Difference, Intervals, Rival, Scores
 from ssp_encode.evaluation.significance import sign_flip_test
 from ssp_encode.evaluation.tally import Measures, tally
+from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.loading.reporting import settle_damage
 
 
 def score(
     predicted: Predicted,
-    truth: Dataset,
+    truth: Data,
     *,
     versus: Predicted | None = None,
     states: int = 3,
@@ -83,6 +84,8 @@ def score(
     {'H': 0.0, 'E': 0.0, 'C': 1.0}
     """
     check_choice("way to average SOV", sov, SOV_AVERAGES)
+    truth = as_dataset(truth)
+    seed = check_seed(seed)
     target = truth.target(states)
     check_target(truth, target)
     if not truth.chains.states.any():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ssp_encode._util.escaping import from_cell
+from ssp_encode.dataset.target import REDUCTIONS
 from ssp_encode.formats.delimited import Header, find_header, rows_below
 from ssp_encode.formats.fasta import set_split
 from ssp_encode.formats.letters import sequence_fault
@@ -19,6 +20,7 @@ _NAMES = {
     "cb513_mask": ("cb513_mask",),
     "split": ("split", "set"),
     "breaks": ("breaks",),
+    "reduction": ("reduction",),
 }
 _LABEL_ROLES = ("dssp3", "dssp8")
 _MASK_ROLES = ("disorder", "cb513_mask")  # in both, 1 means that the residue counts
@@ -79,6 +81,7 @@ def _fill(record: Record, given: dict[str, str]) -> Record:
     record.labels = labels.get("dssp8", labels.get("dssp3"))
     record.states = 8 if "dssp8" in labels else 0
     record.mask = joint_mask(list(masks.values()))
+    record.reduction = given.get("reduction") if given.get("reduction") in REDUCTIONS else None
     if "split" in given:
         set_split(record, given["split"])
     record.breaks = tuple(map(int, given.get("breaks", "").split()))

@@ -1,4 +1,4 @@
-"""Exporting a data set. Whatever is written here reads back as DATA."""
+"""Exporting a data set. What is written reads back as the same data, or a note says what it lacks."""
 
 import json
 import re
@@ -9,12 +9,14 @@ from urllib.parse import quote
 import numpy as np
 
 from ssp_encode._util.escaping import csv_text
+from ssp_encode._util.messages import note
 from ssp_encode._util.types import Json
+from ssp_encode._util.wording import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import PROFILE_TRACKS
 from ssp_encode.dataset.profiles import frequencies
 from ssp_encode.dataset.selection import check_target, encodable, without
-from ssp_encode.dataset.target import EIGHT_STATES, Target
+from ssp_encode.dataset.target import EIGHT_STATES, REDUCTIONS, Target
 from ssp_encode.errors import UsageError
 from ssp_encode.formats import npz
 
@@ -40,12 +42,13 @@ def _three_line(data: Dataset, target: Target) -> Iterator[str]:
 def _csv(data: Dataset, target: Target) -> Iterator[str]:
     """The table has a column for three states and one for eight, whatever the target."""
     data = encodable(data, ())
-    yield csv_text([["id", "input", "dssp3", "dssp8", "split", "breaks"]])
+    rule = {"reduction": data.reduction} if _has_unusual_rule(data) else {}
+    yield csv_text([["id", "input", "dssp3", "dssp8", "split", "breaks", *rule]])
     in_eight_states = data.each(target=data.target(8))
     for chain, eight, given in zip(data.each(), in_eight_states, data.chains.states, strict=True):
         dssp8 = eight.states if given == 8 else None
         breaks = " ".join(map(str, chain.breaks))
-        yield csv_text([[chain.id, chain.sequence, chain.states, dssp8, chain.split, breaks]])
+        yield csv_text([[chain.id, chain.sequence, chain.states, dssp8, chain.split, breaks, *rule.values()]])
 
 
 def _jsonl(data: Dataset, target: Target) -> Iterator[str]:
@@ -66,6 +69,7 @@ def _jsonl(data: Dataset, target: Target) -> Iterator[str]:
             "breaks": chain.breaks,
             "split": chain.split,
             "eight_states": target.classes == EIGHT_STATES,
+            "reduction": target.classes == EIGHT_STATES and _has_unusual_rule(data) and data.reduction,
         }
         line |= {key: value for key, value in extras.items() if value}
         yield json.dumps(line) + "\n"
@@ -79,11 +83,35 @@ _TEXT_WRITERS: dict[str, Callable[[Dataset, Target], Iterator[str]]] = {
 }
 
 
+def _has_unusual_rule(data: Dataset) -> bool:
+    return data.reduction != REDUCTIONS[0] and bool((data.chains.states == 8).any())
+
+
+def _not_held(data: Dataset, kind: str, target: Target) -> Iterator[str]:
+    """Name what the data has and a text format lacks."""
+    is_fasta_like = kind in ("fasta", "three-line")
+    if kind == "fasta" and data.chains.states.any():
+        yield "the labels"
+    elif kind != "csv" and target.states == 3 and (data.chains.states == 8).any():
+        yield "the eight states (without --states 8)"
+    elif kind == "three-line" and _has_unusual_rule(data):
+        yield f"the 8→3 rule (read it with --reduction {data.reduction})"
+    if is_fasta_like and any(batch.read("breaks").any() for batch in data.batches()):
+        yield "the chain breaks"
+    if is_fasta_like and any(re.search(r"\s", chain_id) for chain_id in data.ids):
+        yield "white space in an id (it is percent-encoded)"
+    if (data.chains.group >= 0).any():
+        yield "the homology groups"
+    yield from (f"the track {name}" for name in data.tracks if kind != "jsonl" or name not in PROFILE_TRACKS)
+
+
 def export_text(data: Dataset, kind: str, target: Target) -> Iterator[str]:
     """Yield the text, chain by chain."""
     check_target(data, target)
     if kind not in _TEXT_WRITERS:
         raise UsageError(f"{kind} is not text, so it needs a file: add -o FILE")
+    if lost := list(_not_held(data, kind, target)):
+        note(f"{kind} cannot hold {some(lost, 10)}; npz holds everything")
     return _TEXT_WRITERS[kind](data, target)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.origin import PROFILE_TRACKS, UNKNOWN_ORIGIN
+from ssp_encode.dataset.target import check_reduction
 from ssp_encode.formats.fasta import set_split
 from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.record import ReadOptions, Record
@@ -40,6 +41,8 @@ def _fill(record: Record, chain: Any) -> None:
     if chain.get("states") is not None:
         record.labels = chain["states"].upper().encode()
         record.states = 8 if chain.get("eight_states") else 0
+    if chain.get("reduction"):
+        record.reduction = check_reduction(chain["reduction"])
     if chain.get("split"):
         set_split(record, chain["split"])
     record.breaks = tuple(map(int, chain.get("breaks", ())))

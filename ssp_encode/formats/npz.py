@@ -10,8 +10,9 @@ import numpy as np
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.checks import check_dataset, object_array
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
+from ssp_encode.dataset.history import Facts
 from ssp_encode.dataset.origin import Origin
-from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.target import REDUCTIONS, Target, check_reduction
 from ssp_encode.formats.arrays import archive, has_member, member
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
@@ -26,6 +27,8 @@ def write(data: Dataset, path: Path, target: Target) -> None:
     manifest = {
         "tracks": {name: track.origin.to_dict() for name, track in data.tracks.items()},
         "aliases": table.aliases.tolist(),
+        "reduction": data.reduction,
+        "bridges_as_strand": data.facts.bridges_as_strand,
     }
     arrays: dict[str, Any] = {
         _MANIFEST: np.array(json.dumps(manifest)),
@@ -50,7 +53,10 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
         names = [name.removesuffix(".npy") for name in opened.namelist()]
         data = _dataset({name: member(source, opened, name).whole() for name in names})
     check_dataset(data)
-    return records_of(data, source.path)
+    for record in records_of(data, source.path):
+        record.reduction = data.reduction if data.has_own_rule else None
+        record.merged_bridges = data.facts.bridges_as_strand
+        yield record
 
 
 def _dataset(arrays: Mapping[str, Array]) -> Dataset:
@@ -68,4 +74,11 @@ def _dataset(arrays: Mapping[str, Array]) -> Dataset:
         name: Track(arrays[f"track_{name}"], arrays[f"status_{name}"], Origin.from_dict(origin))
         for name, origin in manifest["tracks"].items()
     }
-    return Dataset(table, {name: arrays[name] for name in RESIDUE_COLUMNS}, tracks)
+    return Dataset(
+        table,
+        {name: arrays[name] for name in RESIDUE_COLUMNS},
+        tracks,
+        reduction=check_reduction(manifest.get("reduction", REDUCTIONS[0])),
+        facts=Facts(bridges_as_strand=bool(manifest.get("bridges_as_strand"))),
+        has_own_rule="reduction" in manifest,
+    )

@@ -65,7 +65,8 @@ def ss2_text(prediction: Prediction) -> str:
         f"{position:4d} {residue} {state}  {coil:6.3f} {helix:6.3f} {strand:6.3f}\n"
         for position, (residue, state, (helix, strand, coil)) in enumerate(rows, 1)
     )
-    return "# PSIPRED VFORMAT (ssp_encode)\n\n" + "".join(lines)
+    # Rosetta's fragment picker insists on the first four words.
+    return "# PSIPRED VFORMAT (PSIPRED format, by ssp_encode)\n\n" + "".join(lines)
 
 
 def horiz_text(prediction: Prediction) -> str:
@@ -73,7 +74,7 @@ def horiz_text(prediction: Prediction) -> str:
     leads = (best - second for *_, second, best in map(sorted, prediction.probabilities.tolist()))
     confidence = "".join(str(min(int(10 * lead), 9)) for lead in leads)
     length = len(prediction.sequence)
-    text = "# PSIPRED HFORMAT (ssp_encode)\n"
+    text = "# PSIPRED HFORMAT (PSIPRED format, by ssp_encode)\n"
     for start in range(0, length, _BLOCK):
         block = slice(start, min(start + _BLOCK, length))
         ruler = "".join(f"{position:10d}" for position in range(start + 10, block.stop + 1, 10))

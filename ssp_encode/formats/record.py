@@ -33,6 +33,7 @@ class Record:
     mask: bytes | None = None  # of 0 and 1; 1 is scored
     split: str | None = None
     states: int = 0  # 3 or 8, where the format tells
+    reduction: str | None = None  # the 8→3 rule, where an export names one
     predicted: bool = False
     merged_bridges: bool = False  # B reads as E
     breaks: tuple[int, ...] = ()

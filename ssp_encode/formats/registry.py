@@ -71,6 +71,8 @@ _OTHERS = (
     Format("csv", chain_csv.detect, chain_csv.read),
 )
 ROLES = {known.name: known for known in _FASTA_LIKE if known.name != "ss.txt"}
+PROFILE_FORMATS = ("pssm", "hhm", "mtx", "alignment", "stockholm")
+PROFILE_ENDINGS = {".a3m", ".hhm", ".mtx", ".profile", ".pssm", ".sto"}
 # A file with one of these endings is meant as data, so it is damaged if no reader knows it.
 _DATA_ENDINGS = {
     ".a3m", ".dssp", ".fa", ".faa", ".fasta", ".hhm", ".horiz", ".jnet", ".profile", ".pssm", ".ss2", ".sto",

@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import weakref
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -14,7 +15,8 @@ from charset_normalizer import CharsetMatch, from_bytes
 from xopen import xopen
 
 from ssp_encode import limits
-from ssp_encode.errors import ParseError, SspEncodeError
+from ssp_encode._util.pipes import STANDARD_STREAM, copy_of
+from ssp_encode.errors import NotDataError, ParseError, SspEncodeError
 from ssp_encode.formats.entries import NO_ENTRIES, Entries, starts_like_fasta
 
 _HEAD_BYTES = 1 << 18
@@ -48,8 +50,12 @@ def stem_of(name: str) -> str:
 class Source:
     """One file. Only its start is read until a reader asks for more."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, may_be_piped: bool = True) -> None:
         self.path = path
+        self._copy = None
+        if may_be_piped and (path == STANDARD_STREAM or path.is_fifo()):
+            self._copy = copy_of(path)
+            weakref.finalize(self, self._copy.close)
         with self.open() as stream:
             self.start: bytes = stream.read(_HEAD_BYTES)
         self._all_read = len(self.start) < _HEAD_BYTES
@@ -58,7 +64,16 @@ class Source:
 
     @property
     def stem(self) -> str:
-        return stem_of(self.path.name)
+        return "stdin" if self.path == STANDARD_STREAM else stem_of(self.path.name)
+
+    @property
+    def is_piped(self) -> bool:
+        return self._copy is not None
+
+    def check_not_piped(self, what: str) -> None:
+        """Refuse a pipe for a format that is read from its file, bit by bit."""
+        if self.is_piped:
+            raise NotDataError(self.path, None, f"{what} cannot be piped; name its file")
 
     @property
     def is_text(self) -> bool:
@@ -79,7 +94,7 @@ class Source:
         try:
             # A file that is opened by its descriptor has no name, so xopen goes by the content alone.
             with (
-                os.fdopen(os.open(self.path, _READ_BYTES), "rb", _BUFFER_BYTES) as raw,
+                os.fdopen(self._descriptor(), "rb", _BUFFER_BYTES) as raw,
                 xopen(raw, "rb", threads=0) as stream,
             ):
                 is_packed = stream is not raw
@@ -134,6 +149,13 @@ class Source:
         """Yield the lines that are not blank, with their numbers."""
         return ((number, line) for number, line in enumerate(self.lines, 1) if line.strip())
 
+    def _descriptor(self) -> int:
+        if self._copy is None:
+            return os.open(self.path, _READ_BYTES)
+        descriptor = os.dup(self._copy.fileno())
+        os.lseek(descriptor, 0, os.SEEK_SET)
+        return descriptor
+
     def _whole(self) -> bytes:
         with self.open() as stream:
             whole = stream.read(limits.LINE_BYTES)
@@ -146,12 +168,15 @@ class Source:
     def _check_size(self) -> None:
         """Go through a large file without keeping it."""
         size = 0
-        lines = 0
+        line_feeds = 0
+        returns = 0
         line_length = 0
         with self.open() as stream:
             while block := stream.read(1 << 20):
                 size += len(block)
-                lines += block.count(b"\n")
+                line_feeds += block.count(b"\n")
+                returns += block.count(b"\r")
+                lines = max(line_feeds, returns)
                 line_end = max(block.rfind(b"\n"), block.rfind(b"\r"))
                 line_length = line_length + len(block) if line_end < 0 else len(block) - line_end - 1
                 if line_length > limits.LINE_BYTES:

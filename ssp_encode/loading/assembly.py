@@ -1,22 +1,20 @@
-"""Building a data set from merged records, or from chains that a program holds."""
+"""Building a data set from merged records."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted
-from ssp_encode.dataset.chain import SPLITS, Chain
+from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.checks import object_array
 from ssp_encode.dataset.columns import join
 from ssp_encode.dataset.dataset import ABSENT, PRESENT, STAND_IN, ChainTable, Dataset, Track
-from ssp_encode.dataset.origin import UNKNOWN_ORIGIN, Origin
+from ssp_encode.dataset.origin import PROFILE_TRACKS, Origin
 from ssp_encode.errors import DataError
-from ssp_encode.formats.letters import sequence_fault, stray
 from ssp_encode.formats.record import Record
 
 
@@ -41,43 +39,6 @@ def assemble(chains: Sequence[Record]) -> Dataset:
     }
     names = dict.fromkeys(name for chain in chains for name in chain.tracks or ())
     return Dataset(table, columns, {name: _track(name, chains, table.lengths) for name in names})
-
-
-def as_dataset(chains: Dataset | Iterable[Chain | str]) -> Dataset:
-    """Build a data set from chains, or bare sequences, that a program holds. A data set stays as it is."""
-    if isinstance(chains, Dataset):
-        return chains
-    listed = [chains] if isinstance(chains, str | Chain) else chains
-    records = [
-        _record(Chain(str(number), chain) if isinstance(chain, str) else chain)
-        for number, chain in enumerate(listed, 1)
-    ]
-    if not records:
-        raise DataError("no chain was given")
-    return assemble(records)
-
-
-def _record(chain: Chain) -> Record:
-    sequence = (chain.sequence or "").upper().encode()
-    labels = (chain.states or "").encode()
-    if fault := sequence_fault(sequence):
-        raise DataError(f"chain {chain.id}: {fault}")
-    lengths = {len(part) for part in (labels or sequence, *chain.tracks.values())}
-    if lengths != {len(sequence)} or stray(labels, b"HEC?"):
-        raise DataError(
-            f"chain {chain.id}: every residue needs a row in each track, and H, E, C or ? in the states"
-        )
-    return Record(
-        Path(),
-        id=chain.id,
-        sequence=sequence,
-        labels=labels,
-        split=chain.split,
-        states=3,
-        breaks=chain.breaks,
-        tracks=chain.tracks,
-        origins=dict.fromkeys(chain.tracks, UNKNOWN_ORIGIN),
-    )
 
 
 def _chain_table(chains: Sequence[Record]) -> ChainTable:
@@ -107,7 +68,19 @@ def _track(name: str, chains: Sequence[Record], lengths: Array) -> Track:
         for chain, piece in zip(chains, pieces, strict=True)
     ]
     origins = [(chain.origins or {})[name] for chain, known in zip(chains, status, strict=True) if known]
+    _check_alike(name, origins)
     return Track(join(pieces, lengths), np.array(status, np.uint8), _commonest_origin(name, origins))
+
+
+def _check_alike(track: str, origins: Sequence[Origin]) -> None:
+    """Refuse to join chains whose columns mean different things."""
+    first, *others = {id(origin): origin for origin in origins}.values()
+    for other in others:
+        if track in PROFILE_TRACKS or other.program != first.program:
+            continue  # these may be mixed, with a note
+        in_other_order = first.columns and other.columns and first.columns != other.columns
+        if change := "its columns differ" if in_other_order else first.change_to(other):
+            raise DataError(f"the track {track} is not the same in all of the data: {change}; make it anew")
 
 
 def _commonest_origin(track: str, origins: Sequence[Origin]) -> Origin:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ssp_encode import limits
+from ssp_encode._util.inputs import remember_inputs
 from ssp_encode._util.magic import NPY
 from ssp_encode._util.types import Array
 from ssp_encode.errors import DataError, ParseError
@@ -38,6 +39,7 @@ def npy_matrices(path: Path) -> Iterator[Matrix]:
     for file in find_files([path]).files:
         source = Source(file)
         if source.start.startswith(NPY) or file.suffix == ".npy":
+            remember_inputs([file])
             try:
                 with source.open() as stream:
                     values: Array | MatrixError = NpyStream(source, stream).whole()

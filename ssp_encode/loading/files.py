@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ssp_encode._util.messages import note
+from ssp_encode._util.pipes import STANDARD_STREAM
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.history import Ignored
 from ssp_encode.errors import DataError
@@ -37,6 +38,9 @@ def find_files(arguments: Iterable[PathLike]) -> Found:
         if argument == "demo" and Path("demo").exists():
             note("`demo` is the data that ships with ssp_encode; write ./demo for your own")
         start = DEMO if argument == "demo" else Path(argument)
+        if start == STANDARD_STREAM:
+            found.files[start] = True
+            continue
         for path, identity in _walk(start, start.name, found, frozenset()):
             first = seen.setdefault(identity, path)
             if first is path or path is start:
@@ -64,12 +68,12 @@ def _walk(
         raise DataError(
             f"{path}: cannot be read: {'it is a broken link' if is_broken_link else error.strerror}"
         ) from None
-    if stat.S_ISREG(status.st_mode):
+    if stat.S_ISREG(status.st_mode) or (stat.S_ISFIFO(status.st_mode) and not above):
         # Identical files may be links to one, so the name counts too. Some file systems number no files.
         yield path, (status.st_dev, status.st_ino, name if status.st_ino else str(path))
     elif children is None:
         if not above:
-            raise DataError(f"{path}: not a regular file or a folder; save piped data to a file first")
+            raise DataError(f"{path}: not a regular file, a pipe or a folder")
         found.ignore(path, "not a regular file")
     elif (real := path.resolve()) not in above:
         inside = above | {real}

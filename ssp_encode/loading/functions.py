@@ -4,6 +4,7 @@ import importlib.util
 import sys
 from pathlib import Path
 
+from ssp_encode._util.inputs import remember_inputs
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.loading.tracks import EncoderFunction
 
@@ -18,9 +19,11 @@ def import_function(reference: str) -> EncoderFunction:
     module = importlib.util.module_from_spec(spec)
     sys.modules[spec.name] = module
     sys.path.append(str(path.absolute().parent))  # so that the file can import its neighbours
+    remember_inputs([path])
     try:
-        spec.loader.exec_module(module)
-    except Exception as error:
+        # Python's cache of compiled files misses an edit of the same length within the same second.
+        exec(compile(path.read_bytes(), spec.origin or file, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
         raise DataError(f"{path} cannot be imported: {type(error).__name__}: {error}") from error
     function: EncoderFunction | None = getattr(module, name, None)
     if not callable(function):

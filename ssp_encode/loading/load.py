@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from ssp_encode._util.arguments import listed
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import PathLike
 from ssp_encode._util.wording import counted, some
@@ -17,10 +18,16 @@ from ssp_encode.loading.assembly import assemble
 from ssp_encode.loading.collector import collector_paused
 from ssp_encode.loading.files import DEMO, find_files
 from ssp_encode.loading.label_letters import settle_labels
-from ssp_encode.loading.merging import Merger
-from ssp_encode.loading.pairing import pair
+from ssp_encode.loading.merging import Merger, is_named_by
+from ssp_encode.loading.pairing import drop_profiles, pair
 from ssp_encode.loading.reading import Contents, read_files
-from ssp_encode.loading.reporting import note_odd_letters, note_warnings, settle_damage, settle_orphans
+from ssp_encode.loading.reporting import (
+    note_nucleotides,
+    note_odd_letters,
+    note_warnings,
+    settle_damage,
+    settle_orphans,
+)
 from ssp_encode.loading.tracks import TrackSource, add_track
 
 
@@ -35,16 +42,17 @@ def load(
     s_means: str | None = None,
     chain: str | None = None,
     query: str | None = None,
+    profiles: bool = True,
 ) -> Dataset:
     """Read stores, files and folders, and pair what they hold into chains.
 
     Parameters
     ----------
     *data
-        Paths, lists of paths, and ``"demo"`` for the data that ships with the package. Each file is
-        recognised by its content.
+        Paths, lists of paths, ``"-"`` for standard input, and ``"demo"`` for the data that ships with the
+        package. Each file is recognised by its content.
     skip_bad
-        Leave damaged chains out. Otherwise they are all listed in one `DataError`.
+        Leave damaged chains out. Otherwise one `DataError` counts them and lists the first ten.
     reduction
         The 8→3 rule: ``"HGI/EB"``, ``"HG/EB"``, ``"H/EB"`` or ``"H/E"``. By default it is the store's, or
         else the first.
@@ -64,6 +72,9 @@ def load(
         The one chain to take from each structure or DSSP file.
     query
         The row of an alignment that is the query; by default the first.
+    profiles
+        With False, profile files are read only where no other file gives a chain's residues. A damaged one
+        is then no obstacle.
 
     Returns
     -------
@@ -98,11 +109,17 @@ def load(
             ((path, store),) = contents.stores.items()
             chains = store.loaded(store.tracks) if path == DEMO else store
         else:
-            chains = _paired(contents, skip_bad, _listed(prefer), s_means)
+            chains = _paired(
+                contents, skip_bad, list(map(os.fspath, listed(prefer))), s_means, profiles=profiles
+            )
+    own_rule = rule or _stored_rule(contents)
     sources = [*paths, *(path for path in contents.stores if path != DEMO)]
     chains = replace(
         chains,
-        reduction=rule or _stored_rule(contents),
+        reduction=own_rule or REDUCTIONS[0],
+        has_own_rule=own_rule is not None,
+        stores=tuple(path.resolve() for path in contents.stores),
+        files=contents.files(),
         ignored=tuple(found.ignored),
         sources=tuple(dict.fromkeys(os.fspath(path) for path in sources)),
     )
@@ -112,7 +129,7 @@ def load(
             "which have three states already"
         )
     if subset:
-        chains = chains.subset(*_listed(subset))
+        chains = chains.subset(*listed(subset))
     for name, source in (tracks or {}).items():
         chains = add_track(chains, name, source, skip_bad=skip_bad)
     return chains
@@ -120,28 +137,37 @@ def load(
 
 def _paths(data: Iterable[PathLike | Iterable[PathLike]]) -> list[PathLike]:
     """Flatten paths and lists of paths."""
-    paths = [path for item in data for path in ([item] if isinstance(item, str | os.PathLike) else item)]
+    paths = [path for item in data for path in listed(item)]
+    if others := [path for path in paths if not isinstance(path, str | os.PathLike)]:
+        raise UsageError(f"data is read from paths, and a {type(others[0]).__name__} is none")
     if not paths:
         raise UsageError("no data was given; name files, folders, a store or `demo`")
     return paths
 
 
-def _listed(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
-
-
-def _stored_rule(contents: Contents) -> str:
-    """Return the 8→3 rule that the stores agree on, or without stores the default."""
-    rules = list(dict.fromkeys(store.reduction for store in contents.stores.values()))
+def _stored_rule(contents: Contents) -> str | None:
+    """Return the 8→3 rule that the stores and exports agree on, if any has one."""
+    rules = {store.reduction for store in contents.stores.values()}
+    rules.update(record.reduction for record in contents.records if record.reduction)
     if len(rules) > 1:
-        raise DataError(f"the stores use different 8→3 rules ({some(rules)}); pick one with --reduction")
-    return rules[0] if rules else REDUCTIONS[0]
+        raise DataError(
+            f"the stores use different 8→3 rules ({some(sorted(rules))}); pick one with --reduction"
+        )
+    return rules.pop() if rules else None
 
 
-def _paired(contents: Contents, skip_bad: bool, prefer: Sequence[str], s_means: str | None) -> Dataset:
+def _paired(
+    contents: Contents, skip_bad: bool, prefer: Sequence[str], s_means: str | None, *, profiles: bool
+) -> Dataset:
     """Make one data set of the files' records and the stores' chains."""
     settle_labels(contents.records, s_means)
-    paired = pair(contents.stored_records() + contents.records)
+    records = contents.stored_records() + contents.records
+    for pattern in prefer:
+        if not any(is_named_by(record, pattern) for record in records):
+            note(f"the preferred pattern {pattern!r} matches no file")
+    paired = pair(records)
+    if not profiles:
+        drop_profiles(paired.piles)
     merger = Merger(prefer)
     merged = [merger.merge(pile) for pile in paired.piles]
     chains = [chain for chain in merged if not chain.fault]
@@ -152,6 +178,7 @@ def _paired(contents: Contents, skip_bad: bool, prefer: Sequence[str], s_means: 
         if chain.predicted:
             chain.warnings += ("with predictions in place of observed labels",)
     note_warnings(chains)
+    note_nucleotides(chains)
     data = assemble(chains)
     note_odd_letters(data)
 
@@ -164,4 +191,4 @@ def _paired(contents: Contents, skip_bad: bool, prefer: Sequence[str], s_means: 
     kept = set(data.ids)
     skipped_before = [chain for store in stores for chain in store.skipped if chain.id not in kept]
     skipped = dict.fromkeys([*skipped_before, *damaged, *paired.orphans])
-    return replace(data, facts=facts, skipped=tuple(skipped), replaced=tuple(sorted(merger.replaced)))
+    return replace(data, facts=facts, skipped=tuple(skipped))

@@ -43,13 +43,22 @@ def checked_matrix(values: Array, length: int, width: int | None) -> Array:
         raise MatrixError(f"there are {columns} columns, but other chains have {width}")
     if not 0 < columns <= limits.TRACK_WIDTH:
         raise MatrixError(f"there are {columns} columns, and the limit is 1 to {limits.TRACK_WIDTH:,}")
-    _check_finite(values)
+    _check_size(values)
     dtype = np.uint8 if values.dtype.kind == "b" else values.dtype.newbyteorder("=")
     return np.ascontiguousarray(values, dtype)
 
 
-def _check_finite(values: Array) -> None:
+def largest_sizes(values: Array) -> Array:
+    """Return each column's largest size; NaN if it holds one."""
+    return np.asarray(np.maximum(values.max(axis=0), -values.min(axis=0).astype(np.float64)))
+
+
+def _check_size(values: Array) -> None:
     if np.isfinite(values).all():
+        if values.dtype.itemsize > 2 and (largest := largest_sizes(values).max()) > limits.LARGEST_VALUE:
+            raise MatrixError(
+                f"the values reach {largest:.3g}, and the limit is {limits.LARGEST_VALUE:g}; rescale them"
+            )
         return
     row, column = np.argwhere(~np.isfinite(values))[0]
     found = "NaN" if np.isnan(values[row, column]) else "infinity"

@@ -45,7 +45,6 @@ class Merger:
 
     def __init__(self, prefer: Sequence[str]) -> None:
         self._prefer = prefer
-        self.replaced: set[str] = set()  # what a store held and has lost to a preferred file
 
     def merge(self, pile: list[Record]) -> Record:
         """Return the chain; its ``fault`` is set if any record is damaged or two conflict."""
@@ -84,16 +83,24 @@ class Merger:
     def _merge_labels(self, chain: Record, pile: list[Record]) -> None:
         """Take the best labels. A candidate that loses takes its mask with it; all other masks apply."""
         candidates = [record for record in pile if record.labels]
+        chosen = candidates[0] if candidates else chain
+        losers = []
         if len(candidates) > 1:
-            best = max(map(_label_quality, candidates))
-            candidates = [record for record in candidates if _label_quality(record) == best]
-        chosen = self._pick(candidates, "labels", _same_labels) if candidates else chain
-        losers = [record for record in candidates if record.labels != chosen.labels]
+            observed = [record for record in candidates if not record.predicted] or candidates
+            if observed[0].predicted != self._preferred(candidates)[0].predicted and self._prefer:
+                chain.warnings += ("whose observed labels win over predictions, whatever is preferred",)
+            preferred = self._preferred(observed)
+            best = max(map(_label_quality, preferred))
+            finest = [record for record in preferred if _label_quality(record) == best]
+            chosen = self._pick(finest, "labels", _same_labels)
+            rivals = [record for record in observed if record in finest or record not in preferred]
+            losers = [record for record in rivals if record.labels != chosen.labels]
         chain.mask = joint_mask([record.mask for record in pile if record.mask and record not in losers])
         chain.labels = chosen.labels
         chain.states = chosen.states
         chain.predicted = chosen.predicted
         chain.merged_bridges = chosen.merged_bridges
+        chain.reduction = chosen.reduction
 
     def _merge_tracks(self, chain: Record, tracked: list[Record]) -> None:
         givers = (
@@ -123,28 +130,30 @@ class Merger:
         """Return the preferred candidate, or any if those that are left all say the same."""
         if len(candidates) == 1:
             return candidates[0]
-        left = candidates
-        for pattern in self._prefer:
-            preferred = [
-                record for record in left if pattern == record.format or matches(record.path, pattern)
-            ]
-            left = preferred or left
-        chosen, *others = left
+        chosen, *others = self._preferred(candidates)
         for other in others:
             if not same(chosen, other):
                 raise _ConflictError(
                     f"two candidates for its {what} differ, {chosen.place} and {other.place}; "
                     "pick with --prefer FOLDER or --prefer '*.ending'"
                 )
-        losers = [record for record in candidates if record not in left]
-        if any(record.format == "store" and not same(record, chosen) for record in losers):
-            self.replaced.add(f"the {what} of some chains")
         return chosen
 
+    def _preferred(self, candidates: list[Record]) -> list[Record]:
+        """Narrow the candidates down by each pattern in turn."""
+        for pattern in self._prefer:
+            candidates = [record for record in candidates if is_named_by(record, pattern)] or candidates
+        return candidates
 
-def _label_quality(record: Record) -> tuple[bool, int, bool]:
-    """Observed labels beat predicted ones, eight states beat three, and bridges are better told apart."""
-    return not record.predicted, record.states, not record.merged_bridges
+
+def is_named_by(record: Record, pattern: str) -> bool:
+    """Tell whether a pattern of ``prefer`` names a record's format or file."""
+    return pattern == record.format or matches(record.path, pattern)
+
+
+def _label_quality(record: Record) -> tuple[int, bool]:
+    """Eight states beat three, and bridges are better told apart."""
+    return record.states, not record.merged_bridges
 
 
 def _same_split(first: Record, second: Record) -> bool:

@@ -9,6 +9,7 @@ from ssp_encode._util.wording import some
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.formats.record import Record
+from ssp_encode.formats.registry import PROFILE_FORMATS
 
 Pile: TypeAlias = list[Record]  # the records of one chain; the first gives the id
 _SEARCH_RESULTS = ("alignment", "stockholm", "hhm")
@@ -72,6 +73,23 @@ def pair(records: Sequence[Record]) -> Paired:
     for part in ("labels", "mask"):
         _check_flip(paired.piles, part)
     return paired
+
+
+def drop_profiles(piles: Sequence[Pile]) -> None:
+    """Take the profile files out of each chain that has its residues from another file."""
+    for pile in piles:
+        others = [record for record in pile if record.format not in PROFILE_FORMATS]
+        if len(others) == len(pile) or not (others and others[0].sequence and others[0] is pile[0]):
+            continue
+        chain = pile[0]
+        profiles = [record for record in pile if record not in others]
+        names = [
+            name for record in profiles for name in (record.id, record.stem) if name and name != chain.id
+        ]
+        chain.aliases = tuple(dict.fromkeys([*chain.aliases, *names]))
+        if any(record.fault or len(record) != len(chain) for record in profiles):
+            chain.warnings += ("with a damaged profile, which is not needed here",)
+        pile[:] = others
 
 
 def _turn(record: Record) -> int:

@@ -1,9 +1,11 @@
 """Reading every file that was found into records."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ssp_encode._util.inputs import remember_inputs
 from ssp_encode._util.magic import HDF5
 from ssp_encode._util.messages import note, progress
 from ssp_encode._util.threads import thread_map
@@ -13,7 +15,7 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Ignored
 from ssp_encode.errors import DataError, NotDataError, ParseError, UsageError
 from ssp_encode.formats.record import ReadOptions, Record
-from ssp_encode.formats.registry import read_records, recognise, unrecognised
+from ssp_encode.formats.registry import PROFILE_ENDINGS, Format, read_records, recognise, unrecognised
 from ssp_encode.formats.source import Source, stem_of
 from ssp_encode.formats.stored_records import records_of
 from ssp_encode.loading.files import Found, matches
@@ -29,6 +31,12 @@ class Contents:
     records: list[Record] = field(default_factory=list)
     stores: dict[Path, Dataset] = field(default_factory=dict)
 
+    def files(self) -> tuple[str, ...]:
+        """Return the full path of each file that gave a record."""
+        here = os.getcwd()  # noqa: PTH109  (joining texts is several times faster)
+        paths = dict.fromkeys(str(record.path) for record in self.records)
+        return tuple(os.path.join(here, path) for path in paths)  # noqa: PTH118
+
     def stored_records(self) -> list[Record]:
         """Return a record for each chain of each store."""
         return [record for path, store in self.stores.items() for record in records_of(store, path)]
@@ -40,7 +48,7 @@ def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> 
         if not any(matches(path, pattern) for path in found.files):
             raise UsageError(f"the role's pattern {pattern!r} matches no file")
     contents = Contents()
-    structures = []
+    structures: list[Path | Source] = []  # a file is read again when its turn comes, which a pipe cannot be
     spool = Spool()
 
     def spool_tracks(record: Record) -> None:
@@ -48,16 +56,18 @@ def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> 
 
     with progress("Reading files", len(found.files)) as advance:
         for path, named_outright in found.files.items():
-            role = next((role for pattern, role in roles.items() if matches(path, pattern)), None)
+            role = _role_of(path, roles)
             file_options = replace(options, role=role) if role else options
+            file_format = None
             try:
-                source = Source(path)
+                source = Source(path, may_be_piped=named_outright)
                 if source.start.startswith(HDF5):
+                    source.check_not_piped("a store")
                     contents.stores[path] = open_store(path)
                 elif file_format := recognise(source, file_options):
                     contents.records += read_records(source, file_format, file_options, spool_tracks)
                 elif mkdssp.is_structure(source):
-                    structures.append(path)
+                    structures.append(source if source.is_piped else path)
                 else:
                     raise unrecognised(source)
             except NotDataError as error:
@@ -65,12 +75,18 @@ def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> 
                     raise
                 found.ignore(path, error.cause)
             except ParseError as error:
-                contents.records.append(_damaged(path, error))
+                contents.records.append(_damaged(path, error, file_format))
             advance(1)
     contents.records += _annotated(structures, options)
     _drop_stray_stores(contents, found)
+    remember_inputs([*contents.files(), *(store for store in contents.stores if found.files[store])])
     _report_ignored(found.ignored, nothing_left=not (contents.records or contents.stores))
     return contents
+
+
+def _role_of(path: Path, roles: Mapping[str, str]) -> str | None:
+    """Where several patterns name a file, the first decides."""
+    return next((role for pattern, role in roles.items() if matches(path, pattern)), None)
 
 
 def _report_ignored(ignored: Sequence[Ignored], *, nothing_left: bool) -> None:
@@ -86,22 +102,26 @@ def _report_ignored(ignored: Sequence[Ignored], *, nothing_left: bool) -> None:
         )
 
 
-def _damaged(path: Path, error: ParseError) -> Record:
-    return Record(path, stem=stem_of(path.name), fault=str(error))
+def _damaged(path: Path, error: ParseError, file_format: Format | None = None) -> Record:
+    """Where the content tells nothing, the name may still tell that the file is a profile."""
+    by_name = "pssm" if PROFILE_ENDINGS.intersection(path.suffixes[-2:]) else ""
+    name = file_format.name if file_format else by_name
+    return Record(path, stem=stem_of(path.name), format=name, fault=str(error))
 
 
-def _annotated(paths: list[Path], options: ReadOptions) -> list[Record]:
+def _annotated(paths: list[Path | Source], options: ReadOptions) -> list[Record]:
     if not paths:
         return []
     find_program("mkdssp")
     records = []
     with Runner() as runner, progress("Running mkdssp", len(paths)) as advance:
 
-        def annotate(path: Path) -> list[Record]:
+        def annotate(file: Path | Source) -> list[Record]:
+            source = file if isinstance(file, Source) else Source(file)
             try:
-                return mkdssp.annotate(Source(path), options, runner)
+                return mkdssp.annotate(source, options, runner)
             except ParseError as error:
-                return [_damaged(path, error)]
+                return [_damaged(source.path, error)]
 
         for chains in thread_map(annotate, paths, None, ahead=8):
             records += chains

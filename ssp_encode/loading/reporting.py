@@ -11,20 +11,23 @@ from ssp_encode.dataset.history import Skipped
 from ssp_encode.errors import DataError
 from ssp_encode.formats.record import Record
 
-_LISTED_WHEN_SKIPPED = 10
+_MOST_LISTED = 10
+_SHORTEST_GENE = 20  # letters; a shorter peptide may well be all Ala, Cys, Gly, Thr and Asn
 
 
 def settle_damage(damaged: Sequence[Skipped], *, skip_bad: bool, nothing_left: bool) -> None:
     """Stop for damaged chains, or say that they are skipped."""
     if not damaged:
         return
-    lines = [f"\n  {chain}" for chain in damaged]
-    count = counted(len(lines), "damaged chain")
+    count = counted(len(damaged), "damaged chain")
+    listed = "".join(f"\n  {chain}" for chain in damaged[:_MOST_LISTED])
+    if len(damaged) > _MOST_LISTED:
+        where = "" if nothing_left else "; `info --skip-bad` lists them"
+        listed += f"\n  and {len(damaged) - _MOST_LISTED:,} more{where}"
     if nothing_left or not skip_bad:
         advice = "and no sound one" if nothing_left else "(--skip-bad goes on without)"
-        raise DataError(f"{count} {advice}:{''.join(lines)}")
-    rest = "\n  (`info --skip-bad` lists the rest)" if len(lines) > _LISTED_WHEN_SKIPPED else ""
-    note(f"skipped {count}:{''.join(lines[:_LISTED_WHEN_SKIPPED])}{rest}")
+        raise DataError(f"{count} {advice}:{listed}")
+    note(f"skipped {count}:{listed}")
 
 
 def settle_orphans(orphans: Sequence[Skipped], *, nothing_left: bool) -> None:
@@ -56,4 +59,21 @@ def note_odd_letters(data: Dataset) -> None:
         note(
             f"{counted(len(odd), 'residue')} outside the twenty ({letters}): kept as positions, "
             "with a one-hot of zeros"
+        )
+
+
+def note_nucleotides(chains: Iterable[Record]) -> None:
+    """Warn of DNA and RNA, whose letters are amino acids too."""
+    genes = [
+        chain.name
+        for chain in chains
+        if (letters := chain.sequence or b"")
+        and not letters.lstrip(b"ACGTUN")
+        and len(letters) >= _SHORTEST_GENE
+        and len(set(letters)) > 2
+    ]
+    if genes:
+        note(
+            f"{counted(len(genes), 'chain')} with only the letters of DNA or RNA, read as protein all the "
+            f"same ({some(genes, 3)}); translate a gene first"
         )

@@ -1,5 +1,6 @@
 """Adding a user's own features, from files or from a function, as a track."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -9,9 +10,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ssp_encode import limits
+from ssp_encode._util.inputs import remember_inputs
 from ssp_encode._util.magic import HDF5, NPY
 from ssp_encode._util.messages import note
-from ssp_encode._util.types import PathLike
+from ssp_encode._util.types import Array, PathLike
 from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.chain import Chain
 from ssp_encode.dataset.checks import check_track_name
@@ -20,11 +23,12 @@ from ssp_encode.dataset.dataset import Dataset, Track
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.origin import FUNCTION, Origin
-from ssp_encode.errors import DataError
+from ssp_encode.errors import DataError, UsageError
 from ssp_encode.formats.properties import read_properties
 from ssp_encode.formats.source import Source
 from ssp_encode.loading.features import hdf5_matrices, npy_matrices
-from ssp_encode.loading.matrices import Matrix, MatrixError, checked_matrix
+from ssp_encode.loading.fingerprints import function_fingerprint
+from ssp_encode.loading.matrices import Matrix, MatrixError, checked_matrix, largest_sizes
 from ssp_encode.loading.reporting import settle_damage
 
 EncoderFunction: TypeAlias = Callable[[Chain], ArrayLike]
@@ -48,6 +52,7 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
     faults: dict[int, str] = {}
     orphans = []
     width = None
+    largest = np.zeros(())  # of each column, where the type can hold values that are too small
     for matrix in matrices:
         chains = index.named(*matrix.names)
         if len(chains) != 1:
@@ -63,6 +68,8 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
         else:
             pieces[chain] = spool.keep(values)
             width = values.shape[1]
+            if values.dtype.itemsize > 2:
+                largest = np.maximum(largest, largest_sizes(values))
 
     damaged = [Skipped(data.chains.ids[chain], reason) for chain, reason in sorted(faults.items())]
     settle_damage(damaged, skip_bad=skip_bad, nothing_left=width is None)
@@ -71,6 +78,7 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
             f"it has {some(orphans, 3)}, and the data has {some(data.ids, 3)}" if orphans else "it holds none"
         )
         raise DataError(f"track {name}: no matrix of {origin.source} belongs to a chain; {found}")
+    _settle_tiny_columns(name, largest)
     if orphans:
         note(
             f"track {name}: left out {counted(len(orphans), 'orphan')} with the id of no single chain: "
@@ -78,37 +86,64 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
         )
     status = np.array([piece is not None for piece in pieces], np.uint8)
     data = data.with_track(name, Track(join(pieces, lengths), status, origin))
-    data = replace(data, given=(*data.given, name), skipped=(*data.skipped, *damaged))
+    read = () if callable(source) else (str(Path(source).absolute()),)
+    data = replace(
+        data, given=(*data.given, name), files=(*data.files, *read), skipped=(*data.skipped, *damaged)
+    )
     return data.select(~np.isin(np.arange(len(data)), list(faults))) if faults else data
+
+
+def _settle_tiny_columns(name: str, largest: Array) -> None:
+    """Refuse a track of tiny values. A few such columns are common in embeddings, and only draw a note."""
+    is_tiny = (largest > 0) & (largest < limits.SMALLEST_VALUE)
+    limit = f"below the limit of {limits.SMALLEST_VALUE:g}"
+    if is_tiny.any() and largest.max() < limits.SMALLEST_VALUE:
+        raise DataError(f"track {name}: all values are {limit}; rescale them")
+    if is_tiny.any():
+        columns = some(np.flatnonzero(is_tiny) + 1)
+        note(
+            f"track {name}: the values in column {columns} are all {limit}, and may count as 0; rescale them"
+        )
 
 
 def _matrices(data: Dataset, source: TrackSource) -> tuple[Iterator[Matrix], Origin]:
     """Tell what kind of source this is, and start to read it."""
     if callable(source):
-        return _computed(data, source, list(data.tracks)), Origin(FUNCTION, source=function_name(source))
+        origin = Origin(FUNCTION, source=function_name(source), fingerprint=function_fingerprint(source))
+        return _computed(data, source, list(data.tracks)), origin
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(f"a track comes from a path or a function, not from a {type(source).__name__}")
     path = Path(source)
+    remember_inputs([path])
     origin = Origin("file", source=path.name)
     if path.is_dir():
         return npy_matrices(path), origin
-    if path.exists() and not path.is_file():
-        raise DataError(f"{path}: not a regular file or a folder")
+    if path.exists() and not (path.is_file() or path.is_fifo()):
+        raise DataError(f"{path}: not a regular file, a pipe or a folder")
     file = Source(path)
+    if file.start.startswith((NPY, HDF5)):
+        file.check_not_piped("an array")
     if file.start.startswith(NPY):
         return npy_matrices(path), origin
     if file.start.startswith(HDF5):
         return hdf5_matrices(path), origin
     table = read_properties(file)
-    return _computed(data, lambda chain: table[list((chain.sequence or "").encode())], []), origin
+    origin = replace(origin, fingerprint=table.fingerprint, columns=table.names)
+    return _computed(
+        data, lambda chain: table.values[list((chain.sequence or "").encode())], [], str(path)
+    ), origin
 
 
-def _computed(data: Dataset, function: EncoderFunction, tracks: list[str]) -> Iterator[Matrix]:
+def _computed(
+    data: Dataset, function: EncoderFunction, tracks: list[str], place: str = ""
+) -> Iterator[Matrix]:
     """Call a function on each chain. It sees no labels, so it cannot leak them."""
-    place = f"the function {function_name(function)}"
+    place = place or f"the function {function_name(function)}"
     for chain in data.each(tracks):
         if chain.sequence is not None:
             try:
                 values = np.array(function(replace(chain, states=None)))
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 raise DataError(
                     f"{place} failed on the chain {chain.id}: {type(error).__name__}: {error}"
                 ) from error

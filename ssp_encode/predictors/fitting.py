@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from ssp_encode.compute.devices import choose_device
+from ssp_encode.dataset.compatibility import trained_tracks
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import hold_out, units
 from ssp_encode.dataset.target import Target
@@ -15,7 +16,7 @@ from ssp_encode.errors import DataError
 from ssp_encode.predictors.architectures import ARCHITECTURES, Architecture
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.networks import Samples
-from ssp_encode.predictors.record import ModelRecord, TrainedTrack, Training
+from ssp_encode.predictors.record import ModelRecord, Training
 from ssp_encode.predictors.schedules import Run
 
 _VALIDATION_SHARE = 0.1
@@ -76,9 +77,7 @@ def fit(
         encoder=encoder.name,
         window=window,
         target=recipe.target,
-        tracks={
-            name: TrainedTrack(data.tracks[name].width, data.tracks[name].origin) for name in encoder.tracks
-        },
+        tracks=trained_tracks(data, encoder.tracks),
         training=Training(data.scope(recipe.target), course, recipe.seed, device, counts_g_as_helix(data)),
     )
     return Model(record, encoder, network, hashes)

@@ -1,6 +1,6 @@
 """A trained predictor."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,8 @@ import torch
 
 from ssp_encode._util.types import Array, Json, PathLike
 from ssp_encode.compute.devices import choose_device
-from ssp_encode.dataset.chain import Chain, Prediction
+from ssp_encode.dataset.chain import Prediction
+from ssp_encode.dataset.compatibility import conformed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import encodable
 from ssp_encode.dataset.warnings import note_other_rule, note_overlap
@@ -16,8 +17,7 @@ from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
 from ssp_encode.evaluation.tally import tally
-from ssp_encode.loading.assembly import as_dataset
-from ssp_encode.predictors.compatibility import check_tracks
+from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.predictors.model_file import SavedModel, write_model
 from ssp_encode.predictors.networks import Inputs, Network
 from ssp_encode.predictors.record import ModelRecord
@@ -63,7 +63,7 @@ class Model:
             path, SavedModel(self.description, weights, self._encoder.learnt(), self._hashes), force=force
         )
 
-    def predict(self, data: Dataset | Sequence[Chain | str], *, device: str = "auto") -> Iterator[Prediction]:
+    def predict(self, data: Data, *, device: str = "auto") -> Iterator[Prediction]:
         """Predict each chain's states, reading the data in batches.
 
         Chains that lack their sequence or one of the model's tracks are left out, with a note.
@@ -71,7 +71,7 @@ class Model:
         Parameters
         ----------
         data
-            A `Dataset`, or a list of `Chain` objects or of sequences.
+            A `Dataset`, paths, a mapping from ids to sequences, or a list of `Chain` objects or of sequences.
         device
             Where torch runs: ``"auto"``, ``"cpu"``, ``"cuda"`` or ``"mps"``.
 
@@ -99,8 +99,7 @@ class Model:
 
     def usable(self, data: Dataset) -> Dataset:
         """Keep the chains that the model can read, and say what would make its predictions mislead."""
-        check_tracks(self.description.tracks, data)
-        data = encodable(data, self.description.tracks)
+        data = encodable(conformed(data, self.description.tracks), self.description.tracks)
         note_overlap(self._hashes, data)
         note_other_rule(self.description.training.g_as_helix, data)
         return data
@@ -115,9 +114,10 @@ class Model:
                 yield Prediction(chain_id, sequence[rows], states[rows], probabilities[rows], target.classes)
 
     def tally(self, data: Dataset, device: str) -> Array:
-        """Return the sum of `evaluation.tally` over labelled chains that are `usable`."""
+        """Return the sum of `evaluation.tally` over `usable` labelled chains, under their 8→3 rule."""
+        target = data.target(self.description.target.states)
         sums = [
-            tally(batch, probabilities.argmax(axis=1), self.description.target).sum(axis=0)
+            tally(batch, probabilities.argmax(axis=1), target).sum(axis=0)
             for batch, probabilities in self._probabilities(data, device)
         ]
         return np.asarray(np.sum(sums, axis=0))

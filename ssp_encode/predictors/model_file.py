@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ssp_encode._util.atomic import replacing
+from ssp_encode._util.inputs import remember_inputs
 from ssp_encode._util.types import Array, Json, PathLike
 from ssp_encode.encoders.encoder import under_prefix
 from ssp_encode.errors import DataError, check_version
@@ -49,6 +50,7 @@ def read_model(path: Path) -> SavedModel:
 
     if not path.is_file():
         raise DataError(f"{path}: there is no such model file; `train` writes one")
+    remember_inputs([path])
     try:
         with safe_open(path, "numpy") as file:
             header = json.loads((file.metadata() or {}).get(_KEY, "{}"))

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from ssp_encode._util.segments import spaced
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.folds import standard_order
 from ssp_encode.dataset.target import NO_CLASS, Target
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
@@ -49,17 +50,25 @@ class Samples:
     def of(
         cls, data: Dataset, encoder: Encoder, bands: Sequence[Band], target: Target, device: str
     ) -> "Samples":
-        """Copy each batch into its place in one array, so that the data is never held twice."""
-        gap = widest(bands) // 2
-        rows, length = spaced(np.concatenate([batch.segments() for batch in data.batches()]), gap)
+        """Copy each batch into its place in one array, so that the data is never held twice.
+
+        The chains lie in their standard order, so that the order of the files cannot change a model.
+        """
+        lengths = data.chains.lengths
+        order = standard_order(data)
+        first_residues = np.empty(len(data), np.int64)
+        first_residues[order] = np.cumsum(lengths[order]) - lengths[order]
+        segments = np.concatenate([batch.segments() for batch in data.batches()])
+        chain_of_segment = np.searchsorted(np.cumsum(lengths), np.cumsum(segments))
+        segments = segments[np.argsort(first_residues[chain_of_segment], kind="stable")]
+        rows, length = spaced(segments, widest(bands) // 2)
+
         values = np.zeros((length, encoder.width(data)), np.float32)
         classes = np.empty(len(rows), np.int64)
-        start = 0
         for batch in encoded(data, encoder, bands, target):
-            first_row = rows[start] - gap
-            values[first_row : first_row + len(batch.windows.padded)] = batch.windows.padded
-            classes[start : start + batch.chains.residues] = batch.labels
-            start += batch.chains.residues
+            residues = first_residues[batch.chain] + batch.position
+            values[rows[residues]] = batch.windows.padded[batch.windows.centres]
+            classes[residues] = batch.labels
         return cls(Inputs.of(Windows(values, rows, bands), device), torch.from_numpy(classes).to(device))
 
     def labelled(self) -> tuple[Tensor, Tensor]:

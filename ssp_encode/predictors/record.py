@@ -4,18 +4,11 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
 from ssp_encode._util.types import Json
+from ssp_encode.dataset.compatibility import TrainedTrack
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.dataset.target import Target, secondary_structure
 from ssp_encode.encoders.setting import Setting
-
-
-@dataclass(frozen=True)
-class TrainedTrack:
-    """A track as it was in the training data."""
-
-    width: int
-    origin: Origin
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 from ssp_encode._util.messages import note
 from ssp_encode.choices import MODELS
 from ssp_encode.compute.devices import torch_threads
-from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import for_learning, marked, without
+from ssp_encode.dataset.warnings import note_leaks
 from ssp_encode.encoders.encoder import Encoder, single_setting
-from ssp_encode.errors import UsageError, check_choice, require_extra
+from ssp_encode.errors import UsageError, check_choice, check_seed, require_extra, whole_number
 from ssp_encode.evaluation.tally import Measures
+from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.predictors.record import ValidationScore
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def train(
-    data: Dataset,
+    data: Data,
     encoder: str | None = None,
     window: int | None = None,
     *,
@@ -76,11 +77,12 @@ def train(
     <Model: mlp on pssm at window 5>
     """
     check_choice("model", model, MODELS)
-    if epochs is not None and epochs < 1:
-        raise UsageError(f"at least one epoch is needed, not {epochs}")
+    epochs = None if epochs is None else whole_number("the number of epochs", epochs, least=1)
+    seed = check_seed(seed)
     require_extra("train", "torch", "safetensors")
     from ssp_encode.predictors.fitting import Recipe, fit
 
+    data = as_dataset(data)
     target = data.target(states)
     recipe = Recipe(model, target, epochs, device, seed)
     spec = encoder or recipe.architecture.encoder_for(data)
@@ -99,6 +101,8 @@ def train(
     aside = marked(data, "validation")
     validation = data.select(aside) if aside.any() else None
     data = without(data, aside, "marked as the validation set")
+    if validation is not None:
+        note_leaks(data, validation, "validation")
     # Steps are too small to share among threads: on a busy machine, waiting for each other takes far longer.
     with torch_threads(1):
         trained = fit(data, validation, parsed, window, recipe, alone=True)

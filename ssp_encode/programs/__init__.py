@@ -1,1 +1,1 @@
-"""Outside programs: psiblast, mkdssp, mmseqs and protein language models."""
+"""What drives the outside programs: psiblast, mkdssp, mmseqs and language models."""

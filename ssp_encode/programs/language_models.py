@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from functools import cached_property
 from itertools import pairwise
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ssp_encode._util.arguments import listed
 from ssp_encode._util.cache import digest
 from ssp_encode._util.threads import thread_count
 from ssp_encode._util.types import Array, PathLike
@@ -208,13 +208,12 @@ def _track_prefix(source: str, model_name: str) -> str:
 
 
 def _layer_numbers(layers: str | Sequence[int], last: int) -> list[int]:
-    if isinstance(layers, Integral):
-        layers = [int(layers)]
-    if isinstance(layers, str):
-        named = {"all": list(range(last + 1)), "last": [last]}
-        if layers.lower() not in named and not re.fullmatch(r"\d+(, *\d+)*", layers):
-            raise UsageError(f"the layers are all, last, or numbers such as 0,3,6; not {layers!r}")
-        layers = named.get(layers.lower()) or [int(number) for number in layers.split(",")]
-    if not layers or not all(0 <= layer <= last for layer in layers):
-        raise UsageError(f"this model has the layers 0 to {last}, and {list(layers)} were asked for")
-    return sorted(set(map(int, layers)))
+    named = {"all": range(last + 1), "last": [last]}
+    numbers: set[int] = set()
+    for item in layers.lower().replace(" ", "").split(",") if isinstance(layers, str) else listed(layers):
+        if not (item in named or re.fullmatch(r"\d{1,9}", str(item))):
+            raise UsageError(f"the layers are all, last, or numbers such as 0,3,6; not {item!r}")
+        numbers.update(named.get(item) or [int(item)])
+    if not numbers or max(numbers) > last:
+        raise UsageError(f"this model has the layers 0 to {last}, and {sorted(numbers)} were asked for")
+    return sorted(numbers)

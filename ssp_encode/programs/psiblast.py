@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import numpy as np
 
 from ssp_encode._util.atomic import staged
 from ssp_encode._util.cache import Cache, digest, file_stamps
+from ssp_encode._util.inputs import remember_inputs
 from ssp_encode._util.messages import inform
 from ssp_encode._util.types import Array, PathLike
 from ssp_encode.dataset.alphabet import blosum62, one_hot
@@ -37,22 +39,31 @@ class ProfileSearch:
     """Searches of one database, with one set of parameters."""
 
     def __init__(
-        self, runner: Runner, database: Path, rounds: int, evalue: float, cache: PathLike | None
+        self,
+        runner: Runner,
+        database: Path,
+        rounds: int,
+        evalue: float,
+        max_hits: int,
+        cache: PathLike | None,
     ) -> None:
         self._runner = runner
         self._evalue = evalue
         self._finished = Cache(cache, "psiblast")
         version = runner.run("psiblast", "-version").split()[1]
         prefix, stamps = _find_database(database, runner, cache)
-        parameters = {"num_iterations": rounds, "inclusion_ethresh": evalue, "comp_based_stats": 1}
+        parameters = {
+            "num_iterations": rounds,
+            "inclusion_ethresh": evalue,
+            "comp_based_stats": 1,
+            "max_target_seqs": max_hits,
+        }
         self._arguments = [
             *("-db", f'"{prefix}"'),  # BLAST takes an unquoted blank for a list of databases
             *(word for name, value in parameters.items() for word in (f"-{name}", value)),
             *("-save_pssm_after_last_round", "-outfmt", "6 evalue", "-out", "hits"),
         ]
-        self._conditions = digest(
-            version, stamps, parameters
-        )  # all that a result depends on but the sequence
+        self._conditions = digest(version, stamps, parameters)  # with the sequence, all that decides a result
         recorded = {**parameters, "save_pssm_after_last_round": True, "database": database.name}
         self.origin = Origin("psiblast", version, parameters=recorded)
 
@@ -73,9 +84,14 @@ class ProfileSearch:
     def _run(self, sequence: str) -> str:
         with self._runner.folder() as folder:
             (folder / "query").write_text(f">query\n{sequence}\n", encoding="ascii")
-            self._runner.run(
-                "psiblast", "-query", "query", "-out_ascii_pssm", "pssm", *self._arguments, folder=folder
-            )
+            try:
+                self._runner.run(
+                    "psiblast", "-query", "query", "-out_ascii_pssm", "pssm", *self._arguments, folder=folder
+                )
+            except ProgramError as error:
+                if "Karlin" not in str(error):
+                    raise
+                return ""  # it has no statistics for a query such as XXX, which can have no hit
             # psiblast writes no file without hits, and one of no worth if every hit is by chance.
             evalues = [
                 float(line) for line in (folder / "hits").read_text().splitlines() if line[:1].isdigit()
@@ -104,15 +120,15 @@ def _stand_ins(sequence: str) -> dict[str, Array]:
 def _find_database(path: Path, runner: Runner, cache: PathLike | None) -> tuple[Path, object]:
     """Return a database's prefix, and what tells it from any other. A FASTA file is made into one."""
     name = path.with_suffix("") if path.suffix in _INDEX_ENDINGS else path
-    for folder in ["", *filter(None, os.environ.get("BLASTDB", "").split(os.pathsep))]:
-        prefix = (Path(folder) / name).absolute()
-        if any(Path(f"{prefix}{ending}").is_file() for ending in _INDEX_ENDINGS):
-            parts = [part for part in prefix.parent.iterdir() if part.name.startswith(f"{prefix.name}.")]
-            return prefix, file_stamps(part for part in parts if part.suffix in (*_INDEX_ENDINGS, ".psq"))
+    if prefix := _prefix(name, Path()):
+        files = _database_files(prefix, set())
+        remember_inputs([path, *files])
+        return prefix, file_stamps(files)
     if not path.is_file():
         raise DataError(
             f"{path}: neither a protein BLAST database (there is no {path.name}.pin or .pal) nor a FASTA file"
         )
+    remember_inputs([path])
     stamps = file_stamps([path])
     home = Path(cache or runner.scratch).absolute() / "databases" / digest(stamps)
     if not home.is_dir():
@@ -120,12 +136,38 @@ def _find_database(path: Path, runner: Runner, cache: PathLike | None) -> tuple[
     return home / "db", stamps
 
 
+def _prefix(name: Path, first_folder: Path) -> Path | None:
+    """Look a database up as BLAST does: in one folder, and then in those of BLASTDB."""
+    for folder in [str(first_folder), *filter(None, os.environ.get("BLASTDB", "").split(os.pathsep))]:
+        prefix = (Path(folder) / name).absolute()
+        if any(Path(f"{prefix}{ending}").is_file() for ending in _INDEX_ENDINGS):
+            return prefix
+    return None
+
+
+def _database_files(prefix: Path, seen: set[Path]) -> list[Path]:
+    """List a database's files. An alias names other databases, and perhaps lists that narrow them down."""
+    seen.add(prefix.resolve())
+    alias = Path(f"{prefix}.pal")
+    files = [Path(f"{prefix}{ending}") for ending in (*_INDEX_ENDINGS, ".psq")]
+    lines = alias.read_text(errors="replace").splitlines() if alias.is_file() else []
+    for key, *names in filter(None, (re.findall(r'"[^"]*"|\S+', line) for line in lines)):
+        for name in (Path(name.strip('"')) for name in names if key.endswith("LIST")):
+            volume = _prefix(name, prefix.parent) if key == "DBLIST" else None
+            if volume is None:
+                files.append(prefix.parent / name)
+            elif volume.resolve() not in seen:
+                files += _database_files(volume, seen)
+    return files
+
+
 def _make_database(source: Source, home: Path, runner: Runner) -> None:
     if not source.head.lstrip().startswith((b">", b";")):
         raise source.error(1, "neither FASTA nor the name of a BLAST database")
     inform(f"making a BLAST database from {source.path}")
-    with staged(home) as partial:
-        partial.mkdir(parents=True)
+    home.parent.mkdir(parents=True, exist_ok=True)
+    with staged(home, wait=True) as partial:
+        partial.mkdir()
         with (
             source.open_text() as text,
             (partial / "fasta").open("w", encoding="ascii", errors="replace") as plain,

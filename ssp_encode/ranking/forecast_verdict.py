@@ -1,12 +1,21 @@
 """From the probe's forecasts to a recommendation, and its reasons in plain words."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from ssp_encode._util.wording import some
 from ssp_encode.evaluation.result import SCORE_NAMES
 from ssp_encode.probe.forecast import MARGIN, Forecast, Gain
-from ssp_encode.ranking.setting_scores import SettingScores
-from ssp_encode.ranking.verdict import CLIMBING, Verdict, is_climbing, lack_of_signal, twins, twins_sentence
+from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
+from ssp_encode.ranking.verdict import (
+    CLIMBING,
+    NEGLIGIBLE,
+    Verdict,
+    is_climbing,
+    lack_of_signal,
+    twins,
+    twins_sentence,
+)
 from ssp_encode.report.blocks import percent, with_interval
 
 
@@ -17,7 +26,7 @@ def judge_forecasts(rows: Sequence[SettingScores], measure: str, guess: Forecast
     """
     forecasts = {row: row.forecast for row in rows if row.forecast}
     # Between equal forecasts, the order in which the encoders were given must not decide.
-    in_order = sorted(forecasts, key=lambda row: (-forecasts[row].score, row.features, row.setting))
+    in_order = sorted(simplest_first(forecasts), key=lambda row: -forecasts[row].score)
     best = in_order[0]
     name = SCORE_NAMES[measure]
     if lack := lack_of_signal(rows):
@@ -33,12 +42,16 @@ def judge_forecasts(rows: Sequence[SettingScores], measure: str, guess: Forecast
         (row for row in in_order if gaps[row].score <= MARGIN and gaps[row].is_tie),
         key=lambda row: row.features,
     )
+    richer = chosen
+    chosen = next(row for row in simplest_first(forecasts) if row is richer or _holds_the_same(row, richer))
     leads = {row: Gain(forecasts[chosen], forecasts[row]) for row in in_order if row is not chosen}
     ties = tuple(row.setting for row, lead in leads.items() if lead.is_tie)
     climbing = is_climbing(chosen, rows)
 
     sentences = [f"Use {chosen.setting}: the mlp should reach a {name} of {forecasts[chosen]} on it."]
-    if chosen is not best:
+    if chosen is not richer:
+        sentences.append(f"{richer.setting} has the same information in more features.")
+    elif chosen is not best:
         sentences.append(
             f"That is within {100 * MARGIN:g} points of the best forecast, for {best.setting}, "
             "with fewer features."
@@ -51,6 +64,12 @@ def judge_forecasts(rows: Sequence[SettingScores], measure: str, guess: Forecast
     if pair := twins(rows, "heldout"):
         sentences.append(twins_sentence(pair))
     return Verdict(" ".join(sentences), chosen.setting, best.setting, climbing, ties)
+
+
+def _holds_the_same(simple: SettingScores, rich: SettingScores) -> bool:
+    """Tell whether the parts that one setting adds to another are linear in those that both have."""
+    is_part = set(simple.encoder.parts) < set(rich.encoder.parts)
+    return is_part and math.isclose(simple.heldout.merit, rich.heldout.merit, rel_tol=NEGLIGIBLE)
 
 
 def _lead_sentence(chosen: SettingScores, leads: Mapping[SettingScores, Gain]) -> list[str]:

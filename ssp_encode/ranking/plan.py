@@ -15,6 +15,9 @@ from ssp_encode.ranking.study import Grid
 WINDOWS = (1, 5, 9, 13, 17, 21)
 WIDE_WINDOWS = (1, 3, 5)
 _WIDE = 100  # values per residue
+_MANY_SETTINGS = 20
+_MANY_FEATURES = 2_500
+_BYTES_PER_PAIR = 120  # of features: the five folds' moments, their sums and their factors
 
 
 def plan(data: Dataset, encoders: Wanted, windows: Iterable[int] | None) -> tuple[Dataset, Grid]:
@@ -41,7 +44,19 @@ def plan(data: Dataset, encoders: Wanted, windows: Iterable[int] | None) -> tupl
         if not grid:
             raise UsageError(f"every setting is above {limit}")
         note(f"left out what is above {limit}")
+    _note_cost(data, grid)
     return data, grid
+
+
+def _note_cost(data: Dataset, grid: Grid) -> None:
+    """Warn of a grid whose linear fits, which grow with the cube of the features, take long on any data."""
+    features = [encoder.features(data, window) for encoder, windows in grid.items() for window in windows]
+    if len(features) >= _MANY_SETTINGS and max(features) >= _MANY_FEATURES:
+        gigabytes = _BYTES_PER_PAIR * max(features) ** 2 / 1e9
+        note(
+            f"{len(features):,} settings of up to {max(features):,} features may take minutes and about "
+            f"{gigabytes:.1f} GB; fewer or narrower windows cost far less"
+        )
 
 
 def _windows_of(encoder: Encoder, data: Dataset, given: Sequence[int] | None) -> Sequence[int]:

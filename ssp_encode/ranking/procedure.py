@@ -8,7 +8,7 @@ from ssp_encode.choices import COEFFICIENTS, METRIC_NAMES, METRICS, PROBES
 from ssp_encode.dataset.bootstrap import REPLICATES
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.dataset.target import Target
-from ssp_encode.errors import UsageError, check_choice
+from ssp_encode.errors import UsageError, check_choice, real_number, whole_number
 from ssp_encode.probe import recipe
 from ssp_encode.probe.forecast import MARGIN
 from ssp_encode.ranking.exact import ExactScorer
@@ -60,6 +60,8 @@ class Procedure:
         check_choice("coefficient", coefficient, COEFFICIENTS)
         if metric == "mdm" and target.coding is None:
             raise UsageError("MDM has no overall value for eight states; rank by another metric")
+        alpha = real_number("alpha", alpha)
+        samples = None if samples is None else whole_number("--samples", samples)
         if not 0 <= alpha <= 1:
             raise UsageError(f"alpha runs from 0 to 1, not {alpha}")
         if samples is not None and (samples not in _ALLOWED_SAMPLES or not (sampled or dcor)):
@@ -70,7 +72,7 @@ class Procedure:
         return cls(
             probe="all" if has_baseline else probe,
             metric=metric,
-            intervals=intervals and not sampled,
+            intervals=bool(intervals) and not sampled,
             sampled=(samples or PAPER_SAMPLES) if sampled else None,
             dcor_samples=(samples or DCOR_SAMPLES) if dcor else None,
             alpha=alpha,

@@ -6,12 +6,13 @@ from dataclasses import replace
 from ssp_encode._util.messages import note
 from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import open_workers
-from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import for_learning
 from ssp_encode.dataset.warnings import note_missing_groups
 from ssp_encode.encoders.choosing import Wanted
 from ssp_encode.encoders.encoder import Encoder, fit_together, tracks_of
-from ssp_encode.errors import UsageError
+from ssp_encode.encoders.windows import check_windows
+from ssp_encode.errors import UsageError, check_seed
+from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.baseline import Baseline
 from ssp_encode.ranking.forecast_verdict import judge_forecasts
@@ -26,7 +27,7 @@ from ssp_encode.ranking.verdict import judge
 
 
 def rank(
-    data: Dataset,
+    data: Data,
     encoders: Wanted = None,
     windows: Iterable[int] | None = None,
     *,
@@ -107,6 +108,8 @@ def rank(
     >>> ssp_encode.rank(ssp_encode.load("demo"), ["psoh", "pssm"], [1, 13]).recommended
     Setting(encoder='pssm', window=13)
     """
+    data = as_dataset(data)
+    seed = check_seed(seed)
     target = data.target(states)
     procedure = Procedure.of(
         target,
@@ -123,7 +126,7 @@ def rank(
     if sampled and scheduler:
         raise UsageError("--sampled reads too little to need a cluster; leave out --scheduler")
 
-    windows = None if windows is None else list(windows)
+    windows = None if windows is None else check_windows(windows)
     data, grid = plan(data, encoders, windows)
     base = None
     if baseline is not None:

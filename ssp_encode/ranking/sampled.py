@@ -12,6 +12,7 @@ from ssp_encode._util.types import Array
 from ssp_encode.choices import METRICS
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.folds import standard_order
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
@@ -86,7 +87,12 @@ def _draw(study: Study, encoder: Encoder, window: int, samples: int, run: int) -
     counts = study.data.counts(study.target).sum(axis=1)
     ends = np.cumsum(counts)
     random = np.random.default_rng((study.seed, run))
-    picks = np.sort(random.choice(ends[-1], min(samples, ends[-1]), replace=False))
+    drawn = random.choice(ends[-1], min(samples, ends[-1]), replace=False)
+    # The numbers count through the chains in their standard order, so that the files' order does not matter.
+    order = standard_order(study.data)
+    ends_in_order = np.cumsum(counts[order])
+    place = np.searchsorted(ends_in_order, drawn, "right")
+    picks = np.sort(drawn - ends_in_order[place] + ends[order[place]])
     chain_of_pick = np.searchsorted(ends, picks, "right")
     needed, place_among_needed = np.unique(chain_of_pick, return_inverse=True)
     residues_passed_over = ends[needed] - np.cumsum(counts[needed])

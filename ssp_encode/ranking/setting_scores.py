@@ -1,6 +1,6 @@
 """One row of a ranking, and the way to it from the scorers' arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ssp_encode._util.numbers import as_lists
@@ -85,3 +85,10 @@ def tabulate(
                 SettingScores(setting, cell, encoder.at(window), features, scores, replicates, positions)
             )
     return rows
+
+
+def simplest_first(rows: Iterable[SettingScores]) -> list[SettingScores]:
+    """Order settings so that ties go to the simpler one, whichever was given first."""
+    return sorted(
+        rows, key=lambda row: (row.features, len(row.encoder.parts), row.cell.encoder.count(":"), row.setting)
+    )

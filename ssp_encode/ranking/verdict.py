@@ -9,12 +9,13 @@ from ssp_encode._util.wording import some
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.bootstrap import interval
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
 from ssp_encode.report.blocks import percent, with_interval
 
 TOLERANCE = 0.01  # a score this much below the best, as a share of it, is as good
 CLIMBING = "The score is still climbing at the widest window tried; try wider ones with --windows."
 _SAME = 1e-9
+NEGLIGIBLE = 1e-6  # of a score; redundant columns move it by less
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,14 @@ def judge(rows: Sequence[SettingScores], metric: str) -> Verdict:
     def merit(row: SettingScores) -> float:
         return round(row.scores[metric].merit, 9)  # rounding errors must not decide between equal scores
 
-    best = max(rows, key=merit)
+    in_order = simplest_first(rows)
+    best = max(in_order, key=merit)
+    best = next(row for row in in_order if merit(best) - merit(row) <= NEGLIGIBLE * abs(merit(best)))
     floor = merit(best) - TOLERANCE * abs(merit(best))
-    near = [row for row in rows if row.sources == best.sources and merit(row) >= floor]
+    near = [row for row in in_order if row.sources == best.sources and merit(row) >= floor]
     chosen = min(near, key=lambda row: (row.features, -merit(row)))
     climbing = is_climbing(chosen, rows)
-    ties = tuple(row.setting for row in rows if row is not chosen and _tied(row, chosen, metric))
+    ties = tuple(row.setting for row in in_order if row is not chosen and _tied(row, chosen, metric))
 
     sentences = [_reason(chosen, best, metric)]
     if ":assorep" in chosen.cell.encoder:
@@ -120,7 +123,7 @@ def twins_sentence(pair: Sequence[str]) -> str:
 def twins(rows: Sequence[SettingScores], metric: str) -> tuple[str, ...]:
     """Name two encoders whose scores are the same at every window, or none."""
     curves: dict[str, dict[int, float]] = {}
-    for row in rows:
+    for row in simplest_first(rows):
         curves.setdefault(row.cell.encoder, {})[row.cell.window] = row.scores[metric].merit
     for (first, ours), (second, theirs) in combinations(curves.items(), 2):
         if ours.keys() == theirs.keys() and all(

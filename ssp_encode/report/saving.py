@@ -11,6 +11,11 @@ from ssp_encode.report.result import Result
 _FIGURE_FORMATS = (".png", ".svg", ".pdf")
 
 
+def result_csv(result: Result) -> str:
+    frame = result.to_frame()
+    return csv_text([frame.columns, *frame.itertuples(index=False)])
+
+
 @dataclass(frozen=True)
 class ResultFiles:
     """The files that a user has asked for."""
@@ -33,8 +38,7 @@ class ResultFiles:
     def write(self, result: Result, command: str) -> None:
         """Write each file. The report quotes the command line."""
         if self.csv:
-            frame = result.to_frame()
-            write_text(self.csv, csv_text([frame.columns, *frame.itertuples(index=False)]), force=self.force)
+            write_text(self.csv, result_csv(result), force=self.force)
         if self.plot:
             from ssp_encode.report.style import figure_bytes
 

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import open_workers
-from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import assign_folds, units
 from ssp_encode.dataset.selection import for_learning
 from ssp_encode.dataset.warnings import note_missing_groups
 from ssp_encode.encoders.choosing import Wanted
+from ssp_encode.errors import check_seed
+from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.searching.pool import gather_pool
 from ssp_encode.searching.result import Search
@@ -19,7 +20,7 @@ _NARROW_PARTS = 100  # values per residue that the probe's sample leaves room fo
 
 
 def search(
-    data: Dataset,
+    data: Data,
     encoders: Wanted = None,
     windows: Iterable[int] | None = None,
     *,
@@ -69,6 +70,8 @@ def search(
     >>> ssp_encode.search(ssp_encode.load("demo"), ["pssm"], [1, 9]).recommended.window
     9
     """
+    data = as_dataset(data)
+    seed = check_seed(seed)
     target = data.target(states)
     data, pool = gather_pool(data, encoders, windows)
     parts = [ingredient.first_forms[0] for ingredient in pool]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ssp_encode.errors import DataError, SspEncodeError
 
@@ -12,12 +12,16 @@ VERSION = 1
 
 
 @contextmanager
-def opened(path: Path, what: str = "store") -> Iterator[Any]:
-    """Open an HDF5 file to read; anything that goes wrong inside the block is reported as damage."""
+def opened(path: Path, what: str = "store", contents: BinaryIO | None = None) -> Iterator[Any]:
+    """Open an HDF5 file, or its ``contents``, to read. What goes wrong in the block is reported as damage.
+
+    Writers replace the file, so no lock is needed. HDF5 refuses that for a file which the user has open with
+    a lock, unless the driver is another.
+    """
     import h5py
 
     try:
-        with h5py.File(path, "r", locking=False) as file:  # writers replace the file, so no lock is needed
+        with h5py.File(contents) if contents else h5py.File(path, "r", "stdio", locking=False) as file:
             yield file
     except SspEncodeError:
         raise

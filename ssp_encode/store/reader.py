@@ -1,9 +1,13 @@
 """Opening a store. Only the table of chains is read at once."""
 
 import json
+import os
+import shutil
+import tempfile
+import weakref
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 
@@ -21,32 +25,71 @@ from ssp_encode.store.layout import FORMAT, VERSION, array_at, opened, text_of
 _ALLOWED = {"residues/sequence": RESIDUE_LETTERS + b"?", "residues/labels": STORED_LETTERS}
 
 
+_live_files: "weakref.WeakSet[StoreFile]" = weakref.WeakSet()
+
+
+class StoreFile:
+    """A store as it was when it was opened. It is not held open, so it can be sent to a worker."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self.stamp = _stamp(path)
+        self.kept: BinaryIO | None = None  # the old contents, once this process has replaced the file
+        _live_files.add(self)
+
+    def is_current(self) -> bool:
+        return _stamp(self.path) == self.stamp
+
+    def check(self) -> None:
+        """Refuse a store that is missing, or is not the one that was opened."""
+        if not self.is_current():
+            raise DataError(f"{self.path}: the store has changed since it was opened; load it again")
+
+
+def keep_readable(path: Path) -> None:
+    """Let the data sets that read from a store outlive it. Call this before the file is replaced."""
+    for file in list(_live_files):
+        if file.kept is None and path.exists() and file.path == path.resolve() and file.is_current():
+            file.kept = _old_contents(path)
+            weakref.finalize(file, file.kept.close)
+
+
+def _old_contents(path: Path) -> BinaryIO:
+    if os.name != "nt":
+        return path.open("rb", buffering=0)  # an open file outlasts its name
+    copy = tempfile.TemporaryFile()  # noqa: SIM115  (Windows cannot replace a file that is open)
+    with path.open("rb") as contents:
+        shutil.copyfileobj(contents, copy)
+    return cast(BinaryIO, copy)
+
+
 def _stamp(path: Path) -> tuple[int, int]:
     try:
         status = path.stat()
     except OSError as error:
         raise DataError(f"{path}: the store cannot be read: {error.strerror}") from None
-    return status.st_size, int(status.st_mtime)
+    return status.st_size, status.st_mtime_ns
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class StoredColumn:
-    """An array in a store. It holds no open file, so it can be sent to a worker that sees the same path."""
+    """An array in a store."""
 
-    path: Path
-    stamp: tuple[int, int]
+    file: StoreFile
     key: str
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
 
-    def check(self) -> None:
-        """Refuse a store that is missing, or is not the one that was opened."""
-        if _stamp(self.path) != self.stamp:
-            raise DataError(f"{self.path}: the store has changed since it was opened; load it again")
+    def is_same(self, other: object) -> bool:
+        """Tell whether another column is this array of this store."""
+        if not isinstance(other, StoredColumn):
+            return False
+        return (self.file.path, self.file.stamp, self.key) == (other.file.path, other.file.stamp, other.key)
 
     def __getitem__(self, rows: slice) -> Array:
-        self.check()
-        with opened(self.path) as file:
+        if self.file.kept is None:
+            self.file.check()
+        with opened(self.file.path, contents=self.file.kept) as file:
             values: Array = array_at(file, self.key)[rows]
             if self.key in _ALLOWED and values.tobytes().translate(None, _ALLOWED[self.key]):
                 raise ValueError(f"{self.key} holds an unknown letter")
@@ -55,14 +98,13 @@ class StoredColumn:
 
 def open_store(path: Path) -> Dataset:
     """Open a store of this or any earlier version."""
-    absolute = path.resolve()
-    stamp = _stamp(path)
+    store = StoreFile(path)
     with opened(path) as file:
         _check_format(file, path)
 
         def column(key: str) -> StoredColumn:
             array = array_at(file, key)
-            return StoredColumn(absolute, stamp, key, array.shape, array.dtype)
+            return StoredColumn(store, key, array.shape, array.dtype)
 
         manifest = json.loads(_whole(file, "manifest").tobytes())
         tracks = {
@@ -81,6 +123,8 @@ def open_store(path: Path) -> Dataset:
             facts=Facts.from_dict(manifest["facts"]),
             skipped=tuple(Skipped(chain["id"], chain["reason"]) for chain in manifest["skipped"]),
             sources=(str(path),),
+            stores=(store.path,),
+            has_own_rule=True,
         )
         check_dataset(data)
     return data

@@ -1,13 +1,17 @@
 """Writing the arrays of a store."""
 
+import io
 import json
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ssp_encode._util.interrupts import interrupts_deferred
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.columns import Column, gather
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
@@ -17,11 +21,52 @@ _CHUNK_BYTES = 1 << 18
 _WIDE_ROW_BYTES = 160
 
 
-def create_file(path: Path) -> Any:
-    """Create an HDF5 file in the 1.10 layout, whose own structures carry checksums."""
+class _Output(io.FileIO):
+    """A file that keeps a failed write to itself. HDF5 crashes when it closes a file after such a failure."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data).cast("B")
+        size = len(rest)
+        try:
+            while rest:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.failure = self.failure or error
+        return size
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.failure = self.failure or error
+            return size or 0
+
+    def check(self) -> None:
+        if self.failure:
+            raise self.failure
+
+
+@contextmanager
+def create_file(path: Path) -> Iterator[tuple[Any, Callable[[], None]]]:
+    """Create an HDF5 file in the 1.10 layout, whose own structures carry checksums.
+
+    With it comes a function that raises a failed write's error or an interrupt, so that a loop ends early.
+    """
     import h5py
 
-    return h5py.File(path, "w", libver=("v110", "v110"), locking=False)
+    with _Output(path, "w+") as output, interrupts_deferred() as check_interrupts:
+
+        def check() -> None:
+            output.check()
+            check_interrupts()
+
+        try:
+            with h5py.File(output, "w", libver=("v110", "v110")) as file:
+                yield file, check
+        finally:
+            output.check()
 
 
 def create_array(file: Any, key: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
@@ -45,7 +90,7 @@ def write_store(data: Dataset, path: Path) -> None:
     """Write a new store. The residues' arrays go batch by batch, so they need not fit in memory."""
     columns: dict[str, Column] = {f"residues/{name}": data.columns[name] for name in RESIDUE_COLUMNS}
     columns |= {f"tracks/{name}/values": track.values for name, track in data.tracks.items()}
-    with create_file(path) as file:
+    with create_file(path) as (file, check_writes):
         file.attrs["format"] = np.bytes_(FORMAT)
         file.attrs["version"] = VERSION
         for key, values in _small_arrays(data).items():
@@ -57,6 +102,7 @@ def write_store(data: Dataset, path: Path) -> None:
                 stop = start + batch.residues
                 array[start:stop] = gather(column, batch.chains.starts, batch.chains.lengths)
                 start = stop
+                check_writes()
 
 
 def _small_arrays(data: Dataset) -> dict[str, Array]:

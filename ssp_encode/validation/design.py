@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from ssp_encode._util.messages import note
 from ssp_encode._util.wording import counted
+from ssp_encode.dataset.compatibility import conformed, trained_tracks
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import assign_folds, hold_out, units
 from ssp_encode.dataset.selection import encodable, for_learning, labelled, marked
 from ssp_encode.dataset.target import Target
-from ssp_encode.dataset.warnings import counts_g_as_helix, note_other_rule, note_overlap
+from ssp_encode.dataset.warnings import counts_g_as_helix, note_leaks, note_other_rule, note_overlap
 from ssp_encode.errors import UsageError
 
 _PAPER_CHAINS = 3326
@@ -47,9 +48,13 @@ class Design:
         """Score on ``test``, on the paper's random test chains, or else by cross-validation."""
         marked_test = data.select(marked(data, "test") & (not data.test_chosen))
         data = for_learning(data, target, tracks)
-        untouched = _test_set(marked_test, data, tracks, target) if marked_test.chains.states.any() else None
+        untouched = None
+        if marked_test.chains.states.any():
+            untouched = _test_set(marked_test, data, tracks, target)
+            note_leaks(data, untouched, "test")
         if test is not None:
             split = Split(data, _test_set(test, data, tracks, target))
+            note_overlap(data.hashes, split.test)
         elif paper:
             split = _paper_split(data, seed)
         else:
@@ -70,9 +75,14 @@ def _test_set(test: Dataset, training: Dataset, tracks: Sequence[str], target: T
                 f"the test set lacks the track {name}, or has it in another width; "
                 "choose others with --encoders"
             )
-    test = replace(test, reduction=target.reduction)
-    test = encodable(labelled(test, target), tracks)
-    note_overlap(training.hashes, test)
+    if not test.has_own_rule:
+        test = replace(test, reduction=target.reduction)
+    elif test.reduction != target.reduction and (test.chains.states == 8).any():
+        note(
+            f"the test set keeps its own 8→3 rule, {test.reduction}; the training set has {target.reduction}"
+        )
+    test = conformed(test, trained_tracks(training, tracks), "each predictor")
+    test = encodable(labelled(test, test.target(target.states)), tracks)
     note_other_rule(counts_g_as_helix(training), test)
     return test
 

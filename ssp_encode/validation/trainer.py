@@ -57,7 +57,7 @@ class Trainer:
                 encoder = encoder.without_windows()
                 window = None
             inputs = [content(chains, track) for chains in split for track in (None, *encoder.tracks)]
-            key = digest(VERSION, repr(self.recipe), encoder.name, window, inputs)
+            key = digest(VERSION, repr(self.recipe), encoder.name, window, inputs, split.test.reduction)
             keys[setting].append(key)
             jobs[key] = _Job(split, encoder, window)
         finished = self._finish(jobs)

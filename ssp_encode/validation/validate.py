@@ -2,35 +2,38 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from ssp_encode._util.cache import Cache
 from ssp_encode._util.threads import blas_threads
 from ssp_encode._util.types import PathLike
 from ssp_encode.choices import MODELS, PROTOCOLS, SOV_AVERAGES
-from ssp_encode.compute.devices import torch_threads
+from ssp_encode.compute.devices import choose_device, torch_threads
 from ssp_encode.compute.workers import Workers, open_workers
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.choosing import Wanted, with_functions
 from ssp_encode.encoders.encoder import tracks_of
-from ssp_encode.errors import UsageError, check_choice, require_extra
+from ssp_encode.encoders.windows import check_windows
+from ssp_encode.errors import check_choice, check_seed, require_extra, whole_number
 from ssp_encode.evaluation.tally import Measures
+from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.plan import plan
 from ssp_encode.ranking.race import probe_all
 from ssp_encode.ranking.rank import rank
 from ssp_encode.ranking.result import Ranking
-from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
 from ssp_encode.validation.design import Design, Split
 from ssp_encode.validation.result import MarkedTest, Seconds, Trained, Validation
 
 
 def validate(
-    data: Dataset,
+    data: Data,
     encoders: Wanted = None,
     windows: Iterable[int] | None = None,
     *,
-    test: Dataset | None = None,
+    test: Data | None = None,
     model: str | None = None,
     folds: int = 10,
     top: int | None = None,
@@ -54,7 +57,8 @@ def validate(
     encoders, windows
         The grid, as in `rank`.
     test
-        Train on all of ``data`` and score on these chains, in place of cross-validation.
+        Train on all of ``data`` and score on these chains, in place of cross-validation. A store keeps its
+        own 8→3 rule, and other files get that of ``data``.
     model
         ``"mlp"`` (the default), ``"paper-mlp"`` or ``"cnn"``. The last has no window, so it is trained once
         per encoder.
@@ -114,17 +118,20 @@ def validate(
     check_choice("protocol", protocol, PROTOCOLS)
     check_choice("model", model, MODELS)
     check_choice("way to average SOV", sov, SOV_AVERAGES)
-    if folds < 2 or any(count is not None and count < 1 for count in (top, epochs)):
-        raise UsageError("validate needs at least 2 folds, 1 setting and 1 epoch")
+    folds = whole_number("the number of folds", folds, least=2)
+    top = None if top is None else whole_number("top", top, least=1)
+    epochs = None if epochs is None else whole_number("the number of epochs", epochs, least=1)
+    seed = check_seed(seed)
     require_extra("train", "torch", "safetensors")
     from ssp_encode.predictors.fitting import Recipe
     from ssp_encode.validation.trainer import Trainer
 
+    data = as_dataset(data)
     target = data.target(states)
-    windows = None if windows is None else list(windows)
+    windows = None if windows is None else check_windows(windows)
     data, grid = plan(data, encoders, windows)
     if test is not None:
-        test, _ = with_functions(test, encoders)
+        test, _ = with_functions(as_dataset(test), encoders)
     design = Design.of(data, test, tracks_of(grid), target, folds, seed, paper=paper)
 
     start = time.perf_counter()
@@ -142,10 +149,13 @@ def validate(
     )
     ranking_seconds = time.perf_counter() - start
 
-    measures = Measures(target, pooled=sov == "pooled")
+    scored_target = design.splits[0].test.target(states)
+    measures = Measures(scored_target, pooled=sov == "pooled")
     rows = _worth_training(ranking, top)
     marked_test = None
-    with open_workers(threads, scheduler) as workers, torch_threads(1):
+    # torch's mps backend crashes if two threads use it.
+    at_once = 1 if scheduler is None and choose_device(device) == "mps" else threads
+    with open_workers(at_once, scheduler) as workers, torch_threads(1):
         if ranking.procedure.probe == "auto":
             rows = _with_forecasts(rows, ranking, design.training, target, workers)
         trainer = Trainer(Recipe(model, target, epochs, device, seed), workers, Cache(cache, "validate"))
@@ -153,7 +163,7 @@ def validate(
         classes = measures.listed_classes(tallies[rows[0].setting])
         if ranking.recommended and design.untouched:
             final, _ = trainer.run([ranking.recommended], [Split(design.training, design.untouched)])
-            performance = measures.performance(final[ranking.recommended], classes)
+            performance = replace(measures, target=target).performance(final[ranking.recommended], classes)
             marked_test = MarkedTest(design.untouched.scope(target), performance)
     return Validation(
         ranking=ranking,
@@ -162,7 +172,7 @@ def validate(
         model=model,
         protocol=protocol,
         folds=folds if design.test is None else None,
-        test=None if design.test is None else design.test.scope(target),
+        test=None if design.test is None else design.test.scope(scored_target),
         sov=sov,
         seconds=Seconds(ranking_seconds, training_seconds),
         marked_test=marked_test,
@@ -174,9 +184,9 @@ def _worth_training(ranking: Ranking, top: int | None) -> list[SettingScores]:
 
     def promise(row: SettingScores) -> tuple[bool, float, float]:
         forecast = row.forecast.score if row.forecast else 0
-        return row.setting == ranking.recommended, forecast, ranking.ranked_score(row).merit
+        return row.setting == ranking.recommended, forecast, round(ranking.ranked_score(row).merit, 9)
 
-    best = sorted(ranking.rows, key=promise, reverse=True)[:top]
+    best = sorted(simplest_first(ranking.rows), key=promise, reverse=True)[:top]
     return [row for row in ranking.rows if row in best]
 
 

@@ -28,7 +28,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_a_closed_pipe_gives_no_traceback():
-    process = start("export", "demo", "--format", "jsonl")
+    process = start("export", "demo", "--format", "jsonl", "-qq")
     assert list(json.loads(process.stdout.readline()))[:5] == ["id", "sequence", "states", "pssm", "freq"]
     process.stdout.close()
     assert process.stderr.read() == ""

@@ -5,7 +5,6 @@ import shutil
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -74,11 +73,9 @@ def test_a_worker_killed_midway(client, small_store, monkeypatch):
 def test_a_store_that_workers_cannot_see(client, small_store):
     shutil.copy(small_store, "here.h5")
     data = load("here.h5")
-    columns = {
-        name: replace(column, path=Path("/proc/self/cwd/here.h5")) for name, column in data.columns.items()
-    }
+    data.columns["sequence"].file.path = Path("/proc/self/cwd/here.h5")
     with pytest.raises(ProgramError, match="cannot see the store"):
-        rank(replace(data, columns=columns), "psoh", [1], scheduler=client.scheduler.address)
+        rank(data, "psoh", [1], scheduler=client.scheduler.address)
 
 
 def test_no_scheduler_and_no_workers(cli, small_store, monkeypatch):

@@ -121,7 +121,7 @@ def test_values_beyond_float32_are_refused():
     chains = [
         Chain(name, "AC", tracks={"t": np.full((2, 1), value)}) for name, value in (("a", 1.0), ("b", 1e200))
     ]
-    with pytest.raises(DataError, match="chain b: t has values too large for float32"):
+    with pytest.raises(DataError, match=r"chain b: the track t: the values reach 1e\+200"):
         WindowEncoder("t", 1).fit_transform(chains)
 
 

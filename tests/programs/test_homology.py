@@ -76,3 +76,29 @@ def test_the_examples_are_demo_chains(demo):
             original.states,
             {"pssm", "freq"},
         )
+
+
+def mutated(random, sequence, changes):
+    letters = list(sequence)
+    for place in random.choice(len(letters), changes, replace=False):
+        letters[place] = random.choice([letter for letter in ORDER if letter != letters[place]])
+    return "".join(letters)
+
+
+def test_a_family_beyond_the_cap_of_mmseqs_is_one_group():
+    need("mmseqs")
+    random = np.random.default_rng(0)
+    parent = next(iter(load(EXAMPLES))).sequence[10:50]
+    parents = (parent, mutated(random, parent, 12))
+    assert split([mutated(random, one, 2) for one in parents for _ in range(310)]).info()["groups"] == 1
+
+
+def test_a_homologue_behind_a_common_domain_is_found():
+    need("mmseqs")
+    random = np.random.default_rng(0)
+    chain = "".join(random.choice(list(ORDER), 140))
+    distant = mutated(random, chain, 56)
+    others = {f"d{n}": "".join(random.choice(list(ORDER), 120)) + chain[:55] for n in range(400)}
+    others["homologue"] = f"{distant[:45]}GS{distant[45:90]}GG{distant[90:]}"
+    (found,) = split({"chain": chain}, against=others).info()["resembling"]
+    assert found["resembles"] == "homologue"

@@ -1,3 +1,8 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -5,8 +10,9 @@ import pytest
 import torch
 import transformers
 from helpers import EXAMPLES, ORDER, contents, fasta, write
+from safetensors.numpy import load_file, save_file
 
-from ssp_encode import embed, load
+from ssp_encode import ProgramError, UsageError, embed, load, train
 from ssp_encode.programs import language_models
 
 TOKENS = ["<cls>", "<pad>", "<eos>", "<unk>", *"LAGVSERTIDPKQNFYMHWCXBUZO.-", "<null_1>", "<mask>"]
@@ -101,3 +107,65 @@ def test_bad_layers_and_models(cli, tiny):
     )
     write("void/README", "")
     assert "cannot be loaded" in cli("embed", EXAMPLES, "--model", "void", "-o", "a.h5", status=1).err
+
+
+def retrained(tiny, folder):
+    """Copy the tiny model, with other weights."""
+    shutil.copytree(tiny, folder)
+    weights = load_file(Path(folder, "model.safetensors"))
+    save_file({name: -values for name, values in weights.items()}, Path(folder, "model.safetensors"))
+    return folder
+
+
+def test_missing_weights_are_refused(tiny):
+    shutil.copytree(tiny, "m")
+    weights = load_file("m/model.safetensors")
+    save_file(
+        {name: values for name, values in weights.items() if ".layer.1." not in name}, "m/model.safetensors"
+    )
+    with pytest.raises(ProgramError, match=r"lacks the weights encoder\.layer\.1"):
+        embed(["MKV"], "m")
+
+
+def test_another_revision_on_the_hub_is_embedded_again(tiny):
+    """The hub's client reads its settings once, so this takes a process of its own."""
+    snapshots = Path("hub/models--lab--tiny/snapshots")
+    shutil.copytree(tiny, snapshots / ("a" * 40))
+    retrained(tiny, snapshots / ("b" * 40))
+    write("hub/models--lab--tiny/refs/main", "")
+    script = """
+import json, pathlib, ssp_encode
+for commit in "ab":
+    pathlib.Path("hub/models--lab--tiny/refs/main").write_text(commit * 40)
+    data = ssp_encode.embed(["MKV"], "lab/tiny", cache="cache")
+    origin = data.info()["track_details"]["tiny.2"]["origin"]
+    print(json.dumps([origin["revision"], data["1"].tracks["tiny.2"].tolist()]))
+try:
+    ssp_encode.embed(["MKV"], "lab/absent", revision="c" * 40)
+except ssp_encode.ProgramError as error:
+    print(error)
+"""
+    offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": "hub"}
+    *runs, error = subprocess.check_output(
+        [sys.executable, "-c", script], env=offline, text=True
+    ).splitlines()
+    (first_revision, first), (second_revision, second) = map(json.loads, runs)
+    assert (first_revision, second_revision) == ("a" * 40, "b" * 40) and first != second
+    assert "not on this machine" in error and f"hf download lab/absent --revision {'c' * 40}" in error
+
+
+def test_two_models_never_share_a_track(tiny, caplog):
+    shutil.copytree(tiny, "esm1v_t33_650M_UR90S_1")
+    data = embed(EXAMPLES, "esm1v_t33_650M_UR90S_1")
+    with pytest.raises(UsageError, match="--name"):
+        embed(data, retrained(tiny, "esm1v_t33_650M_UR90S_2"))
+    model = train(data, "esm1v_t33.2", 1, epochs=1)
+    model.predict(embed(["MKV"], retrained(tiny, "tuned/esm1v_t33_650M_UR90S_1")))
+    assert "the weights of esm1v_t33_650M_UR90S_1 were" in caplog.text
+
+
+def test_a_vocabulary_of_pairs_is_refused(tiny):
+    shutil.copytree(tiny, "saprot")
+    write("saprot/vocab.txt", "\n".join([*TOKENS[:4], *(f"{a}#" for a in ORDER), "<mask>"]))
+    with pytest.raises(UsageError, match="one known token"):
+        embed(["MKV"], "saprot")

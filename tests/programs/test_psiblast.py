@@ -127,3 +127,28 @@ def test_missing_database(cli, queries):
         "neither a protein BLAST database"
         in cli("profile", EXAMPLES, "--db", "nope", "-o", "a.h5", status=1).err
     )
+
+
+def test_a_rebuilt_volume_of_an_alias_is_searched_again(cli, queries):
+    def build(source):
+        subprocess.run(["makeblastdb", "-in", source, "-dbtype", "prot", "-out", "part"], check=True)
+
+    sequence = next(iter(queries.values()))
+    write("q.fasta", fasta({"one": sequence}))
+    write("all.pal", 'TITLE all\nDBLIST "inner"\n')
+    write("inner.pal", "TITLE inner\nDBLIST part\n")
+    build("db.fasta")
+    cli("profile", "q.fasta", "--db", "all", "-o", "q.h5")
+    before = only("q.h5").tracks["pssm"]
+    build(write("other.fasta", fasta({"self": sequence})))
+    assert "ran 1 of 1" in cli("profile", "q.fasta", "--db", "all", "-o", "q.h5", "--force").err
+    assert not np.array_equal(only("q.h5").tracks["pssm"], before)
+
+
+def test_a_chain_of_x_gets_stand_ins_and_the_cap_on_hits_is_recorded(cli, queries):
+    write("q.fasta", fasta({"one": next(iter(queries.values())), "unknown": "X" * 30}))
+    cli("profile", "q.fasta", "--db", "db.fasta", "-o", "q.h5")
+    options = ["--db", "db.fasta", "--max-hits", 5000, "-o", "q.h5", "--force"]
+    assert "ran 2 of 2" in cli("profile", "q.fasta", *options).err
+    details = load("q.h5").info()["track_details"]["pssm"]
+    assert details["stand_ins"] == ["unknown"] and details["origin"]["parameters"]["max_target_seqs"] == 5000

@@ -96,6 +96,7 @@ def test_each_fault_has_its_own_message(small_store):
 def test_a_store_that_changed_is_not_misread(small):
     save(small, "a.h5")
     data = load("a.h5")
-    save(small.select(slice(5, 9)), "a.h5", force=True)
+    save(small.select(slice(5, 9)), "b.h5")
+    Path("b.h5").replace("a.h5")
     with pytest.raises(DataError, match="has changed"):
         list(data)

@@ -15,13 +15,14 @@ from ssp_encode.dataset.columns import Column, Spool, join
 from ssp_encode.dataset.dataset import Dataset, Track
 from ssp_encode.dataset.origin import LANGUAGE_MODEL
 from ssp_encode.errors import DataError, UsageError
+from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.programs.language_models import LanguageModel
 
 CACHE_TOPIC = "embeddings"
 
 
 def embed(
-    data: Dataset,
+    data: Data,
     model: PathLike,
     *,
     layers: str | Sequence[int] = "last",
@@ -81,7 +82,9 @@ def embed(
     >>> data.info()["tracks"]  # doctest: +SKIP
     ['pssm', 'freq', 'esm2_t6.5', 'esm2_t6.6']
     """
-    return add_layers(data, LanguageModel(model, layers, name, device, precision, revision), cache)
+    return add_layers(
+        as_dataset(data), LanguageModel(model, layers, name, device, precision, revision), cache
+    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""`save`, and the claim on a store that keeps what it holds from being lost."""
+"""The claim on a store, which keeps what it holds from being lost."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,41 +10,12 @@ from ssp_encode._util.atomic import replacing
 from ssp_encode._util.cache import cache_beside, user_cache
 from ssp_encode._util.magic import HDF5
 from ssp_encode._util.types import PathLike
-from ssp_encode._util.wording import counted
+from ssp_encode._util.wording import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.errors import DataError
-from ssp_encode.store.reader import open_store
+from ssp_encode.store.losses import losses
+from ssp_encode.store.reader import keep_readable, open_store
 from ssp_encode.store.writer import write_store
-
-
-def save(data: Dataset, path: PathLike, *, force: bool = False) -> None:
-    """Write a store: one HDF5 file that `load` and every command take as data.
-
-    Saving to the store that the data came from adds to it. The file appears whole or not at all.
-
-    Parameters
-    ----------
-    data
-        The chains, with their labels, marks, groups and tracks.
-    path
-        The file to write.
-    force
-        Overwrite any other file, or replace or drop something that the store holds.
-
-    Raises
-    ------
-    DataError
-        If something would be lost and ``force`` is not set, or another command is writing the file.
-
-    Examples
-    --------
-    >>> import ssp_encode
-    >>> ssp_encode.save(ssp_encode.load("demo"), "proteins.h5")
-    >>> len(ssp_encode.load("proteins.h5"))
-    1000
-    """
-    with saving(path, data.sources, force=force) as store:
-        store.write(data)
 
 
 def is_input_store(path: PathLike, sources: Iterable[PathLike]) -> bool:
@@ -81,22 +52,19 @@ class Claim:
         if not self.guarded:
             return
         old = open_store(self.path)
-        lost = [f"replace {what}" for what in data.replaced]
-        lost += [f"replace the track {name}" for name in adding if name in old.tracks]
-        lost += [f"drop the track {name}" for name in old.tracks if name not in data.tracks]
-        if dropped := set(old.ids).difference(data.ids):
-            lost.append(f"drop {counted(len(dropped), 'chain')}")
+        lost = [*losses(old, data), *(f"replace the track {name}" for name in adding if name in old.tracks)]
         if lost:
-            raise DataError(f"{self.path}: this would {' and '.join(lost)}; use --force, or name a new store")
+            raise DataError(f"{self.path}: this would {some(lost, 6)}; use --force, or name a new store")
 
     def write(self, data: Dataset) -> None:
         self.check(data)
         write_store(data, self.partial)
+        keep_readable(self.path)
 
 
 @contextmanager
-def saving(path: PathLike, sources: Iterable[PathLike], *, force: bool) -> Iterator[Claim]:
+def saving(path: PathLike, sources: Sequence[PathLike], *, force: bool) -> Iterator[Claim]:
     """Claim a store before long work. It is replaced when the block ends."""
     adding = is_input_store(path, sources)
-    with replacing(path, force=force or adding) as partial:
+    with replacing(path, force=force or adding, updating=adding) as partial:
         yield Claim(Path(path), partial, adding and not force)

@@ -14,7 +14,8 @@ from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.columns import Column, Spool, join
 from ssp_encode.dataset.dataset import ABSENT, PRESENT, STAND_IN, Dataset, Track
 from ssp_encode.dataset.origin import PROFILE_TRACKS
-from ssp_encode.errors import DataError, UsageError
+from ssp_encode.errors import DataError, UsageError, real_number, whole_number
+from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.programs.psiblast import ProfileSearch
 from ssp_encode.programs.running import Runner
 
@@ -22,7 +23,7 @@ _AHEAD = 64  # searches differ a hundredfold in length, so a job must be able to
 
 
 def profile(
-    data: Dataset,
+    data: Data,
     database: PathLike,
     *,
     rounds: int = 3,
@@ -31,6 +32,7 @@ def profile(
     cache: PathLike | None = None,
     pssm_folder: PathLike | None = None,
     force: bool = False,
+    max_hits: int = 500,
 ) -> Dataset:
     """Add the tracks ``pssm`` and ``freq``, from the hits of PSI-BLAST's last round.
 
@@ -54,6 +56,8 @@ def profile(
         Also write psiblast's own files there, as ``<id>.pssm``.
     force
         Replace such files where they exist.
+    max_hits
+        psiblast's ``-max_target_seqs``. A profile rests on about twice as many sequences at most.
 
     Returns
     -------
@@ -63,7 +67,7 @@ def profile(
     Raises
     ------
     UsageError
-        If ``rounds`` or ``evalue`` is not positive.
+        If ``rounds``, ``evalue`` or ``max_hits`` is not positive.
     DataError
         If no chain has a sequence, the database cannot be found, or a file would be replaced.
     ProgramError
@@ -80,8 +84,12 @@ def profile(
     >>> sorted(ssp_encode.profile(data, "uniref90", cache="searches").tracks)  # doctest: +SKIP
     ['freq', 'pssm']
     """
-    if rounds < 1 or not evalue > 0:
-        raise UsageError("psiblast needs at least one round and a positive E-value")
+    rounds = whole_number("the number of rounds", rounds, least=1)
+    max_hits = whole_number("the number of hits", max_hits, least=1)
+    evalue = real_number("the E-value", evalue)
+    if evalue <= 0:
+        raise UsageError("psiblast needs a positive E-value")
+    data = as_dataset(data)
     chains_of = _chains_by_sequence(data)
     queries = sorted(chains_of, key=len, reverse=True)
     ids = data.ids
@@ -94,7 +102,7 @@ def profile(
         Runner() as runner,
         filling(pssm_folder, files, force=force) if pssm_folder else nullcontext() as folder,
     ):
-        search = ProfileSearch(runner, Path(database), rounds, evalue, cache)
+        search = ProfileSearch(runner, Path(database), rounds, evalue, max_hits, cache)
         outcomes = thread_map(
             lambda query: search(query, ids[chains_of[query][0]]), queries, jobs, ahead=_AHEAD
         )

@@ -5,31 +5,35 @@ from dataclasses import replace
 import numpy as np
 
 from ssp_encode._util.messages import inform, note
+from ssp_encode._util.numbering import by_first_appearance
 from ssp_encode._util.threads import thread_count
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.chain import SPLITS
+from ssp_encode.dataset.checks import object_array
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import components, hold_out
+from ssp_encode.dataset.folds import NEVER, hold_out, units
 from ssp_encode.dataset.history import Resemblance
 from ssp_encode.dataset.selection import count_and_name, marked, without
-from ssp_encode.errors import DataError, UsageError
+from ssp_encode.errors import DataError, UsageError, check_seed, real_number
+from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.programs.mmseqs import HomologySearch
 from ssp_encode.programs.running import Runner
 
 
 def split(
-    data: Dataset,
+    data: Data,
     *,
     identity: float = 0.25,
     coverage: float = 0.5,
     sensitivity: float = 6.0,
     cull: bool = False,
     test: float | None = None,
-    against: Dataset | None = None,
+    against: Data | None = None,
     drop: bool = False,
     seed: int = 0,
     threads: int | None = None,
+    clear_marks: bool = False,
 ) -> Dataset:
     """Add homology groups, which folds and bootstraps then keep together.
 
@@ -49,7 +53,8 @@ def split(
     cull
         Keep one chain per group, the one with the most scored residues.
     test
-        Mark whole groups, about this share of the chains, as the test set.
+        Mark whole groups, about this share of the chains, as the test set. Chains that are marked as test or
+        validation stay so, and the former count towards the share.
     against
         Other chains. Those of ``data`` that have a homologue among them are listed under
         ``info()["resembling"]``.
@@ -59,6 +64,8 @@ def split(
         Seeds the choice of the test set.
     threads
         The number of cores to use; all by default.
+    clear_marks
+        Forget the data's marks first, so that ``test`` draws a new test set.
 
     Returns
     -------
@@ -85,17 +92,25 @@ def split(
     >>> len(data.subset("test"))  # doctest: +SKIP
     200
     """
+    identity = real_number("the identity", identity)
+    coverage = real_number("the coverage", coverage)
+    sensitivity = real_number("the sensitivity", sensitivity)
+    test = None if test is None else real_number("the test share", test)
+    seed = check_seed(seed)
     if not (0 < identity <= 1 and 0 <= coverage <= 1 and (test is None or 0 < test < 1)):
         raise UsageError("the identity, the coverage and the test share are fractions, such as 0.25")
     if not 1 <= sensitivity <= 7.5:
         raise UsageError(f"the sensitivity runs from 1 to 7.5, not {sensitivity}")
     if drop and against is None:
         raise UsageError("--drop needs --against")
+    data = as_dataset(data)
+    if clear_marks:
+        data = data.with_chains(split=np.zeros_like(data.chains.split))
     with Runner() as runner:
         search = HomologySearch(runner, identity, coverage, sensitivity, thread_count(threads))
         data = replace(data, facts=replace(data.facts, groups=search.origin()))
         if against is not None:
-            data = _compared(data, against, search, drop=drop)
+            data = _compared(data, as_dataset(against), search, drop=drop)
         data = _grouped(data, search)
     if cull:
         data = _culled(data)
@@ -106,70 +121,87 @@ def split(
 
 
 def _distinct(data: Dataset) -> tuple[list[str], Array]:
-    """Return the distinct sequences, and each chain's place among them."""
+    """Return the distinct sequences, sorted so that the files' order is lost, and each chain's place."""
     if (bare := data.hashes == 0).any():
         raise DataError(
             f"homology needs sequences, and these chains have none: {some(data.chains.ids[bare])}"
         )
-    places: dict[str, int] = {}
-    chain_places = [places.setdefault(chain.sequence or "", len(places)) for chain in data.each()]
-    return list(places), np.array(chain_places)
+    sequences = object_array([chain.sequence for chain in data.each()])
+    distinct, places = np.unique(sequences, return_inverse=True)
+    return distinct.tolist(), places
+
+
+def resemblances(data: Dataset, against: Dataset, search: HomologySearch) -> tuple[Resemblance, ...]:
+    """List each chain's closest homologue in the other set, for the chains that have one."""
+    queries, query_places = _distinct(data)
+    targets, target_places = _distinct(against)
+    target_ids = dict(sorted(zip(target_places.tolist(), against.ids, strict=True), reverse=True))
+    closest = search.closest(queries, targets)
+    return tuple(
+        Resemblance(chain_id, target_ids[closest[query][0]], closest[query][1])
+        for chain_id, query in zip(data.ids, query_places.tolist(), strict=True)
+        if query in closest
+    )
 
 
 def _compared(data: Dataset, against: Dataset, search: HomologySearch, *, drop: bool) -> Dataset:
-    """Record each chain's closest homologue in the other set."""
-    queries, query_places = _distinct(data)
-    targets, target_places = _distinct(against)
-    target_ids = dict(zip(target_places.tolist(), against.ids, strict=True))
-    hits = search.hits(queries, targets)
-    closest = {int(hits.queries[hit]): hit for hit in np.argsort(hits.identities, kind="stable")}
-    resembling = []
-    for chain_id, query in zip(data.ids, query_places.tolist(), strict=True):
-        if query in closest:
-            hit = closest[query]
-            resembling.append(
-                Resemblance(chain_id, target_ids[hits.targets[hit]], float(hits.identities[hit]))
-            )
-    data = replace(data, facts=replace(data.facts, resembling=tuple(resembling)))
-    if drop:
-        return without(data, np.isin(query_places, list(closest)), "with a homologue in the other set")
-    return data
+    resembling = resemblances(data, against, search)
+    data = replace(data, facts=replace(data.facts, resembling=resembling))
+    if not drop:
+        return data
+    ids = {chain.id for chain in resembling}
+    return without(data, np.array([name in ids for name in data.ids]), "with a homologue in the other set")
 
 
 def _grouped(data: Dataset, search: HomologySearch) -> Dataset:
     sequences, places = _distinct(data)
     inform(f"searching {counted(len(sequences), 'sequence')} against each other")
-    hits = search.hits(sequences, sequences)
-    groups = components(len(sequences), hits.queries, hits.targets)[places]
-    if (data.chains.group >= 0).any() and not np.array_equal(data.chains.group, groups):
-        data = data.having_replaced("the homology groups")
-    return data.with_chains(group=groups)
+    return data.with_chains(group=by_first_appearance(search.groups(sequences)[places]))
 
 
 def _culled(data: Dataset) -> Dataset:
     """Keep each group's best chain: a test chain if it has one, then by scored residues, then by length."""
     scored_residues = data.counts(data.target()).sum(axis=1)
-    best_first = np.lexsort((-data.chains.lengths, -scored_residues, ~marked(data, "test")))
+    merits = (data.chains.ids.astype(str), -data.chains.lengths, -scored_residues, ~marked(data, "test"))
+    best_first = np.lexsort(merits)
     _, firsts = np.unique(data.chains.group[best_first], return_index=True)
     return data.select(np.sort(best_first[firsts]))
 
 
 def _with_test_set(data: Dataset, share: float, seed: int) -> Dataset:
-    _, groups = np.unique(data.chains.group, return_inverse=True)
-    is_test = hold_out(groups, share, seed)
+    """Fill the test set up to its share with whole groups. Test and validation chains keep their marks."""
+    unit = units(data)
+
+    def in_group_of(split: str) -> Array:
+        return np.isin(unit, unit[marked(data, split)])
+
     was_test = marked(data, "test")
-    if was_test.any() and not np.array_equal(was_test, is_test):
-        data = data.having_replaced("the test set")
+    is_validation = marked(data, "validation")
+    # Groups without any mark are drawn first, and those with a validation chain never.
+    turn = np.where(in_group_of("validation"), NEVER, in_group_of("train"))
+    is_test = hold_out(unit, share, seed, already=in_group_of("test"), turn=turn) & ~is_validation
+    if was_test.any():
+        note(
+            f"kept the {counted(int(was_test.sum()), 'test chain')} that the data marks, and added "
+            f"{int(np.sum(is_test & ~was_test)):,}; --clear-marks draws a new test set"
+        )
+    if (moved := is_test & marked(data, "train")).any():
+        note(f"moved {count_and_name(data, moved, 'marked as train')} to the test set")
     marks = np.full(len(data), SPLITS.index("train"), np.uint8)
-    marks[marked(data, "validation")] = SPLITS.index("validation")
+    marks[is_validation] = SPLITS.index("validation")
     marks[is_test] = SPLITS.index("test")
     return data.with_chains(split=marks)
 
 
 def _note_leaks(data: Dataset) -> None:
-    is_test = marked(data, "test")
     groups = data.chains.group
+    is_test = marked(data, "test")
+    is_validation = marked(data, "validation")
     leaking = ~is_test & np.isin(groups, groups[is_test])
     if leaking.any():
         chains = count_and_name(data, leaking, "outside the test set")
         note(f"{chains} share a group with a test chain; --cull or --test mends that")
+    leaking = is_validation & np.isin(groups, groups[~is_test & ~is_validation])
+    if leaking.any():
+        chains = count_and_name(data, leaking, "of the validation set")
+        note(f"{chains} share a group with a training chain; --cull mends that")

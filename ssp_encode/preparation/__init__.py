@@ -1,0 +1,1 @@
+"""Adding to a data set, and saving it: `profile`, `embed`, `split` and `save`."""
