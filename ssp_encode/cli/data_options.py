@@ -48,6 +48,12 @@ _OPTIONS = together(
         help="Say what a FASTA-like file holds: sequences, labels, mask, alignment or three-line.",
     ),
     click.option("--s-means", type=click.Choice(["strand", "bend"]), help="What S means in label files."),
+    click.option(
+        "--label-order", metavar="STATES", help="What the labels 0, 1, 2 ... stand for, such as HEC."
+    ),
+    click.option(
+        "--min-plddt", type=float, metavar="N", help="Mask predicted structures' residues below this pLDDT."
+    ),
     click.option("--chain", metavar="ID", help="The one chain to take from each structure."),
     click.option("--query", metavar="NAME", help="The row of an alignment that is the query."),
 )
@@ -65,6 +71,8 @@ class Reading:
     prefer: tuple[str, ...]
     role: tuple[str, ...]
     s_means: str | None
+    label_order: str | None
+    min_plddt: float | None
     chain: str | None
     query: str | None
 
@@ -94,6 +102,8 @@ class Reading:
             prefer=self.prefer,
             roles=dict(text.rsplit("=", 1) for text in self.role),
             s_means=self.s_means,
+            label_order=self.label_order,
+            min_plddt=self.min_plddt,
             chain=self.chain,
             query=self.query,
             profiles=profiles,

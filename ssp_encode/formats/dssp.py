@@ -66,6 +66,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
             source.path,
             line=rows[0].line,
             id=chain_id(source, name),
+            has_made_up_id=True,
             labels="".join(row.state for row in rows).encode(),
             states=8,
             breaks=tuple(place for place, row in enumerate(rows) if place and row.after_break),

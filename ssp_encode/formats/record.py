@@ -19,6 +19,8 @@ class ReadOptions:
     role: str | None = None  # what a FASTA-like file holds
     chain: str | None = None  # the one chain to take from a structure
     query: str | None = None  # the row of an alignment that is the query
+    min_plddt: float | None = None  # from 0 to 100; residues of a predicted structure below it are masked
+    label_order: str | None = None  # the states that the numbers 0, 1, 2 ... stand for
 
 
 @dataclass(slots=True, eq=False)
@@ -48,6 +50,9 @@ class Record:
     hint: str = ""  # the likely cause, should the length differ from another file's
     doubtful: bool = False  # read as labels, though it could be a sequence
     fault: str | None = None  # why the chain is damaged
+    omitted: str | None = None  # why a sound file's chain is of no use
+    has_made_up_id: bool = False  # from the file's stem, with a chain's letter or a row's number
+    longer_labels: bytes | None = None  # what they are if the blanks around them are positions
 
     @property
     def place(self) -> str:

@@ -11,7 +11,8 @@ from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.target import REDUCTIONS, check_reduction
-from ssp_encode.errors import DataError, UsageError, check_choice
+from ssp_encode.errors import DataError, UsageError, check_choice, real_number
+from ssp_encode.formats.numbered_labels import check_order
 from ssp_encode.formats.record import ReadOptions
 from ssp_encode.formats.registry import ROLES
 from ssp_encode.loading.assembly import assemble
@@ -42,6 +43,8 @@ def load(
     s_means: str | None = None,
     chain: str | None = None,
     query: str | None = None,
+    min_plddt: float | None = None,
+    label_order: str | None = None,
     profiles: bool = True,
 ) -> Dataset:
     """Read stores, files and folders, and pair what they hold into chains.
@@ -72,6 +75,10 @@ def load(
         The one chain to take from each structure or DSSP file.
     query
         The row of an alignment that is the query; by default the first.
+    min_plddt
+        Mask the residues of predicted structures whose pLDDT is lower: from 0 to 100, or from 0 to 1.
+    label_order
+        The states that the labels 0, 1, 2 ... stand for, such as ``"HEC"``.
     profiles
         With False, profile files are read only where no other file gives a chain's residues. A damaged one
         is then no obstacle.
@@ -101,10 +108,13 @@ def load(
         check_choice("role", role, ROLES)
     check_choice("meaning of S", s_means or "bend", ("strand", "bend"))
     rule = check_reduction(reduction) if reduction else None
+    options = ReadOptions(
+        chain=chain, query=query, min_plddt=_plddt(min_plddt), label_order=check_order(label_order)
+    )
 
     with collector_paused():
         found = find_files(paths)
-        contents = read_files(found, ReadOptions(chain=chain, query=query), roles or {})
+        contents = read_files(found, options, roles or {})
         if len(contents.stores) == 1 and not contents.records:
             ((path, store),) = contents.stores.items()
             chains = store.loaded(store.tracks) if path == DEMO else store
@@ -143,6 +153,15 @@ def _paths(data: Iterable[PathLike | Iterable[PathLike]]) -> list[PathLike]:
     if not paths:
         raise UsageError("no data was given; name files, folders, a store or `demo`")
     return paths
+
+
+def _plddt(least: float | None) -> float | None:
+    if least is None:
+        return None
+    least = real_number("the least pLDDT", least)
+    if not 0 <= least <= 100:
+        raise UsageError(f"a pLDDT runs from 0 to 100, or from 0 to 1; not {least:g}")
+    return round(100 * least, 6) if least <= 1 else least
 
 
 def _stored_rule(contents: Contents) -> str | None:
@@ -190,5 +209,5 @@ def _paired(
         facts |= store.facts
     kept = set(data.ids)
     skipped_before = [chain for store in stores for chain in store.skipped if chain.id not in kept]
-    skipped = dict.fromkeys([*skipped_before, *damaged, *paired.orphans])
+    skipped = dict.fromkeys([*skipped_before, *contents.omitted, *damaged, *paired.orphans])
     return replace(data, facts=facts, skipped=tuple(skipped))

@@ -9,15 +9,16 @@ from ssp_encode._util.inputs import remember_inputs
 from ssp_encode._util.magic import HDF5
 from ssp_encode._util.messages import note, progress
 from ssp_encode._util.threads import thread_map
-from ssp_encode._util.wording import counted
+from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.columns import Spool
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.history import Ignored
+from ssp_encode.dataset.history import Ignored, Skipped
 from ssp_encode.errors import DataError, NotDataError, ParseError, UsageError
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.registry import PROFILE_ENDINGS, Format, read_records, recognise, unrecognised
 from ssp_encode.formats.source import Source, stem_of
 from ssp_encode.formats.stored_records import records_of
+from ssp_encode.formats.structures import is_structure
 from ssp_encode.loading.files import Found, matches
 from ssp_encode.programs import mkdssp
 from ssp_encode.programs.running import Runner, find_program
@@ -30,6 +31,7 @@ class Contents:
 
     records: list[Record] = field(default_factory=list)
     stores: dict[Path, Dataset] = field(default_factory=dict)
+    omitted: list[Skipped] = field(default_factory=list)
 
     def files(self) -> tuple[str, ...]:
         """Return the full path of each file that gave a record."""
@@ -66,7 +68,7 @@ def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> 
                     contents.stores[path] = open_store(path)
                 elif file_format := recognise(source, file_options):
                     contents.records += read_records(source, file_format, file_options, spool_tracks)
-                elif mkdssp.is_structure(source):
+                elif is_structure(source):
                     structures.append(source if source.is_piped else path)
                 else:
                     raise unrecognised(source)
@@ -78,6 +80,7 @@ def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> 
                 contents.records.append(_damaged(path, error, file_format))
             advance(1)
     contents.records += _annotated(structures, options)
+    _omit_useless(contents)
     _drop_stray_stores(contents, found)
     remember_inputs([*contents.files(), *(store for store in contents.stores if found.files[store])])
     _report_ignored(found.ignored, nothing_left=not (contents.records or contents.stores))
@@ -127,6 +130,19 @@ def _annotated(paths: list[Path | Source], options: ReadOptions) -> list[Record]
             records += chains
             advance(1)
     return records
+
+
+def _omit_useless(contents: Contents) -> None:
+    contents.omitted = [
+        Skipped(one.name, f"{one.place}: {one.omitted}") for one in contents.records if one.omitted
+    ]
+    if contents.omitted:
+        contents.records = [record for record in contents.records if not record.omitted]
+        names = some((chain.id for chain in contents.omitted), 3)
+        note(
+            f"left out {counted(len(contents.omitted), 'chain')} ({names}), "
+            f"such as {contents.omitted[0].reason}"
+        )
 
 
 def _drop_stray_stores(contents: Contents, found: Found) -> None:

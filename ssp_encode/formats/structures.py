@@ -1,0 +1,115 @@
+"""PDB and mmCIF files: their atoms, and the records of their chains once those have states."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ssp_encode.formats.confidence import confidence_masks
+from ssp_encode.formats.dssp import chain_id, chosen_chains
+from ssp_encode.formats.polymers import Polymer, Residue, protein_chains
+from ssp_encode.formats.record import ReadOptions, Record, joint_mask
+from ssp_encode.formats.residue_names import standard_name
+from ssp_encode.formats.source import Source
+
+_ATOM = re.compile(rb"^(?:ATOM |HETATM).{24,25}[ \d-]{4}\.\d{3}", re.MULTILINE)
+_COORDINATES = re.compile(r"(?:(?=.{8})[ +-]*\d*\.\d+ *){3}")
+_RECORD = re.compile(r"[A-Z][A-Z0-9 ]{5}|[A-Z]{3,5}$")
+_END_OF_MODEL = re.compile(r"^END(?:MDL)?\b", re.MULTILINE)
+_OPTIONAL_ITEMS = {"id": "0", "type_symbol": "?", "label_alt_id": "."}  # gemmi insists on them
+
+
+def is_mmcif(source: Source) -> bool:
+    return next((line for line in source.opening if not line.startswith("#")), "").startswith("data_")
+
+
+def is_structure(source: Source) -> bool:
+    """Tell whether a file holds atoms. The header of a PDB file may be longer than a source's head."""
+    if is_mmcif(source):
+        return b"_atom_site." in source.data
+    return bool(_ATOM.search(source.head) or (_RECORD.match(source.opening[0]) and _ATOM.search(source.data)))
+
+
+def first_block(source: Source) -> Any:
+    """Parse an mmCIF file. A repeated item does no harm here, so gemmi is not asked to look for one."""
+    import gemmi
+
+    return gemmi.cif.read_string(source.text, check_level=0)[0]
+
+
+def read_polymers(source: Source, block: Any = None) -> list[Polymer]:
+    """Return the protein chains of the first model."""
+    try:
+        structure = _from_mmcif(block or first_block(source)) if is_mmcif(source) else _from_pdb(source)
+    except (ValueError, RuntimeError, IndexError) as error:
+        kind = "mmCIF" if is_mmcif(source) else "PDB"
+        raise source.error(None, f"the {kind} data is damaged or incomplete ({error})") from None
+    polymers = protein_chains(structure, is_mmcif=is_mmcif(source))
+    if not any(residue.is_complete for polymer in polymers for residue in polymer.residues):
+        raise source.error(None, "the structure has no protein chain with a full backbone")
+    return polymers
+
+
+def chain_records(
+    source: Source, options: ReadOptions, polymers: list[Polymer], states: Mapping[Residue, str]
+) -> Iterator[Record]:
+    """Yield a record for each chain. A residue without a state is masked, and a chain without any omitted."""
+    by_name = {polymer.name: polymer for polymer in polymers}
+    confident, warnings = confidence_masks(source, polymers, options.min_plddt)
+    for name in chosen_chains(source, by_name, options):
+        polymer = by_name[name]
+        labels = "".join(states.get(residue, "?") for residue in polymer.residues)
+        resolved = "".join("0" if letter == "?" else "1" for letter in labels).encode()
+        yield Record(
+            source.path,
+            id=chain_id(source, name),
+            has_made_up_id=True,
+            sequence=polymer.sequence.encode(),
+            labels=labels.encode(),
+            mask=joint_mask([resolved, confident.get(polymer, resolved)]),
+            states=8,
+            breaks=polymer.breaks,
+            warnings=warnings,
+            omitted=None if b"1" in resolved else "no residue has the full backbone that a label needs",
+        )
+
+
+def _from_mmcif(block: Any) -> Any:
+    import gemmi
+
+    atoms = block.find_loop("_atom_site.Cartn_x").get_loop()
+    if atoms is None:
+        raise ValueError("it has no table of atoms with coordinates")
+    for item, value in _OPTIONAL_ITEMS.items():
+        if not block.find_values(f"_atom_site.{item}"):
+            atoms.add_columns([f"_atom_site.{item}"], value)
+    return gemmi.make_structure_from_block(block)
+
+
+def _from_pdb(source: Source) -> Any:
+    import gemmi
+
+    first_atom = _ATOM.search(source.data)
+    end = _END_OF_MODEL.search(source.text, first_atom.start() if first_atom else 0)
+    lines = _plain_lines(source, source.text[: end.start() if end else None].split("\n"))
+    return gemmi.read_pdb_string("\n".join(lines), split_chain_on_ter=True)
+
+
+def _plain_lines(source: Source, lines: list[str]) -> Iterator[str]:
+    """Keep the sequences and the atoms, without what gemmi would misread in a simulation's file."""
+    last_number = 0
+    for line_number, line in enumerate(lines, 1):
+        if line.startswith(("SEQRES", "TER")):
+            yield line[:70]
+        elif line.startswith(("ATOM ", "HETATM")):
+            if not _COORDINATES.match(line, 30):
+                raise source.error(
+                    line_number, "the atom's coordinates are cut short or out of their columns"
+                )
+            # A name of four letters would pass for part of the chain's id.
+            name = standard_name(line[17:21])[:3] if line[20] != " " and line[17] != " " else line[17:20]
+            number = int(line[22:26]) if line[22:26].strip().lstrip("-").isdecimal() else last_number
+            if number < last_number:  # gemmi would join residues whose numbers and names recur
+                yield "TER"
+            last_number = number
+            segment = "" if line[76:80].strip().isdecimal() else line[72:76]  # old files count lines there
+            yield f"{line[:17]}{name} {line[21:66]:<51}{segment}"
