@@ -8,10 +8,11 @@ TRACK_WIDTH = 65_536
 LINE_BYTES = 16 << 20
 TEXT_BYTES = 1 << 30  # of one text file, unpacked
 LINES = 20_000_000  # of one text file
-ARRAY_BYTES = 32 << 30  # of one .npy or .npz data set, which is read one chain at a time
+ARRAY_BYTES = 32 << 30  # of one .npy, .npz or .zip data set, which is read bit by bit
 # Values that a stage learns from, or whose associations are measured; the cost grows with its square or cube.
 MIXED_COLUMNS = 5_120
 TABLE_COLUMNS = 100_000
+SHEET_CELLS = 20_000_000
 CLASSES = 1_000  # of a plain table
 # A column's largest size must lie between these, unless it is 0, so that float32 holds it with room to spare.
 LARGEST_VALUE = 1e30

@@ -1,5 +1,6 @@
 """Finding the chain that a label, a profile, a matrix or a prediction belongs to."""
 
+import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
@@ -66,3 +67,26 @@ class ChainIndex:
     def with_sequence(self, sequence: bytes | None) -> list[int]:
         """Return the chains that have exactly these residues."""
         return self._by_sequence.get(sequence, []) if sequence else []
+
+
+class EmbeddingIndex:
+    """Chains by the keys that programs give their embeddings, which are not quite their ids."""
+
+    def __init__(self, data: Dataset) -> None:
+        self._exact = ChainIndex.of(data)
+        self._loose: dict[str, list[int]] = {}
+        for chain, chain_id in enumerate(data.ids):
+            for form in _loose_forms(chain_id):
+                self._loose.setdefault(form, []).append(chain)
+
+    def named(self, *names: str) -> list[int]:
+        """As `ChainIndex.named`, and failing that by ProtT5's spelling or UniProt's accession."""
+        loose = (self._loose.get(form) for name in names for form in _loose_forms(name))
+        return self._exact.named(*names) or next(filter(None, loose), [])
+
+
+def _loose_forms(name: str) -> list[str]:
+    """ProtT5's script writes _ for each . and /, and UniProt keys sp|P00000|NAME by P00000."""
+    name = name.replace(".", "_").replace("/", "_")
+    uniprot = re.fullmatch(r"(?:sp|tr)\|([\w-]+)\|\S*", name)
+    return [name, uniprot[1]] if uniprot else [name]

@@ -1,6 +1,7 @@
 """Tables of amino-acid properties: a row for each amino acid, or a column for each."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from ssp_encode._util.messages import note
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
+from ssp_encode.errors import ParseError
 from ssp_encode.formats.delimited import decimal_mark, find_header, is_row_index, numbers, rows_below
 from ssp_encode.formats.source import Source
 
@@ -31,11 +33,19 @@ class Properties:
         return digest(dict(zip(self.names, columns, strict=True)) if self.names else columns)
 
 
+def has_properties(source: Source) -> bool:
+    with suppress(ParseError):
+        return bool(read_properties(source))
+    return False
+
+
 def read_properties(source: Source) -> Properties:
     header = find_header(source.lines, lambda names: True)
     if header is None:
         raise source.error(
-            None, "expected HDF5 embeddings, a folder of .npy files, or a table of amino-acid properties"
+            None,
+            "expected HDF5 embeddings, an .npz file, a folder of .npy files, "
+            "or a table of amino-acid properties",
         )
     rows = [(header.line, header.names), *rows_below(source, header)]
     mark = decimal_mark(source, header, rows[1:])

@@ -3,32 +3,37 @@
 import io
 import math
 import os
-import weakref
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO, TypeAlias
 from urllib.parse import unquote
+from zipfile import BadZipFile, ZipExtFile
 
 from charset_normalizer import CharsetMatch, from_bytes
 from xopen import xopen
 
 from ssp_encode import limits
-from ssp_encode._util.pipes import STANDARD_STREAM, copy_of
+from ssp_encode._util.messages import note
+from ssp_encode._util.pipes import STANDARD_STREAM, Copy
 from ssp_encode.errors import NotDataError, ParseError, SspEncodeError
 from ssp_encode.formats.entries import NO_ENTRIES, Entries, starts_like_fasta
+from ssp_encode.formats.workbooks import is_workbook, sheet_texts
 
 _HEAD_BYTES = 1 << 18
 _BUFFER_BYTES = 1 << 15  # most PSSMs then take one read, and naming a size spares a system call
 _OPENING_LINES = 200
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)  # Windows translates line ends without the second flag
+Opener: TypeAlias = Callable[[], IO[bytes]]
 NOT_TEXT = "it is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8"
 # Endings that may be stacked, as in 1abc.fasta.pssm.gz.
 _ENDINGS = frozenset({
     "a2m", "a3m", "afa", "ali", "all", "aln", "ascii", "blast", "cif", "concise", "csv", "dssp", "ent", "fa",
     "faa", "fas", "fasta", "fsa", "gz", "hhm", "horiz", "jnet", "labels", "mat", "mmcif", "msa", "mtx", "npy",
     "npz", "pdb", "pep", "profile", "pssm", "seq", "ss", "ss2", "ss3", "ss8", "sto", "txt",
+    "3line", "json", "jsonl", "spd33", "ssd", "stride", "tsv", "xlsx",
 })  # fmt: skip
 
 
@@ -38,7 +43,7 @@ def stem_of(name: str) -> str:
     >>> stem_of(">1abc.fasta.pssm.gz"), stem_of("154l-1-AUTO.1.all"), stem_of("1abc%3AA.ss2")
     ('1abc', '154l-1-AUTO.1', '1abc:A')
     """
-    parts = name.removesuffix(".gz").split(".")
+    parts = re.sub(r"\.(gz|bz2|xz)$", "", name).split(".")
     if len(parts) > 1 and not parts[-1].isdigit():
         parts.pop()
     while len(parts) > 1 and parts[-1].lower() in _ENDINGS:
@@ -50,30 +55,53 @@ def stem_of(name: str) -> str:
 class Source:
     """One file. Only its start is read until a reader asks for more."""
 
-    def __init__(self, path: Path, *, may_be_piped: bool = True) -> None:
+    def __init__(self, path: Path, *, opener: Opener | None = None, may_be_piped: bool = True) -> None:
+        """``opener`` gives the bytes of what is no file of its own, such as a member of an archive."""
         self.path = path
-        self._copy = None
-        if may_be_piped and (path == STANDARD_STREAM or path.is_fifo()):
-            self._copy = copy_of(path)
-            weakref.finalize(self, self._copy.close)
+        if opener is None and may_be_piped and (path == STANDARD_STREAM or path.is_fifo()):
+            opener = Copy(path).open
+        self._opener = opener
         with self.open() as stream:
             self.start: bytes = stream.read(_HEAD_BYTES)
         self._all_read = len(self.start) < _HEAD_BYTES
         self._charset = _charset(self.start if self._all_read else _without_cut_character(self.start))
         self.head = _plain(self._charset) if self._charset else b""  # the start as text; empty if it is none
 
+    def sheets(self) -> list["Source"]:
+        """Return a workbook's sheets as texts, or any other file alone."""
+        if not is_workbook(self.start):
+            return [self]
+        try:
+            with self.open() as stream:
+                texts = sheet_texts(io.BytesIO(stream.read(limits.TEXT_BYTES)))
+        except SspEncodeError:
+            raise
+        except ValueError as error:
+            raise NotDataError(self.path, None, str(error)) from None
+        if not texts:
+            raise NotDataError(self.path, None, "the workbook is empty")
+        return [Source(self.path, opener=partial(io.BytesIO, text)) for text in texts.values()]
+
+    def first_sheet(self, fits: Callable[["Source"], object]) -> "Source":
+        """Return the first of `sheets` that fits, or else the first. Say so where several fit."""
+        sheets = self.sheets()
+        fitting = [sheet for sheet in sheets if len(sheets) > 1 and fits(sheet)]
+        if len(fitting) > 1:
+            note(f"{self.path}: {len(fitting)} sheets would do, and only the first of them is read")
+        return (fitting or sheets)[0]
+
     @property
     def stem(self) -> str:
         return "stdin" if self.path == STANDARD_STREAM else stem_of(self.path.name)
 
     @property
-    def is_piped(self) -> bool:
-        return self._copy is not None
+    def is_plain_file(self) -> bool:
+        return self._opener is None
 
-    def check_not_piped(self, what: str) -> None:
-        """Refuse a pipe for a format that is read from its file, bit by bit."""
-        if self.is_piped:
-            raise NotDataError(self.path, None, f"{what} cannot be piped; name its file")
+    def check_plain_file(self, what: str) -> None:
+        """Refuse a pipe or an archive's member for a format that is read from its file, bit by bit."""
+        if not self.is_plain_file:
+            raise NotDataError(self.path, None, f"{what} cannot be piped or zipped; name its file")
 
     @property
     def is_text(self) -> bool:
@@ -94,15 +122,15 @@ class Source:
         try:
             # A file that is opened by its descriptor has no name, so xopen goes by the content alone.
             with (
-                os.fdopen(self._descriptor(), "rb", _BUFFER_BYTES) as raw,
+                self._open_raw() as raw,
                 xopen(raw, "rb", threads=0) as stream,
             ):
-                is_packed = stream is not raw
+                is_packed = stream is not raw or isinstance(raw, ZipExtFile)
                 yield stream
         except (SspEncodeError, MemoryError):
             raise
         except Exception as error:  # each decompressor has errors of its own
-            if is_packed:
+            if is_packed or isinstance(error, BadZipFile | RuntimeError):
                 raise self.error(None, f"the compressed data is damaged or cut short ({error})") from None
             if isinstance(error, OSError):
                 raise self.error(None, f"cannot be read: {error.strerror or error}") from None
@@ -149,12 +177,10 @@ class Source:
         """Yield the lines that are not blank, with their numbers."""
         return ((number, line) for number, line in enumerate(self.lines, 1) if line.strip())
 
-    def _descriptor(self) -> int:
-        if self._copy is None:
-            return os.open(self.path, _READ_BYTES)
-        descriptor = os.dup(self._copy.fileno())
-        os.lseek(descriptor, 0, os.SEEK_SET)
-        return descriptor
+    def _open_raw(self) -> IO[bytes]:
+        if self._opener:
+            return self._opener()
+        return os.fdopen(os.open(self.path, _READ_BYTES), "rb", _BUFFER_BYTES)
 
     def _whole(self) -> bytes:
         with self.open() as stream:
@@ -167,6 +193,7 @@ class Source:
 
     def _check_size(self) -> None:
         """Go through a large file without keeping it."""
+        is_json_list = self.head.lstrip().startswith(b"[{")  # it is written as one line
         size = 0
         line_feeds = 0
         returns = 0
@@ -179,7 +206,7 @@ class Source:
                 lines = max(line_feeds, returns)
                 line_end = max(block.rfind(b"\n"), block.rfind(b"\r"))
                 line_length = line_length + len(block) if line_end < 0 else len(block) - line_end - 1
-                if line_length > limits.LINE_BYTES:
+                if line_length > limits.LINE_BYTES and not is_json_list:
                     raise self.error(
                         lines + 1, f"the line is longer than the limit of {limits.LINE_BYTES >> 20} MiB"
                     )

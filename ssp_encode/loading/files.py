@@ -12,6 +12,7 @@ from ssp_encode._util.pipes import STANDARD_STREAM
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.history import Ignored
 from ssp_encode.errors import DataError
+from ssp_encode.formats.source import Opener, Source
 
 DEMO = Path(__file__).parents[1] / "demo" / "demo.h5"
 _PROSE = re.compile(r"(readme|license|licence|notice)(\.|$)|.*\.(md|rst)$", re.IGNORECASE)
@@ -23,6 +24,15 @@ class Found:
 
     files: dict[Path, bool] = field(default_factory=dict)
     ignored: list[Ignored] = field(default_factory=list)
+    openers: dict[Path, Opener] = field(default_factory=dict)  # of the files that lie in an archive
+
+    def source(self, path: Path) -> Source:
+        return Source(path, opener=self.openers.get(path), may_be_piped=self.files[path])
+
+    def pass_over(self, path: Path, reason: str) -> None:
+        """Take a file off the list."""
+        del self.files[path]
+        self.ignore(path, reason)
 
     def ignore(self, path: Path, reason: str) -> None:
         self.ignored.append(Ignored(str(path), reason))
@@ -78,13 +88,13 @@ def _walk(
     elif (real := path.resolve()) not in above:
         inside = above | {real}
         for child in children:
-            if reason := _reason_to_ignore(child):
+            if reason := reason_to_ignore(child):
                 found.ignore(path / child, reason)
             else:
                 yield from _walk(path / child, child, found, inside)
 
 
-def _reason_to_ignore(name: str) -> str | None:
+def reason_to_ignore(name: str) -> str | None:
     if name.startswith((".", "__MACOSX")):
         return "hidden"
     if _PROSE.match(name):

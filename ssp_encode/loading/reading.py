@@ -19,7 +19,9 @@ from ssp_encode.formats.registry import PROFILE_ENDINGS, Format, read_records, r
 from ssp_encode.formats.source import Source, stem_of
 from ssp_encode.formats.stored_records import records_of
 from ssp_encode.formats.structures import is_structure
+from ssp_encode.loading.archives import is_archive, members
 from ssp_encode.loading.files import Found, matches
+from ssp_encode.loading.result_folders import name_after_jobs, pass_over_alternatives
 from ssp_encode.programs import mkdssp
 from ssp_encode.programs.running import Runner, find_program
 from ssp_encode.store.reader import open_store
@@ -31,12 +33,13 @@ class Contents:
 
     records: list[Record] = field(default_factory=list)
     stores: dict[Path, Dataset] = field(default_factory=dict)
+    archives: list[Path] = field(default_factory=list)
     omitted: list[Skipped] = field(default_factory=list)
 
     def files(self) -> tuple[str, ...]:
         """Return the full path of each file that gave a record."""
         here = os.getcwd()  # noqa: PTH109  (joining texts is several times faster)
-        paths = dict.fromkeys(str(record.path) for record in self.records)
+        paths = dict.fromkeys(map(str, [*self.archives, *(record.path for record in self.records)]))
         return tuple(os.path.join(here, path) for path in paths)  # noqa: PTH118
 
     def stored_records(self) -> list[Record]:
@@ -46,40 +49,22 @@ class Contents:
 
 def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> Contents:
     """Read the files. A damaged one gives a damaged record; one that is no data joins ``found.ignored``."""
-    for pattern in roles:
-        if not any(matches(path, pattern) for path in found.files):
-            raise UsageError(f"the role's pattern {pattern!r} matches no file")
-    contents = Contents()
-    structures: list[Path | Source] = []  # a file is read again when its turn comes, which a pipe cannot be
-    spool = Spool()
-
-    def spool_tracks(record: Record) -> None:
-        record.tracks = {name: spool.keep(values) for name, values in (record.tracks or {}).items()}
-
-    with progress("Reading files", len(found.files)) as advance:
-        for path, named_outright in found.files.items():
-            role = _role_of(path, roles)
-            file_options = replace(options, role=role) if role else options
-            file_format = None
-            try:
-                source = Source(path, may_be_piped=named_outright)
-                if source.start.startswith(HDF5):
-                    source.check_not_piped("a store")
-                    contents.stores[path] = open_store(path)
-                elif file_format := recognise(source, file_options):
-                    contents.records += read_records(source, file_format, file_options, spool_tracks)
-                elif is_structure(source):
-                    structures.append(source if source.is_piped else path)
-                else:
-                    raise unrecognised(source)
-            except NotDataError as error:
-                if named_outright:
-                    raise
-                found.ignore(path, error.cause)
-            except ParseError as error:
-                contents.records.append(_damaged(path, error, file_format))
-            advance(1)
-    contents.records += _annotated(structures, options)
+    pass_over_alternatives(found)
+    reader = _Reader(options, roles)
+    reader.read_all(found)
+    contents = reader.contents
+    # An archive that lies among other data most likely holds the same.
+    are_alone = not (contents.records or contents.stores or reader.structures)
+    for archive in list(reader.stray_archives):
+        if are_alone:
+            reader.read_archive(archive, found)
+        else:
+            found.ignore(archive.path, "an archive among other data; name it to use it")
+    if unused := [pattern for pattern in roles if pattern not in reader.used_patterns]:
+        raise UsageError(f"the role's pattern {unused[0]!r} matches no file")
+    annotated = _annotated(reader.structures, options)
+    name_after_jobs(annotated, found)
+    contents.records += annotated
     _omit_useless(contents)
     _drop_stray_stores(contents, found)
     remember_inputs([*contents.files(), *(store for store in contents.stores if found.files[store])])
@@ -87,9 +72,74 @@ def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> 
     return contents
 
 
-def _role_of(path: Path, roles: Mapping[str, str]) -> str | None:
-    """Where several patterns name a file, the first decides."""
-    return next((role for pattern, role in roles.items() if matches(path, pattern)), None)
+class _Reader:
+    """Sends each file to its format. Structures wait, so that mkdssp can take them on all cores."""
+
+    def __init__(self, options: ReadOptions, roles: Mapping[str, str]) -> None:
+        self.contents = Contents()
+        self.structures: list[Path | Source] = []  # a plain file is opened again when its turn comes
+        self.stray_archives: list[Source] = []
+        self.used_patterns: set[str] = set()
+        self._options = options
+        self._roles = roles
+        self._spool = Spool()
+
+    def read_all(self, found: Found) -> None:
+        with progress("Reading files", len(found.files), quiet=bool(found.openers)) as advance:
+            for path, named_outright in found.files.items():
+                try:
+                    self._read(found.source(path), found)
+                except NotDataError as error:
+                    if named_outright:
+                        raise
+                    found.ignore(path, error.cause)
+                except ParseError as error:
+                    self.contents.records.append(_damaged(path, error))
+                advance(1)
+
+    def read_archive(self, source: Source, around: Found) -> None:
+        found = members(source)
+        self.read_all(found)
+        self.contents.archives.append(source.path)
+        around.ignored += found.ignored
+
+    def _read(self, source: Source, found: Found) -> None:
+        path = source.path
+        options = self._options_for(path)
+        if source.start.startswith(HDF5):
+            source.check_plain_file("a store")
+            self.contents.stores[path] = open_store(path)
+        elif is_archive(source):
+            if path in found.openers:
+                raise NotDataError(path, None, "an archive within an archive is not read")
+            if found.files[path]:
+                self.read_archive(source, found)
+            else:
+                self.stray_archives.append(source)
+        else:
+            self._read_records(source.first_sheet(lambda sheet: recognise(sheet, options)), options)
+
+    def _read_records(self, source: Source, options: ReadOptions) -> None:
+        if file_format := recognise(source, options):
+            try:
+                self.contents.records += read_records(source, file_format, options, self._spool_tracks)
+            except NotDataError:
+                raise
+            except ParseError as error:
+                self.contents.records.append(_damaged(source.path, error, file_format))
+        elif is_structure(source):
+            self.structures.append(source.path if source.is_plain_file else source)
+        else:
+            raise unrecognised(source)
+
+    def _options_for(self, path: Path) -> ReadOptions:
+        """Where several patterns give a file a role, the first decides."""
+        patterns = [pattern for pattern in self._roles if matches(path, pattern)]
+        self.used_patterns.update(patterns)
+        return replace(self._options, role=self._roles[patterns[0]]) if patterns else self._options
+
+    def _spool_tracks(self, record: Record) -> None:
+        record.tracks = {name: self._spool.keep(values) for name, values in (record.tracks or {}).items()}
 
 
 def _report_ignored(ignored: Sequence[Ignored], *, nothing_left: bool) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ssp_encode import limits
 from ssp_encode._util.inputs import remember_inputs
-from ssp_encode._util.magic import HDF5, NPY
+from ssp_encode._util.magic import HDF5, NPY, ZIP
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import Array, PathLike
 from ssp_encode._util.wording import counted, some
@@ -21,12 +21,13 @@ from ssp_encode.dataset.checks import check_track_name
 from ssp_encode.dataset.columns import Column, Spool, join
 from ssp_encode.dataset.dataset import Dataset, Track
 from ssp_encode.dataset.history import Skipped
-from ssp_encode.dataset.names import ChainIndex
+from ssp_encode.dataset.names import EmbeddingIndex
 from ssp_encode.dataset.origin import FUNCTION, Origin
 from ssp_encode.errors import DataError, UsageError
-from ssp_encode.formats.properties import read_properties
+from ssp_encode.formats.properties import has_properties, read_properties
 from ssp_encode.formats.source import Source
-from ssp_encode.loading.features import hdf5_matrices, npy_matrices
+from ssp_encode.formats.workbooks import is_workbook
+from ssp_encode.loading.features import hdf5_matrices, npy_matrices, npz_matrices
 from ssp_encode.loading.fingerprints import function_fingerprint
 from ssp_encode.loading.matrices import Matrix, MatrixError, checked_matrix, largest_sizes
 from ssp_encode.loading.reporting import settle_damage
@@ -45,7 +46,7 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
     """Check every chain's matrix and add them all, keeping in memory no more than a spool does."""
     name = check_track_name(name)
     matrices, origin = _matrices(data, source)
-    index = ChainIndex.of(data)
+    index = EmbeddingIndex(data)
     lengths = data.chains.lengths
     spool = Spool()
     pieces: list[Column | None] = [None] * len(data)
@@ -122,12 +123,14 @@ def _matrices(data: Dataset, source: TrackSource) -> tuple[Iterator[Matrix], Ori
         raise DataError(f"{path}: not a regular file, a pipe or a folder")
     file = Source(path)
     if file.start.startswith((NPY, HDF5)):
-        file.check_not_piped("an array")
+        file.check_plain_file("an array")
     if file.start.startswith(NPY):
         return npy_matrices(path), origin
     if file.start.startswith(HDF5):
         return hdf5_matrices(path), origin
-    table = read_properties(file)
+    if file.start.startswith(ZIP) and not is_workbook(file.start):
+        return npz_matrices(file), origin
+    table = read_properties(file.first_sheet(has_properties))
     origin = replace(origin, fingerprint=table.fingerprint, columns=table.names)
     return _computed(
         data, lambda chain: table.values[list((chain.sequence or "").encode())], [], str(path)

@@ -41,7 +41,8 @@ def read_table(
     Parameters
     ----------
     path
-        A text file with commas, semicolons, tabs or bars. A title may stand above its header.
+        A text file with commas, semicolons, tabs or bars, or an .xlsx workbook. A title may stand above its
+        header.
     target
         The name of the class column, in any letter case.
     missing
@@ -76,7 +77,12 @@ def read_table(
     check_choice("way to treat missing values", missing, ("refuse", "drop"))
     check_choice("way to treat text columns", text, ("refuse", "drop", "onehot"))
     check_choice("decimal mark", decimal or ".", (".", ","))
-    source = Source(Path(path))
+    wanted = str(target).strip().lower()
+    source = Source(Path(path)).first_sheet(
+        lambda sheet: find_header(sheet.lines, lambda names: wanted in names)
+    )
+    if not source.is_text or b"\0" in source.head:
+        raise source.error(None, "it is neither text nor an .xlsx workbook; save it as CSV")
     remember_inputs([path])
     header, target_column = _header(source, str(target))
     rows = list(rows_below(source, header))
