@@ -72,8 +72,13 @@ def _facts(overview: Overview) -> Iterator[tuple[str, str]]:
             "eight states",
             f"{counted(overview.eight_state_chains, 'chain')}, reduced by {overview.reduction}",
         )
-    if marks := [f"{count:,} {split}" for split, count in overview.splits.items() if count]:
-        yield "marked", ", ".join(marks)
+    for split, count in overview.splits.items():
+        if count:
+            residues = counted(overview.split_residues[split], "residue")
+            yield (
+                f"marked {split}",
+                f"{counted(count, 'chain')}, {residues}, {overview.split_scored_residues[split]:,} scored",
+            )
     yield "homology groups", f"{overview.groups:,}" if overview.groups else "none"
 
 

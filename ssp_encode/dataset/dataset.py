@@ -233,6 +233,7 @@ class Dataset:
         table = self.chains
         counts = self.counts(target).sum(axis=0)
         by_class = dict(zip(target.classes, counts.tolist(), strict=True))
+        members = {name: table.split == mark for mark, name in enumerate(SPLITS) if name}
         tracks = {
             name: TrackOverview(
                 width=track.width,
@@ -249,7 +250,11 @@ class Dataset:
             eight_state_chains=int(np.sum(table.states == 8)),
             class_counts={letter: by_class[letter] for letter in target.listed(counts)},
             reduction=self.reduction,
-            splits={name: int(np.sum(table.split == mark)) for mark, name in enumerate(SPLITS) if name},
+            splits={name: int(chosen.sum()) for name, chosen in members.items()},
+            split_residues={name: int(table.lengths[chosen].sum()) for name, chosen in members.items()},
+            split_scored_residues={
+                name: int(self.counts(target)[chosen].sum()) for name, chosen in members.items()
+            },
             groups=len(np.unique(table.group[table.group >= 0])) or None,
             resembling=self.facts.resembling,
             tracks=tracks,

@@ -35,6 +35,8 @@ class Overview:
     class_counts: Mapping[str, int]  # scored residues
     reduction: str
     splits: Mapping[str, int]  # chains
+    split_residues: Mapping[str, int]
+    split_scored_residues: Mapping[str, int]
     groups: int | None
     resembling: Sequence[Resemblance] | None
     tracks: Mapping[str, TrackOverview]
@@ -55,6 +57,8 @@ class Overview:
             "states": dict(self.class_counts),
             "reduction": self.reduction,
             "splits": dict(self.splits),
+            "split_residues": dict(self.split_residues),
+            "split_scored_residues": dict(self.split_scored_residues),
             "groups": self.groups,
             "resembling": None if self.resembling is None else [asdict(chain) for chain in self.resembling],
             "tracks": list(self.tracks),

@@ -73,9 +73,12 @@ def match(predictor: Predictor, truth: Dataset, target: Target) -> Matches:
     faults: dict[str, str] = {}
     orphans = []
     # Named predictions go first, so that none loses its chain to one that only has the same sequence.
-    for record in sorted(predictor.records, key=lambda record: not index.named(record.id, record.stem)):
-        named = index.named(record.id, record.stem)
+    records = _in_wanted_states(predictor.records, target)
+    for record in sorted(records, key=lambda record: not _named(record, index, observed)):
+        named = _named(record, index, observed)
         chains = named or index.with_sequence(record.sequence)
+        if record.has_made_up_id and not named:  # the program was given each of the twins
+            chains = [chain for chain in chains if chain not in accepted][:1]
         if len(chains) == 1 and (named or chains[0] not in accepted):
             (chain,) = chains
             if fault := _fault(record, observed[chain], accepted.get(chain), target):
@@ -103,6 +106,26 @@ def match(predictor: Predictor, truth: Dataset, target: Target) -> Matches:
         if observed[chain].name not in faults
     }
     return Matches(classes, faults)
+
+
+def _named(record: Record, index: ChainIndex, observed: Sequence[Record]) -> list[int]:
+    """A number that a prediction has from its place in a file names a chain only if the residues agree."""
+    chains = index.named(record.id, record.stem)
+    if record.predicted and record.has_made_up_id:
+        return [chain for chain in chains if observed[chain].sequence in (None, record.sequence)]
+    return chains
+
+
+def _in_wanted_states(records: Sequence[Record], target: Target) -> list[Record]:
+    """Where a program predicts three states and eight apart, keep those that are scored."""
+    wanted = {(record.name, record.sequence) for record in records if record.states == target.states}
+    return [
+        record
+        for record in records
+        if record.states == target.states
+        or not record.predicted
+        or (record.name, record.sequence) not in wanted
+    ]
 
 
 def _predictor(predicted: Predicted, default_name: str, s_means: str | None) -> Predictor:

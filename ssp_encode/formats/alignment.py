@@ -1,28 +1,21 @@
 """Aligned FASTA and a3m."""
 
+import operator
+import statistics
 import string
 from collections.abc import Iterator
-from typing import NamedTuple
 
-import numpy as np
-
-from ssp_encode import limits
-from ssp_encode._util.wording import some
-from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
-from ssp_encode.formats.letters import stray
-from ssp_encode.formats.profile_records import set_alignment
+from ssp_encode.formats import colabfold
 from ssp_encode.formats.record import ReadOptions, Record
+from ssp_encode.formats.rows import Row, from_rows
 from ssp_encode.formats.source import Source
 
 _INSERTIONS = string.ascii_lowercase.encode() + b"."
 _ENDINGS = {".a3m", ".a2m", ".afa", ".aln", ".msa"}
 _ANNOTATIONS = ("ss_", "sa_")
-
-
-class Row(NamedTuple):
-    line: int
-    name: str
-    letters: bytes
+_FEW_GAPS = 0.05  # of all letters
+_CHANCE_IDENTITY = 0.2
+_ROWS_EXAMINED = 50
 
 
 def detect(source: Source) -> bool:
@@ -30,8 +23,10 @@ def detect(source: Source) -> bool:
     entries = source.entries
     if not entries.text:
         return False
-    if b"-" in entries.text or b"." in entries.text or source.has_ending(_ENDINGS):
+    if source.has_ending(_ENDINGS) or colabfold.is_headed(source):
         return True
+    if b"-" in entries.text or b"." in entries.text:
+        return not _has_stray_gaps(entries.letters)
     query = entries.letters[0]
     if not query.isupper() or all(len(row) <= len(query) for row in entries.letters):
         return False
@@ -42,37 +37,38 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     entries = source.entries
     rows = [Row(*row) for row in zip(entries.lines, entries.ids, entries.letters, strict=True)]
     rows = [row for row in rows if not row.name.startswith(_ANNOTATIONS)]
-    if len({len(row.letters) for row in rows}) > 1:
-        rows = [row._replace(letters=row.letters.translate(None, _INSERTIONS)) for row in rows]
-    yield from_rows(source, rows, options)
+    if colabfold.is_headed(source):
+        alignments = list(colabfold.complex_chains(source, _without_insertions(rows)))
+    elif rows and options.query is None:
+        alignments = [(part[0].name, _equally_long(part)) for part in colabfold.by_query(source, rows)]
+    else:
+        yield from_rows(source, _equally_long(rows), options)
+        return
+    for name, alignment in alignments:
+        record = from_rows(source, alignment, ReadOptions())
+        if colabfold.is_placeholder(alignment[0].name):
+            record.id = f"{source.stem}:{name}" if len(alignments) > 1 else None
+            record.has_made_up_id = True
+        yield record
 
 
-def from_rows(source: Source, rows: list[Row], options: ReadOptions) -> Record:
-    """Make the query's record from rows that should be equally long."""
-    if not rows:
-        raise source.error(None, "the alignment has no sequences")
-    query = next((row for row in rows if options.query in (None, row.name)), None)
-    if query is None:
-        names = some(row.name for row in rows)
-        raise source.error(None, f"no row is called {options.query!r}; there are {names}")
-    for row in rows:
-        _check_row(source, row, query)
-    query_first = [query, *(row for row in rows if row is not query)]
-    letters = b"".join(row.letters for row in query_first).upper()
-    aligned = np.frombuffer(letters, np.uint8).reshape(len(rows), len(query.letters))
-    aligned = aligned[:, ~np.isin(aligned[0], list(b"-."))]
-    length = aligned.shape[1]
-    if not 0 < length <= limits.CHAIN_LENGTH:
-        raise source.error(
-            query.line, f"the query has {length:,} residues; the limit is 1 to {limits.CHAIN_LENGTH:,}"
-        )
-    record = Record(source.path, query.line, query.name or None, aligned[0].tobytes())
-    return set_alignment(record, [row.tobytes() for row in aligned])
+def _equally_long(rows: list[Row]) -> list[Row]:
+    """Rows of one length are aligned FASTA, in which lower case is no insertion."""
+    return _without_insertions(rows) if len({len(row.letters) for row in rows}) > 1 else rows
 
 
-def _check_row(source: Source, row: Row, query: Row) -> None:
-    if found := stray(row.letters.upper(), RESIDUE_LETTERS + b"-."):
-        raise source.error(row.line, f"row {row.name}: {found} is neither a residue nor a gap")
-    if len(row.letters) != len(query.letters):
-        cause = f"row {row.name} has {len(row.letters)} columns, but {query.name} has {len(query.letters)}"
-        raise source.error(row.line, f"read as an alignment, since sequences hold no gaps, but {cause}")
+def _without_insertions(rows: list[Row]) -> list[Row]:
+    return [row._replace(letters=row.letters.translate(None, _INSERTIONS)) for row in rows]
+
+
+def _has_stray_gaps(rows: list[bytes]) -> bool:
+    """Tell a few gaps among unrelated sequences from an alignment, whose rows resemble the first."""
+    gaps = sum(row.count(b"-") + row.count(b".") for row in rows)
+    if len(rows) < 2 or gaps > _FEW_GAPS * sum(map(len, rows)):
+        return False
+    has_insertions = len(set(map(len, rows))) > 1 and rows[0].isupper()
+    query, *others = (
+        (row.translate(None, _INSERTIONS) if has_insertions else row).upper() for row in rows[:_ROWS_EXAMINED]
+    )
+    identities = [sum(map(operator.eq, query, row)) / max(len(query), len(row), 1) for row in others]
+    return statistics.median(identities) < _CHANCE_IDENTITY

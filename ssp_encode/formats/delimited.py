@@ -30,10 +30,12 @@ class Header:
     names: list[str]
 
 
-def find_header(lines: Sequence[str], accept: Callable[[list[str]], bool]) -> Header | None:
+def find_header(
+    lines: Sequence[str], accept: Callable[[list[str]], bool], *, or_blanks: bool = False
+) -> Header | None:
     """Find the first line whose names, in lower case, ``accept`` takes, and which is no padded title."""
     for number, line in enumerate(lines[:_TITLE_LINES], 1):
-        for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
+        for separator in [*sorted(_SEPARATORS, key=line.count, reverse=True), *" " * or_blanks]:
             names = _names(line, separator)
             if sum(map(bool, names)) > 1 and accept([name.lower() for name in names]):
                 return Header(number, separator, names)
@@ -43,7 +45,7 @@ def find_header(lines: Sequence[str], accept: Callable[[list[str]], bool]) -> He
 def _names(line: str, separator: str) -> list[str]:
     """Split a line, and drop the empty cells at its end."""
     try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return []
     names = [cell.strip() for cell in cells]
@@ -58,7 +60,7 @@ def rows_below(source: Source, header: Header) -> Iterator[tuple[int, list[str]]
     pandas is not used for this: it fills a short row with NaN, and takes a long row's first cell as an index.
     """
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
-    body = (f"{line}\n" for line in source.lines[header.line :])
+    body = (f"{line.strip() if header.separator == ' ' else line}\n" for line in source.lines[header.line :])
     reader = csv.reader(body, delimiter=header.separator, skipinitialspace=True)
     width = len(header.names)
     try:

@@ -2,20 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
 
 from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
+from ssp_encode.formats.colabfold import chain_name
+from ssp_encode.formats.letters import are_labels, are_other_annotations, could_be_residues
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _ATTRIBUTE = re.compile(r"\s(SET|VALIDATION|TARGET|MASK)=(\S*)")
+# The usual words for each set. A number or the word "set" may follow.
 _SETS = {
-    "train": "train",
-    "val": "validation",
-    "valid": "validation",
-    "validation": "validation",
-    "test": "test",
-    "pred": None,
+    "train": r"train(ing)?|trn",
+    "validation": r"val|valid|validation|validate|dev|devel|development|tune|tuning",
+    "test": r"test(ing)?|tst|hold[-_ ]?out|held[-_ ]?out|blind",
+    None: r"pred|predict|prediction|na|nan|none",
 }
+_SHORTEST_ANNOTATION = 15
+OTHER_ANNOTATION = (
+    "a line marks the residues with letters that are neither sequence nor secondary structure states, "
+    "such as membrane topology"
+)
 
 
 def detect(source: Source) -> bool:
@@ -25,9 +33,35 @@ def detect(source: Source) -> bool:
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     entries = source.entries
     all_are_residues = not entries.text.translate(None, RESIDUE_LETTERS)  # one check serves the whole file
-    for record, letters in zip(headed_records(source), entries.letters, strict=True):
+    for record, body, letters in zip(headed_records(source), entries.bodies, entries.letters, strict=True):
         record.sequence = letters.upper().removesuffix(b"*")
-        yield record if all_are_residues and record.sequence else record.with_sequence(record.sequence)
+        if len(body) > len(letters) + 1 or b"\n" in body[:-1]:
+            _check_second_half(record, body, options)
+        if all_are_residues and record.sequence:
+            yield record
+        elif b":" in letters and not record.labels:
+            yield from _complex_chains(record, source)
+        else:
+            yield record.with_sequence(record.sequence)
+
+
+def _check_second_half(record: Record, body: bytes, options: ReadOptions) -> None:
+    """Refuse a line of labels below a sequence, whose letters would pass for more residues."""
+    lines = body.strip()
+    middle = len(lines) // 2
+    if options.role or middle < _SHORTEST_ANNOTATION or lines[middle : middle + 1] != b"\n":
+        return
+    first, second = (half.replace(b"\n", b"").upper() for half in (lines[:middle], lines[middle:]))
+    is_annotation = (are_labels(second) and not could_be_residues(second)) or are_other_annotations(second)
+    if is_annotation and not (are_labels(first) or are_other_annotations(first)):
+        record.refuse("the second line, or half, is labels and no sequence; give every record three lines")
+
+
+def _complex_chains(joined: Record, source: Source) -> Iterator[Record]:
+    """ColabFold's input joins the chains of a complex with colons."""
+    for number, sequence in enumerate((joined.sequence or b"").split(b":")):
+        chain = replace(joined, id=f"{joined.id or source.stem}:{chain_name(number)}")
+        yield chain.with_sequence(sequence)
 
 
 def headed_records(source: Source) -> list[Record]:
@@ -45,10 +79,18 @@ def headed_records(source: Source) -> list[Record]:
 
 
 def set_split(record: Record, name: str) -> None:
-    """Mark a record with the set that a file names."""
-    record.split = _SETS.get(name.lower(), "test")
-    if name.lower() not in _SETS:
-        record.warnings += (f"in the set {name!r}, which is taken as a test set",)
+    """Mark a record with the set that a file names. In biotrainer, any other name is a further test set."""
+    record.split, is_known = _set_named(name)
+    if not is_known:
+        record.warnings += (f"in the unknown set {name!r}, which is taken as a test set",)
+
+
+@cache
+def _set_named(name: str) -> tuple[str | None, bool]:
+    for split, words in _SETS.items():
+        if re.fullmatch(rf"({words})([-_ ]?set)?[-_ ]?\d*", name.strip().lower()):
+            return split, True
+    return "test", False
 
 
 def _apply(record: Record, attributes: dict[str, str]) -> None:

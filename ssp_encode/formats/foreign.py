@@ -18,6 +18,7 @@ _KNOWN = {
     "%%": "a Matrix Market file, not a PSIPRED .mtx",
     r"Query\s+\S": "an HH-suite hit list (.hhr), not a profile (.hhm)",
     "HMMER[23]": "a HMMER model, not an HH-suite profile; give its alignment instead",
+    "#DeepConCNF_SAS": "RaptorX's accessibility (.acc), whose B, M and E are no secondary structure",
     "CLUSTAL": "a Clustal alignment; save it as aligned FASTA or Stockholm",
 }
 

@@ -1,4 +1,4 @@
-"""JSON lines, one chain per line, as `export` writes them."""
+"""Chains as JSON objects: one on each line, as `export` writes them, or all in one list, as TAPE's are."""
 
 import json
 import re
@@ -7,48 +7,98 @@ from typing import Any
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode import limits
+from ssp_encode._util.types import Array, Json
 from ssp_encode.dataset.origin import PROFILE_TRACKS, UNKNOWN_ORIGIN
-from ssp_encode.dataset.target import check_reduction
-from ssp_encode.formats.fasta import set_split
-from ssp_encode.formats.letters import sequence_fault
+from ssp_encode.formats.chain_fields import LABEL_FIELDS, NAMES, fill, name_chain
+from ssp_encode.formats.letters import are_labels
+from ssp_encode.formats.numbered_labels import spell
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
-_OPENING = re.compile(r'\s*\{\s*"id"\s*:.*"sequence"\s*:')
+_OPENING = re.compile(rb"\s*\[?\s*\{")
+_SEQUENCE_KEY = re.compile(rb'"(?:%b)"\s*:' % "|".join(NAMES["sequence"]).encode(), re.IGNORECASE)
+_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
+_FIELDS = {name: field for field, names in NAMES.items() for name in names}
+_TAPE_ORDERS = {"dssp3": "HEC", "dssp8": "GHIBESTC"}
 
 
 def detect(source: Source) -> bool:
-    return _OPENING.match(source.opening[0]) is not None
+    """Other programs' settings may name a sequence too, but deeper down. A damaged first chain counts."""
+    if not (_OPENING.match(source.head) and _SEQUENCE_KEY.search(source.head)):
+        return False
+    _, first = next(_objects(source))
+    return not isinstance(first, dict) or any(_FIELDS.get(key.lower()) == "sequence" for key in first)
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
-    for number, line in source.numbered():
-        record = Record(source.path, number)
+    for number, (line, chain) in enumerate(_objects(source), 1):
+        record = Record(source.path, line)
         try:
-            _fill(record, json.loads(line))
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+            if not isinstance(chain, dict):
+                raise ValueError(chain)
+            _fill(record, {key.lower(): value for key, value in chain.items()}, f"{source.stem}:{number}")
+        except (ValueError, TypeError, RecursionError) as error:
             record.refuse(f"not a chain in JSON ({error})")
         yield record
 
 
-def _fill(record: Record, chain: Any) -> None:
-    record.id = str(chain["id"])
-    if chain.get("sequence") is not None:
-        record.sequence = chain["sequence"].upper().encode()
-        if fault := sequence_fault(record.sequence):
-            raise ValueError(fault)
-    if chain.get("states") is not None:
-        record.labels = chain["states"].upper().encode()
-        record.states = 8 if chain.get("eight_states") else 0
-    if chain.get("reduction"):
-        record.reduction = check_reduction(chain["reduction"])
-    if chain.get("split"):
-        set_split(record, chain["split"])
-    record.breaks = tuple(map(int, chain.get("breaks", ())))
+def _objects(source: Source) -> Iterator[tuple[int, Any]]:
+    """Yield each value with its line, or the error in its place. Only one is in memory at a time."""
+    text = source.text
+    decoder = json.JSONDecoder()
+    is_list = source.head.lstrip().startswith(b"[")
+    line = 1
+    counted = end = 0
+    while (gap := _BETWEEN_OBJECTS.match(text, end)) and gap.end() < len(text):
+        start = gap.end()
+        line += text.count("\n", counted, start)
+        counted = start
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            value = getattr(error, "msg", "it is nested too deeply")
+            next_line = text.find("\n", start)
+            end = len(text) if is_list or next_line < 0 else next_line
+        yield line, value
+    if is_list and not text.rstrip().endswith("]"):
+        yield line, "the list is not closed, so the file is probably truncated"
+
+
+def _fill(record: Record, chain: Json, fallback_id: str) -> None:
+    fields = {
+        _FIELDS[key]: _text(value, as_letters=_FIELDS[key] in LABEL_FIELDS)
+        for key, value in chain.items()
+        if key in _FIELDS and value is not None
+    }
+    name_chain(record, fields, str(chain.get("name") or fallback_id))
+    if not any(key in chain for key in NAMES["sequence"]):
+        raise ValueError("it has no sequence")
+    if fill(record, fields).fault:
+        return
+    if chain.get("eight_states") and record.labels:
+        record.states = 8
+    if "primary" in chain:
+        spell(record, _TAPE_ORDERS["dssp8" if "dssp8" in fields else "dssp3"])
+    if record.labels is None:
+        _note_unread_labels(record, chain)
     names = [name for name in PROFILE_TRACKS if chain.get(name) is not None]
     record.tracks = {name: _track(name, np.array(chain[name]), len(record)) for name in names}
     record.origins = dict.fromkeys(names, UNKNOWN_ORIGIN)
+
+
+def _text(value: object, *, as_letters: bool) -> str:
+    if not isinstance(value, list):
+        return str(value)
+    are_letters = as_letters and all(isinstance(item, str) and not item.isdigit() for item in value)
+    return ("" if are_letters else " ").join(map(str, value))
+
+
+def _note_unread_labels(record: Record, chain: Json) -> None:
+    for key, value in chain.items():
+        fits = key not in _FIELDS and isinstance(value, str) and len(value) == len(record)
+        if fits and are_labels(value.upper().encode()):
+            record.warnings += (f"whose key {key!r} seems to hold labels, which are read only as ss3 or ss8",)
 
 
 def _track(name: str, values: Array, length: int) -> Array:
@@ -56,5 +106,7 @@ def _track(name: str, values: Array, length: int) -> Array:
         raise ValueError(f"{name} is not {length} rows of 20 finite numbers")
     if name == "freq" and values.min() < 0:
         raise ValueError("freq has a negative value")
+    if np.abs(values).max() > limits.LARGEST_VALUE:
+        raise ValueError(f"{name} has a value above the limit of {limits.LARGEST_VALUE:g}")
     fits_a_byte = values.dtype.kind == "i" and np.abs(values).max() < 128
     return values.astype(np.int8) if fits_a_byte else values

@@ -4,8 +4,10 @@ import numpy as np
 
 from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
 
-LABEL_LETTERS = b"HGIEBTSPCL-_ ?"
-_COMMON_LABELS = b"HECL-_ "
+LABEL_LETTERS = b"HGIEBTSPCL-_~ ?"
+COIL_LETTERS = b"CL-_~"
+_COMMON_LABELS = b"HECL-_~ "
+_TOPOLOGY_LETTERS = b"IOMBHSPU.12"  # of DeepTMHMM, TOPCONS and TMbed
 
 
 def stray(text: bytes, allowed: bytes) -> str | None:
@@ -45,6 +47,15 @@ def are_labels(text: bytes) -> bool:
         return False
     uncommon = len(text.translate(None, _COMMON_LABELS))
     return uncommon < 0.4 * len(text) and _mean_run(text) > 2.2
+
+
+def are_other_annotations(text: bytes) -> bool:
+    """Tell whether upper-case letters mark residues, in long runs, with something that is no structure."""
+    if not text.translate(None, _TOPOLOGY_LETTERS) and text.translate(None, b"HSBPM"):
+        return _mean_run(text) > 2.2
+    is_burial = set(text) - set(b"M?") == set(b"BE")
+    is_disorder = b"D" in text and not text.translate(None, b"DOS.-*X") and _mean_run(text) > 2.2
+    return is_burial or is_disorder
 
 
 def could_be_residues(labels: bytes) -> bool:

@@ -9,7 +9,7 @@ from ssp_encode.formats.source import Source
 
 def detect(source: Source) -> bool:
     sample = source.entries.text[:10_000]
-    return len(sample.translate(None, b"01")) < 0.1 * len(sample)
+    return b"22" not in sample and len(sample.translate(None, b"01")) < 0.1 * len(sample)
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:

@@ -14,7 +14,7 @@ from ssp_encode.formats.source import Source
 _ORDER = "-ABCDEFGHIKLMNPQRSTVWXYZU*OJ"
 _HEADER_LINES = 14
 _UNUSED = -32768
-_OPENING = re.compile(r"\s*\d{1,9}\s*\n\s*[A-Za-z*]+\s*\n\s*-?\d+\.\d")
+_OPENING = re.compile(r"\s*\d{1,9}\s*\n\s*[A-Za-z*]+\s*\n\s*-?\d")
 
 
 def detect(source: Source) -> bool:

@@ -88,11 +88,14 @@ def _pieces(structure: Any, *, is_mmcif: bool) -> Iterator[Polymer]:
         name: [entity.first_mon(item) for item in entity.full_sequence]
         for entity in structure.entities
         for name in (entity.subchains if is_mmcif else [entity.name])
+        if entity.full_sequence
     }
     for chain in structure[0] if len(structure) else ():
         for segment, run in groupby(chain.first_conformer(), lambda residue: residue.segment):
             models = [model.clone() for model in run if not model.is_water()]  # they outlive the structure
-            for subchain, part in groupby(models, lambda model: model.subchain if is_mmcif else ""):
+            for subchain, part in groupby(
+                models, lambda model: model.subchain if is_mmcif and model.subchain in sequences else ""
+            ):
                 listed = sequences.get(subchain if is_mmcif else chain.name, [])
                 # In a deposited entry, HSE is homoserine and no histidine.
                 residues = [

@@ -1,61 +1,35 @@
-"""PSIPRED's .ss2 and .horiz predictions, read and written."""
+"""PSIPRED's layouts: .horiz is read and written here, and .ss2 written."""
 
-import re
 from collections.abc import Iterator
 
 from ssp_encode.dataset.chain import Prediction
-from ssp_encode.formats.letters import sequence_fault
+from ssp_encode.formats.predictions import numbered, predicted_record
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
-_ROW = re.compile(r"\s*(\d{1,9})\s+([A-Za-z*])\s+([A-Za-z])(?:\s+-?\d+\.\d+){3}\s*$")
 _BLOCK = 60
+_BANNER = "# PSIPRED HFORMAT"
 PSIPRED_STATES = "HEC"  # the order of the probabilities that the writers are given
 
 
-def detect_ss2(source: Source) -> bool:
-    first = next((line for line in source.opening if not line.startswith("#")), "")
-    return source.opening[0].startswith("# PSIPRED VFORMAT") or _ROW.match(first) is not None
-
-
 def detect_horiz(source: Source) -> bool:
-    return source.opening[0].startswith(("# PSIPRED HFORMAT", "Conf: "))
-
-
-def read_ss2(source: Source, options: ReadOptions) -> Iterator[Record]:
-    rows: list[re.Match[str]] = []
-    for number, line in source.numbered():
-        if line.startswith("#"):
-            continue
-        if (row := _ROW.match(line)) is None:
-            raise source.error(number, "expected a number, a residue, a state and three scores")
-        if int(row[1]) != len(rows) + 1:
-            raise source.error(number, f"row {row[1]} follows row {len(rows)}; rows are missing or repeated")
-        rows.append(row)
-    yield predicted_record(source, "".join(row[2] for row in rows), "".join(row[3] for row in rows))
+    return source.opening[0].startswith((_BANNER, "Conf: "))
 
 
 def read_horiz(source: Source, options: ReadOptions) -> Iterator[Record]:
-    rows = {"Conf": "", "Pred": "", "AA": ""}
-    for _, line in source.numbered():
+    chains: list[tuple[int, dict[str, str]]] = []
+    for number, line in source.numbered():
+        if line.startswith(_BANNER) or not chains:
+            chains.append((number, {"Conf": "", "Pred": "", "AA": ""}))
         key, _, value = line.strip().partition(":")
-        if key in rows:
-            rows[key] += value.strip()
-    if len({len(row) for row in rows.values()}) > 1:
-        lengths = ", ".join(f"{key} has {len(row)}" for key, row in rows.items())
-        raise source.error(None, f"the rows differ in length: {lengths}")
-    yield predicted_record(source, rows["AA"], rows["Pred"])
-
-
-def predicted_record(source: Source, residues: str, labels: str, *, eight_states: bool = False) -> Record:
-    """Make the record of a file that holds one chain's predicted states."""
-    sequence = residues.upper().encode()
-    if fault := sequence_fault(sequence):
-        raise source.error(None, fault)
-    states = 8 if eight_states else 3
-    return Record(
-        source.path, sequence=sequence, labels=labels.upper().encode(), states=states, predicted=True
-    )
+        if key in chains[-1][1]:
+            chains[-1][1][key] += value.strip()
+    for number, (first_line, rows) in enumerate(chains, 1):
+        if len({len(row) for row in rows.values()}) > 1:
+            lengths = ", ".join(f"{key} has {len(row)}" for key, row in rows.items())
+            raise source.error(first_line, f"the rows differ in length: {lengths}")
+        record = predicted_record(source, rows["AA"], rows["Pred"])
+        yield numbered(record, source, number, first_line) if len(chains) > 1 else record
 
 
 def ss2_text(prediction: Prediction) -> str:

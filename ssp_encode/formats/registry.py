@@ -21,14 +21,16 @@ from ssp_encode.formats import (
     mtx,
     netsurfp,
     npz,
-    probabilities,
+    predictions,
     psipred,
     pssm,
     rcsb,
     stockholm,
+    stride,
     three_line,
 )
 from ssp_encode.formats.letters import LABEL_LETTERS, stray
+from ssp_encode.formats.numbered_labels import spell
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import NOT_TEXT, Source
 
@@ -60,14 +62,14 @@ _OTHERS = (
     Format("stockholm", stockholm.detect, stockholm.read),
     Format("mmcif", mmcif.detect, mmcif.read),
     Format("dssp", dssp.detect, dssp.read),
-    Format("ss2", psipred.detect_ss2, psipred.read_ss2),
+    Format("stride", stride.detect, stride.read),
     Format("horiz", psipred.detect_horiz, psipred.read_horiz),
     Format("jpred", keyed.detect_jpred, keyed.read_jpred),
     Format("barton", keyed.detect_barton, keyed.read_barton),
     Format("mtx", mtx.detect, mtx.read),
     Format("jsonl", jsonl.detect, jsonl.read),
     Format("foreign", foreign.detect, foreign.read),
-    Format("probabilities", probabilities.detect, probabilities.read),
+    Format("ss2", predictions.detect, predictions.read),
     Format("csv", chain_csv.detect, chain_csv.read),
 )
 ROLES = {known.name: known for known in _FASTA_LIKE if known.name != "ss.txt"}
@@ -76,6 +78,7 @@ PROFILE_ENDINGS = {".a3m", ".hhm", ".mtx", ".profile", ".pssm", ".sto"}
 # A file with one of these endings is meant as data, so it is damaged if no reader knows it.
 _DATA_ENDINGS = {
     ".a3m", ".dssp", ".fa", ".faa", ".fasta", ".hhm", ".horiz", ".jnet", ".profile", ".pssm", ".ss2", ".sto",
+    ".spd33", ".ssd", ".stride",
 }  # fmt: skip
 
 
@@ -110,13 +113,15 @@ def read_records(
 ) -> list[Record]:
     """Read and check a file's records. ``on_tracks`` sees each record with tracks as soon as it is read."""
     records: list[Record] = []
-    by_id: dict[str | None, Record] = {}
+    by_id: dict[tuple[str | None, int], Record] = {}  # a program may predict three states and eight
     try:
         for record in file_format.read(source, options):
             record.format = record.format or file_format.name
-            first = by_id.setdefault(record.id, record)
+            first = by_id.setdefault((record.id, record.states if record.predicted else 0), record)
             if first is not record and record.id:
                 record.refuse(f"duplicate id: {record.id} is also on line {first.line}")
+            if record.labels:
+                spell(record, options.label_order)
             _check(record)
             if on_tracks and record.tracks:
                 on_tracks(record)
@@ -127,8 +132,9 @@ def read_records(
         raise source.error(None, f"damaged {file_format.name} data ({error})") from None
     if not records:
         raise source.error(None, "the file holds no chains")
-    if len(records) == 1:
-        records[0].stem = source.stem
+    if len(records) == 1 or (len(records) == 2 and records[0].predicted and records[0].id == records[1].id):
+        for record in records:
+            record.stem = source.stem
     return records
 
 
@@ -143,7 +149,8 @@ def _check(record: Record) -> None:
     if record.labels is not None:
         if found := stray(record.labels, LABEL_LETTERS):
             record.refuse(
-                f"unknown state {found}; expected H, G, I, E, B, T, S, P, ? or coil (C, L, -, _ or a blank)"
+                f"unknown state {found}; expected H, G, I, E, B, T, S, P, ? or coil (C, L, -, _, "
+                "~ or a blank)"
             )
         if len(record.labels) != length:
             hint = f"; {record.hint}" if record.hint else ""

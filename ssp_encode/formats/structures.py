@@ -96,7 +96,7 @@ def _from_pdb(source: Source) -> Any:
 
 def _plain_lines(source: Source, lines: list[str]) -> Iterator[str]:
     """Keep the sequences and the atoms, without what gemmi would misread in a simulation's file."""
-    last_number = 0
+    last_number = -9999
     for line_number, line in enumerate(lines, 1):
         if line.startswith(("SEQRES", "TER")):
             yield line[:70]
@@ -107,9 +107,9 @@ def _plain_lines(source: Source, lines: list[str]) -> Iterator[str]:
                 )
             # A name of four letters would pass for part of the chain's id.
             name = standard_name(line[17:21])[:3] if line[20] != " " and line[17] != " " else line[17:20]
-            number = int(line[22:26]) if line[22:26].strip().lstrip("-").isdecimal() else last_number
-            if number < last_number:  # gemmi would join residues whose numbers and names recur
-                yield "TER"
-            last_number = number
+            if line[12:16].strip() == "N" and line[22:26].strip().lstrip("-").isdecimal():
+                if int(line[22:26]) < last_number:  # gemmi would join residues whose numbers and names recur
+                    yield "TER"
+                last_number = int(line[22:26])
             segment = "" if line[76:80].strip().isdecimal() else line[72:76]  # old files count lines there
             yield f"{line[:17]}{name} {line[21:66]:<51}{segment}"

@@ -19,7 +19,7 @@ from ssp_encode.loading.assembly import assemble
 from ssp_encode.loading.collector import collector_paused
 from ssp_encode.loading.files import DEMO, find_files
 from ssp_encode.loading.label_letters import settle_labels
-from ssp_encode.loading.merging import Merger, is_named_by
+from ssp_encode.loading.merging import Merger, is_named_by, share_profiles
 from ssp_encode.loading.pairing import drop_profiles, pair
 from ssp_encode.loading.reading import Contents, read_files
 from ssp_encode.loading.reporting import (
@@ -196,6 +196,7 @@ def _paired(
     for chain in chains:
         if chain.predicted:
             chain.warnings += ("with predictions in place of observed labels",)
+    share_profiles(chains)
     note_warnings(chains)
     note_nucleotides(chains)
     data = assemble(chains)

@@ -9,6 +9,7 @@ from ssp_encode.formats.record import Record, joint_mask
 from ssp_encode.loading.files import matches
 
 _WILDCARDS = list(b"X*")
+_AMBIGUOUS = ("BD", "BN", "ZE", "ZQ", "JI", "JL", "UC", "OK")  # a letter, and one that it may be written for
 
 
 class _ConflictError(Exception):
@@ -16,7 +17,7 @@ class _ConflictError(Exception):
 
 
 def disagreement(first: Record, second: Record) -> str | None:
-    """Say how two records of one chain differ in length or residues. X matches anything."""
+    """Say how two records of one chain differ in length or residues. X matches anything, and B is D or N."""
     if len(first) != len(second):
         hint = min(first, second, key=len).hint
         cause = f"the lengths differ: {_length(first)}, but {_length(second)}"
@@ -26,6 +27,8 @@ def disagreement(first: Record, second: Record) -> str | None:
     ours = np.frombuffer(first.sequence, np.uint8)
     theirs = np.frombuffer(second.sequence, np.uint8)
     differs = (ours != theirs) & ~np.isin(ours, _WILDCARDS) & ~np.isin(theirs, _WILDCARDS)
+    for pair in _AMBIGUOUS if differs.any() else ():
+        differs &= ~(np.isin(ours, list(pair.encode())) & np.isin(theirs, list(pair.encode())))
     if not differs.any():
         return None
     place = differs.argmax()
@@ -64,6 +67,8 @@ class Merger:
 
     def _merge(self, chain: Record, pile: list[Record]) -> None:
         for record in pile[1:]:
+            if record.longer_labels and len(record.longer_labels) == len(chain):
+                record.labels = record.longer_labels
             if cause := disagreement(chain, record):
                 is_duplicate = record.format == chain.format and record.name == chain.id
                 raise _ConflictError(f"duplicate id: {cause}" if is_duplicate else cause)
@@ -152,8 +157,8 @@ def is_named_by(record: Record, pattern: str) -> bool:
 
 
 def _label_quality(record: Record) -> tuple[int, bool]:
-    """Eight states beat three, and bridges are better told apart."""
-    return record.states, not record.merged_bridges
+    """Eight states beat three, unless a program has predicted both apart. Bridges are better told apart."""
+    return -record.states if record.predicted else record.states, not record.merged_bridges
 
 
 def _same_split(first: Record, second: Record) -> bool:
@@ -175,3 +180,20 @@ def _same_tracks(names: Sequence[str]) -> Callable[[Record, Record], bool]:
         )
 
     return same
+
+
+def share_profiles(chains: Sequence[Record]) -> None:
+    """Give a chain without a profile that of an identical chain."""
+    lacking = [chain for chain in chains if chain.sequence and "pssm" not in (chain.tracks or ())]
+    if len(lacking) == len(chains):
+        return
+    givers = {
+        chain.sequence: chain
+        for chain in (sorted(chains, key=lambda chain: chain.name, reverse=True) if lacking else ())
+        if "pssm" in (chain.tracks or ()) and not chain.stand_ins
+    }
+    for chain in lacking:
+        if giver := givers.get(chain.sequence):
+            tracks = {name: values for name, values in (giver.tracks or {}).items() if name in PROFILE_TRACKS}
+            chain.tracks = {**tracks, **(chain.tracks or {})}
+            chain.origins = {**(giver.origins or {}), **(chain.origins or {})}

@@ -1,5 +1,6 @@
 """Sorting records into chains: by id, then by file stem, then by a sequence that matches one chain only."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -51,6 +52,7 @@ class Paired:
 def pair(records: Sequence[Record]) -> Paired:
     """Pair records. Those with sequences make chains; labels alone do so only if no file has a sequence."""
     _drop_placeholder_ids(records)
+    _tell_namesakes_apart(records)
     paired = Paired()
     any_sequence = any(record.sequence for record in records)
     for record in sorted(records, key=_turn):
@@ -110,6 +112,9 @@ def _turn(record: Record) -> int:
 def _candidates(record: Record, paired: Paired) -> list[int]:
     """Return the chains that a record could belong to, once ties have been broken."""
     name = record.id or record.stem or ""
+    is_profile = record.format in PROFILE_FORMATS
+    if is_profile and record.has_made_up_id and (twins := _twins_without_profile(record, paired)):
+        return twins
     chain = paired.index.with_id(name)
     if chain is not None:
         if record.id:
@@ -121,9 +126,45 @@ def _candidates(record: Record, paired: Paired) -> list[int]:
         chains = [chain for chain in chains if paired.piles[chain][0].format != record.format]
     if chains or record.format in ("sequences", "store"):
         return _nearest(record, chains, paired.piles)
+    if is_profile:
+        return _twins_without_profile(record, paired)
     twins = paired.index.with_sequence(record.sequence)
+    if record.predicted and record.has_made_up_id:  # the program was given each of the twins
+        return [
+            chain
+            for chain in twins
+            if not any(_is_same_guess(record, other) for other in paired.piles[chain])
+        ][:1]
     others = (other for chain in twins[:_MOST_TWINS_EXAMINED] for other in paired.piles[chain])
     return [] if any(_plays_same_part(record, other) for other in others) else twins
+
+
+def _twins_without_profile(record: Record, paired: Paired) -> list[int]:
+    """Return one chain that has the record's residues and lacks its kind of file. The rest will share it."""
+    twins = paired.index.with_sequence(record.sequence)[:_MOST_TWINS_EXAMINED]
+    free = [chain for chain in twins if all(other.format != record.format for other in paired.piles[chain])]
+    stem = (record.id or record.stem or "").partition(":")[0]
+    return sorted(free, key=lambda chain: paired.piles[chain][0].name.partition(":")[0] != stem)[:1]
+
+
+def _is_same_guess(record: Record, other: Record) -> bool:
+    return other.path == record.path and other.states == record.states
+
+
+def _tell_namesakes_apart(records: Sequence[Record]) -> None:
+    """Files of one name in several folders may hold different chains. Then the folder joins the id."""
+    namesakes = defaultdict(list)
+    for record in records:
+        if record.has_made_up_id:
+            namesakes[record.format, record.path.name].append(record)
+    for members in namesakes.values():
+        folders = {record.path.absolute().parent for record in members} if len(members) > 1 else set()
+        sequences = {(record.name, record.sequence) for record in members}
+        if len(folders) > 1 and len(sequences) > len({record.name for record in members}):
+            shared = os.path.commonpath(list(folders))
+            for record in members:
+                folder = record.path.absolute().parent.relative_to(shared)
+                record.id = "/".join([*folder.parts, record.name])
 
 
 def _plays_same_part(record: Record, other: Record) -> bool:
