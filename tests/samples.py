@@ -63,6 +63,13 @@ SUMMARY = (
     )
     + "".join(f"A {at} {state.replace('C', '.')}\n" for at, state in enumerate(EIGHT, 1))
 )
+
+
+def rows(template):
+    pairs = enumerate(zip(SEQUENCE, THREE, strict=True), 1)
+    return "".join(template.format(n=n, r=residue, s=state) for n, (residue, state) in pairs)
+
+
 BLANKS = EIGHT.replace("C", " ")
 SAMPLES = {
     "fasta": f">one a protein\n{SEQUENCE[:6]}\n{SEQUENCE[6:]}\n>two\nACDKWY\n",
@@ -98,6 +105,14 @@ SAMPLES = {
     f"JNETCONF:{','.join('9' * 10)},\nJNETJURY:{' ,' * 10}\n",
     "jsonl": json.dumps({"id": "one", "sequence": SEQUENCE, "states": THREE, "pssm": None, "freq": None})
     + "\n",
+    "porter5": "#\tAA\tSS\tHelix\tSheet\tCoil\n" + rows("{n}\t{r}\t{s}\t0.1\t0.25\t0.65\n"),
+    "raptorx": "#DeepConCNF_SS3: results\n#probabilities\n\n" + rows("{n:4d} {r} {s}   0.100 0.100 0.800 \n"),
+    "spider3": "# SEQ SS ASA Phi Psi P(C)\n" + rows("{n:<3} {r} {s}  61.5  -71.2  133.4 0.800\n"),
+    "netsurfp": "id, seq, n, q3, p[q3_H], q8\n" + rows(">one,{r},{n},{s},0.1,C\n"),
+    "stride": "REM  ~~~~\n" + rows("ASG  ALA A {n:4d} {n:4d}    {s}          Coil    360.00      ~~~~\n"),
+    "ssd": f"10\n{EIGHT.replace('C', '~')}\n",
+    "complex": f"#10,3\t1,2\n>101\t102\n{SEQUENCE}ACD\n>hit\nMRggVL-WCDKF---\n",
+    "tape": json.dumps([{"id": "one", "primary": SEQUENCE, "ss3": list(map("HEC".index, THREE))}], indent=1),
     "probabilities": "position,residue,state,p_H,p_E,p_C\n"
     + "".join(
         f"{at},{r},{s},0.2,0.3,0.5\n" for at, (r, s) in enumerate(zip(SEQUENCE, THREE, strict=True), 1)

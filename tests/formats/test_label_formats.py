@@ -91,7 +91,7 @@ def test_s_is_decided_over_the_whole_set(caplog):
     assert load(strands)["b"].states == "CCCEEEECCC"
     assert "S is read as strand" in caplog.text
     assert load(strands, s_means="bend")["b"].states == "C" * 10
-    assert load(write("b", fasta({"a": "CCEEEECCHHHHCC", "b": "CCCSSSSCCC"})))["b"].states == "C" * 10
+    assert load(write("b", fasta({"a": "CCEEEESCHHHHCC", "b": "CCCSSSSCCC"})))["b"].states == "C" * 10
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,8 @@ def test_by_a_sequence_that_one_chain_alone_has():
     write("job1.pssm", SAMPLES["pssm"])
     assert "pssm" in load(write("s", fasta({"a": OTHER, "b": SEQUENCE})), "job1.pssm")["b"].tracks
     data = load(write("s", fasta({"a": SEQUENCE, "b": SEQUENCE})), "job1.pssm")
-    assert not data.tracks
+    assert data.info()["track_details"]["pssm"]["chains"] == 2
+    data = load("s", write("job2.ss2", SAMPLES["ss2"]))
     assert "fits several chains" in data.info()["skipped"][0]["reason"]
 
 

@@ -91,3 +91,50 @@ def test_a_trace_of_alpha_carbons_is_refused():
 def test_a_missing_program_gets_one_line(cli, monkeypatch, command, package):
     monkeypatch.setenv("PATH", "")
     assert f"apt install {package}" in cli(*command, status=1).err.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda line: f"{line[:21]} {line[22:]}", lambda line: f"{line[:66]}\n"],
+    ids=["no id", "no element"],
+)
+def test_what_some_versions_of_mkdssp_refuse(change):
+    chain = only(write("a.pdb", "".join(map(change, lines(is_atom).splitlines(keepends=True)))))
+    assert (chain.sequence, chain.states) == (SEQUENCE, only(FIXTURES / "1A8O.pdb.gz").states)
+
+
+def test_models_whose_ions_differ():
+    assert contents(load(FIXTURES / "1LCD.cif.gz")) == contents(load(FIXTURES / "1LCD.pdb.gz"))
+
+
+def test_chains_that_only_their_numbers_tell_apart():
+    atoms = [f"{line[:21]} {line[22:66]}\n" for line in lines(is_atom).splitlines() if "HOH" not in line]
+    moved = [f"{line[:30]}{float(line[30:38]) + 90:8.3f}{line[38:]}" for line in atoms]
+    renamed = [line.replace("LYS ", "LYSH") for line in moved]
+    data = load(write("a.pdb", "".join(atoms + renamed)))
+    whole = only(FIXTURES / "1A8O.pdb.gz")
+    assert [(c.id, c.sequence, c.states) for c in data] == [
+        (f"a:{n}", SEQUENCE, whole.states) for n in (1, 2)
+    ]
+
+
+def test_a_residue_without_its_oxygen_is_masked():
+    chain = only(write("a.pdb", lines(lambda line: is_atom(line) and line[13:26] != "O   GLU A 180")))
+    assert chain.sequence == SEQUENCE and [at for at, state in enumerate(chain.states) if state == "?"] == [
+        29
+    ]
+
+
+@pytest.mark.parametrize("scale", [1, 0.01])
+@pytest.mark.parametrize("least", [70, 0.7])
+def test_residues_of_low_confidence_are_masked(caplog, scale, least):
+    atoms = lines(lambda line: is_atom(line) and "HOH" not in line).splitlines()
+    write("a.pdb", "".join(f"{line[:60]}{scale * (int(line[22:26]) - 121):6.2f}\n" for line in atoms))
+    assert only("a.pdb", min_plddt=least).states == "?" * 40 + only(FIXTURES / "1A8O.pdb.gz").states[40:]
+    assert "--min-plddt" not in caplog.text
+    assert "?" not in only("a.pdb").states and "see --min-plddt" in caplog.text
+
+
+def test_b_factors_of_an_experiment_are_no_confidence(caplog):
+    assert "?" not in only(FIXTURES / "1A8O.cif.gz", min_plddt=70).states
+    assert "does not apply" in caplog.text
