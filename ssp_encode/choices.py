@@ -2,6 +2,7 @@
 
 METRIC_NAMES = {"mdm": "MDM", "crmss": "CR-MSS", "wcrm": "WCRM", "heldout": "held-out"}
 METRICS = tuple(METRIC_NAMES)
+KINDS = ("binary", "classes", "real")  # of a target other than secondary structure
 COEFFICIENTS = ("pearson", "dcor")
 PROBES = ("auto", "all", "none")
 MODELS = ("mlp", "paper-mlp", "cnn")

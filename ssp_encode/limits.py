@@ -12,6 +12,7 @@ ARRAY_BYTES = 32 << 30  # of one .npy, .npz or .zip data set, which is read bit 
 # Values that a stage learns from, or whose associations are measured; the cost grows with its square or cube.
 MIXED_COLUMNS = 5_120
 TABLE_COLUMNS = 100_000
+TARGET_CLASSES = 32
 SHEET_CELLS = 20_000_000
 CLASSES = 1_000  # of a plain table
 # A column's largest size must lie between these, unless it is 0, so that float32 holds it with room to spare.

@@ -36,7 +36,7 @@ def file_names(ids: Sequence[str]) -> list[str]:
 def as_cell(value: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if isinstance(value, str) and value.lstrip("' ").startswith(_FORMULA_START):
-        return value if re.fullmatch(r"[+-]\d+(\.\d+)?", value) else f"'{value}"
+        return value if re.fullmatch(r"[+-]\d+(\.\d+)?(e[+-]?\d+)?", value) else f"'{value}"
     return value
 
 

@@ -4,7 +4,7 @@ import functools
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,19 @@ if TYPE_CHECKING:
     from ssp_encode.dataset.dataset import Dataset
 
 _OPTIONS = together(
+    click.option(
+        "--target",
+        metavar="[NAME=]KIND|NAME",
+        help="Read the labels as binary, classes or real; or pick a stored target, rsa or disorder.  "
+        "[default: secondary structure]",
+    ),
+    click.option("--unknown", multiple=True, metavar="VALUE", help="A symbol or number that means no label."),
+    click.option(
+        "--classes",
+        multiple=True,
+        metavar="NEW=OLD,...",
+        help="Merge or rename a target's classes, as in H=Hh,B=Bb.",
+    ),
     click.option("--skip-bad", is_flag=True, help="Go on without damaged chains, and report them."),
     click.option(
         "--reduction", metavar="RULE", help="The 8-to-3 rule: HGI/EB (default), HG/EB, H/EB or H/E."
@@ -63,6 +76,9 @@ _OPTIONS = together(
 class Reading:
     """The values of those options."""
 
+    target: Any  # the option's text; a command may put a `Declaration` in its place
+    unknown: tuple[str, ...]
+    classes: tuple[str, ...]
     skip_bad: bool
     reduction: str | None
     subset: tuple[str, ...]
@@ -80,6 +96,12 @@ class Reading:
         """Read DATA. What a user's function prints must not mix with the results."""
         with redirect_stdout(sys.stderr):
             return self._load(paths, profiles=profiles or bool(self.function))
+
+    def without_labels(self) -> "Reading":
+        """Read files whose labels may be of any target, where only their sequences and tracks matter."""
+        from ssp_encode.formats.declaration import Declaration
+
+        return replace(self, target=Declaration("unused", "classes", is_unused=True), unknown=(), classes=())
 
     def load_for(self, paths: Sequence[str], specs: Sequence[str] | None) -> "Dataset":
         """Read DATA for these encoders, so that a damaged profile stops none that can do without it."""
@@ -107,6 +129,9 @@ class Reading:
             chain=self.chain,
             query=self.query,
             profiles=profiles,
+            target=self.target,
+            unknown=self.unknown,
+            classes=",".join(self.classes),
         )
 
     def _tracks(self) -> dict[str, Any]:

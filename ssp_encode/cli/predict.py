@@ -16,7 +16,7 @@ from ssp_encode.cli.data_options import Reading, reading_options
     "--format",
     "kind",
     type=click.Choice(PREDICTION_FORMATS),
-    help="The format of the files.  [default: ss2; for eight states csv]",
+    help="The format of the files.  [default: ss2; csv for eight states and other targets]",
 )
 @options.device
 @options.output("The folder for the predictions, one file per chain.", "FOLDER", kind=options.PATH)
@@ -42,6 +42,8 @@ def command(
     from ssp_encode.report.terminal import say
 
     predictor = load_model(model)
+    if not (reading.target or predictor.description.target.is_structure):
+        reading = reading.without_labels()
     chains = reading.load_for(data, [predictor.description.encoder])
     count = write_predictions(predictor, chains, output, kind, device=device, force=force)
     say(f"Wrote {counted(count, 'prediction')} to {output}.")

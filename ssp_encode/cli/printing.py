@@ -7,6 +7,7 @@ from pathlib import Path
 from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.overview import Overview, TrackOverview
+from ssp_encode.evaluation.names import SCORE_NAMES, beside_base_rate
 from ssp_encode.predictors.record import ModelRecord
 from ssp_encode.report.blocks import Block, percent
 from ssp_encode.report.terminal import say, show_block
@@ -33,11 +34,13 @@ def show_saved(data: Dataset, path: Path) -> None:
 def show_model(record: ModelRecord, path: Path) -> None:
     training = record.training
     sentences = [f"Trained {record}, for {counted(training.course.epochs, 'epoch')} on {training.scope}."]
-    if record.validation:
+    if score := record.validation:
         sentences.append(
-            f"{record.target.measure.upper()} is {percent(record.validation.accuracy)} "
-            f"on the {counted(record.validation.chains, 'validation chain')}."
+            f"{SCORE_NAMES[record.target.measure]} is {percent(score.accuracy)} "
+            f"on the {counted(score.chains, 'validation chain')}{beside_base_rate(score.base_rate)}."
         )
+    if record.threshold is not None:
+        sentences.append(f"A residue is positive from a probability of {record.threshold:g}.")
     say(" ".join([*sentences, f"Wrote {path}."]))
 
 
@@ -65,9 +68,22 @@ def _overview_blocks(overview: Overview) -> Iterator[Block]:
 def _facts(overview: Overview) -> Iterator[tuple[str, str]]:
     scored = overview.scored_residues
     yield "labelled", f"{counted(overview.labelled_chains, 'chain')}, {counted(scored, 'scored residue')}"
-    shares = (f"{state} {percent(count / scored)}%" for state, count in overview.class_counts.items())
-    yield "states", "  ".join(shares) if scored else "none"
-    if overview.eight_state_chains:
+    target = overview.target
+    if not target.is_structure:
+        yield "target", target.name if target.name == target.kind else f"{target.name} ({target.kind})"
+    if spread := overview.spread:
+        yield (
+            "values",
+            f"{spread.lowest:.4g} to {spread.highest:.4g}, mean {spread.mean:.4g}, SD {spread.deviation:.4g}",
+        )
+    else:
+        shares = (f"{state} {percent(count / scored)}%" for state, count in overview.class_counts.items())
+        yield "states" if target.is_structure else "classes", "  ".join(shares) if scored else "none"
+    if others := [
+        f"{name} ({other.kind})" for name, other in overview.targets.items() if name != target.name
+    ]:
+        yield "other targets", ", ".join(others)
+    if overview.eight_state_chains and target.is_structure:
         yield (
             "eight states",
             f"{counted(overview.eight_state_chains, 'chain')}, reduced by {overview.reduction}",

@@ -27,6 +27,12 @@ from ssp_encode.cli.result_options import result_options
     is_flag=True,
     help="Also print each chain's scores, which --json and --csv always hold.",
 )
+@click.option(
+    "--threshold",
+    type=float,
+    metavar="SCORE",
+    help="From which a binary score counts as positive.  [default: our model's own, or 0.5]",
+)
 @options.states
 @options.sov
 @options.seed
@@ -39,7 +45,7 @@ def command(
     reading: Reading,
     **settings: Any,
 ) -> Any:
-    """Score any program's predictions: .ss2, .horiz, JPred, CSV or label files.
+    """Score any program's predictions: .ss2, .horiz, JPred, CAID, tables or label files.
 
     Two PREDICTED arguments that cover the same chains are compared, as with --versus.
 

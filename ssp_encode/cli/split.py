@@ -61,6 +61,8 @@ def command(
 
     with saving(output, data, force=force) if output else nullcontext() as store:
         plain_reading = replace(reading, subset=(), track=(), function=(), role=())
+        if reading.target:
+            plain_reading = plain_reading.without_labels()
         others = plain_reading.load(against, profiles=False) if against else None
         chains = split(reading.load(data), against=others, **settings)
         overview = chains.overview(chains.target())

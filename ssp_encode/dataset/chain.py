@@ -27,6 +27,9 @@ class Chain:
         The residues, counted from 0, before which the chain is broken.
     split : str or None
         ``"train"``, ``"validation"`` or ``"test"``, if the data marks it.
+    target : str or numpy.ndarray or None
+        The labels of the target that was chosen in place of secondary structure: a class for each residue
+        or ``?``, or real values with NaN. None if there is no such target, or the chain has no label.
 
     Examples
     --------
@@ -40,6 +43,7 @@ class Chain:
     tracks: Mapping[str, Array] = field(default_factory=dict, repr=False)
     breaks: tuple[int, ...] = ()
     split: str | None = None
+    target: str | Array | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +57,16 @@ class Prediction:
     sequence : str
         Its residues.
     states : str
-        The likeliest state of each residue.
+        The class of each residue: the likeliest, or for a binary target 1 from ``threshold`` upward. It is
+        empty for a real target.
     probabilities : numpy.ndarray
         (residues, classes); each row sums to 1.
     classes : str
-        The state of each column of ``probabilities``.
+        The class of each column of ``probabilities``.
+    values : numpy.ndarray or None
+        For a real target, each residue's value.
+    threshold : float or None
+        For a binary target, the probability from which a residue is called positive.
     """
 
     id: str
@@ -65,3 +74,5 @@ class Prediction:
     states: str
     probabilities: Array = field(repr=False)
     classes: str = "HEC"
+    values: Array | None = field(default=None, repr=False)
+    threshold: float | None = None

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.types import Array, Json
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.alphabet import NO_RESIDUE
@@ -18,10 +19,10 @@ from ssp_encode.dataset.chain import SPLITS, Chain
 from ssp_encode.dataset.columns import Column, gather, gather_later
 from ssp_encode.dataset.history import Facts, Ignored, Skipped
 from ssp_encode.dataset.origin import Origin
-from ssp_encode.dataset.overview import Overview, TrackOverview
+from ssp_encode.dataset.overview import Overview, Spread, TrackOverview
 from ssp_encode.dataset.scope import Scope
-from ssp_encode.dataset.target import EIGHT_STATES, REDUCTIONS, Target, secondary_structure
-from ssp_encode.errors import DataError, check_choice
+from ssp_encode.dataset.target import EIGHT_STATES, REDUCTIONS, Target, is_known, secondary_structure
+from ssp_encode.errors import DataError, UsageError, check_choice
 
 ABSENT, PRESENT, STAND_IN = range(3)  # a track's status in a chain
 RESIDUE_COLUMNS = ("sequence", "labels", "mask", "breaks")
@@ -63,6 +64,7 @@ class _Census(NamedTuple):
 
     hashes: Array
     state_counts: Array  # (chains, 8): the scored residues in each of EIGHT_STATES
+    target_counts: Array  # (chains, outputs): those in each class of the chosen target
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,6 +88,8 @@ class Dataset:
     chains: ChainTable
     columns: Mapping[str, Column]  # RESIDUE_COLUMNS: ASCII, ASCII, True if scored, True after a break
     tracks: Mapping[str, Track]
+    targets: Mapping[str, Target] = field(default_factory=dict)  # each has a column, named by `target_column`
+    chosen: str | None = None  # the target to work on; None is secondary structure
     reduction: str = REDUCTIONS[0]
     facts: Facts = field(default_factory=Facts)
     skipped: tuple[Skipped, ...] = ()
@@ -201,16 +205,43 @@ class Dataset:
 
     def target(self, states: int = 3) -> Target:
         """Build the target that a user's ``states`` means for this data, under the data's 8→3 rule."""
-        return secondary_structure(states, self.reduction)
+        if self.chosen is None:
+            return secondary_structure(states, self.reduction)
+        if states != 3:
+            raise UsageError(
+                f"the number of states is for secondary structure, not for the target {self.chosen}"
+            )
+        return self.targets[self.chosen]
+
+    def own_form(self, target: Target) -> Target:
+        """Return what another data set's target is for this one: with its 8→3 rule, or its classes too."""
+        if target.is_structure:
+            return secondary_structure(target.states, self.reduction)
+        return self.target().including(target.classes)
 
     def counts(self, target: Target) -> Array:
-        """Count each chain's scored residues by class, (chains, classes)."""
-        membership = target.numbers(EIGHT_STATES.encode())[:, None] == np.arange(len(target.classes))
-        return np.asarray(self._census.state_counts @ membership.astype(np.int64))
+        """Count each chain's scored residues by class, (chains, classes). Real values are one class."""
+        if target.is_real:
+            return self._census.target_counts.astype(np.int64)
+        stored = EIGHT_STATES if target.is_structure else self.target().classes
+        membership = target.numbers(stored.encode())[:, None] == np.arange(len(target.classes))
+        counts = self._census.state_counts if target.is_structure else self._census.target_counts
+        return np.asarray(counts @ membership.astype(np.int64))
 
     def occurring(self, target: Target) -> Target:
-        """Return the target with only the classes that some scored residue has."""
+        """Return the target with only the classes that some scored residue has, or with the values' scale."""
+        if target.is_real:
+            spread = self.spread(target)
+            return replace(target, centre=spread.mean, scale=spread.deviation or 1.0)
         return target.among(self.counts(target).sum(axis=0))
+
+    def spread(self, target: Target) -> Spread:
+        """Describe a real target's values."""
+        return Spread.of([batch.labels(target) for batch in self.batches()])
+
+    def was_labelled(self, target: Target) -> Array:
+        """Tell which chains were given labels. For secondary structure, all of those may be masked."""
+        return np.asarray(self.chains.states > 0) if target.is_structure else self.has_labels(target)
 
     def has_labels(self, target: Target) -> Array:
         """Tell which chains have a residue to score."""
@@ -219,20 +250,25 @@ class Dataset:
     def scope(self, target: Target) -> Scope:
         """Say what a result on these chains is measured on."""
         all_grouped = (self.chains.group >= 0).all()
+        counts = self.counts(target).sum(axis=0)
+        is_reduced = target.is_structure and (self.chains.states == 8).any()
         return Scope(
             chains=len(self),
-            residues=int(self.counts(target).sum()),
+            residues=int(counts.sum()),
             groups=len(np.unique(self.chains.group)) if all_grouped else None,
-            states=target.states,
-            reduction=target.reduction if (self.chains.states == 8).any() else None,
+            states=target.states or len(target.classes),
+            reduction=target.reduction if is_reduced else None,
             sources=self.sources,
+            target=target.name,
+            kind=target.kind,
+            base_rate=float(counts[1] / max(counts.sum(), 1)) if target.kind == "binary" else None,
         )
 
     def overview(self, target: Target) -> Overview:
         """Gather what `info` returns."""
         table = self.chains
         counts = self.counts(target).sum(axis=0)
-        by_class = dict(zip(target.classes, counts.tolist(), strict=True))
+        by_class = dict(zip(target.classes, counts.tolist(), strict=False))
         members = {name: table.split == mark for mark, name in enumerate(SPLITS) if name}
         tracks = {
             name: TrackOverview(
@@ -246,7 +282,11 @@ class Dataset:
         return Overview(
             chains=len(self),
             residues=self.residues,
-            labelled_chains=int(np.count_nonzero(table.states)),
+            target=target,
+            targets=self.targets,
+            spread=self.spread(target) if target.is_real and counts.any() else None,
+            scored_residues=int(counts.sum()),
+            labelled_chains=int(self.was_labelled(target).sum()),
             eight_state_chains=int(np.sum(table.states == 8)),
             class_counts={letter: by_class[letter] for letter in target.listed(counts)},
             reduction=self.reduction,
@@ -281,6 +321,11 @@ class Dataset:
         data = self if in_order else self._compact(self.tracks, gather_later)
         return replace(data, tracks={**data.tracks, name: track})
 
+    def with_labels(self, target: Target, stored: Array) -> "Dataset":
+        """Add or replace a target, given the stored form of its labels for every row of the columns."""
+        columns = {**self.columns, target_column(target.name): stored}
+        return replace(self, columns=columns, targets={**self.targets, target.name: target})
+
     def with_chains(self, **columns: Any) -> "Dataset":
         """Replace arrays of the `ChainTable`."""
         return replace(self, chains=replace(self.chains, **columns))
@@ -311,8 +356,14 @@ class Dataset:
         return gather(self.tracks[name].values, self.chains.starts, self.chains.lengths)
 
     def labels(self, target: Target) -> Array:
-        """Return each residue's class number; NO_CLASS where it is not scored."""
-        return target.decode(self.read("labels"), self.read("mask"))
+        """Return each residue's class number, or NO_CLASS where it is not scored; or real values with NaN.
+
+        A target other than secondary structure reads the chosen one's labels, whatever its own name.
+        """
+        if target.is_structure:
+            return target.decode(self.read("labels"), self.read("mask"))
+        stored = self.read(target_column(str(self.chosen)))
+        return stored if target.is_real else target.numbers(stored)
 
     def segments(self) -> Array:
         """Return the lengths of the stretches between chain ends and breaks."""
@@ -330,12 +381,13 @@ class Dataset:
     def each(self, tracks: Iterable[str] = (), target: Target | None = None) -> Iterator[Chain]:
         """Yield the chains, batch by batch, with only these tracks. Their states are three by default."""
         names = list(tracks)
-        target = target or self.target()
+        target = target if target and target.is_structure else secondary_structure(3, self.reduction)
         for batch in self.batches(1 + sum(self.tracks[name].width for name in names)):
             letters = batch.read("sequence").tobytes().decode()
             states = target.spell(batch.labels(target))
             breaks = batch.read("breaks")
             values = {name: batch.track(name) for name in names}
+            chosen = batch.read(target_column(self.chosen)) if self.chosen else None
             for chain, rows in enumerate(batch.spans()):
                 yield Chain(
                     id=batch.chains.ids[chain],
@@ -346,6 +398,7 @@ class Dataset:
                     },
                     breaks=tuple(np.flatnonzero(breaks[rows]).tolist()),
                     split=SPLITS[batch.chains.split[chain]],
+                    target=None if chosen is None else _shown(chosen[rows]),
                 )
 
     @cached_property
@@ -356,14 +409,28 @@ class Dataset:
     def _census(self) -> _Census:
         eight_states = secondary_structure(8)
         hashes = []
+        target = self.target()
         counts = [np.zeros((0, 8), np.int32)]
+        target_counts = [np.zeros((0, target.outputs), np.int32)]
         for batch in self.batches():
             letters = batch.read("sequence").tobytes()
             hashes += [_sequence_hash(letters[rows]) for rows in batch.spans()]
-            # Each chain has nine cells, of which the first takes the residues without a class.
-            cells = 9 * batch.chain_of_rows() + 1 + batch.labels(eight_states)
-            counts.append(np.bincount(cells, minlength=9 * len(batch)).reshape(-1, 9)[:, 1:].astype(np.int32))
-        return _Census(np.frombuffer(b"".join(hashes), "<u8"), np.concatenate(counts))
+            counts.append(batch._class_counts(eight_states))
+            if self.chosen:
+                target_counts.append(batch._class_counts(target))
+        state_counts = np.concatenate(counts)
+        return _Census(
+            np.frombuffer(b"".join(hashes), "<u8"),
+            state_counts,
+            np.concatenate(target_counts) if self.chosen else state_counts[:, :0],
+        )
+
+    def _class_counts(self, target: Target) -> Array:
+        """Each chain has a cell for each class, after one for the residues without a class."""
+        labels = self.labels(target)
+        width = target.outputs + 1
+        cells = width * self.chain_of_rows() + (is_scored(labels) if target.is_real else 1 + labels)
+        return np.bincount(cells, minlength=width * len(self)).reshape(-1, width)[:, 1:].astype(np.int32)
 
     def _with_ids(self, wanted: set[str]) -> "Dataset":
         if not wanted:
@@ -387,6 +454,17 @@ class Dataset:
                 name: replace(self.tracks[name], values=taken(self.tracks[name].values)) for name in tracks
             },
         )
+
+
+def target_column(name: str) -> str:
+    """Name the column of a target's labels: ASCII classes with ``?``, or real values with NaN."""
+    return f"targets/{name}"
+
+
+def _shown(stored: Array) -> str | Array | None:
+    if not is_known(stored).any():
+        return None
+    return stored.copy() if stored.dtype.kind == "f" else stored.tobytes().decode()
 
 
 def _sequence_hash(letters: bytes) -> bytes:

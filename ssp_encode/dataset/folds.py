@@ -4,9 +4,11 @@ import heapq
 
 import numpy as np
 
+from ssp_encode._util.messages import note
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError
 
 NEVER = 9  # the turn of a unit that `hold_out` may not take
@@ -77,6 +79,36 @@ def assign_folds(unit: Array, sizes: Array, folds: int, seed: int) -> Array:
         fold_of_unit[number] = fold
         heapq.heapreplace(smallest_first, (fold_size + unit_size, fold))
     return np.asarray(fold_of_unit[unit])
+
+
+def folds_for(data: Dataset, target: Target, folds: int, seed: int) -> Array:
+    """Give each chain a fold. Rare classes are dealt out first, so that no fold lacks one that it could have.
+
+    Every fold of secondary structure has its three states anyway.
+    """
+    unit = units(data)
+    counts = data.counts(target)
+    by_size = assign_folds(unit, counts.sum(axis=1), folds, seed)
+    if target.is_structure or target.is_real:
+        return by_size
+    unit_counts = np.zeros((unit.max() + 1, counts.shape[1]), np.int64)
+    np.add.at(unit_counts, unit, counts)
+    carriers = np.count_nonzero(unit_counts, axis=0)
+    for letter, count in zip(target.classes, carriers.tolist(), strict=True):
+        if count == 1:
+            note(
+                f"the class {letter} occurs in only one chain or group, "
+                "so it cannot be both learnt and scored"
+            )
+    order = np.random.default_rng(seed).permutation(len(unit_counts))
+    fold_of_unit = np.full(len(unit_counts), -1)
+    fold_counts = np.zeros((folds, counts.shape[1]), np.int64)
+    for rare in np.lexsort((unit_counts.sum(axis=0), carriers)):
+        for number in order[(unit_counts[order, rare] > 0) & (fold_of_unit[order] < 0)]:
+            fold = np.lexsort((fold_counts.sum(axis=1), fold_counts[:, rare]))[0]
+            fold_of_unit[number] = fold
+            fold_counts[fold] += unit_counts[number]
+    return np.asarray(fold_of_unit[unit]) if fold_counts.any(axis=1).all() else by_size
 
 
 def hold_out(

@@ -1,11 +1,14 @@
 """What `info` tells of a data set."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from ssp_encode._util.types import Json
+import numpy as np
+
+from ssp_encode._util.types import Array, Json
 from ssp_encode.dataset.history import Ignored, Resemblance, Skipped
 from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.target import Target
 
 
 @dataclass(frozen=True)
@@ -25,11 +28,31 @@ class TrackOverview:
 
 
 @dataclass(frozen=True)
+class Spread:
+    """Where a real target's values lie."""
+
+    mean: float
+    deviation: float
+    lowest: float
+    highest: float
+
+    @classmethod
+    def of(cls, batches: Iterable[Array]) -> "Spread":
+        """The values are sorted, so that the order of the chains cannot change a digit."""
+        values = np.sort(np.concatenate([batch[~np.isnan(batch)] for batch in batches]))
+        return cls(float(values.mean()), float(values.std()), float(values[0]), float(values[-1]))
+
+
+@dataclass(frozen=True)
 class Overview:
     """A data set's counts, its tracks, and all that was left out of it."""
 
     chains: int
     residues: int
+    target: Target
+    targets: Mapping[str, Target]  # all that the data holds beside secondary structure
+    spread: Spread | None
+    scored_residues: int
     labelled_chains: int
     eight_state_chains: int
     class_counts: Mapping[str, int]  # scored residues
@@ -43,10 +66,6 @@ class Overview:
     skipped: Sequence[Skipped]
     ignored: Sequence[Ignored]
 
-    @property
-    def scored_residues(self) -> int:
-        return sum(self.class_counts.values())
-
     def to_dict(self) -> Json:
         return {
             "chains": self.chains,
@@ -55,6 +74,10 @@ class Overview:
             "eight_state_chains": self.eight_state_chains,
             "scored_residues": self.scored_residues,
             "states": dict(self.class_counts),
+            "target": self.target.name,
+            "kind": self.target.kind,
+            "values": None if self.spread is None else asdict(self.spread),
+            "targets": {name: target.to_dict() for name, target in self.targets.items()},
             "reduction": self.reduction,
             "splits": dict(self.splits),
             "split_residues": dict(self.split_residues),

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from ssp_encode._util.types import Json
 from ssp_encode._util.wording import counted, some
 from ssp_encode._version import VERSION
+from ssp_encode.dataset.target import STRUCTURE
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,14 @@ class Scope:
     reduction: str | None  # None if no chain had eight states to reduce
     sources: tuple[str, ...]
     version: str = VERSION
+    target: str = "secondary structure"
+    kind: str = STRUCTURE
+    base_rate: float | None = None  # the share of positive residues, for a binary target
 
     @classmethod
     def from_dict(cls, saved: Json) -> "Scope":
         """Read what `to_dict` wrote, from among other keys."""
-        values = {key.name: saved[key.name] for key in fields(cls)}
+        values = {key.name: saved[key.name] for key in fields(cls) if key.name in saved}
         values["sources"] = tuple(values["sources"])
         return cls(**values)
 
@@ -44,6 +48,11 @@ class Scope:
         return f"{size} {self._labels()}"
 
     def _labels(self) -> str:
+        if self.base_rate is not None:
+            return f"The target ({self.target}) was binary, and {100 * self.base_rate:.1f}% were positive."
+        if self.kind != STRUCTURE:
+            values = f"{self.states} classes" if self.states else "real values"
+            return f"The target ({self.target}) had {values}."
         if self.states == 8:
             return "Labels had the eight DSSP states, with P as coil."
         if self.reduction is None:

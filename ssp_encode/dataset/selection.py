@@ -49,10 +49,22 @@ def check_target(data: Dataset, target: Target) -> None:
 
 def labelled(data: Dataset, target: Target) -> Dataset:
     """Keep the chains that have a residue to score."""
-    check_target(data, target)
-    if not data.chains.states.any():
-        raise DataError("no chain has labels; add label, DSSP or structure files to the data")
+    check_labels(data, target)
     return without(data, ~data.has_labels(target), "without labels")
+
+
+def check_labels(data: Dataset, target: Target, lacking: str = "no chain has labels") -> None:
+    """Refuse data that has no labels for the target, and say what it has in their place."""
+    check_target(data, target)
+    if data.was_labelled(target).any():
+        return
+    if not target.is_structure:
+        raise DataError(f"{lacking} for the target {target.name}; add label files to the data")
+    if data.targets:
+        raise DataError(f"{lacking} of secondary structure; pick with --target from {some(data.targets)}")
+    has_mask = any(not batch.read("mask").all() for batch in data.batches())
+    other = "; a file of 0 and 1 is a mask, unless --target binary is given" if has_mask else ""
+    raise DataError(f"{lacking}; add label, DSSP or structure files to the data{other}")
 
 
 def encodable(data: Dataset, tracks: Iterable[str]) -> Dataset:
@@ -69,7 +81,13 @@ def for_learning(data: Dataset, target: Target, tracks: Iterable[str]) -> Datase
         data = without(data, marked(data, "test"), "marked as the test set")
     data = encodable(labelled(data, target), tracks)
     occurring = data.occurring(target).classes
-    if len(occurring) < 2:
+    if target.is_real:
+        spread = data.spread(target)
+        if spread.lowest == spread.highest:
+            raise DataError(
+                f"the target is constant: every labelled residue ({some(data.ids, 3)}) has {spread.lowest:g}"
+            )
+    elif len(occurring) < 2:
         raise DataError(f"only one class occurs: every labelled residue ({some(data.ids, 3)}) is {occurring}")
     return data
 

@@ -44,6 +44,8 @@ def note_leaks(training: Dataset, held_out: Dataset, name: str) -> None:
 
 def counts_g_as_helix(data: Dataset) -> bool | None:
     """Judge from the share of three-residue helices whether G counts as helix; None if it is unclear."""
+    if data.chosen:
+        return None
     target = data.target(3)
     short = 0
     helices = 0

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.target import NO_CLASS, Target
+from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Band, Windows
 from ssp_encode.errors import DataError
@@ -26,7 +27,7 @@ class EncodedBatch:
 
     @cached_property
     def labels(self) -> Array:
-        """Class numbers; NO_CLASS where a residue is context only."""
+        """Class numbers; NO_CLASS where a residue is context only. Or real values, with NaN."""
         return self.chains.labels(self.target)
 
     @cached_property
@@ -43,7 +44,7 @@ class EncodedBatch:
     @property
     def scored(self) -> Array:
         """The rows of the residues that have a class."""
-        return np.flatnonzero(self.labels != NO_CLASS)
+        return np.flatnonzero(is_scored(self.labels))
 
 
 def encoded(

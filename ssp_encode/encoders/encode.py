@@ -39,7 +39,7 @@ def write_windows(
         encoder.check(fit_on)
         data = conformed(data, trained_tracks(fit_on, encoder.tracks), "the encoder")
     encoder.check(data)
-    all_residues = all_residues or not data.chains.states.any()
+    all_residues = all_residues or not data.was_labelled(target).any()
     every_chain = data = encodable(data, encoder.tracks)
     if not all_residues:
         data = without(data, ~data.has_labels(target), "without labels")
@@ -53,13 +53,17 @@ def write_windows(
         progress("Encoding", samples) as advance,
     ):
         file.attrs.update(
-            encoder=encoder.name, window=window, states=target.classes, reduction=target.reduction
+            encoder=encoder.name,
+            window=window,
+            states=target.classes,
+            reduction=target.reduction,
+            target=target.name,
+            kind=target.kind,
         )
         file["ids"] = np.array([chain_id.encode() for chain_id in data.ids])
         file["split"] = data.chains.split
-        arrays = {
-            name: create_array(file, name, (samples,), np.dtype(kind)) for name, kind in _ROW_ARRAYS.items()
-        }
+        kinds = {**_ROW_ARRAYS, "y": np.float32} if target.is_real else _ROW_ARRAYS
+        arrays = {name: create_array(file, name, (samples,), np.dtype(kind)) for name, kind in kinds.items()}
         arrays["X"] = create_array(file, "X", (samples, features), np.dtype(np.float32))
         written = 0
         for batch in encoded(data, encoder, encoder.bands(data, window), target):

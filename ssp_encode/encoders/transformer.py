@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.compatibility import conformed, trained_tracks
@@ -110,12 +111,14 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Returns
         -------
         numpy.ndarray
-            H, E or C for each row, and ``?`` for a residue without a state.
+            H, E or C for each row, and ``?`` for a residue without a state. For another target, its classes;
+            or its real values, with NaN.
         """
         data = as_dataset(X)
         target = data.target()
-        letters = np.array(list(target.spell(data.labels(target))))
-        return letters[letters != "?"] if self.labelled_only else letters
+        labels = data.labels(target)
+        labels = labels[is_scored(labels)] if self.labelled_only else labels
+        return labels if target.is_real else np.array(list(target.spell(labels)))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns of `transform`.

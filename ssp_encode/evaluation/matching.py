@@ -1,32 +1,27 @@
-"""Reading predictions, and finding the chain that each belongs to. Nothing is dropped in silence."""
+"""Finding the chain that each prediction belongs to. Nothing is dropped in silence."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
-from ssp_encode._util.arguments import listed
 from ssp_encode._util.messages import note
+from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.types import Array, PathLike
 from ssp_encode._util.wording import counted, some
-from ssp_encode.dataset.chain import Chain, Prediction
+from ssp_encode.dataset.chain import Chain
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.target import NO_CLASS, Target
-from ssp_encode.errors import DataError, UsageError
-from ssp_encode.formats.letters import LABEL_LETTERS, stray
-from ssp_encode.formats.record import ReadOptions, Record
-from ssp_encode.loading.files import find_files
-from ssp_encode.loading.label_letters import settle_labels
-from ssp_encode.loading.merging import disagreement
-from ssp_encode.loading.reading import read_files
-from ssp_encode.loading.reporting import note_warnings
+from ssp_encode.errors import DataError
+from ssp_encode.evaluation.measures import Guess
+from ssp_encode.evaluation.predicted import Predicted, read_predictions
+from ssp_encode.formats.record import Record
+from ssp_encode.loading.merging import disagreement, lengthen
 
-Predicted: TypeAlias = PathLike | Iterable[PathLike] | Iterable[Prediction] | Mapping[str, str]
-_IN_MEMORY = Path("the prediction")
+_USUAL_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
@@ -41,30 +36,36 @@ class Predictor:
 class Matches:
     """A predictor's records, sorted to the chains of the truth."""
 
-    classes: Mapping[int, Array]  # the predicted class numbers, by the chain's place
+    guesses: Mapping[int, Guess]  # by the chain's place
     faults: Mapping[str, str]  # why a chain's prediction cannot be used, by id
+    threshold: float | None  # of a binary prediction's scores, if all chains have the same
 
 
 def read_predictors(
-    predicted: Predicted, versus: Predicted | None, truth: Dataset, s_means: str | None
+    predicted: Predicted, versus: Predicted | None, truth: Dataset, target: Target, s_means: str | None
 ) -> list[Predictor]:
     """Read one predictor, or two."""
     if versus is not None:
-        return [_predictor(predicted, "the first", s_means), _predictor(versus, "the second", s_means)]
+        return [
+            _predictor(predicted, "the first", target, s_means),
+            _predictor(versus, "the second", target, s_means),
+        ]
     paths = _paths(predicted)
     if len(paths) == 2:
-        rivals = [Predictor(str(path), _read(path, s_means, may_be_empty=True)) for path in paths]
+        rivals = [
+            Predictor(str(path), read_predictions(path, target, s_means, may_be_empty=True)) for path in paths
+        ]
         index = ChainIndex.of(truth)
         first, second = (_chains_named(rival, index) for rival in rivals)
         if 2 * len(first & second) > min(len(first), len(second)):
             note(f"{paths[0]} and {paths[1]} cover the same chains, so they are compared as two predictors")
             return rivals
-    return [_predictor(predicted, "the predictor", s_means)]
+    return [_predictor(predicted, "the predictor", target, s_means)]
 
 
-def match(predictor: Predictor, truth: Dataset, target: Target) -> Matches:
+def match(predictor: Predictor, truth: Dataset, target: Target, threshold: float | None) -> Matches:
     """Find each prediction's chain: by id, then by file stem, then by a sequence that it alone has."""
-    observed = [_observed_record(chain) for chain in truth.each(target=target)]
+    observed = [_observed_record(chain, target) for chain in truth.each(target=target)]
     index = ChainIndex.of(truth)
     for chain, record in enumerate(observed):
         index.add_sequence(chain, record.sequence)
@@ -100,12 +101,13 @@ def match(predictor: Predictor, truth: Dataset, target: Target) -> Matches:
             f"left out {counted(len(orphans), 'prediction')} for no single chain of the truth: "
             f"{some(orphans, 3)}"
         )
-    classes = {
-        chain: _classes(record, target)
+    guesses = {
+        chain: _guess(record, target, threshold)
         for chain, record in accepted.items()
         if observed[chain].name not in faults
     }
-    return Matches(classes, faults)
+    thresholds = {_threshold(record, threshold) for record in accepted.values() if record.scores is not None}
+    return Matches(guesses, faults, thresholds.pop() if len(thresholds) == 1 else None)
 
 
 def _named(record: Record, index: ChainIndex, observed: Sequence[Record]) -> list[int]:
@@ -128,8 +130,8 @@ def _in_wanted_states(records: Sequence[Record], target: Target) -> list[Record]
     ]
 
 
-def _predictor(predicted: Predicted, default_name: str, s_means: str | None) -> Predictor:
-    return Predictor(some(_paths(predicted), 2) or default_name, _read(predicted, s_means))
+def _predictor(predicted: Predicted, default_name: str, target: Target, s_means: str | None) -> Predictor:
+    return Predictor(some(_paths(predicted), 2) or default_name, read_predictions(predicted, target, s_means))
 
 
 def _paths(predicted: Predicted) -> list[PathLike]:
@@ -142,72 +144,61 @@ def _chains_named(predictor: Predictor, index: ChainIndex) -> set[int]:
     return {chain for record in predictor.records for chain in index.named(record.id, record.stem)}
 
 
-def _read(predicted: Predicted, s_means: str | None, *, may_be_empty: bool = False) -> list[Record]:
-    records: list[Record] = []
-    paths: list[PathLike] = []
-    if isinstance(predicted, Mapping):
-        records = [_mapped_record(name, states) for name, states in predicted.items()]
-    else:
-        for item in listed(predicted):
-            if isinstance(item, Prediction):
-                records.append(_predicted_record(item))
-            elif isinstance(item, str | os.PathLike):
-                paths.append(item)
-            else:
-                raise UsageError(f"a {type(item).__name__} is neither a Prediction nor a path")
-    for record in records:
-        if found := stray(record.labels or b"", LABEL_LETTERS):
-            record.refuse(f"unknown state {found}")
-    if paths:
-        contents = read_files(find_files(paths), ReadOptions(), {})
-        records += contents.records + contents.stored_records()
-    records = [record for record in records if record.labels or record.fault]
-    if not (records or may_be_empty):
-        raise DataError(
-            f"no predictions were found in {some(paths)}" if paths else "no predictions were found"
-        )
-    settle_labels(records, s_means)
-    note_warnings(records)
-    return records
-
-
-def _mapped_record(name: object, states: object) -> Record:
-    if not isinstance(states, str):
-        raise UsageError(f"chain {name}: the states must be text, not a {type(states).__name__}")
-    return Record(_IN_MEMORY, id=str(name), labels=states.upper().encode())
-
-
-def _predicted_record(prediction: Prediction) -> Record:
-    return Record(
-        _IN_MEMORY,
-        id=prediction.id,
-        sequence=prediction.sequence.encode(),
-        labels=prediction.states.encode(),
-        states=len(prediction.classes),
+def _observed_record(chain: Chain, target: Target) -> Record:
+    record = Record(
+        Path("the truth"), id=chain.id, sequence=chain.sequence.encode() if chain.sequence else None
     )
+    if target.is_structure:
+        record.labels = (chain.states or "").encode()
+    elif chain.target is not None:
+        is_text = isinstance(chain.target, str)
+        record.targets = {
+            target.name: np.frombuffer(str(chain.target).encode(), np.uint8)
+            if is_text
+            else np.asarray(chain.target)
+        }
+    return record
 
 
-def _observed_record(chain: Chain) -> Record:
-    sequence = chain.sequence.encode() if chain.sequence else None
-    return Record(Path("the truth"), id=chain.id, sequence=sequence, labels=(chain.states or "").encode())
+def _labels(record: Record, target: Target) -> Array:
+    """Return a record's class numbers or real values."""
+    if target.is_structure:
+        return target.numbers(record.labels or b"")
+    stored = (record.targets or {})[target.name]
+    return stored if target.is_real else target.numbers(stored)
 
 
-def _classes(record: Record, target: Target) -> Array:
-    return target.numbers(record.labels or b"")
+def _guess(record: Record, target: Target, threshold: float | None) -> Guess:
+    """Where a binary prediction has scores, they decide, and its classes do not."""
+    if record.scores is None:
+        labels = _labels(record, target)
+        return Guess(values=labels) if target.is_real else Guess(labels)
+    is_positive = record.scores.astype(np.float64) >= _threshold(record, threshold)
+    return Guess(np.where(np.isnan(record.scores), NO_CLASS, is_positive), record.scores)
+
+
+def _threshold(record: Record, given: float | None) -> float:
+    return next(value for value in (given, record.threshold, _USUAL_THRESHOLD) if value is not None)
 
 
 def _fault(record: Record, observed: Record, earlier: Record | None, target: Target) -> str | None:
     """Say why a prediction cannot be scored against its chain."""
+    if record.may_be_longer and not record.fault:
+        lengthen(record, len(observed))
     if cause := record.fault or disagreement(observed, record):
         return cause
     if 0 < record.states < target.states:
         return f"{record.place}: eight states were asked for, but the prediction has only three"
-    predicted = _classes(record, target)
-    if observed.labels:
-        gaps = (predicted == NO_CLASS) & (_classes(observed, target) != NO_CLASS)
+    predicted = _compared(record, target)
+    if observed.has_labels:
+        gaps = ~is_scored(predicted) & is_scored(_labels(observed, target))
         if gaps.any():
             return f"{record.place}: residue {gaps.argmax() + 1} is scored but has no prediction"
-    if earlier is not None and not np.array_equal(_classes(earlier, target), predicted):
+    if earlier is not None and not np.array_equal(_compared(earlier, target), predicted, equal_nan=True):
         places = f"{earlier.place} and {record.place}"
         return f"two predictions differ, {places}; to compare two predictors, use --versus"
     return None
+
+
+def _compared(record: Record, target: Target) -> Array:
+    return _labels(record, target) if record.scores is None else record.scores

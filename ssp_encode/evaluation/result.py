@@ -7,27 +7,29 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ssp_encode._util.numbers import Interval, as_list, as_lists
-from ssp_encode._util.types import Json
+from ssp_encode._util.types import Array, Json
 from ssp_encode._util.wording import counted
 from ssp_encode.choices import LEVEL
 from ssp_encode.dataset.bootstrap import REPLICATES
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.scope import Scope
-from ssp_encode.dataset.target import Target
-from ssp_encode.evaluation.tally import Performance
-from ssp_encode.report.blocks import Block, p_value, percent, span, with_interval
+from ssp_encode.dataset.target import STRUCTURE, Target
+from ssp_encode.evaluation.measures import Performance, nested_if_taken
+from ssp_encode.evaluation.names import SCORE_NAMES, beside_base_rate, score_text, span_text
+from ssp_encode.report.blocks import Block, p_value, percent, span
 from ssp_encode.report.result import Captioned, Result, software
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-SCORE_NAMES = {"q3": "Q3", "q8": "Q8", "sov94": "SOV'94", "sov99": "SOV'99", "sov_refine": "SOV_refine"}
 SOV_WAYS = {"mean": "the mean over chains", "pooled": "pooled over segments"}
 
 
-def measures_sentence(sov: str) -> str:
+def measures_sentence(kind: str, sov: str) -> str:
     """Say for a methods paragraph how the scores are averaged."""
-    return f"Accuracy and Matthews coefficients are pooled over residues, and SOV is {SOV_WAYS[sov]}."
+    if kind == STRUCTURE:
+        return f"Accuracy and Matthews coefficients are pooled over residues, and SOV is {SOV_WAYS[sov]}."
+    return f"Scores are pooled over residues{', and AUPRC is the average precision' * (kind == 'binary')}."
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class Intervals:
     by_class: Mapping[str, Mapping[str, Interval | None]]
 
     def to_dict(self) -> Json:
-        return as_lists(self.overall) | {name: as_lists(bounds) for name, bounds in self.by_class.items()}
+        by_class = {name: as_lists(bounds) for name, bounds in self.by_class.items()}
+        return nested_if_taken(as_lists(self.overall), by_class)
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,9 @@ class Assessment:
     performance: Performance
     intervals: Intervals | None  # None if all chains are related, so that nothing can be resampled
     confusion: Mapping[str, Mapping[str, int]]  # by the observed class, then by the predicted one
+    threshold: float | None = None  # from which a binary score counted as positive, if it was one for all
+    observed: Array | None = None  # the scored residues' labels, where the prediction has numbers
+    values: Array | None = None  # and those numbers
 
     def interval(self, key: str) -> Interval | None:
         return None if self.intervals is None else self.intervals.overall[key]
@@ -57,6 +63,7 @@ class Assessment:
         return self.performance.to_dict() | {
             "intervals": None if self.intervals is None else self.intervals.to_dict(),
             "confusion": {observed: dict(row) for observed, row in self.confusion.items()},
+            "threshold": self.threshold,
         }
 
     def class_block(self) -> Block:
@@ -74,7 +81,7 @@ class Assessment:
         ]
         header = ["observed", "MCC", "95% interval", "precision", "recall"]
         header += [f"as {letter}" for letter in self.confusion]
-        return Block(f"By state, and the confusion matrix of {self.predictor}", header, rows)
+        return Block(f"By class, and the confusion matrix of {self.predictor}", header, rows)
 
 
 @dataclass(frozen=True)
@@ -105,12 +112,16 @@ class Rival:
 class ChainScores:
     id: str
     residues: int
-    overall: Mapping[str, float]
+    overall: Mapping[str, float | None]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Scores(Result):
-    """A predictor's scores. `to_frame` has one row per chain, and `plot` draws the confusion matrix."""
+    """A predictor's scores.
+
+    `to_frame` has one row per chain. `plot` draws the confusion matrix, a binary prediction's curves, or real
+    predictions against the observed values.
+    """
 
     title = "How good are the predictions?"
 
@@ -125,20 +136,17 @@ class Scores(Result):
 
     @property
     def summary(self) -> str:
-        key = self.target.measure
         ours = self.assessment
+        key = self._main_score()
         if self.rival is None:
-            accuracy = with_interval(ours.performance[key], ours.interval(key))
-            average = "pooled" if self.sov == "pooled" else "mean over chains"
-            return (
-                f"{SCORE_NAMES[key]} is {accuracy} and SOV'99 is {percent(ours.performance['sov99'])} "
-                f"({average}), on {self.scope}."
-            )
+            bounds = f" (95% interval {span_text(key, ours.interval(key))})" if ours.interval(key) else ""
+            score = score_text(key, ours.performance[key]) + bounds
+            return f"{SCORE_NAMES[key][0].upper()}{SCORE_NAMES[key][1:]} is {score}{self._second_score(key)}, on {self.scope}."
         theirs = self.rival.assessment
         difference = self.rival.differences[key]
         return (
-            f"{SCORE_NAMES[key]} is {percent(ours.performance[key])} for {ours.predictor} and "
-            f"{percent(theirs.performance[key])} for {theirs.predictor}, on {self.scope}. "
+            f"{SCORE_NAMES[key]} is {score_text(key, ours.performance[key])} for {ours.predictor} and "
+            f"{score_text(key, theirs.performance[key])} for {theirs.predictor}, on {self.scope}. "
             f"The difference is {'significant' if difference.significant else 'not significant'} "
             f"(p = {p_value(difference.p_value)}, paired permutation test)."
         )
@@ -162,31 +170,44 @@ class Scores(Result):
 
     def blocks(self) -> Iterator[Block]:
         yield self._overall_block()
-        for assessment in self._assessments():
+        for assessment in self._assessments() if self.target.classes else ():
             yield assessment.class_block()
 
     def details(self) -> Block:
         names = [SCORE_NAMES[key] for key in self.assessment.performance.overall]
         rows = [
-            [chain.id, f"{chain.residues:,}", *map(percent, chain.overall.values())]
+            [chain.id, f"{chain.residues:,}", *(score_text(*score) for score in chain.overall.items())]
             for chain in self.per_chain
         ]
         return Block("By chain, ×100", ["chain", "residues", *names], rows)
 
     def figures(self) -> Iterator[Captioned]:
-        from ssp_encode.evaluation.figures import confusion_matrix
+        from ssp_encode.evaluation.figures import confusion_matrix, curves, predicted_against_observed
 
+        drawn = [one for one in self._assessments() if one.values is not None]
+        values = {one.predictor: np.asarray(one.values) for one in drawn}
+        observed = np.asarray(drawn[0].observed if drawn else ())
+        if self.target.is_real:
+            caption = "Predicted against observed values. On the line they are equal."
+            yield Captioned(caption, predicted_against_observed(observed, values))
+            return
+        if drawn and np.ptp(observed):
+            yield Captioned("The ROC curve and the precision-recall curve.", curves(observed == 1, values))
         confusion = self.assessment.confusion
         counts = np.array([list(row.values()) for row in confusion.values()])
-        caption = f"The confusion matrix of {self.assessment.predictor}, as shares of each observed state."
+        caption = f"The confusion matrix of {self.assessment.predictor}, as shares of each observed class."
         yield Captioned(caption, confusion_matrix(counts, list(confusion)))
 
     def methods(self) -> str:
         sentences = [
             self.scope.methods(),
-            measures_sentence(self.sov),
+            measures_sentence(self.target.kind, self.sov),
             f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {self.scope.units}.",
         ]
+        if self.assessment.values is not None:
+            sentences.append("Areas and correlations were resampled to first order, through their influence.")
+        if self.assessment.threshold is not None:
+            sentences.append(f"A residue counted as positive from a score of {self.assessment.threshold:g}.")
         if self.rival:
             sentences.append(
                 "The two predictors were compared by a two-sided paired permutation test over the same units."
@@ -200,29 +221,54 @@ class Scores(Result):
     def left_out(self) -> list[str]:
         return [str(chain) for chain in self.skipped]
 
+    def _main_score(self) -> str:
+        """A binary prediction without scores has no AUPRC, and a constant one no correlation."""
+        key = self.target.measure
+        if all(one.performance.overall[key] is not None for one in self._assessments()):
+            return key
+        return "rmse" if self.target.is_real else "mcc"
+
+    def _second_score(self, first: str) -> str:
+        scores = self.assessment.performance.overall
+        if self.target.is_structure:
+            average = "pooled" if self.sov == "pooled" else "mean over chains"
+            return f" and SOV'99 is {percent(scores['sov99'])} ({average})"
+        key = {"auprc": "auroc", "macro_f1": "accuracy", "spearman": "rmse", "mcc": "f1", "rmse": "mae"}[
+            first
+        ]
+        base_rate = f"{beside_base_rate(self.scope.base_rate)}," if first == "auprc" else ""
+        return f"{base_rate} and {SCORE_NAMES[key]} is {score_text(key, scores[key])}"
+
+    def _footnote(self) -> str:
+        if self.target.is_structure:
+            return f"SOV is {SOV_WAYS[self.sov]}."
+        if self.target.is_real:
+            return "RMSE and MAE are in the target's own units, and not ×100."
+        thresholds = [f"{one.threshold:g}" for one in self._assessments() if one.threshold is not None]
+        return f"F1 and MCC call a residue positive from {' and '.join(thresholds)}." if thresholds else ""
+
     def _assessments(self) -> list[Assessment]:
         return [self.assessment] if self.rival is None else [self.assessment, self.rival.assessment]
 
     def _overall_block(self) -> Block:
         ours = self.assessment
-        rows = {key: [SCORE_NAMES[key], percent(value)] for key, value in ours.performance.overall.items()}
+        rows = {
+            key: [SCORE_NAMES[key], score_text(key, value)] for key, value in ours.performance.overall.items()
+        }
         if self.rival is None:
             header = ["", "score", "95% interval"]
             for key, row in rows.items():
-                row.append(span(ours.interval(key)))
+                row.append(span_text(key, ours.interval(key)))
         else:
             theirs = self.rival.assessment
             header = ["", ours.predictor, theirs.predictor, "difference", "95% interval", "p"]
             for key, row in rows.items():
-                gain = self.rival.differences[key]
-                row += [
-                    percent(theirs.performance[key]),
-                    percent(gain.value),
-                    span(gain.interval),
-                    p_value(gain.p_value),
-                ]
-        footnote = f"SOV is {SOV_WAYS[self.sov]}."
-        return Block(f"Scores ×100, on {self.scope}", header, list(rows.values()), footnote=footnote)
+                row.append(score_text(key, theirs.performance.overall[key]))
+                if gain := self.rival.differences.get(key):
+                    row += [score_text(key, gain.value), span_text(key, gain.interval), p_value(gain.p_value)]
+                else:
+                    row += [""] * 3
+        return Block(f"Scores ×100, on {self.scope}", header, list(rows.values()), footnote=self._footnote())
 
     def _rows(self) -> list[Json]:
         return [{"id": chain.id, "residues": chain.residues, **chain.overall} for chain in self.per_chain]
@@ -230,4 +276,5 @@ class Scores(Result):
     def _overview(self) -> "DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(self.assessment.performance.by_class)
+        performance = self.assessment.performance
+        return pd.DataFrame(performance.by_class if self.target.is_structure else [performance.overall])

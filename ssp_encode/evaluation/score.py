@@ -1,9 +1,11 @@
 """`score`: any program's predictions against observed labels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from ssp_encode._util.numbers import finite_or_none
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted, some
 from ssp_encode.choices import SOV_AVERAGES
@@ -11,13 +13,15 @@ from ssp_encode.dataset.bootstrap import interval, pooled_units, resampled_sums,
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import units
 from ssp_encode.dataset.history import Skipped
-from ssp_encode.dataset.selection import check_target, without
+from ssp_encode.dataset.selection import check_labels, without
 from ssp_encode.dataset.target import Target
-from ssp_encode.errors import DataError, check_choice, check_seed
-from ssp_encode.evaluation.matching import Matches, Predicted, match, read_predictors
+from ssp_encode.errors import DataError, UsageError, check_choice, check_seed, real_number
+from ssp_encode.evaluation.matching import Matches, match, read_predictors
+from ssp_encode.evaluation.measures import Guess, Measures, scored_pairs
+from ssp_encode.evaluation.predicted import Predicted, symbols_of
 from ssp_encode.evaluation.result import Assessment, ChainScores, Difference, Intervals, Rival, Scores
 from ssp_encode.evaluation.significance import sign_flip_test
-from ssp_encode.evaluation.tally import Measures, tally
+from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.loading.reporting import settle_damage
 
@@ -33,6 +37,7 @@ def score(
     skip_bad: bool = False,
     s_means: str | None = None,
     seed: int = 0,
+    threshold: float | None = None,
 ) -> Scores:
     """Score predictions, with 95% intervals from a bootstrap of the truth's groups, or else its chains.
 
@@ -40,9 +45,10 @@ def score(
     ----------
     predicted
         Files and folders (.ss2, .horiz, JPred, CSV or label files), what `Model.predict` yields, or a
-        mapping from ids to strings of states.
+        mapping from ids to strings of states. For another target, the mapping may hold arrays of classes,
+        of a binary target's scores, or of real values.
     truth
-        The chains with their observed labels.
+        The chains with their observed labels. Their target is the one that is scored.
     versus
         A second predictor, to be tested against the first on the same chains. Two paths in ``predicted``
         that name the same chains are taken as two predictors too.
@@ -58,11 +64,16 @@ def score(
         What S means in the predictions' label files, as in `load`.
     seed
         Seeds the bootstrap and the permutation test.
+    threshold
+        The score from which a binary prediction calls a residue positive. By default it is the one that
+        `Model.predict` states, or else 0.5.
 
     Returns
     -------
     Result
-        Q3, Q8, the three versions of SOV, and each state's Matthews coefficient, precision and recall.
+        Q3, Q8, the three versions of SOV, and each state's Matthews coefficient, precision and recall. For
+        a binary target, AUROC, AUPRC, F1 and MCC; for classes, accuracy, macro-F1 and MCC; and for real
+        values, Pearson's and Spearman's correlations, RMSE and MAE.
 
     Raises
     ------
@@ -87,28 +98,29 @@ def score(
     truth = as_dataset(truth)
     seed = check_seed(seed)
     target = truth.target(states)
-    check_target(truth, target)
-    if not truth.chains.states.any():
-        raise DataError("the truth has no labels; give label, DSSP or structure files")
-    predictors = read_predictors(predicted, versus, truth, s_means)
-    matches = [match(predictor, truth, target) for predictor in predictors]
+    check_labels(truth, target, "the truth has no labels")
+    if threshold is not None and target.kind != "binary":
+        raise UsageError("--threshold is for a binary target")
+    threshold = None if threshold is None else real_number("the threshold", threshold)
+    predictors = read_predictors(predicted, versus, truth, target, s_means)
+    target = target.including(symbol for predictor in predictors for symbol in symbols_of(predictor.records))
+    matches = [match(predictor, truth, target, threshold) for predictor in predictors]
     places, skipped = _scorable(truth, target, matches, allow_missing=allow_missing, skip_bad=skip_bad)
 
     data = truth.select(places)
-    measures = Measures(target, pooled=sov == "pooled")
-    tallies = [
-        _tallies(data, [matched.classes[place] for place in places.tolist()], target) for matched in matches
-    ]
+    measures = measures_of(target, sov)
+    guesses = [Guess.joined([matched.guesses[place] for place in places.tolist()]) for matched in matches]
+    tallies = [measures.tally(data, guess) for guess in guesses]
     unit = pooled_units(units(data), seed)
     assessments = [
-        _assess(predictor.name, tallied, unit, measures, seed)
-        for predictor, tallied in zip(predictors, tallies, strict=True)
+        _with_values(_assess(predictor.name, tallied, unit, measures, seed), data, guess, matched.threshold)
+        for predictor, matched, guess, tallied in zip(predictors, matches, guesses, tallies, strict=True)
     ]
     rival = None
     if len(predictors) == 2:
         ours, theirs = (unit_sums(tallied, unit) for tallied in tallies)
         rival = Rival(assessments[1], _differences(ours, theirs, measures, seed))
-    per_chain = _chain_scores(data.ids, tallies[0], measures)
+    per_chain = _chain_scores(data, measures.by_chain(data, guesses[0], tallies[0]), target)
     return Scores(data.scope(target), target, assessments[0], rival, per_chain, skipped, sov, seed)
 
 
@@ -119,7 +131,7 @@ def _scorable(
     faults = {chain_id: fault for matched in matches for chain_id, fault in matched.faults.items()}
     damaged = [Skipped(chain_id, fault) for chain_id, fault in faults.items()]
     predicted = np.array(
-        [all(place in matched.classes for matched in matches) for place in range(len(truth))]
+        [all(place in matched.guesses for matched in matches) for place in range(len(truth))]
     )
     settle_damage(damaged, skip_bad=skip_bad, nothing_left=not predicted.any())
 
@@ -137,12 +149,12 @@ def _scorable(
     return places, damaged + [Skipped(chain_id, "no prediction") for chain_id in missing_ids]
 
 
-def _tallies(data: Dataset, predicted: Sequence[Array], target: Target) -> Array:
-    """Tally each chain, given its predicted classes."""
-    batches = data.batch_slices(1)
-    return np.concatenate(
-        [tally(data.select(chains), np.concatenate(predicted[chains]), target) for chains in batches]
-    )
+def _with_values(assessment: Assessment, data: Dataset, guess: Guess, threshold: float | None) -> Assessment:
+    """Keep a prediction's numbers for the figures."""
+    if guess.values is None:
+        return assessment
+    observed, scored, _ = scored_pairs(data, data.target(), guess)
+    return replace(assessment, threshold=threshold, observed=observed, values=scored.values)
 
 
 def _assess(predictor: str, tallies: Array, unit: Array, measures: Measures, seed: int) -> Assessment:
@@ -182,7 +194,7 @@ def _differences(ours: Array, theirs: Array, measures: Measures, seed: int) -> d
             [values - their_scores[key] for key, values in measures.overall(our_sums).items()], axis=-1
         )
 
-    keys = measures.overall(ours.sum(axis=0))
+    keys = list(measures.overall(ours.sum(axis=0)))
     values = gains(ours.sum(axis=0), theirs.sum(axis=0))
     replicates = gains(resampled_sums(ours, seed), resampled_sums(theirs, seed))
     p_values = sign_flip_test(ours, theirs, gains, seed)
@@ -193,15 +205,15 @@ def _differences(ours: Array, theirs: Array, measures: Measures, seed: int) -> d
             p_value=float(p_values[column]),
         )
         for column, key in enumerate(keys)
+        if np.isfinite(values[column]) and key != "base_rate"
     }
 
 
-def _chain_scores(ids: Sequence[str], tallies: Array, measures: Measures) -> list[ChainScores]:
-    scores = measures.overall(tallies)
-    residues = measures.confusion(tallies).sum(axis=(1, 2))
+def _chain_scores(data: Dataset, scores: Mapping[str, Array], target: Target) -> list[ChainScores]:
+    residues = data.counts(target).sum(axis=1).tolist()
     return [
         ChainScores(
-            chain_id, int(residues[chain]), {key: float(values[chain]) for key, values in scores.items()}
+            chain_id, residues[chain], {key: finite_or_none(values[chain]) for key, values in scores.items()}
         )
-        for chain, chain_id in enumerate(ids)
+        for chain, chain_id in enumerate(data.ids)
     ]

@@ -1,77 +1,67 @@
-"""What a prediction got right, as sums that add up over chains, and the measures that follow from them."""
+"""The measures of each kind of target."""
 
-import math
-from collections.abc import Mapping
+from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from ssp_encode._util.numbers import finite_or_none
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.types import Array
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.target import NO_CLASS, Target
+from ssp_encode.dataset.target import NO_CLASS, STRUCTURE, Target
+from ssp_encode.evaluation import pooled
+from ssp_encode.evaluation.measures import Guess, Measures, confusions, scored_pairs
 from ssp_encode.evaluation.overlap import overlap_sums
 
 SOV_KEYS = ("sov94", "sov99", "sov_refine")
-CLASS_MEASURES = ("mcc", "precision", "recall")
 
 
-def tally(batch: Dataset, predicted: Array, target: Target) -> Array:
-    """Return one row of sums per chain, given a predicted class for each residue.
+def measures_of(target: Target, sov: str = "mean") -> Measures:
+    if target.kind == STRUCTURE:
+        return StructureMeasures(target, sov == "pooled")
+    kinds: dict[str, Callable[[Target], Measures]] = {
+        "binary": BinaryMeasures,
+        "classes": ClassMeasures,
+        "real": RealMeasures,
+    }
+    return kinds[target.kind](target)
 
-    A row holds the confusion matrix, each SOV version's sum S, its norm N, its score S ÷ N, and a 1 that
+
+@dataclass(frozen=True)
+class StructureMeasures(Measures):
+    """The accuracies and the versions of SOV.
+
+    After the confusion matrix, a row holds each version's sum S, its norm N, its score S ÷ N, and a 1 that
     counts the chain if any of its residues is scored.
     """
-    labels = batch.labels(target)
-    scored = np.flatnonzero(labels != NO_CLASS)
-    starts_segment = np.zeros(len(labels) + 1, bool)
-    starts_segment[np.cumsum(batch.segments())] = True
-    follows_gap = np.diff(scored, prepend=-2) > 1
-    observed = labels[scored].astype(np.int64)
-    predicted = predicted[scored].astype(np.int64)
-    chain = batch.chain_of_rows()[scored]
 
-    classes = len(target.classes)
-    cells = (chain * classes + observed) * classes + predicted
-    confusion = np.bincount(cells, minlength=len(batch) * classes**2).reshape(len(batch), -1)
-    sums, norms = overlap_sums(observed, predicted, starts_segment[scored] | follows_gap, chain, len(batch))
-    return np.column_stack([confusion, sums, norms, sums / np.maximum(norms, 1), norms[:, 0] > 0])
-
-
-@dataclass(frozen=True)
-class Performance:
-    """A predictor's scores on some residues. An undefined score is None."""
-
-    overall: Mapping[str, float | None]  # the accuracies, then SOV_KEYS
-    by_class: Mapping[str, Mapping[str, float | None]]  # CLASS_MEASURES, then the class
-
-    def __getitem__(self, key: str) -> float:
-        """Return an overall score, which is defined wherever a residue was scored."""
-        value = self.overall[key]
-        return math.nan if value is None else value
-
-    @property
-    def classes(self) -> list[str]:
-        return list(self.by_class["mcc"])
-
-    def to_dict(self) -> Json:
-        return {**self.overall, **{name: dict(values) for name, values in self.by_class.items()}}
-
-
-@dataclass(frozen=True)
-class Measures:
-    """Turns rows of `tally`, summed in any way and stacked in any shape, into scores."""
-
-    target: Target
     pooled: bool = False  # SOV over all segments, not its mean over chains
 
-    def confusion(self, sums: Array) -> Array:
-        """Return counts, (..., observed, predicted)."""
-        classes = len(self.target.classes)
-        return sums[..., : classes**2].reshape(*sums.shape[:-1], classes, classes)
+    def tally(self, data: Dataset, guess: Guess) -> Array:
+        batches = list(data.batches())
+        parts = np.split(
+            np.asarray(guess.classes), np.cumsum([batch.residues for batch in batches[:-1]], dtype=int)
+        )
+        return np.concatenate(list(map(self._tally_batch, batches, parts)))
+
+    def _tally_batch(self, batch: Dataset, predicted: Array) -> Array:
+        labels = batch.labels(self.target)
+        scored = np.flatnonzero(labels != NO_CLASS)
+        starts_segment = np.zeros(len(labels) + 1, bool)
+        starts_segment[np.cumsum(batch.segments())] = True
+        follows_gap = np.diff(scored, prepend=-2) > 1
+        observed = labels[scored].astype(np.int64)
+        predicted = predicted[scored].astype(np.int64)
+        chain = batch.chain_of_rows()[scored]
+
+        confusion = confusions(observed, predicted, chain, len(batch), len(self.target.classes))
+        sums, norms = overlap_sums(
+            observed, predicted, starts_segment[scored] | follows_gap, chain, len(batch)
+        )
+        return np.column_stack([confusion, sums, norms, sums / np.maximum(norms, 1), norms[:, 0] > 0])
 
     def overall(self, sums: Array) -> dict[str, Array]:
-        """Return the accuracies and the versions of SOV."""
         confusion = self.confusion(sums)
         residues = confusion.sum(axis=(-2, -1))
         overlap_sums, norms, chain_scores = np.split(
@@ -86,32 +76,105 @@ class Measures:
             }
         return accuracies | {key: overlaps[..., version] for version, key in enumerate(SOV_KEYS)}
 
-    def by_class(self, sums: Array) -> dict[str, Array]:
-        """Return CLASS_MEASURES, each with the classes along its last axis."""
+
+class _PooledMeasures(Measures):
+    """Scores of all residues together. One that is a mean of values is kept as their sum and their count."""
+
+    def tally(self, data: Dataset, guess: Guess) -> Array:
+        return self._sums(*scored_pairs(data, self.target, guess), len(data))
+
+    def by_chain(self, data: Dataset, guess: Guess, tallies: Array) -> dict[str, Array]:
+        """Pseudo-values tell of the whole, so each chain is tallied again by itself."""
+        observed, guess, chain = scored_pairs(data, self.target, guess)
+        bounds = np.searchsorted(chain, np.arange(len(data) + 1)).tolist()
+        spans = [slice(start, stop) for start, stop in pairwise(bounds)]
+        return self.overall(
+            np.vstack([self._sums(observed[rows], guess[rows], 0 * chain[rows], 1) for rows in spans])
+        )
+
+    def _sums(self, observed: Array, guess: Guess, chain: Array, chains: int) -> Array:
+        columns = []
+        if guess.classes is not None:
+            columns.append(confusions(observed, guess.classes, chain, chains, len(self.target.classes)))
+        for values in self._averaged(observed, guess):
+            is_defined = values is not None
+            columns += [
+                np.bincount(chain, values, chains) * is_defined,
+                np.bincount(chain, None, chains) * is_defined,
+            ]
+        return np.column_stack(columns).astype(float)
+
+    @abstractmethod
+    def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
+        """Return, for each score that is a mean, a value for every residue."""
+
+    def _means(self, sums: Array) -> Array:
+        """Return their means, along the first axis."""
+        pairs = sums[..., len(self.target.classes) ** 2 :]
+        return np.moveaxis(_ratio(pairs[..., ::2], pairs[..., 1::2]), -1, 0)
+
+
+class ClassMeasures(_PooledMeasures):
+    def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
+        return []
+
+    def overall(self, sums: Array) -> dict[str, Array]:
         confusion = self.confusion(sums)
         right = np.einsum("...ii->...i", confusion)
         observed = confusion.sum(axis=-1)
         predicted = confusion.sum(axis=-2)
-        total = observed.sum(axis=-1, keepdims=True)
-        spread = np.sqrt(observed * predicted * (total - observed) * (total - predicted))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return {
-                "mcc": (right * total - observed * predicted) / np.where(spread > 0, spread, np.inf),
-                "precision": right / predicted,
-                "recall": right / observed,
-            }
+        total = observed.sum(axis=-1)
+        sizes = observed + predicted
+        covariance = right.sum(axis=-1) * total - (observed * predicted).sum(axis=-1)
+        spread = np.sqrt((total**2 - (observed**2).sum(axis=-1)) * (total**2 - (predicted**2).sum(axis=-1)))
+        return {
+            "accuracy": _ratio(right.sum(axis=-1), total),
+            "macro_f1": _ratio((2 * right / np.maximum(sizes, 1)).sum(axis=-1), (sizes > 0).sum(axis=-1)),
+            "mcc": covariance / np.where(spread > 0, spread, np.inf),
+        }
 
-    def listed_classes(self, sums: Array) -> str:
-        """Return the classes that a result names for one row of sums."""
-        return self.target.listed(self.confusion(sums).sum(axis=1))
 
-    def performance(self, sums: Array, classes: str) -> Performance:
-        """Name the scores of one row of sums, for these classes."""
-        places = {letter: self.target.classes.index(letter) for letter in classes}
-        return Performance(
-            overall={key: finite_or_none(value) for key, value in self.overall(sums).items()},
-            by_class={
-                name: {letter: finite_or_none(values[place]) for letter, place in places.items()}
-                for name, values in self.by_class(sums).items()
-            },
-        )
+class BinaryMeasures(_PooledMeasures):
+    def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
+        if guess.values is None:
+            return [None, None]
+        return [area(observed == 1, guess.values) for area in (pooled.auroc, pooled.auprc)]
+
+    def overall(self, sums: Array) -> dict[str, Array]:
+        auroc, auprc = np.clip(self._means(sums), 0, 1)
+        negatives, false_alarms, misses, hits = np.moveaxis(sums[..., :4], -1, 0)
+        return {
+            "auroc": auroc,
+            "auprc": auprc,
+            "base_rate": _ratio(hits + misses, negatives + false_alarms + misses + hits),
+            "f1": _ratio(2 * hits, 2 * hits + false_alarms + misses),
+            "mcc": self.by_class(sums)["mcc"][..., 1],
+        }
+
+
+class RealMeasures(_PooledMeasures):
+    def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
+        if not len(observed):
+            return [None] * 4
+        predicted = np.asarray(guess.values, np.float64)
+        errors = predicted - observed
+        return [
+            pooled.pearson(observed, predicted),
+            pooled.spearman(observed, predicted),
+            errors**2,
+            np.abs(errors),
+        ]
+
+    def overall(self, sums: Array) -> dict[str, Array]:
+        pearson, spearman, squared, absolute = self._means(sums)
+        return {
+            "pearson": np.clip(pearson, -1, 1),
+            "spearman": np.clip(spearman, -1, 1),
+            "rmse": np.sqrt(squared),
+            "mae": absolute,
+        }
+
+
+def _ratio(above: Array, below: Array) -> Array:
+    """Divide, with NaN where there is nothing to divide by."""
+    return np.asarray(above / np.where(below > 0, below, np.nan))

@@ -7,14 +7,16 @@ from ssp_encode.formats.fasta import set_split
 from ssp_encode.formats.labels import Blanks
 from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.numbered_labels import are_numbers, digits
-from ssp_encode.formats.record import Record, joint_mask
+from ssp_encode.formats.record import ReadOptions, Record, joint_mask
 
 # What each field may be called, in lower case.
 NAMES = {
     "sequence": ("input", "sequence", "seq", "primary"),
     "dssp8": ("dssp8", "sst8", "ss8"),
     "dssp3": ("dssp3", "sst3", "ss3"),
-    "labels": ("states", "label", "labels", "dssp", "secondary_structure"),
+    "states": ("states",),
+    "labels": ("label", "labels", "dssp", "secondary_structure"),
+    "target": ("target",),
     "id": ("id",),
     "chain_id": ("chain_id",),
     "pdb_id": ("pdb_id",),
@@ -28,7 +30,7 @@ NAMES = {
     "breaks": ("breaks",),
     "reduction": ("reduction",),
 }
-LABEL_FIELDS = ("dssp8", "dssp3", "labels")  # the first that a chain has is read
+LABEL_FIELDS = ("dssp8", "dssp3", "states", "labels")  # the first that a chain has is read
 _MASK_FIELDS = ("disorder", "cb513_mask", "resolved", "valid_mask", "mask")  # in all, 1 means that it counts
 _ID_FIELDS = ("id", "chain_id", "pdb_id", "chain_code")
 
@@ -43,7 +45,7 @@ def name_chain(record: Record, fields: Mapping[str, str], fallback: str) -> None
     record.id = record.id or fallback
 
 
-def fill(record: Record, fields: Mapping[str, str]) -> Record:
+def fill(record: Record, fields: Mapping[str, str], options: ReadOptions) -> Record:
     """Give a record the fields that have a value, each as text."""
     for field, text in fields.items():
         if "..." in text and field not in _ID_FIELDS:
@@ -52,6 +54,7 @@ def fill(record: Record, fields: Mapping[str, str]) -> Record:
         record.sequence = "".join(fields["sequence"].split()).upper().encode()
         if fault := sequence_fault(record.sequence):
             return record.refuse(fault)
+    fields = _without_target(record, fields, options)
     labels = {field: _labels(record, fields[field]) for field in LABEL_FIELDS if field in fields}
     masks = {field: _flags(fields[field]) for field in _MASK_FIELDS if field in fields}
     for field, flags in masks.items():
@@ -66,11 +69,24 @@ def fill(record: Record, fields: Mapping[str, str]) -> Record:
     record.labels = next(iter(labels.values()), None)
     record.states = 8 if "dssp8" in labels else 0
     record.mask = joint_mask(list(masks.values()))
+    record.resolved = masks.pop("disorder", None) or masks.pop("resolved", None)
+    record.evaluated = joint_mask(list(masks.values()))
     record.reduction = fields.get("reduction") if fields.get("reduction") in REDUCTIONS else None
     if "split" in fields:
         set_split(record, fields["split"])
     record.breaks = tuple(map(int, fields.get("breaks", "").split()))
     return record
+
+
+def _without_target(record: Record, fields: Mapping[str, str], options: ReadOptions) -> Mapping[str, str]:
+    """Read a declared target from its own field, or else from the plain labels. Return the other fields."""
+    field = "target" if "target" in fields else "labels"
+    if options.target and options.target.kind and field in fields:
+        record.with_target(options.target, fields[field])
+        return {name: text for name, text in fields.items() if name != field}
+    if "target" in fields and fields.keys().isdisjoint(LABEL_FIELDS):
+        record.refuse("the chain has a target; read it with --target binary, classes or real")
+    return fields
 
 
 def _labels(record: Record, text: str) -> bytes:

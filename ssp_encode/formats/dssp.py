@@ -1,7 +1,10 @@
 """Classic DSSP output."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+
+import numpy as np
 
 from ssp_encode._util.wording import some
 from ssp_encode.formats.record import ReadOptions, Record
@@ -17,6 +20,7 @@ class Residue(NamedTuple):
     letter: str
     state: str
     after_break: bool
+    accessibility: float  # Å²
 
 
 def detect(source: Source) -> bool:
@@ -45,13 +49,19 @@ def residues(source: Source) -> Iterator[Residue]:
         if line[11] == ">":
             raise source.error(number, "the chain id is too long for this format; use the mmCIF file")
         letter = "C" if line[13].islower() else line[13]  # lower case marks a disulphide
-        yield Residue(number, line[11].strip(), line[5:11].strip(), letter, line[16], after_break)
+        yield Residue(
+            number, line[11].strip(), line[5:11].strip(), letter, line[16], after_break, _area(line)
+        )
         after_break = False
         count += 1
     if 0 < count < declared:
         raise source.error(
             None, f"the header counts {declared} residues, but {count} rows follow; the file is truncated"
         )
+
+
+def _area(line: str) -> float:
+    return float(line[34:38]) if line[34:38].strip().isdecimal() else math.nan
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
@@ -68,6 +78,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
             id=chain_id(source, name),
             has_made_up_id=True,
             labels="".join(row.state for row in rows).encode(),
+            accessibility=np.array([row.accessibility for row in rows]),
             states=8,
             breaks=tuple(place for place, row in enumerate(rows) if place and row.after_break),
             hint="DSSP lists only residues with a full backbone; the structure file gives the whole sequence",

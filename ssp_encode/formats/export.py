@@ -10,13 +10,15 @@ import numpy as np
 
 from ssp_encode._util.escaping import csv_text
 from ssp_encode._util.messages import note
+from ssp_encode._util.numbers import finite_or_none
 from ssp_encode._util.types import Json
 from ssp_encode._util.wording import some
+from ssp_encode.dataset.chain import Chain
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import PROFILE_TRACKS
 from ssp_encode.dataset.profiles import frequencies
 from ssp_encode.dataset.selection import check_target, encodable, without
-from ssp_encode.dataset.target import EIGHT_STATES, REDUCTIONS, Target
+from ssp_encode.dataset.target import REDUCTIONS, Target, secondary_structure
 from ssp_encode.errors import UsageError
 from ssp_encode.formats import npz
 
@@ -34,21 +36,43 @@ def _fasta(data: Dataset, target: Target) -> Iterator[str]:
 
 
 def _three_line(data: Dataset, target: Target) -> Iterator[str]:
-    data = without(data, data.chains.states == 0, "without labels")
-    chains = encodable(data, ()).each(target=target)
-    return (f"{header(chain.id, chain.split)}{chain.sequence}\n{chain.states}\n" for chain in chains)
+    data = without(data, ~data.was_labelled(target), "without labels")
+    for chain in encodable(data, ()).each(target=target):
+        labels = chain.states if target.is_structure else _labels(chain)
+        yield f"{header(chain.id, chain.split)}{chain.sequence}\n{labels}\n"
+
+
+def _labels(chain: Chain) -> str | None:
+    """Write the chosen target's labels, with semicolons between real values."""
+    if chain.target is None or isinstance(chain.target, str):
+        return chain.target
+    return ";".join(map(repr, chain.target.tolist()))
 
 
 def _csv(data: Dataset, target: Target) -> Iterator[str]:
     """The table has a column for three states and one for eight, whatever the target."""
     data = encodable(data, ())
     rule = {"reduction": data.reduction} if _has_unusual_rule(data) else {}
-    yield csv_text([["id", "input", "dssp3", "dssp8", "split", "breaks", *rule]])
-    in_eight_states = data.each(target=data.target(8))
+    other = ["target"] if data.chosen else []
+    yield csv_text([["id", "input", "dssp3", "dssp8", "split", "breaks", *rule, *other]])
+    in_eight_states = data.each(target=secondary_structure(8))
     for chain, eight, given in zip(data.each(), in_eight_states, data.chains.states, strict=True):
         dssp8 = eight.states if given == 8 else None
         breaks = " ".join(map(str, chain.breaks))
-        yield csv_text([[chain.id, chain.sequence, chain.states, dssp8, chain.split, breaks, *rule.values()]])
+        yield csv_text(
+            [
+                [
+                    chain.id,
+                    chain.sequence,
+                    chain.states,
+                    dssp8,
+                    chain.split,
+                    breaks,
+                    *rule.values(),
+                    *(_labels(chain) for _ in other),
+                ]
+            ]
+        )
 
 
 def _jsonl(data: Dataset, target: Target) -> Iterator[str]:
@@ -60,6 +84,9 @@ def _jsonl(data: Dataset, target: Target) -> Iterator[str]:
             "pssm": None,
             "freq": None,
         }
+        if data.chosen:
+            is_real = isinstance(chain.target, np.ndarray)
+            line["target"] = list(map(finite_or_none, np.asarray(chain.target))) if is_real else chain.target
         if "pssm" in chain.tracks:
             line["pssm"] = chain.tracks["pssm"].tolist()
         if "freq" in chain.tracks:
@@ -68,8 +95,8 @@ def _jsonl(data: Dataset, target: Target) -> Iterator[str]:
         extras = {
             "breaks": chain.breaks,
             "split": chain.split,
-            "eight_states": target.classes == EIGHT_STATES,
-            "reduction": target.classes == EIGHT_STATES and _has_unusual_rule(data) and data.reduction,
+            "eight_states": target.states == 8,
+            "reduction": target.states == 8 and _has_unusual_rule(data) and data.reduction,
         }
         line |= {key: value for key, value in extras.items() if value}
         yield json.dumps(line) + "\n"
@@ -90,12 +117,17 @@ def _has_unusual_rule(data: Dataset) -> bool:
 def _not_held(data: Dataset, kind: str, target: Target) -> Iterator[str]:
     """Name what the data has and a text format lacks."""
     is_fasta_like = kind in ("fasta", "three-line")
-    if kind == "fasta" and data.chains.states.any():
+    if kind == "fasta" and (data.chains.states.any() or data.chosen):
         yield "the labels"
-    elif kind != "csv" and target.states == 3 and (data.chains.states == 8).any():
+    elif kind == "three-line" and data.chosen and data.chains.states.any():
+        yield "the secondary structure"
+    elif kind != "csv" and target.states != 8 and (data.chains.states == 8).any():
         yield "the eight states (without --states 8)"
     elif kind == "three-line" and _has_unusual_rule(data):
         yield f"the 8→3 rule (read it with --reduction {data.reduction})"
+    if data.chosen and kind != "fasta":
+        yield f"the target's kind (read it with --target {target.kind})"
+    yield from (f"the target {name}" for name in data.targets if name != data.chosen)
     if is_fasta_like and any(batch.read("breaks").any() for batch in data.batches()):
         yield "the chain breaks"
     if is_fasta_like and any(re.search(r"\s", chain_id) for chain_id in data.ids):

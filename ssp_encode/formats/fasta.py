@@ -22,7 +22,7 @@ _SETS = {
 _SHORTEST_ANNOTATION = 15
 OTHER_ANNOTATION = (
     "a line marks the residues with letters that are neither sequence nor secondary structure states, "
-    "such as membrane topology"
+    "such as membrane topology; --target classes reads them"
 )
 
 
@@ -33,13 +33,15 @@ def detect(source: Source) -> bool:
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     entries = source.entries
     all_are_residues = not entries.text.translate(None, RESIDUE_LETTERS)  # one check serves the whole file
-    for record, body, letters in zip(headed_records(source), entries.bodies, entries.letters, strict=True):
+    for record, body, letters in zip(
+        headed_records(source, options), entries.bodies, entries.letters, strict=True
+    ):
         record.sequence = letters.upper().removesuffix(b"*")
         if len(body) > len(letters) + 1 or b"\n" in body[:-1]:
             _check_second_half(record, body, options)
         if all_are_residues and record.sequence:
             yield record
-        elif b":" in letters and not record.labels:
+        elif b":" in letters and not record.has_labels:
             yield from _complex_chains(record, source)
         else:
             yield record.with_sequence(record.sequence)
@@ -64,7 +66,7 @@ def _complex_chains(joined: Record, source: Source) -> Iterator[Record]:
         yield chain.with_sequence(sequence)
 
 
-def headed_records(source: Source) -> list[Record]:
+def headed_records(source: Source, options: ReadOptions) -> list[Record]:
     """Make a record of each header, with its id and attributes."""
     entries = source.entries
     records = [
@@ -72,7 +74,7 @@ def headed_records(source: Source) -> list[Record]:
     ]
     for record, header in zip(records, entries.headers, strict=True):
         if "=" in header and (attributes := dict(_ATTRIBUTE.findall(header))):
-            _apply(record, attributes)
+            _apply(record, attributes, options)
         if record.id is None and len(records) > 1:
             record.refuse("the header has no id")
     return records
@@ -93,7 +95,7 @@ def _set_named(name: str) -> tuple[str | None, bool]:
     return "test", False
 
 
-def _apply(record: Record, attributes: dict[str, str]) -> None:
+def _apply(record: Record, attributes: dict[str, str], options: ReadOptions) -> None:
     if "SET" in attributes:
         set_split(record, attributes["SET"])
     validation = attributes.get("VALIDATION", "false").lower()
@@ -101,7 +103,9 @@ def _apply(record: Record, attributes: dict[str, str]) -> None:
         record.split = "validation"
     elif validation not in ("true", "false"):
         record.refuse(f"VALIDATION={attributes['VALIDATION']} is neither True nor False")
-    if "TARGET" in attributes:
+    if "TARGET" in attributes and options.target and options.target.kind:
+        record.with_target(options.target, attributes["TARGET"])
+    elif "TARGET" in attributes:
         record.labels = attributes["TARGET"].encode().upper()
     if "MASK" in attributes:
-        record.mask = attributes["MASK"].encode()
+        record.mask = record.resolved = attributes["MASK"].replace(";", "").encode()

@@ -37,7 +37,12 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
         try:
             if not isinstance(chain, dict):
                 raise ValueError(chain)
-            _fill(record, {key.lower(): value for key, value in chain.items()}, f"{source.stem}:{number}")
+            _fill(
+                record,
+                {key.lower(): value for key, value in chain.items()},
+                f"{source.stem}:{number}",
+                options,
+            )
         except (ValueError, TypeError, RecursionError) as error:
             record.refuse(f"not a chain in JSON ({error})")
         yield record
@@ -65,7 +70,7 @@ def _objects(source: Source) -> Iterator[tuple[int, Any]]:
         yield line, "the list is not closed, so the file is probably truncated"
 
 
-def _fill(record: Record, chain: Json, fallback_id: str) -> None:
+def _fill(record: Record, chain: Json, fallback_id: str, options: ReadOptions) -> None:
     fields = {
         _FIELDS[key]: _text(value, as_letters=_FIELDS[key] in LABEL_FIELDS)
         for key, value in chain.items()
@@ -74,13 +79,13 @@ def _fill(record: Record, chain: Json, fallback_id: str) -> None:
     name_chain(record, fields, str(chain.get("name") or fallback_id))
     if not any(key in chain for key in NAMES["sequence"]):
         raise ValueError("it has no sequence")
-    if fill(record, fields).fault:
+    if fill(record, fields, options).fault:
         return
     if chain.get("eight_states") and record.labels:
         record.states = 8
     if "primary" in chain:
         spell(record, _TAPE_ORDERS["dssp8" if "dssp8" in fields else "dssp3"])
-    if record.labels is None:
+    if not record.has_labels:
         _note_unread_labels(record, chain)
     names = [name for name in PROFILE_TRACKS if chain.get(name) is not None]
     record.tracks = {name: _track(name, np.array(chain[name]), len(record)) for name in names}

@@ -76,7 +76,7 @@ def _are_numbered(entries: Entries) -> bool:
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     entries = source.entries
     if entries.headers:
-        records = headed_records(source)
+        records = headed_records(source, options)
     else:
         entries = _bare(source)
         records = [Record(source.path, entries.lines[0])]

@@ -58,6 +58,14 @@ def are_other_annotations(text: bytes) -> bool:
     return is_burial or is_disorder
 
 
+def looks_like_protein(text: bytes) -> bool:
+    """Tell residues, perhaps with gaps, from labels: they are of many kinds, and seldom repeat."""
+    letters = text[:100_000].upper().translate(None, b"-.*:")
+    if len(letters.translate(None, RESIDUE_LETTERS)) > 0.02 * len(letters):
+        return False
+    return len(set(letters)) > min(len(letters) // 4, 10) and _mean_run(letters) < 1.6
+
+
 def could_be_residues(labels: bytes) -> bool:
     """Tell whether letters that are all states might be a peptide, such as a linker or a tag."""
     all_are_amino_acids = not labels.translate(None, b"HGIETSPCL")

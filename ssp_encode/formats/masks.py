@@ -13,6 +13,6 @@ def detect(source: Source) -> bool:
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
-    for record, letters in zip(headed_records(source), source.entries.letters, strict=True):
-        record.mask = letters
+    for record, letters in zip(headed_records(source, options), source.entries.letters, strict=True):
+        record.mask = record.resolved = letters
         yield record if letters else record.refuse("the record has no mask")

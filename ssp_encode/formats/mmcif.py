@@ -37,7 +37,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
         for residue in polymer.residues
         if residue.is_complete
     }
-    for record in chain_records(source, options, polymers, states):
+    for record in chain_records(source, options, polymers, states, areas={}):
         record.merged_bridges = not summary
         yield record
 

@@ -46,4 +46,5 @@ def _fill(record: Record, residues: Array, number: int) -> Record:
     record.sequence = spelled(residues[:, _RESIDUES], ALPHABETICAL, "X")
     record.labels = spelled(residues[:, _LABELS], "GHIBESTC", "?")
     record.mask = mask_text((residues[:, _MASKS] == 1).all(axis=1))
+    record.resolved, record.evaluated = (mask_text(column == 1) for column in residues[:, _MASKS].T)
     return set_frequencies(record, reordered(residues[:, _PROFILE], ALPHABETICAL), "hhsuite")

@@ -9,7 +9,7 @@ import numpy as np
 
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.checks import check_dataset, object_array
-from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
+from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track, target_column
 from ssp_encode.dataset.history import Facts
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.target import REDUCTIONS, Target, check_reduction
@@ -28,6 +28,7 @@ def write(data: Dataset, path: Path, target: Target) -> None:
         "tracks": {name: track.origin.to_dict() for name, track in data.tracks.items()},
         "aliases": table.aliases.tolist(),
         "reduction": data.reduction,
+        "targets": {name: target.to_dict() for name, target in data.targets.items()},
         "bridges_as_strand": data.facts.bridges_as_strand,
     }
     arrays: dict[str, Any] = {
@@ -38,6 +39,7 @@ def write(data: Dataset, path: Path, target: Target) -> None:
         **{name: getattr(table, name) for name in ("states", "split", "group")},
         **{name: data.read(name) for name in RESIDUE_COLUMNS},
     }
+    arrays |= {f"target_{name}": data.read(target_column(name)) for name in data.targets}
     for name, track in data.tracks.items():
         arrays |= {f"track_{name}": data.track(name), f"status_{name}": track.status}
     with path.open("wb") as stream:
@@ -55,6 +57,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     check_dataset(data)
     for record in records_of(data, source.path):
         record.reduction = data.reduction if data.has_own_rule else None
+        record.definitions = data.targets
         record.merged_bridges = data.facts.bridges_as_strand
         yield record
 
@@ -74,10 +77,13 @@ def _dataset(arrays: Mapping[str, Array]) -> Dataset:
         name: Track(arrays[f"track_{name}"], arrays[f"status_{name}"], Origin.from_dict(origin))
         for name, origin in manifest["tracks"].items()
     }
+    targets = {name: Target.from_dict(saved) for name, saved in manifest.get("targets", {}).items()}
     return Dataset(
         table,
-        {name: arrays[name] for name in RESIDUE_COLUMNS},
+        {name: arrays[name] for name in RESIDUE_COLUMNS}
+        | {target_column(name): arrays[f"target_{name}"] for name in targets},
         tracks,
+        targets,
         reduction=check_reduction(manifest.get("reduction", REDUCTIONS[0])),
         facts=Facts(bridges_as_strand=bool(manifest.get("bridges_as_strand"))),
         has_own_rule="reduction" in manifest,

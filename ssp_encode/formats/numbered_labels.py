@@ -45,7 +45,7 @@ def spell(record: Record, order: str | None) -> None:
     if order is None:
         record.refuse(
             "the labels are numbers; say which state each stands for, in order from 0, "
-            "as in --label-order HEC"
+            "as in --label-order HEC, or read them with --target binary, classes or real"
         )
     elif found := stray(labels, _DIGITS[: len(order)] + b"?"):
         record.refuse(f"the label {found} is beyond the order {order}")

@@ -44,5 +44,5 @@ def _fill(record: Record, bodies: dict[str, bytes], *, with_disorder: bool) -> R
     elif found := stray(bodies["disorder"], b"-X"):
         record.refuse(f"the disorder record holds {found}")
     else:
-        record.mask = bodies["disorder"].translate(_RESOLVED)
+        record.mask = record.resolved = bodies["disorder"].translate(_RESOLVED)
     return record.with_sequence(bodies["sequence"])

@@ -1,5 +1,6 @@
 """What a reader makes of a file."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,8 @@ import numpy as np
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.columns import Column
 from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.target import Target
+from ssp_encode.formats.declaration import Declaration, LabelError, tokens
 from ssp_encode.formats.letters import sequence_fault
 
 
@@ -20,6 +23,7 @@ class ReadOptions:
     chain: str | None = None  # the one chain to take from a structure
     query: str | None = None  # the row of an alignment that is the query
     min_plddt: float | None = None  # from 0 to 100; residues of a predicted structure below it are masked
+    target: Declaration | None = None  # None is secondary structure
     label_order: str | None = None  # the states that the numbers 0, 1, 2 ... stand for
 
 
@@ -33,6 +37,14 @@ class Record:
     sequence: bytes | None = None
     labels: bytes | None = None  # as written; `loading/label_letters.py` settles what the letters mean
     mask: bytes | None = None  # of 0 and 1; 1 is scored
+    targets: Mapping[str, Array] | None = None  # the stored form of other targets' labels, by name
+    definitions: Mapping[str, Target] | None = None  # of those, where an export holds them
+    scores: Array | None = None  # of a binary prediction
+    threshold: float | None = None  # the score from which its program calls a residue positive
+    may_be_longer: bool = False  # its file need not list the residues after its last label
+    resolved: bytes | None = None  # of 0 and 1, where the file tells which residues have no atoms
+    evaluated: bytes | None = None  # the mask but for that
+    accessibility: Array | None = None  # in Å², with NaN where it is unknown
     split: str | None = None
     states: int = 0  # 3 or 8, where the format tells
     reduction: str | None = None  # the 8→3 rule, where an export names one
@@ -62,6 +74,22 @@ class Record:
     def name(self) -> str:
         return self.id or self.stem or self.path.name
 
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.labels or self.targets)
+
+    def with_target(self, target: Declaration, labels: str | Sequence[str]) -> "Record":
+        """Set the labels of the declared target, or mark the chain as damaged."""
+        length = len(self.sequence) if self.sequence else None
+        try:
+            if target.of_predictions and target.kind == "binary" and _are_scores(labels):
+                self.scores = target.numbers(tokens(labels) if isinstance(labels, str) else labels)
+                labels = "?" * len(self.scores)
+            self.targets = {target.name: target.read(labels, length)}
+        except LabelError as error:
+            self.refuse(str(error))
+        return self
+
     def refuse(self, cause: str) -> "Record":
         """Mark the chain as damaged; the first cause stands."""
         self.fault = self.fault or f"{self.place}: {cause}"
@@ -74,7 +102,19 @@ class Record:
         return self.refuse(fault) if fault else self
 
     def __len__(self) -> int:
+        if self.targets and not self.sequence:
+            return len(next(iter(self.targets.values())))
         return len(self.sequence or self.labels or self.mask or b"")
+
+
+def _are_scores(labels: str | Sequence[str]) -> bool:
+    return (
+        re.search(
+            r"\d\.\d*[1-9]|\de-\d|\d,\d*[1-9]\d*[; ]",
+            labels if isinstance(labels, str) else " ".join([*labels, ""]),
+        )
+        is not None
+    )
 
 
 def joint_mask(masks: Sequence[bytes]) -> bytes | None:

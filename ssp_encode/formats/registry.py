@@ -1,10 +1,11 @@
 """Every reader, in the order in which they are asked whether a file is theirs."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ssp_encode import limits
-from ssp_encode.errors import NotDataError, SspEncodeError
+from ssp_encode.errors import NotDataError, ParseError, SspEncodeError
 from ssp_encode.formats import (
     alignment,
     chain_csv,
@@ -25,8 +26,10 @@ from ssp_encode.formats import (
     psipred,
     pssm,
     rcsb,
+    residue_table,
     stockholm,
     stride,
+    target_fasta,
     three_line,
 )
 from ssp_encode.formats.letters import LABEL_LETTERS, stray
@@ -73,6 +76,17 @@ _OTHERS = (
     Format("csv", chain_csv.detect, chain_csv.read),
 )
 ROLES = {known.name: known for known in _FASTA_LIKE if known.name != "ss.txt"}
+# With a declared target, these are asked first.
+_TARGET_FASTA = (
+    Format("caid", target_fasta.detect_caid, target_fasta.read_caid),
+    Format("three-line", target_fasta.detect_three_line, target_fasta.read_three_line),
+    Format("mask", target_fasta.detect_mask, masks.read),
+    Format("labels", target_fasta.detect_labels, target_fasta.read_labels),
+)
+_TARGET_TABLES = (
+    Format("residue table", residue_table.detect, residue_table.read),
+    Format("csv", chain_csv.detect_with_target, chain_csv.read),
+)
 PROFILE_FORMATS = ("pssm", "hhm", "mtx", "alignment", "stockholm")
 PROFILE_ENDINGS = {".a3m", ".hhm", ".mtx", ".profile", ".pssm", ".sto"}
 # A file with one of these endings is meant as data, so it is damaged if no reader knows it.
@@ -84,12 +98,42 @@ _DATA_ENDINGS = {
 
 def recognise(source: Source, options: ReadOptions) -> Format | None:
     """Find a file's format by its content. A role applies to FASTA-like files, which alone can mislead."""
-    if source.entries.headers and options.role:
-        return ROLES[options.role]
-    for file_format in _FASTA_LIKE if source.entries.headers else _OTHERS:
-        if file_format.detect(source):
-            return file_format
-    return None
+    is_fasta_like = bool(source.entries.headers)
+    formats: Sequence[Format] = _FASTA_LIKE if is_fasta_like else _OTHERS
+    if options.target and options.target.kind:
+        formats = (
+            (*_TARGET_FASTA, ROLES["alignment"], ROLES["sequences"])
+            if is_fasta_like
+            else (*_TARGET_TABLES, *formats)
+        )
+        formats = (_FASTA_LIKE[0], *formats) if is_fasta_like else formats
+    elif options.target and options.target.name == "rsa":  # ranges of states come without areas
+        formats = [known for known in formats if known.name != "mmcif"]
+    if is_fasta_like and options.role:
+        return next(known for known in formats if known.name == options.role)
+    return next((known for known in formats if known.detect(source)), None)
+
+
+def other_target(source: Source, options: ReadOptions) -> ParseError | None:
+    """Make the error for a file that could not be read, if it seems to hold an undeclared target."""
+    if (options.target and options.target.kind) or options.label_order or not source.is_text:
+        return None
+    if source.entries.headers:
+        kind = target_fasta.suggested_kind(source)
+    else:
+        is_table = not predictions.detect(source) and residue_table.detect(source)
+        kind = "binary, classes or real" if is_table else None
+    if kind is None:
+        return None
+    what = "another target, such as topology or binding"
+    numbered = (
+        ", or if they stand for states, give their order with --label-order"
+        if kind == "classes" and re.search(rb"^\d+$", source.head, re.MULTILINE)
+        else ""
+    )
+    return source.error(
+        None, f"the labels are no secondary structure, but {what}; read them with --target {kind}{numbered}"
+    )
 
 
 def unrecognised(source: Source) -> SspEncodeError:
@@ -155,6 +199,9 @@ def _check(record: Record) -> None:
         if len(record.labels) != length:
             hint = f"; {record.hint}" if record.hint else ""
             record.refuse(f"{length} residues but {len(record.labels)} labels{hint}")
+    for values in (record.targets or {}).values():
+        if len(values) != length:
+            record.refuse(f"{length} residues but {len(values)} labels")
     if record.mask is not None:
         if found := stray(record.mask, b"01"):
             record.refuse(f"the mask holds {found}, not 0 or 1")

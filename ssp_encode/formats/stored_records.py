@@ -8,7 +8,8 @@ import numpy as np
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.columns import Stretch
-from ssp_encode.dataset.dataset import ABSENT, STAND_IN, Dataset
+from ssp_encode.dataset.dataset import ABSENT, STAND_IN, Dataset, target_column
+from ssp_encode.dataset.target import is_known
 from ssp_encode.formats.record import Record, mask_text
 
 
@@ -21,6 +22,7 @@ def records_of(data: Dataset, path: Path) -> Iterator[Record]:
         labels = batch.read("labels").tobytes()
         mask = mask_text(batch.read("mask"))
         breaks = batch.read("breaks")
+        targets = {name: batch.read(target_column(name)) for name in data.targets}
         for chain, rows in enumerate(batch.spans()):
             start = int(table.starts[chain])
             stop = start + int(table.lengths[chain])
@@ -31,6 +33,9 @@ def records_of(data: Dataset, path: Path) -> Iterator[Record]:
                 sequence=None if sequence[rows.start] == NO_RESIDUE else sequence[rows],
                 labels=labels[rows] if table.states[chain] else None,
                 mask=mask[rows],
+                targets={
+                    name: values[rows] for name, values in targets.items() if is_known(values[rows]).any()
+                },
                 split=SPLITS[table.split[chain]],
                 states=int(table.states[chain]),
                 breaks=tuple(np.flatnonzero(breaks[rows]).tolist()),

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from ssp_encode.formats.confidence import confidence_masks
 from ssp_encode.formats.dssp import chain_id, chosen_chains
 from ssp_encode.formats.polymers import Polymer, Residue, protein_chains
-from ssp_encode.formats.record import ReadOptions, Record, joint_mask
+from ssp_encode.formats.record import ReadOptions, Record, joint_mask, mask_text
 from ssp_encode.formats.residue_names import standard_name
 from ssp_encode.formats.source import Source
 
@@ -50,7 +52,11 @@ def read_polymers(source: Source, block: Any = None) -> list[Polymer]:
 
 
 def chain_records(
-    source: Source, options: ReadOptions, polymers: list[Polymer], states: Mapping[Residue, str]
+    source: Source,
+    options: ReadOptions,
+    polymers: list[Polymer],
+    states: Mapping[Residue, str],
+    areas: Mapping[Residue, float],
 ) -> Iterator[Record]:
     """Yield a record for each chain. A residue without a state is masked, and a chain without any omitted."""
     by_name = {polymer.name: polymer for polymer in polymers}
@@ -58,18 +64,22 @@ def chain_records(
     for name in chosen_chains(source, by_name, options):
         polymer = by_name[name]
         labels = "".join(states.get(residue, "?") for residue in polymer.residues)
-        resolved = "".join("0" if letter == "?" else "1" for letter in labels).encode()
+        has_state = "".join("0" if letter == "?" else "1" for letter in labels).encode()
         yield Record(
             source.path,
             id=chain_id(source, name),
             has_made_up_id=True,
             sequence=polymer.sequence.encode(),
             labels=labels.encode(),
-            mask=joint_mask([resolved, confident.get(polymer, resolved)]),
+            mask=joint_mask([has_state, confident.get(polymer, has_state)]),
+            resolved=mask_text(np.array([one.model is not None for one in polymer.residues]))
+            if polymer.listed
+            else None,
+            accessibility=np.array([areas.get(one, np.nan) for one in polymer.residues]) if areas else None,
             states=8,
             breaks=polymer.breaks,
             warnings=warnings,
-            omitted=None if b"1" in resolved else "no residue has the full backbone that a label needs",
+            omitted=None if b"1" in has_state else "no residue has the full backbone that a label needs",
         )
 
 

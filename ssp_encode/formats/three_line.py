@@ -50,7 +50,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     if are_other_annotations(every_label.replace(b" ", b"")) and not every_label.isdigit():
         raise source.error(source.entries.lines[0], OTHER_ANNOTATION)
     blanks = Blanks.of(every_label)
-    for record, lines in zip(headed_records(source), bodies, strict=True):
+    for record, lines in zip(headed_records(source, options), bodies, strict=True):
         if len(lines) < 2 or not all(map(_SCORES.fullmatch, lines[2:])):
             yield record.refuse(
                 f"expected a line of residues and a line of labels, found {len(lines)} in all"

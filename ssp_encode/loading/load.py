@@ -3,6 +3,9 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
+
+from numpy.typing import ArrayLike
 
 from ssp_encode._util.arguments import listed
 from ssp_encode._util.messages import note
@@ -12,6 +15,7 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.target import REDUCTIONS, check_reduction
 from ssp_encode.errors import DataError, UsageError, check_choice, real_number
+from ssp_encode.formats.declaration import Declaration
 from ssp_encode.formats.numbered_labels import check_order
 from ssp_encode.formats.record import ReadOptions
 from ssp_encode.formats.registry import ROLES
@@ -29,6 +33,7 @@ from ssp_encode.loading.reporting import (
     settle_damage,
     settle_orphans,
 )
+from ssp_encode.loading.targets import chosen, derive, given_records, with_targets
 from ssp_encode.loading.tracks import TrackSource, add_track
 
 
@@ -46,6 +51,10 @@ def load(
     min_plddt: float | None = None,
     label_order: str | None = None,
     profiles: bool = True,
+    target: str | None = None,
+    unknown: str | float | Iterable[str | float] = (),
+    classes: str | Mapping[str, str | Sequence[str]] | None = None,
+    labels: Mapping[str, ArrayLike] | None = None,
 ) -> Dataset:
     """Read stores, files and folders, and pair what they hold into chains.
 
@@ -82,6 +91,16 @@ def load(
     profiles
         With False, profile files are read only where no other file gives a chain's residues. A damaged one
         is then no obstacle.
+    target
+        What to work on in place of secondary structure. ``"binary"``, ``"classes"`` or ``"real"`` reads the
+        files' labels as that kind, and ``"NAME=KIND"`` also names them. A name alone picks a target that a
+        store holds, or ``"rsa"`` or ``"disorder"`` from files that tell them.
+    unknown
+        Symbols or numbers that mean "no label", beside ``-``, ``?`` and NaN.
+    classes
+        The symbols that each class is read from, like ``{"H": "Hh"}`` or ``"H=Hh,B=Bb"``. Others stay.
+    labels
+        Labels by id, as texts or as arrays with a value for each residue.
 
     Returns
     -------
@@ -108,19 +127,28 @@ def load(
         check_choice("role", role, ROLES)
     check_choice("meaning of S", s_means or "bend", ("strand", "bend"))
     rule = check_reduction(reduction) if reduction else None
+    declared = _declared(target, unknown, classes)
     options = ReadOptions(
-        chain=chain, query=query, min_plddt=_plddt(min_plddt), label_order=check_order(label_order)
+        chain=chain,
+        query=query,
+        min_plddt=_plddt(min_plddt),
+        label_order=check_order(label_order),
+        target=declared,
     )
 
     with collector_paused():
         found = find_files(paths)
         contents = read_files(found, options, roles or {})
+        contents.records += given_records(labels or {}, declared)
+        if declared and not declared.kind:
+            derive(contents.records, declared.name)
+        is_new = any(record.targets and not record.definitions for record in contents.records)
         if len(contents.stores) == 1 and not contents.records:
             ((path, store),) = contents.stores.items()
             chains = store.loaded(store.tracks) if path == DEMO else store
         else:
             chains = _paired(
-                contents, skip_bad, list(map(os.fspath, listed(prefer))), s_means, profiles=profiles
+                contents, skip_bad, list(map(os.fspath, listed(prefer))), s_means, declared, profiles=profiles
             )
     own_rule = rule or _stored_rule(contents)
     sources = [*paths, *(path for path in contents.stores if path != DEMO)]
@@ -138,6 +166,8 @@ def load(
             f"the rule {rule} cannot change the labels of {counted(three_state_chains, 'chain')}, "
             "which have three states already"
         )
+    if declared and not declared.is_unused:
+        chains = chosen(chains, declared, is_new=is_new)
     if subset:
         chains = chains.subset(*listed(subset))
     for name, source in (tracks or {}).items():
@@ -153,6 +183,16 @@ def _paths(data: Iterable[PathLike | Iterable[PathLike]]) -> list[PathLike]:
     if not paths:
         raise UsageError("no data was given; name files, folders, a store or `demo`")
     return paths
+
+
+def _declared(target: str | Declaration | None, unknown: Any, classes: Any) -> Declaration | None:
+    if isinstance(target, Declaration):
+        return target
+    if target is not None:
+        return Declaration.parse(target, unknown, classes)
+    if classes or [value for value in listed(unknown) if value is not None]:
+        raise UsageError("--unknown and --classes need --target")
+    return None
 
 
 def _plddt(least: float | None) -> float | None:
@@ -176,7 +216,13 @@ def _stored_rule(contents: Contents) -> str | None:
 
 
 def _paired(
-    contents: Contents, skip_bad: bool, prefer: Sequence[str], s_means: str | None, *, profiles: bool
+    contents: Contents,
+    skip_bad: bool,
+    prefer: Sequence[str],
+    s_means: str | None,
+    declared: Declaration | None,
+    *,
+    profiles: bool,
 ) -> Dataset:
     """Make one data set of the files' records and the stores' chains."""
     settle_labels(contents.records, s_means)
@@ -187,7 +233,7 @@ def _paired(
     paired = pair(records)
     if not profiles:
         drop_profiles(paired.piles)
-    merger = Merger(prefer)
+    merger = Merger(prefer, declared.name if declared and declared.kind else None)
     merged = [merger.merge(pile) for pile in paired.piles]
     chains = [chain for chain in merged if not chain.fault]
     damaged = [Skipped(chain.name, chain.fault) for chain in merged if chain.fault]
@@ -203,6 +249,15 @@ def _paired(
     note_odd_letters(data)
 
     stores = contents.stores.values()
+    exported = {
+        id(record.definitions): record.definitions for record in contents.records if record.definitions
+    }
+    known = [
+        target
+        for held in [*(store.targets for store in stores), *exported.values()]
+        for target in held.values()
+    ]
+    data = with_targets(data, chains, known, None if declared and declared.is_unused else declared)
     if sum(store.facts.groups is not None for store in stores) > 1:
         note("each store has homology groups of its own; run `split` again to find homologues across them")
     facts = Facts(bridges_as_strand=any(chain.merged_bridges for chain in chains))

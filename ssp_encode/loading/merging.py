@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ssp_encode._util.types import Array
 from ssp_encode.dataset.origin import PROFILE_TRACKS
+from ssp_encode.dataset.target import UNKNOWN, unknown_labels
 from ssp_encode.formats.record import Record, joint_mask
 from ssp_encode.loading.files import matches
 
+_MASK_ADVICE = ", or say that one is a mask with --role FILE=mask"
 _WILDCARDS = list(b"X*")
 _AMBIGUOUS = ("BD", "BN", "ZE", "ZQ", "JI", "JL", "UC", "OK")  # a letter, and one that it may be written for
 
@@ -39,14 +42,15 @@ def disagreement(first: Record, second: Record) -> str | None:
 
 
 def _length(record: Record) -> str:
-    what = "residues" if record.sequence else "labels" if record.labels else "mask values"
+    what = "residues" if record.sequence else "labels" if record.has_labels else "mask values"
     return f"{record.place} has {len(record)} {what}"
 
 
 class Merger:
     """Merges piles of records, each into its first. ``prefer`` picks among candidates by path or format."""
 
-    def __init__(self, prefer: Sequence[str]) -> None:
+    def __init__(self, prefer: Sequence[str], declared: str | None) -> None:
+        self._declared = declared  # the target that the files' labels are read as
         self._prefer = prefer
 
     def merge(self, pile: list[Record]) -> Record:
@@ -56,7 +60,7 @@ class Merger:
             if record.fault:
                 chain.fault = record.fault
                 return chain
-        if len(pile) > 1:
+        if len(pile) > 1 or chain.targets:
             try:
                 self._merge(chain, pile)
             except _ConflictError as conflict:
@@ -67,6 +71,8 @@ class Merger:
 
     def _merge(self, chain: Record, pile: list[Record]) -> None:
         for record in pile[1:]:
+            if record.may_be_longer:
+                lengthen(record, len(chain))
             if record.longer_labels and len(record.longer_labels) == len(chain):
                 record.labels = record.longer_labels
             if cause := disagreement(chain, record):
@@ -79,6 +85,8 @@ class Merger:
             if record.stem or record.aliases or record.id != chain.id:
                 names = (*chain.aliases, record.id, record.stem, *record.aliases)
                 chain.aliases = tuple(name for name in dict.fromkeys(names) if name and name != chain.id)
+        if any(record.targets for record in pile):
+            self._merge_targets(chain, pile)
         self._merge_labels(chain, pile)
         if marked := [record for record in pile if record.split]:
             chain.split = self._pick(marked, "set", _same_split).split
@@ -106,6 +114,22 @@ class Merger:
         chain.predicted = chosen.predicted
         chain.merged_bridges = chosen.merged_bridges
         chain.reduction = chosen.reduction
+
+    def _merge_targets(self, chain: Record, pile: list[Record]) -> None:
+        """A mask that stands beside no secondary structure goes with the target that the files give."""
+        masked = [one for one in pile if one.mask and not one.labels and one.format != "store"]
+        merged = {}
+        for name in dict.fromkeys(name for record in pile for name in record.targets or ()):
+            candidates = [record for record in pile if name in (record.targets or ())]
+            observed = [record for record in candidates if not record.predicted] or candidates
+            chosen = self._pick(observed, f"target {name}", _same_target(name))
+            merged[name] = (chosen.targets or {})[name]
+            if name == self._declared:
+                masks = [one.mask for one in masked if one.mask and (one is chosen or not one.targets)]
+                merged[name] = masked_labels(merged[name], joint_mask(masks))
+        for record in masked if self._declared in merged else ():
+            record.mask = None
+        chain.targets = merged
 
     def _merge_tracks(self, chain: Record, tracked: list[Record]) -> None:
         givers = (
@@ -141,6 +165,8 @@ class Merger:
                 raise _ConflictError(
                     f"two candidates for its {what} differ, {chosen.place} and {other.place}; "
                     "pick with --prefer FOLDER or --prefer '*.ending'"
+                    + _MASK_ADVICE
+                    * what.startswith("target")
                 )
         return chosen
 
@@ -159,6 +185,42 @@ def is_named_by(record: Record, pattern: str) -> bool:
 def _label_quality(record: Record) -> tuple[int, bool]:
     """Eight states beat three, unless a program has predicted both apart. Bridges are better told apart."""
     return -record.states if record.predicted else record.states, not record.merged_bridges
+
+
+def masked_labels(stored: Array, mask: bytes | None) -> Array:
+    """Take a target's labels from the residues that a mask does not score."""
+    if mask is None:
+        return stored
+    unknown = np.nan if stored.dtype.kind == "f" else np.uint8(UNKNOWN)
+    return np.where(np.frombuffer(mask, np.uint8) == ord("1"), stored, unknown)
+
+
+def lengthen(record: Record, length: int) -> None:
+    """Add unknown residues without labels."""
+    missing = max(length - len(record), 0)
+    record.sequence = record.sequence and record.sequence + b"X" * missing
+    record.mask = record.mask and record.mask + b"0" * missing
+    record.targets = {
+        name: np.append(stored, unknown_labels("real" if stored.dtype.kind == "f" else "classes", missing))
+        for name, stored in (record.targets or {}).items()
+    }
+    if record.scores is not None:
+        record.scores = np.append(record.scores, np.full(missing, np.nan))
+    if missing:
+        record.warnings += ("whose table ends before the sequence does; the rest gets no label",)
+
+
+def _same_target(name: str) -> Callable[[Record, Record], bool]:
+    """A store's labels have been masked, and those of the file that it was made from have not yet."""
+
+    def same(first: Record, second: Record) -> bool:
+        ours, theirs = (
+            masked_labels((record.targets or {})[name], None if record.format == "store" else record.mask)
+            for record in (first, second)
+        )
+        return ours.dtype == theirs.dtype and np.array_equal(ours, theirs, equal_nan=True)
+
+    return same
 
 
 def _same_split(first: Record, second: Record) -> bool:

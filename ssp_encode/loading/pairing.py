@@ -66,7 +66,7 @@ def pair(records: Sequence[Record]) -> Paired:
             paired.start(record)
         elif record.doubtful:
             paired.start(record.refuse(_DOUBT))
-        elif record.labels and not any_sequence:
+        elif record.has_labels and not any_sequence:
             paired.start(record)
         elif any_sequence and _is_flip_part(record):
             paired.start(record.refuse(f"{record.name} is missing from the sequences"))
@@ -103,10 +103,10 @@ def _turn(record: Record) -> int:
             return 1
         if record.predicted:
             return 4
-        return 2 if record.labels else 3
+        return 2 if record.has_labels and not record.may_be_longer else 3
     if record.fault:
         return 5
-    return 6 if record.labels else 7
+    return 6 if record.has_labels else 7
 
 
 def _candidates(record: Record, paired: Paired) -> list[int]:
@@ -169,7 +169,9 @@ def _tell_namesakes_apart(records: Sequence[Record]) -> None:
 
 def _plays_same_part(record: Record, other: Record) -> bool:
     """Two records that give the same thing are two chains with one sequence, not one chain."""
-    both_observed = bool(record.labels and other.labels) and not (record.predicted or other.predicted)
+    both_observed = bool((record.labels and other.labels) or (record.targets and other.targets)) and not (
+        record.predicted or other.predicted
+    )
     return both_observed or record.format == other.format
 
 

@@ -15,7 +15,14 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Ignored, Skipped
 from ssp_encode.errors import DataError, NotDataError, ParseError, UsageError
 from ssp_encode.formats.record import ReadOptions, Record
-from ssp_encode.formats.registry import PROFILE_ENDINGS, Format, read_records, recognise, unrecognised
+from ssp_encode.formats.registry import (
+    PROFILE_ENDINGS,
+    Format,
+    other_target,
+    read_records,
+    recognise,
+    unrecognised,
+)
 from ssp_encode.formats.source import Source, stem_of
 from ssp_encode.formats.stored_records import records_of
 from ssp_encode.formats.structures import is_structure
@@ -120,17 +127,22 @@ class _Reader:
             self._read_records(source.first_sheet(lambda sheet: recognise(sheet, options)), options)
 
     def _read_records(self, source: Source, options: ReadOptions) -> None:
-        if file_format := recognise(source, options):
-            try:
-                self.contents.records += read_records(source, file_format, options, self._spool_tracks)
-            except NotDataError:
-                raise
-            except ParseError as error:
-                self.contents.records.append(_damaged(source.path, error, file_format))
-        elif is_structure(source):
+        file_format = recognise(source, options)
+        if file_format is None:
+            if not is_structure(source):
+                raise other_target(source, options) or unrecognised(source)
             self.structures.append(source.path if source.is_plain_file else source)
-        else:
-            raise unrecognised(source)
+            return
+        try:
+            records = read_records(source, file_format, options, self._spool_tracks)
+        except NotDataError:
+            raise
+        except ParseError as error:
+            records = [_damaged(source.path, error, file_format)]
+        # If the first chain is damaged, that may be because the whole file is of another target.
+        if records[0].fault and (misfit := other_target(source, options)):
+            records = [_damaged(source.path, misfit, file_format)]
+        self.contents.records += records
 
     def _options_for(self, path: Path) -> ReadOptions:
         """Where several patterns give a file a role, the first decides."""

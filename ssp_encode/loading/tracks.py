@@ -145,7 +145,7 @@ def _computed(
     for chain in data.each(tracks):
         if chain.sequence is not None:
             try:
-                values = np.array(function(replace(chain, states=None)))
+                values = np.array(function(replace(chain, states=None, target=None)))
             except (Exception, SystemExit) as error:
                 raise DataError(
                     f"{place} failed on the chain {chain.id}: {type(error).__name__}: {error}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.segments import spaced
 from ssp_encode._util.types import Array
 from ssp_encode.metrics.moments import outward
@@ -39,7 +40,7 @@ def cross_sums(left: Windowed, right: Windowed, classes: Array, segments: Array)
     is_surplus = np.zeros(length, bool)
     for offset in outward(min(left.window, right.window)):
         is_surplus[rows + offset] = True
-    is_surplus[rows[classes >= 0]] = False
+    is_surplus[rows[is_scored(classes)]] = False
     surplus = np.flatnonzero(is_surplus)
     for start in range(0, len(surplus), _CENTRES_AT_ONCE):
         centres = surplus[start : start + _CENTRES_AT_ONCE, None]

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ssp_encode._util.outcomes import indicators, is_scored, label_squares
 from ssp_encode._util.segments import spaced
 from ssp_encode._util.types import Array
 from ssp_encode.metrics.moments import Extent, Moments, outward
@@ -27,7 +28,7 @@ class LagSums:
     ends: Array  # (2, half · width, half · width): Gram matrices of segments' first and last residues
     explicit: Array | None  # (features, features): windows that were added or taken out one by one
     sums: Array  # (features, classes)
-    counts: Array  # (classes,)
+    squares: Array  # (classes, classes)
 
     def __add__(self, other: "LagSums") -> "LagSums":
         explicit = [part for part in (self.explicit, other.explicit) if part is not None]
@@ -36,7 +37,7 @@ class LagSums:
             self.ends + other.ends,
             sum(explicit[1:], explicit[0]) if explicit else None,
             self.sums + other.sums,
-            self.counts + other.counts,
+            self.squares + other.squares,
         )
 
 
@@ -50,7 +51,7 @@ def lag_sums(
     features : (residues, width)
         With a ``table``, each residue's row number in it.
     classes : (residues,)
-        Class numbers; −1 where a residue is context only.
+        Class numbers, with −1 where a residue is context only; or real values with NaN, and no ``table``.
     segments : (segments,)
         Lengths of the stretches that windows do not leave.
     """
@@ -59,11 +60,11 @@ def lag_sums(
     offsets = outward(window)
     rows, length = spaced(segments, 2 * half)
     # The class indicators ride along as extra columns: their lag products are the class sums.
-    indicators = np.eye(n_classes + 1, n_classes, -1)  # the first row, of zeros, is for the class −1
     if table is None:
-        series = dense_series(features, indicators.take(classes + 1, axis=0), rows, length, window)
+        series = dense_series(features, indicators(classes, n_classes), rows, length, window)
     else:
-        each_pair = np.hstack([np.repeat(table, n_classes + 1, axis=0), np.tile(indicators, (len(table), 1))])
+        each_class = indicators(np.arange(-1, n_classes), n_classes)
+        each_pair = np.hstack([np.repeat(table, n_classes + 1, axis=0), np.tile(each_class, (len(table), 1))])
         codes = features.astype(np.intp) * (n_classes + 1) + classes + 1
         series = coded_series(codes, each_pair, rows, length, window)
 
@@ -75,18 +76,20 @@ def lag_sums(
             for offset in offsets
         ]
     )
-    is_sample = classes >= 0
-    counts = np.bincount(classes[is_sample], minlength=n_classes).astype(float)
-    if 2 * counts.sum() < len(classes):  # adding the samples is cheaper than taking out the rest
+    is_sample = is_scored(classes)
+    squares = label_squares(classes[is_sample], n_classes)
+    if 2 * np.count_nonzero(is_sample) < len(
+        classes
+    ):  # adding the samples is cheaper than taking out the rest
         no_ends = np.zeros((2, half * width, half * width))
         return LagSums(
-            np.zeros_like(lags), no_ends, _gram(series, width, rows[is_sample], offsets), sums, counts
+            np.zeros_like(lags), no_ends, _gram(series, width, rows[is_sample], offsets), sums, squares
         )
     stops = np.cumsum(segments)
     heads = _gram(series, width, rows[stops - segments], np.arange(half))
     tails = _gram(series, width, rows[stops - 1], -np.arange(half))
     taken_out = None if is_sample.all() else -_gram(series, width, rows[~is_sample], offsets)
-    return LagSums(lags, np.array([heads, tails]), taken_out, sums, counts)
+    return LagSums(lags, np.array([heads, tails]), taken_out, sums, squares)
 
 
 def _gram(series: Series, width: int, centres: Array, offsets: Array) -> Array:
@@ -122,6 +125,6 @@ def expand(folds: Sequence[LagSums]) -> Moments:
     return Moments(
         gram.reshape(len(folds), window * width, -1),
         np.array([fold.sums for fold in folds]),
-        np.array([fold.counts for fold in folds]),
+        np.array([fold.squares for fold in folds]),
         (Extent(window, width),),
     )

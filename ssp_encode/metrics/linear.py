@@ -33,21 +33,28 @@ class LinearFit:
         return {"mdm": self.mdm, "wcrm": self.wcrm, "heldout": self.heldout}
 
 
-def class_scatter(counts: Array) -> Array:
-    """Return the sums of squares and products of class indicators about their means."""
+def class_squares(counts: Array) -> Array:
+    """Return the sums of squares and products of class indicators, given the classes' counts."""
+    return np.asarray(counts[..., :, None] * np.eye(counts.shape[-1]))
+
+
+def class_scatter(squares: Array) -> Array:
+    """Take such sums about the indicators' means."""
+    counts = squares.sum(axis=-1)
     shares = counts / counts.sum(axis=-1, keepdims=True)
-    return np.asarray(counts[..., :, None] * (np.eye(counts.shape[-1]) - shares[..., None, :]))
+    return np.asarray(squares - counts[..., :, None] * shares[..., None, :])
 
 
-def explained(residual: Array, counts: Array) -> Array:
+def explained(residual: Array, squares: Array) -> Array:
     """Return 1 − residual ÷ total: of sums of squares per class, then of determinants.
 
-    ``residual`` is (..., classes, classes) and ``counts`` broadcasts against its rows. The indicators sum to
-    one, so determinants leave out the largest class, and also any class that does not occur.
+    Both are (..., classes, classes), and broadcast. The indicators sum to one, so determinants leave out the
+    largest class, and also any class that does not occur.
     """
-    total = class_scatter(counts)
-    classes = np.arange(counts.shape[-1])
-    is_used = (counts > 0) & (classes != counts.argmax(axis=-1)[..., None])
+    total = class_scatter(squares)
+    classes = np.arange(squares.shape[-1])
+    sizes = squares[..., classes, classes]
+    is_used = (sizes > 0) & (classes != sizes.argmax(axis=-1)[..., None])
     both_used = is_used[..., :, None] & is_used[..., None, :]
     identity = np.eye(len(classes))
     sign, log_residual = np.linalg.slogdet(np.where(both_used, residual, identity))
@@ -79,16 +86,17 @@ def fit_linear(folds: Moments, sizes: Sequence[int], coding: Array | None) -> Li
     weights = factor.backward(whitened.reshape(len(gram), features, -1)).reshape(whitened.shape)
     intercepts = (counts / samples)[:, None] - np.einsum("fp,fpsk->fsk", means, weights)
 
-    total = class_scatter(counts[-1])
+    squares = folds.squares.sum(axis=0)
+    total = class_scatter(squares)
     fitted = np.einsum("psk,psl->skl", whitened[-1], whitened[-1])
-    wcrm = explained(total - fitted, counts[-1])
+    wcrm = explained(total - fitted, squares)
     mdm = wcrm.copy()  # for one class against the rest, the two are the same
     mdm[:, -1] = (
         np.nan if coding is None else np.minimum(coding @ fitted @ coding / (coding @ total @ coding), 1)
     )
     heldout = np.full_like(wcrm, np.nan)
     if n_folds > 1:
-        heldout = explained(_residuals(folds, weights[:-1], intercepts[:-1]), counts[-1])
+        heldout = explained(_residuals(folds, weights[:-1], intercepts[:-1]), squares)
     shares = weights[-1] * (cross[-1] / np.diag(total))[:, None, :]
     return LinearFit(mdm, wcrm, heldout, weights[:-1], intercepts[:-1], shares)
 
@@ -110,5 +118,5 @@ def _residuals(folds: Moments, weights: Array, intercepts: Array) -> Array:
     squares = by_size @ product.transpose(0, 2, 1, 3)
     targets = np.eye(intercepts.shape[-1]) - intercepts[:, :, None, :]  # y − intercept, a row per class
     cross = by_size @ folds.sums[:, None] @ targets
-    target_squares = targets.swapaxes(2, 3) @ (folds.counts[:, None, :, None] * targets)
+    target_squares = targets.swapaxes(2, 3) @ folds.squares[:, None] @ targets
     return np.asarray((target_squares - cross - cross.swapaxes(2, 3) + squares).sum(axis=0))

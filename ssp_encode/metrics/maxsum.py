@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ssp_encode._util.outcomes import indicators
 from ssp_encode._util.types import Array
+from ssp_encode.metrics.linear import class_scatter
 from ssp_encode.metrics.moments import Moments
 
 
@@ -35,8 +37,10 @@ def correlation_ratios(moments: Moments) -> Array:
     counts = moments.counts.sum(axis=0)
     spread = moments.spread()
     squares = (moments.sums.sum(axis=0) - moments.mean()[:, None] * counts) ** 2
+    by_class = squares / np.diag(class_scatter(moments.squares.sum(axis=0)))
+    # With two classes, or a real target, every column is the feature's r².
     between = np.column_stack(
-        [squares / (counts * (1 - counts / counts.sum())), (squares / counts).sum(axis=1)]
+        [by_class, by_class[:, 0] if len(counts) == 2 else (squares / counts).sum(axis=1)]
     )
     return np.asarray(between / np.where(spread > 0, spread, np.inf)[:, None])
 
@@ -65,7 +69,7 @@ def dcor_mss(
     from ssp_encode.association.dcor import distance_covariances, normalise
 
     features = table.shape[1]
-    joined = np.column_stack([table, np.eye(n_classes)[classes]])
+    joined = np.column_stack([table, indicators(classes, n_classes)])
     covariances = distance_covariances(joined, bias_corrected=True, threads=threads)
     pool = np.column_stack([np.eye(features + n_classes), np.arange(features + n_classes) >= features])
     squared = np.maximum(normalise(pool.T @ covariances @ pool), 0)

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ssp_encode._util.outcomes import indicators
 from ssp_encode._util.types import Array
 
 # A sum of squares about the mean is rounding noise below this share of the raw sum of squares.
@@ -48,7 +49,8 @@ class Moments:
         Sum of x xᵀ.
     sums : (folds, features, classes)
         Sum of x over each class.
-    counts : (folds, classes)
+    squares : (folds, classes, classes)
+        Sum of y yᵀ, for the rows of `indicators`. With classes it is diagonal, and holds their counts.
     extents
         The runs of features, one for each window in use. In a run they go position by position, in `outward`
         order.
@@ -59,21 +61,26 @@ class Moments:
 
     gram: Array
     sums: Array
-    counts: Array
+    squares: Array
     extents: tuple[Extent, ...]
     settled: bool = False
+
+    @property
+    def counts(self) -> Array:
+        """Sum of y, (folds, classes)."""
+        return np.asarray(self.squares.sum(axis=-1))
 
     @classmethod
     def of_table(cls, table: Array, classes: Array, n_classes: int, folds: Array) -> Self:
         """Take the moments of explicit rows. They are centred first, which no metric notices."""
         table = table - table[0]  # exact for a constant column, which its mean may not be
         table -= table.mean(axis=0)
-        indicators = np.eye(n_classes)[classes]
-        parts = [(table[folds == fold], indicators[folds == fold]) for fold in range(folds.max() + 1)]
+        outcomes = indicators(classes, n_classes)
+        parts = [(table[folds == fold], outcomes[folds == fold]) for fold in range(folds.max() + 1)]
         return cls(
             gram=np.array([x.T @ x for x, _ in parts]),
             sums=np.array([x.T @ y for x, y in parts]),
-            counts=np.array([y.sum(axis=0) for _, y in parts]),
+            squares=np.array([y.T @ y for _, y in parts]),
             extents=(Extent(1, table.shape[1]),),
             settled=True,
         )
@@ -88,13 +95,15 @@ class Moments:
         gram = np.block([[blocks[row, column] for column in range(len(runs))] for row in range(len(runs))])
         sums = np.concatenate([moments.sums for moments in runs], axis=1)
         return cls(
-            gram, sums, runs[0].counts, tuple(extent for moments in runs for extent in moments.extents)
+            gram, sums, runs[0].squares, tuple(extent for moments in runs for extent in moments.extents)
         )
 
     def total(self) -> "Moments":
         """Pool the folds into one."""
-        gram, sums, counts = (part.sum(axis=0, keepdims=True) for part in (self.gram, self.sums, self.counts))
-        return replace(self, gram=gram, sums=sums, counts=counts)
+        gram, sums, squares = (
+            part.sum(axis=0, keepdims=True) for part in (self.gram, self.sums, self.squares)
+        )
+        return replace(self, gram=gram, sums=sums, squares=squares)
 
     def within(self, positions: int, columns: Array) -> "Moments":
         """Keep some columns of a single run, in a window that may be narrower."""

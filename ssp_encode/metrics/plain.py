@@ -52,3 +52,24 @@ def plain_scores(
     beta = alpha * np.abs(off_diagonal).mean() if off_diagonal.size else 0.0
     crmss = (1 - beta) * etas.sum(axis=1) + beta * etas.max(axis=1)
     return {"mdm": mdm, "crmss": crmss, "wcrm": wcrm, "heldout": scores(residual)}
+
+
+def plain_real_scores(table: Array, values: Array, folds: Array, alpha: float = 1.0) -> dict[str, float]:
+    """Compute the four metrics for a real target. Three are R², and CR-MSS takes each feature's r²."""
+    x = table[:, np.ptp(table, axis=0) > 0]
+    x = (x - x.mean(axis=0)) / x.std(axis=0)
+    design = np.column_stack([x, np.ones(len(x))])
+
+    def errors(train: Array, test: Array) -> float:
+        weights = np.linalg.lstsq(design[train], values[train], rcond=1e-12)[0]
+        return float(np.sum((values[test] - design[test] @ weights) ** 2))
+
+    total = np.sum((values - values.mean()) ** 2)
+    everything = np.ones(len(x), bool)
+    fitted = 1 - errors(everything, everything) / total
+    heldout = 1 - sum(errors(folds != fold, folds == fold) for fold in np.unique(folds)) / total
+    squares = np.array([np.corrcoef(column, values)[0, 1] ** 2 for column in x.T])
+    off_diagonal = (x.T @ x / len(x))[~np.eye(x.shape[1], dtype=bool)]
+    beta = alpha * np.abs(off_diagonal).mean() if off_diagonal.size else 0.0
+    crmss = (1 - beta) * squares.sum() + beta * squares.max()
+    return {"mdm": fitted, "crmss": crmss, "wcrm": fitted, "heldout": heldout}

@@ -26,7 +26,7 @@ class Architecture:
     needs_validation: bool = False
 
     def build(self, encoder: Encoder, data: HasTracks, window: int | None, target: Target) -> Network:
-        return self.network(encoder.bands(data, window or 1), len(target.classes))
+        return self.network(encoder.bands(data, window or 1), target.outputs)
 
     def encoder_for(self, data: Dataset) -> str | None:
         """Return the default SPEC for this data, if there is one."""

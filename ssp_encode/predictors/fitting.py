@@ -1,6 +1,6 @@
 """Training a network on chains that have been checked. `train` and `validate` share it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -58,6 +58,8 @@ def fit(
         validation = data.select(aside)
         data = data.select(~aside)
 
+    if recipe.target.is_real:
+        recipe = replace(recipe, target=data.occurring(recipe.target))
     encoder = encoder.fit(data, recipe.seed)
     generator = torch.Generator().manual_seed(recipe.seed)
     network = architecture.build(encoder, data, window, recipe.target).to(device)
@@ -80,4 +82,8 @@ def fit(
         tracks=trained_tracks(data, encoder.tracks),
         training=Training(data.scope(recipe.target), course, recipe.seed, device, counts_g_as_helix(data)),
     )
-    return Model(record, encoder, network, hashes)
+    model = Model(record, encoder, network, hashes)
+    if recipe.target.kind != "binary":
+        return model
+    has_both_classes = validation is not None and validation.counts(recipe.target).sum(axis=0).all()
+    return model.with_threshold_from(validation if validation and has_both_classes else data, device)

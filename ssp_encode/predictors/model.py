@@ -1,7 +1,7 @@
 """A trained predictor."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -12,15 +12,18 @@ from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.compatibility import conformed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import encodable
+from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.warnings import note_other_rule, note_overlap
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
-from ssp_encode.evaluation.tally import tally
+from ssp_encode.evaluation.measures import Guess, scored_pairs
+from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.predictors.model_file import SavedModel, write_model
 from ssp_encode.predictors.networks import Inputs, Network
 from ssp_encode.predictors.record import ModelRecord
+from ssp_encode.predictors.thresholds import best_threshold
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -107,32 +110,63 @@ class Model:
     def predictions(self, data: Dataset, device: str) -> Iterator[Prediction]:
         """As `predict`, for chains that are `usable`."""
         target = self.description.target
-        for batch, probabilities in self._probabilities(data, device):
+        for batch, outputs in self._outputs(data, device):
             sequence = batch.read("sequence").tobytes().decode()
-            states = target.spell(probabilities.argmax(axis=1))
+            guess = self._guess(outputs, target)
+            states = "" if guess.classes is None else target.spell(guess.classes)
             for chain_id, rows in zip(batch.ids, batch.spans(), strict=True):
-                yield Prediction(chain_id, sequence[rows], states[rows], probabilities[rows], target.classes)
+                yield Prediction(
+                    id=chain_id,
+                    sequence=sequence[rows],
+                    states=states[rows],
+                    probabilities=outputs[rows, : len(target.classes)],
+                    classes=target.classes,
+                    values=outputs[rows, 0] if target.is_real else None,
+                    threshold=self.description.threshold,
+                )
 
     def tally(self, data: Dataset, device: str) -> Array:
-        """Return the sum of `evaluation.tally` over `usable` labelled chains, under their 8→3 rule."""
-        target = data.target(self.description.target.states)
-        sums = [
-            tally(batch, probabilities.argmax(axis=1), target).sum(axis=0)
-            for batch, probabilities in self._probabilities(data, device)
-        ]
-        return np.asarray(np.sum(sums, axis=0))
+        """Return the sum of `Measures.tally` over `usable` chains, for their own form of the target."""
+        target = data.own_form(self.description.target)
+        guess = Guess.joined([self._guess(outputs, target) for _, outputs in self._outputs(data, device)])
+        return np.asarray(measures_of(target).tally(data, guess).sum(axis=0))
 
-    def _probabilities(self, data: Dataset, device: str) -> Iterator[tuple[Dataset, Array]]:
+    def with_threshold_from(self, data: Dataset, device: str) -> "Model":
+        """Choose a binary model's threshold on these chains."""
+        guess = Guess(values=np.concatenate([outputs[:, 1] for _, outputs in self._outputs(data, device)]))
+        observed, scored, _ = scored_pairs(data, self.description.target, guess)
+        threshold = best_threshold(observed == 1, np.asarray(scored.values))
+        return replace(self, description=replace(self.description, threshold=threshold))
+
+    def _guess(self, outputs: Array, target: Target) -> Guess:
+        """Number the classes as ``target`` does, which may have more than the model."""
+        if target.is_real:
+            return Guess(values=outputs[:, 0])
+        if self.description.threshold is not None:
+            scores = outputs[:, 1].astype(np.float64)
+            return Guess((scores >= self.description.threshold).astype(np.int8), scores)
+        numbers = np.array(
+            [target.classes.index(letter) for letter in self.description.target.classes], np.int8
+        )
+        return Guess(numbers[outputs.argmax(axis=1)])
+
+    def _outputs(self, data: Dataset, device: str) -> Iterator[tuple[Dataset, Array]]:
+        """Yield each batch with its classes' probabilities, or with one column of real values."""
         device = choose_device(device)
         network = self._network.to(device)
-        for batch in encoded(data, self._encoder, network.bands, self.description.target):
+        target = self.description.target
+        for batch in encoded(data, self._encoder, network.bands, target):
             with torch.inference_mode():
                 inputs = Inputs.of(batch.windows, device)
                 network.standardise(inputs)
-                probabilities = network.logits(inputs).softmax(dim=1).cpu().numpy()
-            if not np.isfinite(probabilities).all():
+                logits = network.logits(inputs)
+                outputs = (logits if target.is_real else logits.softmax(dim=1)).cpu().numpy()
+            if not np.isfinite(outputs).all():
                 raise DataError(
                     f"{self._encoder.name} has values too large for float32, "
                     f"in or after the chain {batch.chains.ids[0]}"
                 )
-            yield batch.chains, probabilities
+            yield (
+                batch.chains,
+                target.centre + target.scale * outputs.astype(np.float64) if target.is_real else outputs,
+            )

@@ -16,7 +16,7 @@ from ssp_encode.errors import DataError, check_version
 from ssp_encode.predictors.record import ModelRecord
 
 FORMAT = "ssp_encode model"
-VERSION = 1
+VERSION = 2
 _KEY = "ssp_encode"
 
 

@@ -41,10 +41,10 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Samples:
-    """A whole data set's inputs, and a class for each residue; NO_CLASS where it is context only."""
+    """A whole data set's inputs, and each residue's class number or standardised value."""
 
     inputs: Inputs
-    classes: Tensor
+    labels: Tensor  # NO_CLASS or NaN where a residue is context only
 
     @classmethod
     def of(
@@ -64,17 +64,32 @@ class Samples:
         rows, length = spaced(segments, widest(bands) // 2)
 
         values = np.zeros((length, encoder.width(data)), np.float32)
-        classes = np.empty(len(rows), np.int64)
+        labels = np.empty(len(rows), np.float32 if target.is_real else np.int64)
         for batch in encoded(data, encoder, bands, target):
             residues = first_residues[batch.chain] + batch.position
             values[rows[residues]] = batch.windows.padded[batch.windows.centres]
-            classes[residues] = batch.labels
-        return cls(Inputs.of(Windows(values, rows, bands), device), torch.from_numpy(classes).to(device))
+            labels[residues] = target.standardised(batch.labels)
+        return cls(Inputs.of(Windows(values, rows, bands), device), torch.from_numpy(labels).to(device))
 
     def labelled(self) -> tuple[Tensor, Tensor]:
-        """Return the rows of the residues that have a class, and those classes."""
-        has_class = self.classes != NO_CLASS
-        return self.inputs.rows[has_class], self.classes[has_class]
+        """Return the rows of the residues that have a label, and those labels."""
+        has_label = ~self.labels.isnan() if self.labels.is_floating_point() else self.labels != NO_CLASS
+        return self.inputs.rows[has_label], self.labels[has_label]
+
+    def by_row(self) -> Tensor:
+        """Return a label for every row of the inputs, with none for those between the segments."""
+        none = math.nan if self.labels.is_floating_point() else NO_CLASS
+        labels = self.labels.new_full((len(self.inputs.values),), none)
+        return labels.index_copy_(0, self.inputs.rows, self.labels)
+
+
+def loss_of(outputs: Tensor, labels: Tensor, reduction: str) -> Tensor:
+    """Return the cross-entropy, or half the squared error, over the residues that have a label."""
+    if not labels.is_floating_point():
+        return functional.cross_entropy(outputs, labels, ignore_index=NO_CLASS, reduction=reduction)
+    has_label = ~labels.isnan()
+    total = ((outputs[:, 0] - labels.nan_to_num()) * has_label).square().sum() / 2
+    return total if reduction == "sum" else total / has_label.sum()
 
 
 class Network(nn.Module):

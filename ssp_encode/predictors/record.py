@@ -7,7 +7,7 @@ from ssp_encode._util.types import Json
 from ssp_encode.dataset.compatibility import TrainedTrack
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.scope import Scope
-from ssp_encode.dataset.target import Target, secondary_structure
+from ssp_encode.dataset.target import STRUCTURE, Target, secondary_structure
 from ssp_encode.encoders.setting import Setting
 
 
@@ -45,10 +45,11 @@ class Training:
 
 @dataclass(frozen=True)
 class ValidationScore:
-    """A model's accuracy on the chains that the data marks for validation."""
+    """A model's main score on the chains that the data marks for validation."""
 
     chains: int
-    accuracy: float
+    accuracy: float | None  # in the target's measure
+    base_rate: float | None = None
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class ModelRecord:
     tracks: Mapping[str, TrainedTrack]
     training: Training
     validation: ValidationScore | None = None
+    threshold: float | None = None  # the probability from which a binary model calls a residue positive
 
     @classmethod
     def from_dict(cls, saved: Json) -> "ModelRecord":
@@ -70,11 +72,15 @@ class ModelRecord:
             name: TrainedTrack(track["width"], Origin.from_dict(track["origin"]))
             for name, track in saved["tracks"].items()
         }
+        is_structure = saved.get("target", {}).get("kind", STRUCTURE) == STRUCTURE
         return cls(
             model=saved["model"],
             encoder=saved["encoder"],
             window=saved["window"],
-            target=secondary_structure(saved["states"], saved["reduction"]),
+            target=secondary_structure(saved["states"], saved["reduction"])
+            if is_structure
+            else Target.from_dict(saved["target"]),
+            threshold=saved.get("threshold"),
             tracks=tracks,
             training=Training.from_dict(saved["training"]),
             validation=None if saved["validation"] is None else ValidationScore(**saved["validation"]),
@@ -89,8 +95,11 @@ class ModelRecord:
             "model": self.model,
             "encoder": self.encoder,
             "window": self.window,
-            "states": self.target.states,
-            "reduction": self.target.reduction,
+            "target": self.target.to_dict(),
+            "measure": self.target.measure,
+            "threshold": self.threshold,
+            "states": len(self.target.classes),
+            "reduction": self.target.reduction if self.target.is_structure else None,
             "tracks": tracks,
             "training": self.training.to_dict(),
             "validation": None if self.validation is None else asdict(self.validation),

@@ -11,12 +11,10 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import Module
-from torch.nn.functional import cross_entropy
 
 from ssp_encode._util.messages import progress
 from ssp_encode._util.threads import thread_map
-from ssp_encode.dataset.target import NO_CLASS
-from ssp_encode.predictors.networks import CHANNELS, DILATIONS, Network, Samples
+from ssp_encode.predictors.networks import CHANNELS, DILATIONS, Network, Samples, loss_of
 from ssp_encode.predictors.record import Course
 
 _MLP_EPOCHS = 6
@@ -59,13 +57,13 @@ class Run:
                 advance(1)
 
     def losses(self, batch_size: int, reduction: str) -> Iterator[Tensor]:
-        """Go through the labelled residues once, in a new order, and yield each batch's cross-entropy."""
+        """Go through the labelled residues once, in a new order, and yield each batch's loss."""
         rows, classes = self._labelled
         order = torch.randperm(len(rows), generator=self.generator).to(rows.device)
         batches = zip(rows[order].split(batch_size), classes[order].split(batch_size), strict=True)
         for batch_rows, observed in batches:
             logits = self.network(self.samples.inputs.values, batch_rows)
-            yield cross_entropy(logits, observed, reduction=reduction)
+            yield loss_of(logits, observed, reduction)
 
     @property
     def labelled_residues(self) -> int:
@@ -99,7 +97,7 @@ def fit_paper_mlp(run: Run) -> Course:
             _descend(optimiser, loss)
         with torch.no_grad():
             logits = network.logits(run.validation.inputs)
-            validation_loss = float(cross_entropy(logits, run.validation.classes, ignore_index=NO_CLASS))
+            validation_loss = float(loss_of(logits, run.validation.labels, "mean"))
         if validation_loss < least_loss:
             least_loss = validation_loss
             best_epoch = epoch
@@ -155,8 +153,7 @@ def _member_epoch(
     rows = samples.inputs.rows
     device = values.device
     size = min(_CNN_BATCH, len(values))
-    classes = torch.full((len(values),), NO_CLASS, dtype=torch.int8, device=device)
-    classes.index_copy_(0, rows, samples.classes.char())
+    labels = samples.by_row()
     present = torch.zeros(len(values), dtype=torch.bool, device=device).index_fill_(0, rows, True)
     segment_starts = rows[1:][rows.diff() > 1]
     segments = torch.arange(len(values), device=device).tensor_split(segment_starts.tolist())
@@ -169,7 +166,7 @@ def _member_epoch(
         shuffled = torch.cat([segments[segment] for segment in order])
         for batch in shuffled[: steps * size].view(steps, size):
             logits = member(values[batch] * input_noise(), present[batch, None].float(), hidden_noise())
-            step(cross_entropy(logits, classes[batch].long(), ignore_index=NO_CLASS, reduction="sum") / size)
+            step(loss_of(logits, labels[batch], "sum") / size)
 
     return epoch
 

@@ -4,13 +4,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ssp_encode._util.messages import note
+from ssp_encode._util.numbers import finite_or_none
 from ssp_encode.choices import MODELS
 from ssp_encode.compute.devices import torch_threads
 from ssp_encode.dataset.selection import for_learning, marked, without
 from ssp_encode.dataset.warnings import note_leaks
 from ssp_encode.encoders.encoder import Encoder, single_setting
 from ssp_encode.errors import UsageError, check_choice, check_seed, require_extra, whole_number
-from ssp_encode.evaluation.tally import Measures
+from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.predictors.record import ValidationScore
 
@@ -35,7 +36,8 @@ def train(
     ----------
     data
         Labelled chains. Those that are marked as validation or test are kept out of the training, and the
-        accuracy on the validation chains is recorded.
+        score on the validation chains is recorded. A binary model's threshold is chosen on those too, or
+        without them on the training chains.
     encoder
         A SPEC, such as ``"pssm:logistic+psoh"`` or ``"pssm@15+psoh@3"``. Only ``"cnn"`` has a default.
     window
@@ -108,6 +110,6 @@ def train(
         trained = fit(data, validation, parsed, window, recipe, alone=True)
     if validation is None:
         return trained
-    accuracy = Measures(target).overall(trained.tally(validation, device))[target.measure]
-    score = ValidationScore(len(validation), float(accuracy))
+    accuracy = measures_of(target).overall(trained.tally(validation, device))[target.measure]
+    score = ValidationScore(len(validation), finite_or_none(accuracy), validation.scope(target).base_rate)
     return replace(trained, description=replace(trained.description, validation=score))

@@ -17,9 +17,9 @@ MARGIN = 0.002  # a simpler setting may be forecast this much lower, and still b
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """The share of the held-out residues that a probe has right."""
+    """A probe's score on the held-out residues."""
 
-    hits: Array  # (units,): the residues that are right, in each chain or group
+    hits: Array  # (units,): the residues that are right in each chain or group, or their pseudo-values' sum
     residues: Array  # (units,)
     seed: int
 

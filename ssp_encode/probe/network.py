@@ -37,7 +37,7 @@ class Weights:
 
 
 class Network:
-    """One hidden layer of ReLU units over the windows of some inputs, and a softmax."""
+    """One hidden layer of ReLU units over the windows of some inputs, and a softmax or one real output."""
 
     def __init__(self, inputs: Sequence[Input], classes: int, seed: int) -> None:
         self._windows = [overlapping_rows(*one) for one in inputs]
@@ -55,18 +55,21 @@ class Network:
             optimiser.step(rate)
 
     def predict(self, rows: Array) -> Array:
-        """Return the likeliest class of the residues in these rows."""
+        """Return the outputs for the residues in these rows, (classes, rows)."""
         batches = np.array_split(rows, math.ceil(len(rows) / _ROWS_AT_ONCE))
-        return np.concatenate([self._forward(self._gather(batch))[1].argmax(axis=0) for batch in batches])
+        return np.hstack([self._forward(self._gather(batch))[1] for batch in batches])
 
     def differentiate(self, rows: Array, labels: Array) -> None:
-        """Put the gradients of a batch's mean cross-entropy in `gradients`."""
+        """Put the gradients of the mean cross-entropy, or of half the mean squared error, in `gradients`."""
         windows = self._gather(rows)
         hidden, errors = self._forward(windows)
-        errors -= errors.max(axis=0)
-        np.exp(errors, out=errors)
-        errors /= errors.sum(axis=0)
-        errors[labels, np.arange(len(rows))] -= 1
+        if labels.dtype.kind == "f":
+            errors -= labels
+        else:
+            errors -= errors.max(axis=0)
+            np.exp(errors, out=errors)
+            errors /= errors.sum(axis=0)
+            errors[labels, np.arange(len(rows))] -= 1
         errors /= len(rows)
 
         hidden_errors = errors.T @ self.weights.output

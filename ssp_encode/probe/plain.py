@@ -21,10 +21,12 @@ def probabilities(weights: Mapping[str, Array], windows: Array) -> Array:
 
 
 def gradients(weights: Mapping[str, Array], windows: Array, labels: Array) -> dict[str, Array]:
-    """Differentiate the mean cross-entropy."""
+    """Differentiate the mean cross-entropy, or for real labels half the mean squared error."""
     hidden = hidden_layer(weights, windows)
-    observed = np.eye(len(weights["output"]))[labels]
-    errors = (probabilities(weights, windows) - observed) / len(labels)
+    if labels.dtype.kind == "f":
+        errors = (hidden @ weights["output"].T + weights["output_bias"] - labels[:, None]) / len(labels)
+    else:
+        errors = (probabilities(weights, windows) - np.eye(len(weights["output"]))[labels]) / len(labels)
     hidden_errors = (errors @ weights["output"]) * (hidden > 0)
     return {
         "hidden": windows.T @ hidden_errors,

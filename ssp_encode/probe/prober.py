@@ -1,6 +1,6 @@
 """Forecasts for any number of settings, all on the same folds, batches and starting weights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -12,9 +12,10 @@ from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.bootstrap import pooled_units
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import assign_folds, units
-from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.folds import folds_for, units
+from ssp_encode.dataset.target import STRUCTURE, Target
 from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.evaluation import pooled
 from ssp_encode.probe import recipe
 from ssp_encode.probe.forecast import Forecast
 from ssp_encode.probe.network import Input, Network
@@ -22,6 +23,13 @@ from ssp_encode.probe.sample import Sample, draw_chains
 
 FOLDS = 3
 _ENOUGH_RESIDUES = 40_000  # more folds take their turn until so many are scored
+# For each kind of target, a value for every residue whose mean is the score that is forecast.
+_MERITS: dict[str, Callable[[Array, Array], Array | None]] = {
+    STRUCTURE: np.equal,
+    "binary": lambda observed, scores: pooled.auprc(observed == 1, scores),
+    "classes": pooled.macro_f1,
+    "real": pooled.spearman,
+}
 
 
 class Room(NamedTuple):
@@ -57,17 +65,19 @@ class Prober:
     ) -> None:
         """Draw the sample and its folds. Chains that are marked in ``held_out`` take the folds' place."""
         unit = units(data)
-        if held_out is None:
-            fold = assign_folds(unit, data.counts(target).sum(axis=1), FOLDS, seed)
-        else:
-            fold = np.where(held_out, 0, 1)
-        drawn = draw_chains(data, fold, room.width, seed)
+        fold = folds_for(data, target, FOLDS, seed) if held_out is None else np.where(held_out, 0, 1)
+        drawn = draw_chains(data, target, fold, room.width, seed)
         self._sample = Sample.of(data.select(drawn), target, room.window)
-        self._turns = _turns(fold[drawn][self._sample.chain], FOLDS if held_out is None else 1, seed)
+        self._turns = _turns(
+            fold[drawn][self._sample.chain],
+            FOLDS if held_out is None else 1,
+            self._is_informative(target),
+            seed,
+        )
         self._held_out = np.concatenate([turn.held_out for turn in self._turns])
         held_out_units = unit[drawn][self._sample.chain[self._held_out]]
         self._unit = pooled_units(np.unique(held_out_units, return_inverse=True)[1], seed)
-        self._classes = len(target.classes)
+        self._target = target
         self._seed = seed
         self._workers = workers
         self.known: dict[Encoder, Forecast] = {}
@@ -77,7 +87,7 @@ class Prober:
         new = [setting for setting in dict.fromkeys(settings) if setting not in self.known]
         new.sort(key=self._widest_part)  # so that settings find their neighbours' values in memory
         tasks = (
-            partial(_predictions, self._portable(setting), turn, setting, self._classes, self._seed)
+            partial(_predictions, self._portable(setting), turn, setting, self._target, self._seed)
             for setting in new
             for turn in self._turns
         )
@@ -94,13 +104,23 @@ class Prober:
         return len(self._sample.scored) - len(self._turns[0].held_out)
 
     def guess(self) -> Forecast:
-        """Return what the commonest class of the held-out residues scores on them."""
-        commonest = np.bincount(self._sample.labels[self._held_out]).argmax()
-        return self._forecast(np.full(len(self._held_out), commonest))
+        """Return what a constant, the commonest class of the held-out residues, scores on them."""
+        labels = self._sample.labels[self._held_out]
+        return self._forecast(
+            np.full(len(labels), 0 if self._target.is_real else np.bincount(labels).argmax())
+        )
+
+    def _is_informative(self, target: Target) -> Array:
+        """Tell which residues count towards enough: where classes may be rare, all but the commonest."""
+        labels = self._sample.labels
+        if target.is_structure or target.is_real:
+            return np.ones(len(labels), bool)
+        return np.asarray(labels != np.bincount(labels).argmax())
 
     def _forecast(self, predicted: Array) -> Forecast:
-        is_right = predicted == self._sample.labels[self._held_out]
-        return Forecast(np.bincount(self._unit, is_right), np.bincount(self._unit), self._seed)
+        merits = _MERITS[self._target.kind](self._sample.labels[self._held_out], predicted)
+        merits = np.zeros(len(predicted)) if merits is None else merits
+        return Forecast(np.bincount(self._unit, merits), np.bincount(self._unit), self._seed)
 
     def _portable(self, setting: Encoder) -> Sample:
         return replace(self._sample, data=self._workers.portable(self._sample.data, setting.tracks))
@@ -109,18 +129,24 @@ class Prober:
         return min((-part.width(self._sample.data), part.at(None).name) for part in setting.parts)
 
 
-def _turns(fold: Array, most: int, seed: int) -> list[_Turn]:
+def _turns(fold: Array, most: int, is_informative: Array, seed: int) -> list[_Turn]:
     turns = []
     for number in range(most):
         training = np.flatnonzero(fold != number).astype(np.int32)
         turns.append(_Turn(training[recipe.batches(len(training), seed)], np.flatnonzero(fold == number)))
-        if np.sum(fold <= number) >= _ENOUGH_RESIDUES:
+        if np.sum(is_informative & (fold <= number)) >= _ENOUGH_RESIDUES:
             break
     return turns
 
 
-def _predictions(sample: Sample, turn: _Turn, setting: Encoder, classes: int, seed: int) -> Array:
-    network = Network([Input(sample.values(part), part.window or 1) for part in setting.parts], classes, seed)
+def _predictions(sample: Sample, turn: _Turn, setting: Encoder, target: Target, seed: int) -> Array:
+    """Return the held-out residues' classes, or the numbers that a binary or real target is scored by."""
+    network = Network(
+        [Input(sample.values(part), part.window or 1) for part in setting.parts], target.outputs, seed
+    )
     rows = sample.rows[sample.scored]
     network.train(rows[turn.batches], sample.labels[turn.batches])
-    return network.predict(rows[turn.held_out])
+    outputs = network.predict(rows[turn.held_out])
+    if target.kind == "binary":
+        return np.asarray(outputs[1] - outputs[0])
+    return np.asarray(outputs[0] if target.is_real else outputs.argmax(axis=0))

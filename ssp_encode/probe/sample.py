@@ -8,16 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.segments import spaced
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import shuffled_chains
-from ssp_encode.dataset.target import NO_CLASS, Target
+from ssp_encode.dataset.folds import rows_in_order, shuffled_chains, standard_order
+from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Part
 
 MOST_RESIDUES = 300_000
 MOST_VALUES = 1 << 27  # of one setting's parts together
 _KEPT_VALUES = 2 * MOST_VALUES
+_FEWEST_CARRIERS = 3  # chains of each fold that have a class
 _SCALING_RESIDUES = 20_000
 _VALUES_AT_ONCE = 1 << 17
 _FURTHEST = 100  # standard deviations; beyond this an outlier could overflow
@@ -25,7 +27,7 @@ _FURTHEST_PADDING = 5  # so that the padding of a column far from zero does not 
 _FLOAT16 = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
 
-def draw_chains(data: Dataset, fold: Array, width: int, seed: int) -> Array:
+def draw_chains(data: Dataset, target: Target, fold: Array, width: int, seed: int) -> Array:
     """Mark as many chains as fit, the same share of each fold. The order of the files does not matter."""
     share = min(MOST_RESIDUES, MOST_VALUES // width) / data.residues
     shuffled = shuffled_chains(data, seed)
@@ -34,6 +36,9 @@ def draw_chains(data: Dataset, fold: Array, width: int, seed: int) -> Array:
         members = shuffled[fold[shuffled] == number]
         residues = np.cumsum(data.chains.lengths[members])
         drawn[members[: np.searchsorted(residues, share * residues[-1]) + 1]] = True
+        if not target.is_structure:  # a sample must not lose a rare class
+            for has_class in data.counts(target)[members].T > 0:
+                drawn[members[has_class][:_FEWEST_CARRIERS]] = True
     return drawn
 
 
@@ -82,10 +87,10 @@ class Sample:
     def of(cls, data: Dataset, target: Target, widest_window: int) -> "Sample":
         plain = data.loaded([])
         rows, length = spaced(plain.segments(), widest_window // 2)
-        labels = plain.labels(target)
+        labels = target.standardised(plain.labels(target))
         chain = plain.chain_of_rows()
-        in_order = np.argsort(data.hashes[chain], kind="stable")
-        scored = in_order[labels[in_order] != NO_CLASS]
+        in_order = rows_in_order(plain, standard_order(data))
+        scored = in_order[is_scored(labels[in_order])]
         return cls(data, rows, length, scored, labels[scored], chain[scored])
 
     def values(self, part: Part) -> Array:

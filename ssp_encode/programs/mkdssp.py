@@ -46,8 +46,12 @@ def annotate(source: Source, options: ReadOptions, runner: Runner) -> list[Recor
             runner.run("mkdssp", "--output-format=dssp", "in.cif", "out.dssp", folder=folder)
         except ProgramError as error:
             raise source.error(None, " ".join(str(error).split())) from None
-        states = {residues[int(row.number)]: row.state for row in dssp.residues(Source(folder / "out.dssp"))}
-    reader = Format("structure", is_structure, lambda *_: chain_records(source, options, polymers, states))
+        rows = {residues[int(row.number)]: row for row in dssp.residues(Source(folder / "out.dssp"))}
+    states = {residue: row.state for residue, row in rows.items()}
+    areas = {residue: row.accessibility for residue, row in rows.items()}
+    reader = Format(
+        "structure", is_structure, lambda *_: chain_records(source, options, polymers, states, areas)
+    )
     return read_records(source, reader, options)
 
 

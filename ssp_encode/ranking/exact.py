@@ -12,7 +12,6 @@ from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Task, Workers
 from ssp_encode.dataset.alphabet import COLUMN, ONE_HOT, blosum62
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, tracks_of
 from ssp_encode.metrics.cross import Windowed, cross_sums
 from ssp_encode.metrics.lags import LagSums, expand, lag_sums
@@ -136,15 +135,15 @@ class _ByFold:
 
 def _chunk_sums(chunk: Study, groups: Sequence[Channels]) -> _ByFold:
     tracks = tracks_of(group.encoder for group in groups)
-    return _ByFold({fold: _fold_sums(chains, chunk.target, groups) for fold, chains in chunk.folds(tracks)})
+    return _ByFold({fold: _fold_sums(chains, chunk, groups) for fold, chains in chunk.folds(tracks)})
 
 
-def _fold_sums(chains: Dataset, target: Target, groups: Sequence[Channels]) -> _FoldSums:
-    labels = chains.labels(target)
+def _fold_sums(chains: Dataset, study: Study, groups: Sequence[Channels]) -> _FoldSums:
+    labels = study.labels(chains)
     segments = chains.segments()
-    classes = len(target.classes)
+    classes = study.class_count
     first = groups[0]
-    if len(groups) == 1 and first.encoder == _PSOH and first.shift is None:
+    if len(groups) == 1 and first.encoder == _PSOH and first.shift is None and not study.target.is_real:
         residues = COLUMN.take(chains.read("sequence"))
         return _FoldSums([lag_sums(residues, labels, segments, first.window, classes, ONE_HOT)], {})
     values = [Windowed(group(chains), group.window) for group in groups]

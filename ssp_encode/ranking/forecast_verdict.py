@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from ssp_encode._util.wording import some
-from ssp_encode.evaluation.result import SCORE_NAMES
+from ssp_encode.evaluation.names import SCORE_NAMES, a_score, beside_base_rate, guess_name
 from ssp_encode.probe.forecast import MARGIN, Forecast, Gain
 from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
 from ssp_encode.ranking.verdict import (
@@ -33,7 +33,7 @@ def judge_forecasts(rows: Sequence[SettingScores], measure: str, guess: Forecast
         if Gain(forecasts[best], guess).is_real(len(forecasts)):
             lack += (
                 f" The probe does find what no linear fit sees: its {name} on {best.setting} is "
-                f"{forecasts[best]}, against {percent(guess.score)} for the commonest class."
+                f"{forecasts[best]}, against {percent(guess.score)} for {guess_name(measure)}."
             )
         return Verdict(lack)
 
@@ -48,7 +48,9 @@ def judge_forecasts(rows: Sequence[SettingScores], measure: str, guess: Forecast
     ties = tuple(row.setting for row, lead in leads.items() if lead.is_tie)
     climbing = is_climbing(chosen, rows)
 
-    sentences = [f"Use {chosen.setting}: the mlp should reach a {name} of {forecasts[chosen]} on it."]
+    base_rate = beside_base_rate(guess.score if measure == "auprc" else None)
+    reached = f"{a_score(measure)} of {forecasts[chosen]} on it{base_rate}"
+    sentences = [f"Use {chosen.setting}: the mlp should reach {reached}."]
     if chosen is not richer:
         sentences.append(f"{richer.setting} has the same information in more features.")
     elif chosen is not best:

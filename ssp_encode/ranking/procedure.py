@@ -59,7 +59,9 @@ class Procedure:
         check_choice("metric", metric, METRICS)
         check_choice("coefficient", coefficient, COEFFICIENTS)
         if metric == "mdm" and target.coding is None:
-            raise UsageError("MDM has no overall value for eight states; rank by another metric")
+            raise UsageError(
+                "MDM has no overall value for eight states or other classes; rank by another metric"
+            )
         alpha = real_number("alpha", alpha)
         samples = None if samples is None else whole_number("--samples", samples)
         if not 0 <= alpha <= 1:
@@ -130,10 +132,12 @@ class Procedure:
             "scored on the "
             f"rest (in turn, on small sets). {recipe.methods()} The recommended setting has the "
             "fewest features among those "
-            f"that tie with the probe's best accuracy and lie within {100 * MARGIN:g} points of it."
+            f"that tie with the probe's best score and lie within {100 * MARGIN:g} points of it."
         )
 
     def _definition(self, scope: Scope) -> str:
+        if self.metric == "heldout" and scope.kind == "real":
+            return f", the R² of a least-squares fit under five-fold cross-validation over {scope.units}"
         if self.metric == "heldout":
             return (
                 ", 1 − det(residual)/det(total) of a least-squares fit to the class indicators "

@@ -10,7 +10,7 @@ from ssp_encode._util.types import Array, Json
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.evaluation.result import SCORE_NAMES
+from ssp_encode.evaluation.names import SCORE_NAMES
 from ssp_encode.metrics.score import OVERALL, Score
 from ssp_encode.ranking.baseline import gains_sentence
 from ssp_encode.ranking.forecast_table import ForecastTable

@@ -125,7 +125,7 @@ def _picked(
         seen += len(scored)
         table = batch.windows[rows]
         tables.append(table.reshape(len(rows), window, -1)[:, positions].reshape(table.shape))
-        labels.append(batch.labels[rows])
+        labels.append(target.standardised(batch.labels[rows]))
     return np.concatenate(tables), np.concatenate(labels)
 
 

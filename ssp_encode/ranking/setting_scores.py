@@ -62,23 +62,25 @@ def tabulate(
     """Name the scores of each setting. ``target`` has all classes, also those that do not occur."""
     listed = target.listed(study.data.counts(target).sum(axis=0))
     occurring = study.target.classes
+    named = slice(-len(occurring) - 1, None)  # a real target has only the overall value
     rows = []
     for encoder, windows in grid.items():
         known = scored[encoder]
         for place, (window, features) in enumerate(zip(windows, study.sizes(encoder, windows), strict=True)):
             setting = encoder.setting(window)
-            scores = {metric: Score.of(known.scores[metric][place], occurring) for metric in METRICS}
+            scores = {metric: Score.of(known.scores[metric][place, named], occurring) for metric in METRICS}
             replicates = None
             if known.replicates is not None:
                 replicates = known.replicates[:, place, -1]
-                bounds = zip([*occurring, OVERALL], map(interval, known.replicates[:, place].T), strict=True)
+                bounds = zip(
+                    [*occurring, OVERALL], map(interval, known.replicates[:, place, named].T), strict=True
+                )
                 scores["heldout"] = replace(scores["heldout"], intervals=dict(bounds))
             positions = None
             if known.positions is not None:
                 first = (known.positions.shape[1] - setting.window) // 2
-                positions = dict(
-                    zip(occurring, known.positions[place, first : first + setting.window].T, strict=True)
-                )
+                shares = known.positions[place, first : first + setting.window].T
+                positions = dict(zip(occurring, shares, strict=True)) if occurring else {OVERALL: shares[0]}
             scores = {metric: score.listing(listed) for metric, score in scores.items()}
             cell = Setting(encoder.name, window)
             rows.append(

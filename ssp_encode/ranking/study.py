@@ -9,7 +9,7 @@ import numpy as np
 from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import assign_folds, units
+from ssp_encode.dataset.folds import folds_for, units
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, tracks_of
 from ssp_encode.encoders.windows import Band, Windows
@@ -31,13 +31,16 @@ class Study:
 
     @classmethod
     def of(cls, data: Dataset, target: Target, seed: int) -> "Study":
-        unit = units(data)
-        fold = assign_folds(unit, data.counts(target).sum(axis=1), FOLDS, seed)
-        return cls(data, data.occurring(target), fold, unit, seed)
+        return cls(data, data.occurring(target), folds_for(data, target, FOLDS, seed), units(data), seed)
 
     @property
     def class_count(self) -> int:
-        return len(self.target.classes)
+        """The number of `indicators`."""
+        return len(self.target.classes) or 2
+
+    def labels(self, chains: Dataset) -> Array:
+        """Return some chains' labels, as the metrics take them."""
+        return self.target.standardised(chains.labels(self.target))
 
     @property
     def coding(self) -> Array | None:

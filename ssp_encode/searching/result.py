@@ -9,7 +9,7 @@ from ssp_encode._util.wording import counted
 from ssp_encode.choices import LEVEL
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.evaluation.result import SCORE_NAMES
+from ssp_encode.evaluation.names import SCORE_NAMES, a_score, beside_base_rate, guess_name
 from ssp_encode.probe import recipe
 from ssp_encode.probe.forecast import Forecast
 from ssp_encode.report.blocks import Block
@@ -47,12 +47,13 @@ class Search(Result):
         candidates = counted(len(self.tried), "candidate")
         if self.recommended is None:
             return (
-                f"No setting carries signal: of {candidates}, none beats the commonest class by more "
+                f"No setting carries signal: of {candidates}, none beats {guess_name(self.measure)} by more "
                 "than noise. "
                 "Check that the labels belong to these chains, or add more chains."
             )
         return (
-            f"Use {self.recommended}: the mlp should reach a {self._score_name} of {self.forecast} on it. "
+            f"Use {self.recommended}: the mlp should reach {a_score(self.measure)} of {self.forecast} on it"
+            f"{beside_base_rate(self.unseen.base_rate)}. "
             f"That forecast is from {counted(self.unseen.chains, 'chain')} that the search never saw. "
             f"It tried {candidates}, and no further step gained more than noise."
         )
@@ -80,7 +81,7 @@ class Search(Result):
             f"The steps, on {counted(self.scope.chains - self.unseen.chains, 'chain')}",
             ["step", self._score_name, "95% interval", "gain", "95% interval", "p"],
             [[step.change, *step.forecast.cells(), *step.gain.cells()] for step in self.steps],
-            footnote="The first gain is over the commonest class. "
+            footnote=f"The first gain is over {guess_name(self.measure)}. "
             "These chains flatter the steps that they chose.",
         )
 
@@ -123,7 +124,7 @@ class Search(Result):
                 self.scope.methods(),
                 f"A fifth of the {self.scope.units} was set aside. On the rest, encoders, "
                 "stages and windows were "
-                "chosen by forward selection with a backward pass, by a probe's held-out accuracy.",
+                "chosen by forward selection with a backward pass, by a probe's held-out score.",
                 recipe.methods(),
                 f"A step had to gain with p < {LEVEL} in a paired, two-sided permutation test, "
                 "the first with "

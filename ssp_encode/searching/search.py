@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import open_workers
-from ssp_encode.dataset.folds import assign_folds, units
+from ssp_encode.dataset.folds import folds_for
 from ssp_encode.dataset.selection import for_learning
 from ssp_encode.dataset.warnings import note_missing_groups
 from ssp_encode.encoders.choosing import Wanted
@@ -77,7 +77,7 @@ def search(
     parts = [ingredient.first_forms[0] for ingredient in pool]
     data = for_learning(data, target, dict.fromkeys(part.track for part in parts if part.track))
 
-    is_unseen = assign_folds(units(data), data.counts(target).sum(axis=1), _UNSEEN_ONE_IN, seed) == 0
+    is_unseen = folds_for(data, target, _UNSEEN_ONE_IN, seed) == 0
     note_missing_groups(data)
     seen = data.select(~is_unseen)
     occurring = data.occurring(target)

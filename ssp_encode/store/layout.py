@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 from ssp_encode.errors import DataError, SspEncodeError
 
 FORMAT = "ssp_encode store"
-VERSION = 1
+VERSION = 2
 
 
 @contextmanager

@@ -9,7 +9,8 @@ from ssp_encode._util.numbering import by_first_appearance
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted
 from ssp_encode.dataset.alphabet import NO_RESIDUE
-from ssp_encode.dataset.dataset import PRESENT, Dataset
+from ssp_encode.dataset.dataset import PRESENT, Dataset, target_column
+from ssp_encode.dataset.target import is_known
 from ssp_encode.store.reader import StoredColumn
 
 
@@ -22,6 +23,7 @@ def losses(old: Dataset, new: Dataset) -> Iterator[str]:
     if new.reduction != old.reduction:
         yield f"replace the 8→3 rule {old.reduction}"
     yield from (f"drop the track {name}" for name in old.tracks if name not in new.tracks)
+    yield from (f"drop the target {name}" for name in old.targets if name not in new.targets)
 
     old = old.select(is_kept)
     new = new.select(np.array([places[chain_id] for chain_id in old.ids], int))
@@ -50,13 +52,19 @@ def _residue_changes(old: Dataset, new: Dataset) -> Counter[str]:
             "mask": had_labels | (before.read("mask") == 0),
             "breaks": had_labels | (before.read("breaks") == 1),
         }
+        had |= {
+            target_column(name): is_known(before.read(target_column(name)))
+            for name in old.targets.keys() & new.targets.keys()
+        }
         for column, was_there in had.items():
             differs = was_there & (before.read(column) != after.read(column))
             if column == "labels":
                 differs |= had_labels & np.repeat(
                     before.chains.states != after.chains.states, before.chains.lengths
                 )
-            changes[f"the {column}"] += len(np.unique(before.chain_of_rows()[differs]))
+            changes[f"the {column.replace('targets/', 'target ')}"] += len(
+                np.unique(before.chain_of_rows()[differs])
+            )
     return changes
 
 

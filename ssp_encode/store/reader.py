@@ -15,10 +15,10 @@ from ssp_encode import limits
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
 from ssp_encode.dataset.checks import check_dataset, object_array
-from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
+from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track, target_column
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.origin import Origin
-from ssp_encode.dataset.target import STORED_LETTERS, check_reduction
+from ssp_encode.dataset.target import STORED_LETTERS, Target, check_reduction
 from ssp_encode.errors import DataError, NotDataError, check_version
 from ssp_encode.store.layout import FORMAT, VERSION, array_at, opened, text_of
 
@@ -115,9 +115,13 @@ def open_store(path: Path) -> Dataset:
             )
             for name, origin in manifest["tracks"].items()
         }
+        targets = {name: Target.from_dict(saved) for name, saved in manifest.get("targets", {}).items()}
+        columns = {name: column(f"residues/{name}") for name in RESIDUE_COLUMNS}
+        columns |= {target_column(name): column(f"targets/{name}/values") for name in targets}
         data = Dataset(
             chains=_chain_table(file),
-            columns={name: column(f"residues/{name}") for name in RESIDUE_COLUMNS},
+            columns=columns,
+            targets=targets,
             tracks=tracks,
             reduction=check_reduction(manifest["reduction"]),
             facts=Facts.from_dict(manifest["facts"]),

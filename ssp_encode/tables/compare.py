@@ -18,7 +18,7 @@ from ssp_encode._util.wording import counted, some
 from ssp_encode._version import VERSION
 from ssp_encode.choices import ASSOCIATIONS, CLASSIFIERS, METHODS
 from ssp_encode.errors import DataError, UsageError, check_choice, check_seed, whole_number
-from ssp_encode.metrics.linear import explained
+from ssp_encode.metrics.linear import class_squares, explained
 from ssp_encode.tables.fold import Fold, FoldScores
 from ssp_encode.tables.hypotheses import paired_verdict
 from ssp_encode.tables.representations import check_columns, make_method, stratified
@@ -177,5 +177,5 @@ def _outcome(table: str, folds: Sequence[Fold], finished: Mapping[str, FoldScore
     scores = [finished[fold.key] for fold in folds]
     measures = {name: np.array([fold.measures[name] for fold in scores]) for name in MEASURES}
     residual = np.sum([fold.residual for fold in scores], axis=0)
-    heldout = explained(residual, np.bincount(folds[0].classes))[-1]
+    heldout = explained(residual, class_squares(np.bincount(folds[0].classes)))[-1]
     return Outcome(table, folds[0].method, folds[0].classifier, measures, float(heldout))

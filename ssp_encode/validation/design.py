@@ -8,7 +8,7 @@ from ssp_encode._util.messages import note
 from ssp_encode._util.wording import counted
 from ssp_encode.dataset.compatibility import conformed, trained_tracks
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import assign_folds, hold_out, units
+from ssp_encode.dataset.folds import folds_for, hold_out, units
 from ssp_encode.dataset.selection import encodable, for_learning, labelled, marked
 from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.warnings import counts_g_as_helix, note_leaks, note_other_rule, note_overlap
@@ -49,7 +49,7 @@ class Design:
         marked_test = data.select(marked(data, "test") & (not data.test_chosen))
         data = for_learning(data, target, tracks)
         untouched = None
-        if marked_test.chains.states.any():
+        if marked_test.was_labelled(target).any():
             untouched = _test_set(marked_test, data, tracks, target)
             note_leaks(data, untouched, "test")
         if test is not None:
@@ -63,7 +63,7 @@ class Design:
 
 
 def _cross_validation(data: Dataset, target: Target, folds: int, seed: int) -> list[Split]:
-    fold = assign_folds(units(data), data.counts(target).sum(axis=1), folds, seed)
+    fold = folds_for(data, target, folds, seed)
     return [Split(data.select(fold != number), data.select(fold == number)) for number in range(folds)]
 
 
@@ -75,14 +75,18 @@ def _test_set(test: Dataset, training: Dataset, tracks: Sequence[str], target: T
                 f"the test set lacks the track {name}, or has it in another width; "
                 "choose others with --encoders"
             )
-    if not test.has_own_rule:
+    if test.target().kind != target.kind:
+        raise UsageError(
+            f"the target of the test set is {test.target().kind}, but that of the data {target.kind}"
+        )
+    if not test.has_own_rule or not target.is_structure:
         test = replace(test, reduction=target.reduction)
     elif test.reduction != target.reduction and (test.chains.states == 8).any():
         note(
             f"the test set keeps its own 8→3 rule, {test.reduction}; the training set has {target.reduction}"
         )
     test = conformed(test, trained_tracks(training, tracks), "each predictor")
-    test = encodable(labelled(test, test.target(target.states)), tracks)
+    test = encodable(labelled(test, test.own_form(target)), tracks)
     note_other_rule(counts_g_as_helix(training), test)
     return test
 

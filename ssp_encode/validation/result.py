@@ -11,9 +11,12 @@ from ssp_encode._util.types import Array, Json
 from ssp_encode._util.wording import counted
 from ssp_encode.choices import METRIC_NAMES, METRICS
 from ssp_encode.dataset.scope import Scope
+from ssp_encode.dataset.target import STRUCTURE
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.evaluation.result import SCORE_NAMES, SOV_WAYS, measures_sentence
-from ssp_encode.evaluation.tally import SOV_KEYS, Performance
+from ssp_encode.evaluation.measures import Performance
+from ssp_encode.evaluation.names import SCORE_NAMES, a_score, beside_base_rate, score_text
+from ssp_encode.evaluation.result import SOV_WAYS, measures_sentence
+from ssp_encode.evaluation.tally import SOV_KEYS
 from ssp_encode.metrics.score import OVERALL, Score
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores
@@ -248,7 +251,12 @@ class Validation(Result):
             procedure.methods(scope),
             f"The predictor {self.model} was trained on {counted(len(self.trained), 'setting')} and "
             f"{design}.",
-            measures_sentence(self.sov),
+            measures_sentence(scope.kind, self.sov),
+            *(
+                ["Areas and correlations are means over the folds."]
+                if self.folds and scope.kind in ("binary", "real")
+                else []
+            ),
             software(procedure.seed, "numpy", "torch"),
         ]
         return " ".join(sentences)
@@ -263,7 +271,8 @@ class Validation(Result):
         return [row.foretold.forecast.score for row in self.trained if row.foretold.forecast]
 
     def _accuracy(self, row: Trained) -> float:
-        return row.performance[self.measure]
+        """A constant prediction has no correlation, which counts as 0."""
+        return row.performance.overall[self.measure] or 0.0
 
     def _outcome(self) -> str:
         name = SCORE_NAMES[self.measure]
@@ -273,7 +282,8 @@ class Validation(Result):
             return f"The ranking found no signal; the best {name} is {accuracy}, for {best.setting}."
         start = (
             f"The ranking recommends {self.chosen.setting}, "
-            f"on which {self.model} reaches a {name} of {percent(self._accuracy(self.chosen))}"
+            f"on which {self.model} reaches {a_score(self.measure)} of {percent(self._accuracy(self.chosen))}"
+            f"{beside_base_rate(self.chosen.performance.overall.get('base_rate'))}"
         )
         if self.chosen is best:
             return f"{start}: the best of those trained."
@@ -283,10 +293,12 @@ class Validation(Result):
         """Return the scores that a table shows, by their headings: the accuracies, one SOV, and Matthews."""
         shown_sov = "sov94" if self.protocol == "paper" else "sov99"
         cells = {
-            SCORE_NAMES[key]: percent(value)
+            SCORE_NAMES[key]: score_text(key, value)
             for key, value in performance.overall.items()
             if key == shown_sov or key not in SOV_KEYS
         }
+        if self.ranking.scope.kind != STRUCTURE:
+            return cells
         return cells | {
             f"MCC {letter}": percent(value) for letter, value in performance.by_class["mcc"].items()
         }
@@ -310,11 +322,16 @@ class Validation(Result):
             ]
             for row in self.trained
         ]
-        footnote = f"* recommended. SOV is {SOV_WAYS[self.sov]}."
+        remarks = {STRUCTURE: f" SOV is {SOV_WAYS[self.sov]}.", "real": " RMSE and MAE are not ×100."}
+        footnote = f"* recommended.{remarks.get(self.ranking.scope.kind, '')}"
         return Block(f"{self.model}, {design}; ×100", header, rows, footnote=footnote)
 
     def _overview(self) -> "DataFrame":
-        columns = [f"{self.ranking.procedure.metric}_{OVERALL}", self.measure, "sov99"]
+        columns = [
+            f"{self.ranking.procedure.metric}_{OVERALL}",
+            self.measure,
+            *{"sov99"} & self.best.performance.overall.keys(),
+        ]
         if self._forecasts:
             columns.insert(1, "forecast_score")
         return self.to_frame().set_index(["encoder", "window"])[columns]

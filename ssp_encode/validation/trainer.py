@@ -15,7 +15,7 @@ from ssp_encode._util.types import Array
 from ssp_encode._version import VERSION
 from ssp_encode.compute.devices import set_torch_threads
 from ssp_encode.compute.workers import Task, Workers
-from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
+from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset, target_column
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.predictors.fitting import Recipe, fit
@@ -57,7 +57,14 @@ class Trainer:
                 encoder = encoder.without_windows()
                 window = None
             inputs = [content(chains, track) for chains in split for track in (None, *encoder.tracks)]
-            key = digest(VERSION, repr(self.recipe), encoder.name, window, inputs, split.test.reduction)
+            key = digest(
+                VERSION,
+                repr(self.recipe),
+                encoder.name,
+                window,
+                inputs,
+                repr(split.test.own_form(self.recipe.target)),
+            )
             keys[setting].append(key)
             jobs[key] = _Job(split, encoder, window)
         finished = self._finish(jobs)
@@ -94,8 +101,9 @@ def _train_and_score(recipe: Recipe, job: _Job) -> _Finished:
 
 def _content(data: Dataset, track: str | None) -> str:
     """Hash a track, or without one all else in the data that a training depends on."""
+    columns = [*RESIDUE_COLUMNS, *([target_column(data.chosen)] if data.chosen else [])]
     content = hashlib.sha256(data.chains.lengths.tobytes() + data.chains.group.tobytes())
     for batch in data.batches(data.tracks[track].width if track else 1):
-        for values in [batch.track(track)] if track else map(batch.read, RESIDUE_COLUMNS):
+        for values in [batch.track(track)] if track else map(batch.read, columns):
             content.update(values.tobytes())
     return content.hexdigest()

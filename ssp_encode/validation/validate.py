@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from ssp_encode._util.cache import Cache
 from ssp_encode._util.threads import blas_threads
@@ -16,7 +15,7 @@ from ssp_encode.encoders.choosing import Wanted, with_functions
 from ssp_encode.encoders.encoder import tracks_of
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import check_choice, check_seed, require_extra, whole_number
-from ssp_encode.evaluation.tally import Measures
+from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.plan import plan
@@ -149,8 +148,8 @@ def validate(
     )
     ranking_seconds = time.perf_counter() - start
 
-    scored_target = design.splits[0].test.target(states)
-    measures = Measures(scored_target, pooled=sov == "pooled")
+    scored_target = design.splits[0].test.own_form(target)
+    measures = measures_of(scored_target, sov)
     rows = _worth_training(ranking, top)
     marked_test = None
     # torch's mps backend crashes if two threads use it.
@@ -163,7 +162,8 @@ def validate(
         classes = measures.listed_classes(tallies[rows[0].setting])
         if ranking.recommended and design.untouched:
             final, _ = trainer.run([ranking.recommended], [Split(design.training, design.untouched)])
-            performance = replace(measures, target=target).performance(final[ranking.recommended], classes)
+            own_classes = "".join(letter for letter in classes if letter in target.classes)
+            performance = measures_of(target, sov).performance(final[ranking.recommended], own_classes)
             marked_test = MarkedTest(design.untouched.scope(target), performance)
     return Validation(
         ranking=ranking,

@@ -1,0 +1,128 @@
+"""What a prediction got right, as sums that add up over chains, and the scores that follow from them."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ssp_encode._util.numbers import finite_or_none
+from ssp_encode._util.outcomes import is_scored
+from ssp_encode._util.types import Array, Json
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.target import Target
+
+
+@dataclass(frozen=True)
+class Guess:
+    """What is predicted for some residues: class numbers, real values, or for a binary target both."""
+
+    classes: Array | None = None
+    values: Array | None = None  # real values, or scores of the positive class
+
+    @classmethod
+    def joined(cls, parts: Sequence["Guess"]) -> "Guess":
+        """Put guesses end to end. Where only some have scores, the others' classes stand in."""
+        classes = [part.classes for part in parts if part.classes is not None]
+        values = [np.asarray(part.classes if part.values is None else part.values) for part in parts]
+        has_values = any(part.values is not None for part in parts)
+        return cls(
+            np.concatenate(classes) if classes else None, np.concatenate(values) if has_values else None
+        )
+
+    def __getitem__(self, rows: Array | slice) -> "Guess":
+        return Guess(*(None if part is None else part[rows] for part in (self.classes, self.values)))
+
+
+@dataclass(frozen=True)
+class Performance:
+    """A predictor's scores on some residues. An undefined score is None."""
+
+    overall: Mapping[str, float | None]
+    by_class: Mapping[str, Mapping[str, float | None]]  # "mcc", "precision" and "recall", then the class
+
+    def __getitem__(self, key: str) -> float:
+        value = self.overall[key]
+        return math.nan if value is None else value
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.by_class.get("mcc", ()))
+
+    def to_dict(self) -> Json:
+        return nested_if_taken(self.overall, {name: dict(values) for name, values in self.by_class.items()})
+
+
+def nested_if_taken(overall: Mapping[str, object], by_class: Json) -> Json:
+    """Put the classes' scores beside the overall ones, or below ``by_class`` where "mcc" is one of those."""
+    return {**overall, **({"by_class": by_class} if "mcc" in overall else by_class)}
+
+
+@dataclass(frozen=True)
+class Measures(ABC):
+    """The scores of one kind of target. Rows of `tally` may be summed in any way and stacked in any shape."""
+
+    target: Target
+
+    @abstractmethod
+    def tally(self, data: Dataset, guess: Guess) -> Array:
+        """Return a row of sums for each chain. With classes, it starts with the confusion matrix."""
+
+    @abstractmethod
+    def overall(self, sums: Array) -> dict[str, Array]:
+        """Return the scores over all classes."""
+
+    def by_chain(self, data: Dataset, guess: Guess, tallies: Array) -> dict[str, Array]:
+        """Return each chain's own overall scores."""
+        return self.overall(tallies)
+
+    def confusion(self, sums: Array) -> Array:
+        """Return counts, (..., observed, predicted)."""
+        classes = len(self.target.classes)
+        return sums[..., : classes**2].reshape(*sums.shape[:-1], classes, classes)
+
+    def by_class(self, sums: Array) -> dict[str, Array]:
+        """Return each class's scores against the rest, with the classes along the last axis."""
+        if self.target.is_real:
+            return {}
+        confusion = self.confusion(sums)
+        right = np.einsum("...ii->...i", confusion)
+        observed = confusion.sum(axis=-1)
+        predicted = confusion.sum(axis=-2)
+        total = observed.sum(axis=-1, keepdims=True)
+        spread = np.sqrt(observed * predicted * (total - observed) * (total - predicted))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return {
+                "mcc": (right * total - observed * predicted) / np.where(spread > 0, spread, np.inf),
+                "precision": right / predicted,
+                "recall": right / observed,
+            }
+
+    def listed_classes(self, sums: Array) -> str:
+        """Return the classes that a result names for one row of sums."""
+        return self.target.listed(self.confusion(sums).sum(axis=1))
+
+    def performance(self, sums: Array, classes: str) -> Performance:
+        """Name the scores of one row of sums, for these classes."""
+        places = {letter: self.target.classes.index(letter) for letter in classes}
+        return Performance(
+            overall={key: finite_or_none(value) for key, value in self.overall(sums).items()},
+            by_class={
+                name: {letter: finite_or_none(values[place]) for letter, place in places.items()}
+                for name, values in self.by_class(sums).items()
+            },
+        )
+
+
+def confusions(observed: Array, predicted: Array, chain: Array, chains: int, classes: int) -> Array:
+    """Count each chain's pairs of classes, (chains, classes²)."""
+    cells = (chain * classes + observed) * classes + predicted
+    return np.bincount(cells, minlength=chains * classes**2).reshape(chains, -1)
+
+
+def scored_pairs(data: Dataset, target: Target, guess: Guess) -> tuple[Array, Guess, Array]:
+    """Return the scored residues' labels, their guesses, and the place of each one's chain."""
+    labels = np.concatenate([batch.labels(target) for batch in data.batches()])
+    scored = np.flatnonzero(is_scored(labels))
+    return labels[scored], guess[scored], data.chain_of_rows()[scored]

@@ -1,0 +1,39 @@
+"""The scores, as people read them."""
+
+from ssp_encode._util.numbers import Interval
+from ssp_encode.report.blocks import percent, span
+
+SCORE_NAMES = {
+    "q3": "Q3", "q8": "Q8", "sov94": "SOV'94", "sov99": "SOV'99", "sov_refine": "SOV_refine",
+    "auroc": "AUROC", "auprc": "AUPRC", "base_rate": "base rate", "f1": "F1", "mcc": "MCC",
+    "accuracy": "accuracy", "macro_f1": "macro-F1",
+    "pearson": "Pearson's r", "spearman": "Spearman's ρ", "rmse": "RMSE", "mae": "MAE",
+}  # fmt: skip
+IN_OWN_UNITS = ("rmse", "mae")  # the others are shown ×100
+
+
+def a_score(key: str) -> str:
+    """Name a score with its article.
+
+    >>> a_score("q3"), a_score("auprc")
+    ('a Q3', 'an AUPRC')
+    """
+    return f"{'an' if SCORE_NAMES[key][0] in 'Aa' else 'a'} {SCORE_NAMES[key]}"
+
+
+def score_text(key: str, value: float | None) -> str:
+    return f"{value:.4g}" if key in IN_OWN_UNITS and value is not None else percent(value)
+
+
+def span_text(key: str, bounds: Interval | None) -> str:
+    return f"{bounds.low:.4g} to {bounds.high:.4g}" if key in IN_OWN_UNITS and bounds else span(bounds)
+
+
+def beside_base_rate(base_rate: float | None) -> str:
+    """Return what follows an AUPRC, which means little without it."""
+    return "" if base_rate is None else f", against a base rate of {percent(base_rate)}"
+
+
+def guess_name(measure: str) -> str:
+    """Name the predictor that knows nothing."""
+    return "a constant guess" if measure in ("auprc", "spearman") else "the commonest class"
