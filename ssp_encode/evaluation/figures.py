@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ssp_encode._util.types import Array
-from ssp_encode.report.style import COLOURS, drawing, legend, shaded_table
+from ssp_encode.report.style import COLOURS, drawing, shaded_table
 
 
 def confusion_matrix(counts: Array, classes: Sequence[str]) -> Figure:
@@ -24,7 +24,7 @@ def curves(is_positive: Array, scores: Mapping[str, Array]) -> Figure:
     """Draw each predictor's ROC curve and precision-recall curve, with what chance gives."""
     from sklearn.metrics import precision_recall_curve, roc_curve
 
-    with drawing(8.6, 3.7) as figure:
+    with drawing(8, 4.3) as figure:
         roc, recall = figure.subplots(1, 2)
         lines = []
         for colour, values in zip(COLOURS, scores.values(), strict=False):
@@ -37,7 +37,7 @@ def curves(is_positive: Array, scores: Mapping[str, Array]) -> Figure:
         recall.axhline(is_positive.mean(), **chance)
         roc.set(xlabel="false positive rate", ylabel="true positive rate", xlim=(0, 1), ylim=(0, 1.01))
         recall.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.01))
-        legend(figure, lines, [*scores, "chance"])
+        figure.legend(lines, [f" {name}" for name in (*scores, "chance")], loc="outside lower left")
     return figure
 
 
@@ -54,5 +54,5 @@ def predicted_against_observed(observed: Array, predicted: Mapping[str, Array]) 
             axes.set(
                 xlabel="observed", ylabel="predicted", title=name if len(predicted) > 1 else "", **limits
             )
-            figure.colorbar(cells, label="residues")
+            figure.colorbar(cells, label="residues", format="%g").ax.minorticks_off()
     return figure

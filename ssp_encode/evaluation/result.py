@@ -141,7 +141,8 @@ class Scores(Result):
         if self.rival is None:
             bounds = f" (95% interval {span_text(key, ours.interval(key))})" if ours.interval(key) else ""
             score = score_text(key, ours.performance[key]) + bounds
-            return f"{SCORE_NAMES[key][0].upper()}{SCORE_NAMES[key][1:]} is {score}{self._second_score(key)}, on {self.scope}."
+            name = SCORE_NAMES[key]
+            return f"{name[0].upper()}{name[1:]} is {score}{self._second_score(key)}, on {self.scope}."
         theirs = self.rival.assessment
         difference = self.rival.differences[key]
         return (

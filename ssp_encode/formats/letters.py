@@ -63,7 +63,7 @@ def looks_like_protein(text: bytes) -> bool:
     letters = text[:100_000].upper().translate(None, b"-.*:")
     if len(letters.translate(None, RESIDUE_LETTERS)) > 0.02 * len(letters):
         return False
-    return len(set(letters)) > min(len(letters) // 4, 10) and _mean_run(letters) < 1.6
+    return len(set(letters)) > min(len(letters) // 4, 7) and _mean_run(letters) < 1.6
 
 
 def could_be_residues(labels: bytes) -> bool:

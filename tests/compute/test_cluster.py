@@ -7,12 +7,13 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from helpers import wait_until
 
-from ssp_encode import ProgramError, load, rank, search, validate
+from ssp_encode import ProgramError, load, rank, save, search, validate
 
 OPTIONS = {
     "host": "127.0.0.1",
@@ -88,3 +89,14 @@ def test_no_scheduler_and_no_workers(cli, small_store, monkeypatch):
         assert (
             "has no workers" in cli("rank", small_store, "--scheduler", empty.scheduler_address, status=1).err
         )
+
+
+@pytest.mark.parametrize("kind", ["binary", "real"])
+def test_other_targets_give_the_local_results(client, small, small_store, kind):
+    oily = {chain.id: [int(residue in "AVILM") for residue in chain.sequence[1:] + "G"] for chain in small}
+    save(load(small_store, target=kind, labels=oily), "a.h5")
+    data = load("a.h5", target=kind)
+    local, remote = (
+        rank(data, "pssm", [3], scheduler=at).to_frame() for at in (None, client.scheduler.address)
+    )
+    np.testing.assert_allclose(remote.select_dtypes("number"), local.select_dtypes("number"), atol=1e-9)

@@ -65,6 +65,10 @@ def test_the_tutorial(checkout):
     assert "untouched test chains" in shell("".join(blocks(ROOT / "docs/tutorial.md", "sh")))
 
 
+def test_the_tutorial_on_other_targets(checkout):
+    assert "against a base rate" in shell("".join(blocks(ROOT / "docs/targets.md", "sh")))
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
 )

@@ -1,0 +1,169 @@
+"""Binary, many-class and real labels in every layout, in stores, and when they are bad."""
+
+import gzip
+import json
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from Bio.PDB import DSSP, PDBParser
+from helpers import FIXTURES, contents, need, only, write
+from samples import SAMPLES
+
+from ssp_encode import DataError, UsageError, load, save, train
+
+SEQUENCE = "MKVLAWDRYN"
+LABELS = {
+    "binary": ["0", "0", "1", "1", "?", "0", "1", "0", "0", "0"],
+    "classes": ["H", "h", "h", "1", "?", "2", "2", "S", "S", "S"],
+    "real": ["1.5", "-2", "0.25", "3", "?", "1e-3", "7", "7", "0", "12.5"],
+}
+LAYOUTS = {
+    "three-line": lambda line, _: f">a x\r\n{SEQUENCE}\r\n{line}\r\n",
+    "label file": lambda line, _: f">a\n{line}\n",
+    "biotrainer": lambda line, _: f">a SET=val TARGET={line.replace('?', '0')} MASK=1111011111\n{SEQUENCE}\n",
+    "table": lambda _, rows: "id,position,residue,target\n" + "".join(f"a,{n},{a},{v}\n" for n, a, v in rows),
+    "spreadsheet": lambda _, rows: (
+        "My labels\n\nTarget;ID;Position\n"
+        + "".join(f"{v.replace('.', ',').strip('?')};a;{n}\n" for n, _, v in rows[::-1])
+    ),
+    "from zero, with a gap": lambda _, rows: (
+        "id\tpos\taa\tlabel\n" + "".join(f"a\t{n - 1}\t{a}\t{v}\n" for n, a, v in rows if v != "?")
+    ),
+    "chains": lambda line, _: f"id,sequence,label\na,{SEQUENCE},{line}\n",
+    "json": lambda line, _: json.dumps({"id": "a", "sequence": SEQUENCE, "target": line}),
+}
+
+
+def shown(labels):
+    return labels if isinstance(labels, str | None) else [None if np.isnan(v) else v for v in labels]
+
+
+def expected(kind):
+    return [None if v == "?" else float(v) for v in LABELS[kind]] if kind == "real" else "".join(LABELS[kind])
+
+
+def written(kind, layout):
+    rows = [(n, *pair) for n, pair in enumerate(zip(SEQUENCE, LABELS[kind], strict=True), 1)]
+    return write("labels", LAYOUTS[layout]((";" if kind == "real" else "").join(LABELS[kind]), rows))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_layout(kind, layout):
+    chain = only(write("s", f">a\n{SEQUENCE}\n"), written(kind, layout), target=kind)
+    assert (chain.sequence, shown(chain.target), chain.states) == (SEQUENCE, expected(kind), None)
+
+
+@pytest.mark.parametrize("layout", ["three-line", "label file", "biotrainer", "table", "json"])
+def test_the_kind_is_never_guessed(cli, kind, layout):
+    message = cli("rank", write("s", f">a\n{SEQUENCE}\n"), written(kind, layout), status=1).err
+    assert "--target" in message and kind in message.rpartition("--target")[2]
+
+
+def test_flips_three_files():
+    write("d/sequences.fasta", f">a\n{SEQUENCE}\n")
+    write("d/sampled.fasta", ">a SET=test VALIDATION=False\n0011001000\n")
+    write("d/mask.fasta", ">a\n1111011111\n")
+    chain = only("d", target="binary")
+    assert (chain.target, chain.split) == (expected("binary"), "test")
+    Path("d/mask.fasta").rename("d/other.fasta")
+    with pytest.raises(DataError, match="--role FILE=mask"):
+        load("d", target="binary")
+
+
+def test_arrays_and_named_classes():
+    write("s", f">a\n{SEQUENCE[:3]}\n")
+    assert only("s", target="binary", labels={"a": np.array([True, False, True])}).target == "101"
+    assert only("s", target="binary", labels={"a": np.array([1, np.nan, 0])}).target == "1?0"
+    assert only("s", target="binary", labels={"a": "D-U"}, classes="1=D,0=-", unknown="U").target == "10?"
+    words = {"a": ["helix", "loop", "turn"]}
+    assert (
+        only("s", target="classes", labels=words, classes={"H": "helix", "C": ["loop", "turn"]}).target
+        == "HCC"
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "line", "cause"),
+    [
+        ("binary", "0011D01000", "'D' at position 5 is neither 0 nor 1"),
+        ("binary", "001100100", "10 residues but 9 labels"),
+        ("real", "1;2;x;4;5;6;7;8;9;10", "'x' at position 3 is no number"),
+        ("real", "1;2;inf;4;5;6;7;8;9;10", "above the limit"),
+        ("classes", "1.5;2;3;4;5;6;7;8;9;1", "--target real"),
+    ],
+)
+def test_bad_labels_name_the_chain_and_the_cause(kind, line, cause):
+    with pytest.raises(DataError, match=f"bad: .*{cause}"):
+        load(write("a", f">bad\n{SEQUENCE}\n{line}\n"), target=kind)
+
+
+def test_targets_that_cannot_be_learnt(caplog):
+    write("s", f">a\n{SEQUENCE * 4}\n")
+    with pytest.raises(DataError, match=r"only one class occurs.*\(a\) is 1"):
+        train(load("s", target="binary", labels={"a": "1" * 40}), "psoh", 1)
+    with pytest.raises(DataError, match=r"constant.*\(a\) has 2\.5"):
+        train(load("s", target="real", labels={"a": [2.5] * 40}), "psoh", 1)
+    with pytest.raises(DataError, match=r"chain a: .* limit of 32 classes"):
+        load("s", target="classes", labels={"a": "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN"})
+    values = {"a": [*range(38), 999, 999]}
+    assert np.nanmax(only("s", target="real", labels=values, unknown=999).target) == 37
+    assert "--unknown" not in caplog.text
+    load("s", target="real", labels=values)
+    assert "2 residues of a have the value 999" in caplog.text
+
+
+def test_a_store_holds_several_targets_beside_secondary_structure(cli, small, small_store, labels):
+    save(small, "a.h5")
+    for kind in labels:
+        save(load("a.h5", target=f"my_{kind}={kind}", labels=labels[kind]), "a.h5")
+    assert contents(load("a.h5")) == contents(small)
+    for kind in labels:
+        stored = {chain.id: shown(chain.target) for chain in load("a.h5", target=f"my_{kind}")}
+        assert stored == {name: shown(values) for name, values in labels[kind].items()}
+    with h5py.File("a.h5") as file:
+        assert file.attrs["version"] == 2
+        assert file["targets/my_binary/values"][()].tobytes().decode() == "".join(labels["binary"].values())
+    assert "would replace the target my_classes" in (
+        cli("import", "a.h5", "--target", "my_classes", "--classes", "a=aA", "-o", "a.h5", status=1).err
+    )
+    with pytest.raises(DataError, match="it holds my_binary"):
+        load("a.h5", target="absent")
+    with pytest.raises(UsageError, match="is real, not binary"):
+        load("a.h5", target="my_real=binary")
+
+
+def test_a_store_of_version_1_takes_a_target_and_one_of_version_2_opens():
+    old = load(FIXTURES / "store_v1.h5")
+    zeros = {chain.id: "0" * len(chain.sequence) for chain in old if chain.sequence}
+    save(load(FIXTURES / "store_v1.h5", target="binary", labels=zeros), "new.h5")
+    assert contents(load("new.h5")) == contents(old)
+    for kind in LABELS:
+        assert shown(load(FIXTURES / "store_v2.h5", target=f"my_{kind}")["a"].target) == expected(kind)
+
+
+@pytest.mark.parametrize("layout", ["jsonl", "csv", "three-line", "npz"])
+def test_exports_read_back(cli, data, kind, layout):
+    save(data, "a.h5")
+    cli("export", "a.h5", "--target", "mine", "--format", layout, "-o", "out")
+    back = load("out", target="mine" if layout == "npz" else kind)
+    assert [shown(chain.target) for chain in back] == [shown(chain.target) for chain in data]
+
+
+def test_rsa_equals_biopythons():
+    need("mkdssp")
+    write("a.pdb", gzip.decompress((FIXTURES / "1A8O.pdb.gz").read_bytes()).replace(b"MSE", b"MET"))
+    subprocess.run(["mkdssp", "--output-format=dssp", "a.pdb", "a.dssp"], check=True, capture_output=True)
+    model = PDBParser(QUIET=True).get_structure("a", "a.pdb")[0]
+    theirs = [row[3] for row in DSSP(model, "a.dssp", acc_array="Wilke", file_type="DSSP")]
+    np.testing.assert_allclose(only("a.dssp", target="rsa").target, theirs)
+    np.testing.assert_allclose(only(FIXTURES / "1A8O.cif.gz", target="rsa").target, theirs, atol=0.011)
+
+
+@pytest.mark.parametrize("sample", ["ss_dis", "csv"])
+def test_unresolved_residues_are_disorder(sample):
+    assert next(iter(load(write("a", SAMPLES[sample]), target="disorder"))).target == "1000000000"
+    with pytest.raises(DataError, match="files that mark unresolved residues"):
+        load(write("b", SAMPLES["three-line"]), target="disorder")
