@@ -43,9 +43,11 @@ PROT_T5 = Family(
     "ProtT5", "T5EncoderModel", "encoder.block", "encoder.final_layer_norm",
     tokenizer="T5Tokenizer", spelling=" ".join, read_as_x="UZOJ*", leading_tokens=0, tokenizer_options=_CASED,
 )  # fmt: skip
+# T5's own tokenizer would start each word with a mark that Ankh's vocabulary lacks.
 ANKH = Family(
-    "Ankh", "T5EncoderModel", "encoder.block", "encoder.final_layer_norm", spelling=list, leading_tokens=0
-)
+    "Ankh", "T5EncoderModel", "encoder.block", "encoder.final_layer_norm",
+    tokenizer="PreTrainedTokenizerFast", spelling=list, leading_tokens=0,
+)  # fmt: skip
 PROT_BERT = Family(
     "ProtBert", "BertModel", "encoder.layer", None,
     tokenizer="BertTokenizer", spelling=" ".join, read_as_x="UZOBJ*",

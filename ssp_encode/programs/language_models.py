@@ -24,6 +24,7 @@ from ssp_encode.programs.families import ESM, family_of
 
 _BATCH_TOKENS = {"cpu": 2048}  # larger batches fall out of a processor's cache
 _DEVICE_BATCH_TOKENS = 16384
+_FULLEST = 0.95  # of a batch's longest piece; on a processor, more padding costs more than a batch gains
 _UNUSED_WEIGHTS = ("contact_head.", "pooler.")
 
 
@@ -160,8 +161,10 @@ class LanguageModel:
         budget = _BATCH_TOKENS.get(self._device, _DEVICE_BATCH_TOKENS)
         start = 0
         while start < len(todo):
-            tokens = todo[start].seen.stop - todo[start].seen.start + 2
+            tokens = _length(todo[start]) + 2
             stop = start + max(budget // tokens, 1)
+            while self._device == "cpu" and _length(todo[min(stop, len(todo)) - 1]) + 2 < _FULLEST * tokens:
+                stop = min(stop, len(todo)) - 1
             yield todo[start:stop]
             start = stop
 
@@ -198,6 +201,10 @@ class LanguageModel:
                     f"{self._device} ran out of memory; use --device cpu or a smaller model"
                 ) from None
             return np.stack([states[layer].half().cpu().numpy() for layer in self.layers], axis=1)
+
+
+def _length(piece: _Piece) -> int:
+    return int(piece.seen.stop - piece.seen.start)
 
 
 def _track_prefix(source: str, model_name: str) -> str:

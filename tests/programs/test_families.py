@@ -1,0 +1,86 @@
+"""Each family of language models, as a tiny model of its classes with random weights.
+
+The expected values come from the whole network, given token numbers that are looked up by hand.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tokenizers
+import torch
+import transformers
+from helpers import ORDER, write
+
+from ssp_encode import UsageError, embed
+
+LETTERS = ORDER + "XBUZO"
+SEQUENCES = ["MQIFVKTLTGKTITLEVEPS", "MQIFVKTLTGKTITLEVEP", "MUZOBJX", "M"]
+SIZES = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 32}
+T5_SIZES = {"d_model": 16, "num_layers": 3, "num_heads": 2, "d_kv": 8, "d_ff": 32, "vocab_size": 32}
+
+
+def numbers(sequence, vocabulary, read_as_x):
+    return [vocabulary.index("X" if letter in read_as_x else letter) for letter in sequence]
+
+
+def prot_t5():
+    vocabulary = ["<pad>", "</s>", "<unk>", *LETTERS]
+    pieces = [(token if len(token) > 1 else f"▁{token}", 0.0) for token in vocabulary]
+    transformers.T5Tokenizer(pieces, extra_ids=0).save_pretrained("m")
+    network = transformers.T5EncoderModel(transformers.T5Config(**T5_SIZES))
+    return network, lambda sequence: [*numbers(sequence, vocabulary, "UZOJ"), 1], 0
+
+
+def ankh():
+    vocabulary = ["<pad>", "</s>", "<unk>", *LETTERS]
+    core = tokenizers.Tokenizer(tokenizers.models.Unigram([(token, 0.0) for token in vocabulary], unk_id=2))
+    core.post_processor = tokenizers.processors.TemplateProcessing("$A </s>", special_tokens=[("</s>", 1)])
+    write("m/tokenizer.json", core.to_str())
+    special = {"pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+    write("m/tokenizer_config.json", json.dumps({"tokenizer_class": "T5Tokenizer", **special}))
+    network = transformers.T5EncoderModel(transformers.T5Config(**T5_SIZES, feed_forward_proj="gated-gelu"))
+    return network, lambda sequence: [*numbers(sequence, vocabulary, "J"), 1], 0
+
+
+def prot_bert():
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *LETTERS]
+    write("m/vocab.txt", "\n".join(vocabulary))
+    network = transformers.BertModel(transformers.BertConfig(**SIZES, vocab_size=len(vocabulary)))
+    return network, lambda sequence: [2, *numbers(sequence, vocabulary, "UZOBJ"), 3], 1
+
+
+def esm_c():
+    vocabulary = ["<cls>", "<pad>", "<eos>", "<unk>", *"LAGVSERTIDPKQNFYMHWCXBUZO"]
+    transformers.EsmcTokenizer().save_pretrained("m")
+    network = transformers.EsmcModel(transformers.EsmcConfig(**SIZES))
+    return network, lambda sequence: [0, *numbers(sequence, vocabulary, "J"), 2], 1
+
+
+@pytest.mark.parametrize("family", [prot_t5, ankh, prot_bert, esm_c])
+@pytest.mark.parametrize("layers", [[0], [1, 2], [0, 3]], ids=str)
+def test_layers_equal_those_of_the_whole_network(family, layers):
+    torch.manual_seed(0)
+    network, tokens, first = family()
+    network.eval().save_pretrained("m")
+    for chain in embed(SEQUENCES, "m", layers=layers, precision="float32"):
+        with torch.no_grad():
+            states = network(torch.tensor([tokens(chain.sequence)]), output_hidden_states=True).hidden_states
+        for layer in layers:
+            expected = states[layer][0, first:-1].numpy()
+            np.testing.assert_allclose(chain.tracks[f"m.{layer}"], expected, rtol=2**-10, atol=1e-4)
+
+
+@pytest.mark.parametrize("family", [prot_t5, ankh, prot_bert, esm_c])
+def test_half_precision_is_close_and_recorded(family):
+    family()[0].save_pretrained("m")
+    full, half = (embed(SEQUENCES, "m", precision=precision) for precision in ("float32", "bfloat16"))
+    assert 0 < np.abs(full.track("m.3") - half.track("m.3")).max() < 0.1
+    assert half.info()["track_details"]["m.3"]["origin"]["precision"] == "bfloat16"
+
+
+def test_a_model_of_human_language_is_refused():
+    transformers.BertConfig().save_pretrained("m")
+    with pytest.raises(UsageError, match="none of the families"):
+        embed(SEQUENCES, Path("m"))
