@@ -10,9 +10,9 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, HasTracks
 from ssp_encode.encoders.windows import Band
-from ssp_encode.predictors.networks import Committee, Network, Perceptron
+from ssp_encode.predictors.networks import HEAD_CHANNELS, Committee, Network, Perceptron
 from ssp_encode.predictors.record import Course
-from ssp_encode.predictors.schedules import Run, fit_cnn, fit_mlp, fit_paper_mlp
+from ssp_encode.predictors.schedules import Run, fit_cnn, fit_head, fit_mlp, fit_paper_mlp
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Architecture:
     default_encoder: str | None = None  # of its parts, those are taken that the data can feed
     takes_window: bool = True
     needs_validation: bool = False
+    is_half: bool = False  # it holds its samples, and saves its weights, in half precision
 
     def build(self, encoder: Encoder, data: HasTracks, window: int | None, target: Target) -> Network:
         return self.network(encoder.bands(data, window or 1), target.outputs)
@@ -46,5 +47,12 @@ ARCHITECTURES = {
         fit_cnn,
         default_encoder="pssm+pssm:logistic+freq:sqrt+psoh",
         takes_window=False,
+    ),
+    "head": Architecture(
+        partial(Committee, members=1, channels=HEAD_CHANNELS),
+        fit_head,
+        takes_window=False,
+        needs_validation=True,
+        is_half=True,
     ),
 }

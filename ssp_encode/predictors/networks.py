@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.typing import DTypeLike
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -23,6 +24,7 @@ MEMBERS = 4
 CHANNELS = 64
 KERNEL = 5
 DILATIONS = (1, 2, 4, 8, 1)
+HEAD_CHANNELS = 160
 _SCALING_RESIDUES = 50_000
 _ROWS_AT_ONCE = 8192
 
@@ -48,7 +50,13 @@ class Samples:
 
     @classmethod
     def of(
-        cls, data: Dataset, encoder: Encoder, bands: Sequence[Band], target: Target, device: str
+        cls,
+        data: Dataset,
+        encoder: Encoder,
+        bands: Sequence[Band],
+        target: Target,
+        device: str,
+        dtype: DTypeLike = np.float32,
     ) -> "Samples":
         """Copy each batch into its place in one array, so that the data is never held twice.
 
@@ -63,7 +71,7 @@ class Samples:
         segments = segments[np.argsort(first_residues[chain_of_segment], kind="stable")]
         rows, length = spaced(segments, widest(bands) // 2)
 
-        values = np.zeros((length, encoder.width(data)), np.float32)
+        values = np.zeros((length, encoder.width(data)), dtype)
         labels = np.empty(len(rows), np.float32 if target.is_real else np.int64)
         for batch in encoded(data, encoder, bands, target):
             residues = first_residues[batch.chain] + batch.position
@@ -112,14 +120,15 @@ class Network(nn.Module):
                 bound = 1 / math.sqrt(layer.weight[0].numel())
                 for values in layer.parameters():
                     values.data.copy_(torch.empty(values.shape).uniform_(-bound, bound, generator=generator))
-        sample = inputs.values[inputs.rows[:: len(inputs.rows) // _SCALING_RESIDUES + 1]]
+        sample = inputs.values[inputs.rows[:: len(inputs.rows) // _SCALING_RESIDUES + 1]].float()
         deviation, mean = torch.std_mean(sample, dim=0, correction=0)
         self.mean.copy_(mean)
         self.scale.copy_(torch.where(deviation > 1e-6 * mean.abs(), deviation, 1))
 
     def standardise(self, inputs: Inputs) -> None:
         """Scale the inputs in place, padding included."""
-        inputs.values.sub_(self.mean).div_(self.scale)
+        for rows in inputs.values.split(_ROWS_AT_ONCE):  # half-precision rows are widened, a few at a time
+            rows.copy_((rows - self.mean) / self.scale)
 
     def logits(self, inputs: Inputs) -> Tensor:
         """Return (residues, classes) for standardised inputs."""
@@ -152,19 +161,20 @@ class Perceptron(Network):
 class Convolutions(nn.Module):
     """Residual dilated convolutions over whole chains."""
 
-    def __init__(self, width: int, classes: int) -> None:
+    def __init__(self, width: int, classes: int, channels: int) -> None:
         super().__init__()
-        self.stem = nn.Linear(width, CHANNELS)
-        self.output = nn.Linear(CHANNELS, classes)
-        self.norms = nn.ModuleList(nn.LayerNorm(CHANNELS) for _ in range(len(DILATIONS) + 1))
+        self.channels = channels
+        self.stem = nn.Linear(width, channels)
+        self.output = nn.Linear(channels, classes)
+        self.norms = nn.ModuleList(nn.LayerNorm(channels) for _ in range(len(DILATIONS) + 1))
         self.convolutions = nn.ModuleList(
-            nn.Conv1d(CHANNELS, CHANNELS, KERNEL, dilation=step) for step in DILATIONS
+            nn.Conv1d(channels, channels, KERNEL, dilation=step) for step in DILATIONS
         )
-        self.mixers = nn.ModuleList(nn.Linear(CHANNELS, CHANNELS) for _ in DILATIONS)
+        self.mixers = nn.ModuleList(nn.Linear(channels, channels) for _ in DILATIONS)
 
     def forward(self, values: Tensor, present: Tensor, noise: Tensor | None = None) -> Tensor:
         """Give logits for rows of which ``present`` marks the residues. ``noise`` holds dropout's factors."""
-        state = self.stem(values)
+        state = self.stem(values).float()
         for layer in range(len(DILATIONS)):
             hidden = functional.gelu(self._convolved(self.norms[layer](state) * present, layer))
             if noise is not None:
@@ -188,10 +198,12 @@ class Convolutions(nn.Module):
 class Committee(Network):
     """Several `Convolutions`, trained apart, whose logits are averaged."""
 
-    def __init__(self, bands: Sequence[Band], classes: int) -> None:
+    def __init__(
+        self, bands: Sequence[Band], classes: int, members: int = MEMBERS, channels: int = CHANNELS
+    ) -> None:
         width = bands[-1].columns.stop
         super().__init__(one_band(width, window=max(DILATIONS) * (KERNEL - 1) + 1))
-        self.members = nn.ModuleList(Convolutions(width, classes) for _ in range(MEMBERS))
+        self.members = nn.ModuleList(Convolutions(width, classes, channels) for _ in range(members))
 
     def forward(self, values: Tensor, present: Tensor) -> Tensor:
         return torch.stack([member(values, present) for member in self.members]).mean(dim=0)
@@ -203,6 +215,6 @@ class Committee(Network):
         stretches = []
         for start in range(0, len(present), _ROWS_AT_ONCE):
             seen = slice(max(start - reach, 0), start + _ROWS_AT_ONCE + reach)
-            with_margins = self(inputs.values[seen], present[seen])
+            with_margins = self(inputs.values[seen].float(), present[seen].float())
             stretches.append(with_margins[start - seen.start :][:_ROWS_AT_ONCE])
         return torch.cat(stretches)[inputs.rows]

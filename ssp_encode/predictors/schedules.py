@@ -4,9 +4,10 @@ import copy
 import math
 import operator
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor
@@ -14,7 +15,8 @@ from torch.nn import Module
 
 from ssp_encode._util.messages import progress
 from ssp_encode._util.threads import thread_map
-from ssp_encode.predictors.networks import CHANNELS, DILATIONS, Network, Samples, loss_of
+from ssp_encode.compute.devices import choose_precision
+from ssp_encode.predictors.networks import DILATIONS, Network, Samples, loss_of
 from ssp_encode.predictors.record import Course
 
 _MLP_EPOCHS = 6
@@ -30,10 +32,22 @@ _PAPER_PATIENCE = 30
 
 _CNN_EPOCHS = 30
 _CNN_BATCH = 2048
-_CNN_RATE = 5e-3
-_CNN_DECAY = 0.5
-_CNN_HIDDEN_DROPOUT = 0.4
-_CNN_INPUT_DROPOUT = 0.25
+
+
+class _Regimen(NamedTuple):
+    """How convolutions are trained."""
+
+    rate: float
+    decay: float
+    hidden_dropout: float
+    input_dropout: float
+    precision: str = "float32"  # of the products
+
+
+_CNN = _Regimen(rate=5e-3, decay=0.5, hidden_dropout=0.4, input_dropout=0.25)
+_HEAD = _Regimen(rate=2e-3, decay=0.2, hidden_dropout=0.2, input_dropout=0.2)
+_HEAD_EPOCHS = 5
+_TEMPERATURES = torch.logspace(-1, 1, 201, base=3)
 
 _FEWEST_STEPS = 300  # a small data set gets more epochs
 _MOST_CNN_STEPS = 10_000  # and a large one fewer
@@ -117,10 +131,36 @@ def fit_cnn(run: Run) -> Course:
     member_epochs = []
     for member in run.network.get_submodule("members").children():
         generator = torch.Generator().manual_seed(_draw(run.generator, 1 << 62))
-        member_epochs.append(_member_epoch(member, run.samples, generator, epochs, steps))
+        member_epochs.append(_member_epoch(member, run.samples, _CNN, generator, epochs, steps))
     threads = None if run.alone and values.device.type == "cpu" else 1
     for _ in run.each_epoch(epochs):
         list(thread_map(operator.call, member_epochs, threads))
+    return Course(epochs)
+
+
+def fit_head(run: Run) -> Course:
+    """Train one wide network for a few epochs, and calibrate its probabilities on the validation chains."""
+    validation = run.validation
+    assert validation is not None
+    values = run.samples.inputs.values
+    steps = max(len(values) // _CNN_BATCH, 1)
+    epochs = run.epochs or max(_HEAD_EPOCHS, math.ceil(_FEWEST_STEPS / steps))
+    has_bfloat16 = choose_precision("auto", values.device.type) == "bfloat16"  # float16 would lose gradients
+    regimen = _HEAD._replace(precision="bfloat16") if has_bfloat16 else _HEAD
+    member = run.network.get_submodule("members.0")
+    epoch = _member_epoch(member, run.samples, regimen, run.generator, epochs, steps)
+    for _ in run.each_epoch(epochs):
+        epoch()
+    with torch.no_grad():
+        if not validation.labels.is_floating_point():
+            logits = run.network.logits(validation.inputs)
+            temperature = min(
+                _TEMPERATURES.tolist(), key=lambda t: float(loss_of(logits / t, validation.labels, "mean"))
+            )
+            for weights in member.get_submodule("output").parameters():
+                weights.div_(temperature)
+        for weights in member.parameters():
+            weights.copy_(weights.half())  # as they are saved
     return Course(epochs)
 
 
@@ -146,7 +186,7 @@ def _one_cycle(network: Module, rate: float, decay: float, steps: int) -> Callab
 
 
 def _member_epoch(
-    member: Module, samples: Samples, generator: torch.Generator, epochs: int, steps: int
+    member: Module, samples: Samples, regimen: _Regimen, generator: torch.Generator, epochs: int, steps: int
 ) -> Callable[[], None]:
     """Return the function that trains for an epoch: on shuffled segments, cut into batches of one size."""
     values = samples.inputs.values
@@ -157,26 +197,30 @@ def _member_epoch(
     present = torch.zeros(len(values), dtype=torch.bool, device=device).index_fill_(0, rows, True)
     segment_starts = rows[1:][rows.diff() > 1]
     segments = torch.arange(len(values), device=device).tensor_split(segment_starts.tolist())
-    hidden_noise = _dropout(_CNN_HIDDEN_DROPOUT, (len(DILATIONS), size, CHANNELS), generator, device)
-    input_noise = _dropout(_CNN_INPUT_DROPOUT, (size, values.shape[1]), generator, device)
-    step = _one_cycle(member, _CNN_RATE, _CNN_DECAY, epochs * steps)
+    dtype = getattr(torch, regimen.precision)
+    hidden_shape = (len(DILATIONS), size, cast(int, member.channels))
+    hidden_noise = _dropout(regimen.hidden_dropout, hidden_shape, generator, device, dtype)
+    input_noise = _dropout(regimen.input_dropout, (size, values.shape[1]), generator, device, dtype)
+    step = _one_cycle(member, regimen.rate, regimen.decay, epochs * steps)
 
     def epoch() -> None:
         order = torch.randperm(len(segments), generator=generator).tolist()
         shuffled = torch.cat([segments[segment] for segment in order])
         for batch in shuffled[: steps * size].view(steps, size):
-            logits = member(values[batch] * input_noise(), present[batch, None].float(), hidden_noise())
-            step(loss_of(logits, labels[batch], "sum") / size)
+            inputs = values.index_select(0, batch).to(dtype).mul_(input_noise())
+            with nullcontext() if dtype == torch.float32 else torch.autocast(device.type, dtype):
+                logits = member(inputs, present[batch, None].float(), hidden_noise())
+            step(loss_of(logits.float(), labels[batch], "sum") / size)
 
     return epoch
 
 
 def _dropout(
-    share: float, shape: tuple[int, ...], generator: torch.Generator, device: torch.device
+    share: float, shape: tuple[int, ...], generator: torch.Generator, device: torch.device, dtype: torch.dtype
 ) -> Callable[[], Tensor]:
     """Return a source of masks. Random numbers are slow to draw, so each is a stretch of one long draw."""
     size = math.prod(shape)
-    pool = ((torch.rand(4 * size, generator=generator) >= share) / (1 - share)).to(device)
+    pool = ((torch.rand(4 * size, generator=generator) >= share) / (1 - share)).to(device, dtype)
     return lambda: pool.narrow(0, _draw(generator, 3 * size), size).view(shape)
 
 

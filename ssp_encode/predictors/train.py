@@ -41,9 +41,9 @@ def train(
     encoder
         A SPEC, such as ``"pssm:logistic+psoh"`` or ``"pssm@15+psoh@3"``. Only ``"cnn"`` has a default.
     window
-        An odd number of residues, for the parts without one of their own. ``"cnn"`` takes none.
+        An odd number of residues, for the parts without one of their own. ``"cnn"`` and ``"head"`` take none.
     model
-        ``"mlp"``, ``"paper-mlp"`` or ``"cnn"``.
+        ``"mlp"``, ``"paper-mlp"``, ``"cnn"``, or ``"head"`` for a language model's layers.
     states
         3 or 8.
     epochs
