@@ -1,14 +1,16 @@
 """The names that options accept. They stand apart so that ``--help`` imports nothing heavy."""
 
+from typing import NamedTuple
+
 METRIC_NAMES = {"mdm": "MDM", "crmss": "CR-MSS", "wcrm": "WCRM", "heldout": "held-out"}
 METRICS = tuple(METRIC_NAMES)
 KINDS = ("binary", "classes", "real")  # of a target other than secondary structure
 COEFFICIENTS = ("pearson", "dcor")
 PROBES = ("auto", "all", "none")
-MODELS = ("mlp", "paper-mlp", "cnn")
+MODELS = ("mlp", "paper-mlp", "cnn", "head")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
-PREDICTION_FORMATS = ("ss2", "horiz", "fasta", "csv")
+PREDICTION_FORMATS = ("ss2", "horiz", "fasta", "csv", "jsonl")
 EXPORT_FORMATS = ("jsonl", "fasta", "three-line", "csv", "npz")
 SOV_AVERAGES = ("mean", "pooled")
 PROTOCOLS = ("default", "paper")
@@ -17,3 +19,14 @@ CLASSIFIERS = ("lr", "svm", "knn", "rf", "perceptron", "gnb")
 ASSOCIATIONS = ("dcor", "dcor-u", "pearson", "spearman", "nmi", "mic", "mice")  # dcor-u is bias-corrected
 
 LEVEL = 0.05
+
+
+class Shipped(NamedTuple):
+    """What ``predict --help`` says of a predictor that ships. docs/predictors.md has the methods."""
+
+    q3: float  # on NEW364
+    residues_per_second: int
+    download_megabytes: int
+
+
+SHIPPED = {"esm2-35m": Shipped(0, 0, 136)}

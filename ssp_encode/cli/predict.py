@@ -1,49 +1,92 @@
 """``ssp-encode predict``."""
 
+import sys
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import click
 
-from ssp_encode.choices import PREDICTION_FORMATS
+from ssp_encode._util.pipes import STANDARD_STREAM
+from ssp_encode.choices import PREDICTION_FORMATS, SHIPPED
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
 
+_MOST_DRAWN = 6
+_SHIPPED_TABLE = "\n".join(
+    f"  {name:<10}  Q3 {one.q3:.1f}  {one.residues_per_second:>5,} residues/s  "
+    f"{one.download_megabytes:>5,} MB"
+    for name, one in SHIPPED.items()
+)
 
-@click.command("predict")
+
+@click.command(
+    "predict",
+    epilog=f"\b\nShipped, with Q3 on NEW364, speed on two cores and download size:\n{_SHIPPED_TABLE}",
+)
 @click.argument("model", type=options.PATH)
 @options.data
 @click.option(
     "--format",
     "kind",
     type=click.Choice(PREDICTION_FORMATS),
-    help="The format of the files.  [default: ss2; csv for eight states and other targets]",
+    help="What to write.  [default: ss2; csv for eight states and other targets; fasta with -o -]",
 )
+@click.option("--db", "database", metavar="BLASTDB", help="Make the profiles that the data lacks from this.")
+@click.option(
+    "--language-model", metavar="FOLDER", help="Embed with this folder, in place of the one that MODEL names."
+)
+@options.precision
 @options.device
-@options.output("The folder for the predictions, one file per chain.", "FOLDER", kind=options.PATH)
+@click.option(
+    "--plot", type=options.FILE, metavar="FILE", help="Also draw the first six chains, as PNG, SVG or PDF."
+)
+@options.output(
+    "The folder for a file per chain, or - for all on standard output.", "FOLDER", kind=options.PATH
+)
 @reading_options
 def command(
     model: Path,
     data: tuple[str, ...],
     reading: Reading,
     kind: str | None,
-    device: str,
+    plot: Path | None,
     output: Path,
     force: bool,
+    **means: Any,
 ) -> None:
-    """Predict each chain's states with a trained model.
+    """Predict each chain with a shipped predictor or a trained model.
+
+    A language model's tracks are made on the way, and its weights are downloaded when first needed.
 
     \b
-    Example:
-      ssp-encode predict mlp.model new_chains/ -o predictions
+    Examples:
+      ssp-encode predict esm2-35m sequences.fasta -o -
+      ssp-encode predict mlp.model new_chains/ --db uniref90 -o predictions
     """
+    from ssp_encode._util.atomic import check_output
     from ssp_encode._util.wording import counted
+    from ssp_encode.dataset.chain import predictions_figure
     from ssp_encode.predictors.load_model import load_model
-    from ssp_encode.predictors.predict import write_predictions
+    from ssp_encode.predictors.predict import chosen_format, write_files, write_stream
+    from ssp_encode.predictors.remaking import Means
+    from ssp_encode.report.saving import check_figure_name, save_figure
     from ssp_encode.report.terminal import say
 
+    if plot:
+        check_figure_name(plot)
+        check_output(plot, force=force)
     predictor = load_model(model)
-    if not (reading.target or predictor.description.target.is_structure):
+    record = predictor.description
+    kind = chosen_format(kind, record.target, to_stream=output == STANDARD_STREAM)
+    if not (reading.target or record.target.is_structure):
         reading = reading.without_labels()
-    chains = reading.load_for(data, [predictor.description.encoder])
-    count = write_predictions(predictor, chains, output, kind, device=device, force=force)
-    say(f"Wrote {counted(count, 'prediction')} to {output}.")
+    chains, predictions = predictor.prepared(reading.load_for(data, [record.encoder]), Means(**means))
+    drawn = list(islice(predictions, _MOST_DRAWN if plot else 0))
+    if output == STANDARD_STREAM:
+        write_stream(chains, chain(drawn, predictions), sys.stdout, kind)
+    else:
+        write_files(chains, chain(drawn, predictions), output, kind, force=force)
+        say(f"Wrote {counted(len(chains), 'prediction')} to {output}.")
+    if plot:
+        save_figure(predictions_figure(drawn), plot, force=force)

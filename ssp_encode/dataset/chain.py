@@ -1,9 +1,15 @@
 """One chain and its prediction, as users and their encoders see them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from ssp_encode._util.types import Array
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SPLITS = (None, "train", "validation", "test")  # a split's number is its place here
 
@@ -76,3 +82,29 @@ class Prediction:
     classes: str = "HEC"
     values: Array | None = field(default=None, repr=False)
     threshold: float | None = None
+
+    def plot(self) -> "Figure":
+        """Draw the classes and their confidence, or the real values, along the sequence.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            What ``ssp-encode predict --plot`` saves.
+        """
+        return predictions_figure([self])
+
+
+def predictions_figure(predictions: Sequence[Prediction]) -> "Figure":
+    """Draw one model's predictions, a chain below the other."""
+    from ssp_encode.report.along_chain import Course, along_chains
+
+    courses = []
+    for one in predictions:
+        if one.values is None:
+            called = np.array(list(map(one.classes.index, one.states)))
+            courses.append(
+                Course(one.id, one.sequence, one.probabilities[np.arange(len(called)), called], called)
+            )
+        else:
+            courses.append(Course(one.id, one.sequence, one.values))
+    return along_chains(courses, predictions[0].classes)

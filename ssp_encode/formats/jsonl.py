@@ -43,7 +43,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
                 f"{source.stem}:{number}",
                 options,
             )
-        except (ValueError, TypeError, RecursionError) as error:
+        except (ValueError, TypeError, KeyError, RecursionError) as error:
             record.refuse(f"not a chain in JSON ({error})")
         yield record
 
@@ -83,6 +83,10 @@ def _fill(record: Record, chain: Json, fallback_id: str, options: ReadOptions) -
         return
     if chain.get("eight_states") and record.labels:
         record.states = 8
+    record.predicted = chain.get("predicted") is True
+    if record.predicted and record.targets and chain.get("threshold") is not None:
+        record.threshold = float(chain["threshold"])
+        record.scores = np.array(chain["probabilities"], float).reshape(len(record), 2)[:, 1]
     if "primary" in chain:
         spell(record, _TAPE_ORDERS["dssp8" if "dssp8" in fields else "dssp3"])
     if not record.has_labels:

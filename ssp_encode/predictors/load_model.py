@@ -1,12 +1,11 @@
 """`load_model`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ssp_encode._util.types import PathLike
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError, require_extra
-from ssp_encode.predictors.model_file import read_model
+from ssp_encode.predictors.model_file import model_path, read_model
 
 if TYPE_CHECKING:
     from ssp_encode.predictors.model import Model
@@ -18,7 +17,8 @@ def load_model(path: PathLike) -> "Model":
     Parameters
     ----------
     path
-        A file that `Model.save` or ``ssp-encode train`` wrote, with this or any earlier release.
+        The name of a shipped predictor, such as ``"esm2-35m"``. Or a file that `Model.save` or
+        ``ssp-encode train`` wrote, with this or any earlier release.
 
     Returns
     -------
@@ -40,7 +40,7 @@ def load_model(path: PathLike) -> "Model":
     3
     """
     require_extra("train", "torch", "safetensors")
-    saved = read_model(Path(path))
+    saved = read_model(model_path(path))
     import torch
 
     from ssp_encode.predictors.architectures import ARCHITECTURES
@@ -52,7 +52,7 @@ def load_model(path: PathLike) -> "Model":
         with torch.device("meta"):  # the record's sizes allocate nothing until the weights confirm them
             network = ARCHITECTURES[record.model].build(encoder, record, record.window, record.target)
         network.load_state_dict(
-            {name: torch.tensor(values) for name, values in saved.weights.items()}, assign=True
+            {name: torch.tensor(values).float() for name, values in saved.weights.items()}, assign=True
         )
         return Model(record, encoder, network, saved.hashes)
     except (RuntimeError, ValueError, KeyError, TypeError) as error:

@@ -20,9 +20,11 @@ from ssp_encode.errors import DataError
 from ssp_encode.evaluation.measures import Guess, scored_pairs
 from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.predictors.architectures import ARCHITECTURES
 from ssp_encode.predictors.model_file import SavedModel, write_model
 from ssp_encode.predictors.networks import Inputs, Network
 from ssp_encode.predictors.record import ModelRecord
+from ssp_encode.predictors.remaking import Embedder, Means, with_profiles
 from ssp_encode.predictors.thresholds import best_threshold
 
 
@@ -36,7 +38,7 @@ class Model:
     description: ModelRecord
     _encoder: Encoder
     _network: Network
-    _hashes: Array  # of the training sequences
+    training_hashes: Array  # of the sequences
 
     def __repr__(self) -> str:
         return f"<Model: {self.description}>"
@@ -62,14 +64,29 @@ class Model:
             If the file exists and ``force`` is not set, or cannot be written.
         """
         weights = {name: values.cpu().numpy() for name, values in self._network.state_dict().items()}
+        if ARCHITECTURES[self.description.model].is_half:
+            weights |= {
+                name: weights[name].astype(np.float16) for name, _ in self._network.named_parameters()
+            }
         write_model(
-            path, SavedModel(self.description, weights, self._encoder.learnt(), self._hashes), force=force
+            path,
+            SavedModel(self.description, weights, self._encoder.learnt(), self.training_hashes),
+            force=force,
         )
 
-    def predict(self, data: Data, *, device: str = "auto") -> Iterator[Prediction]:
-        """Predict each chain's states, reading the data in batches.
+    def predict(
+        self,
+        data: Data,
+        *,
+        device: str = "auto",
+        database: PathLike | None = None,
+        precision: str = "auto",
+        language_model: PathLike | None = None,
+    ) -> Iterator[Prediction]:
+        """Predict each chain, reading the data in batches.
 
-        Chains that lack their sequence or one of the model's tracks are left out, with a note.
+        A language model's tracks that the data lacks are made on the way, as they were for the training.
+        Chains that lack their sequence or another of the model's tracks are left out, with a note.
 
         Parameters
         ----------
@@ -77,6 +94,12 @@ class Model:
             A `Dataset`, paths, a mapping from ids to sequences, or a list of `Chain` objects or of sequences.
         device
             Where torch runs: ``"auto"``, ``"cpu"``, ``"cuda"`` or ``"mps"``.
+        database
+            A BLAST database, from which the profiles that the data lacks are made.
+        precision
+            That of the language model, as in `embed`.
+        language_model
+            A folder to take in place of the language model that the model names.
 
         Returns
         -------
@@ -86,9 +109,9 @@ class Model:
         Raises
         ------
         DataError
-            If the data lacks a track that the model needs, or has it in another width.
+            If the data lacks a track that cannot be made, or has it in another width.
         ProgramError
-            If the device is missing.
+            If the device is missing, or the language model is neither at hand nor to be had.
 
         Examples
         --------
@@ -98,17 +121,20 @@ class Model:
         >>> prediction.probabilities.shape
         (11, 3)
         """
-        return self.predictions(self.usable(as_dataset(data)), device)
+        return self.prepared(as_dataset(data), Means(device, precision, database, language_model))[1]
 
-    def usable(self, data: Dataset) -> Dataset:
-        """Keep the chains that the model can read, and say what would make its predictions mislead."""
-        data = encodable(conformed(data, self.description.tracks), self.description.tracks)
-        note_overlap(self._hashes, data)
+    def prepared(self, data: Dataset, means: Means) -> tuple[Dataset, Iterator[Prediction]]:
+        """Return the chains that the model can read, and their predictions. Say what would mislead."""
+        trained = self.description.tracks
+        embedder = Embedder(data, trained, means)
+        given = {name: track for name, track in trained.items() if name not in embedder.tracks}
+        data = encodable(conformed(with_profiles(data, given, means), given), given)
+        note_overlap(self.training_hashes, data)
         note_other_rule(self.description.training.g_as_helix, data)
-        return data
+        batches = embedder.batches(replace(data, tracks={name: data.tracks[name] for name in given}))
+        return data, (one for batch in batches for one in self._predictions(batch, means.device))
 
-    def predictions(self, data: Dataset, device: str) -> Iterator[Prediction]:
-        """As `predict`, for chains that are `usable`."""
+    def _predictions(self, data: Dataset, device: str) -> Iterator[Prediction]:
         target = self.description.target
         for batch, outputs in self._outputs(data, device):
             sequence = batch.read("sequence").tobytes().decode()
@@ -126,7 +152,7 @@ class Model:
                 )
 
     def tally(self, data: Dataset, device: str) -> Array:
-        """Return the sum of `Measures.tally` over `usable` chains, for their own form of the target."""
+        """Sum `Measures.tally` over chains that have all tracks, for their own form of the target."""
         target = data.own_form(self.description.target)
         guess = Guess.joined([self._guess(outputs, target) for _, outputs in self._outputs(data, device)])
         return np.asarray(measures_of(target).tally(data, guess).sum(axis=0))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +12,15 @@ import numpy as np
 from ssp_encode._util.atomic import replacing
 from ssp_encode._util.inputs import remember_inputs
 from ssp_encode._util.types import Array, Json, PathLike
+from ssp_encode._util.wording import some
+from ssp_encode.choices import SHIPPED
 from ssp_encode.encoders.encoder import under_prefix
 from ssp_encode.errors import DataError, check_version
 from ssp_encode.predictors.record import ModelRecord
 
 FORMAT = "ssp_encode model"
 VERSION = 2
+SHIPPED_FOLDER = Path(__file__).parents[1] / "shipped"
 _KEY = "ssp_encode"
 
 
@@ -44,12 +48,19 @@ def write_model(path: PathLike, model: SavedModel, *, force: bool) -> None:
         partial.write_bytes(save(arrays, {_KEY: json.dumps(header)}))
 
 
+def model_path(model: PathLike) -> Path:
+    """Find a shipped predictor by its name, unless the user has a file of that name."""
+    name = os.fspath(model).lower()
+    is_shipped = name in SHIPPED and not Path(model).is_file()
+    return SHIPPED_FOLDER / f"{name}.model" if is_shipped else Path(model)
+
+
 def read_model(path: Path) -> SavedModel:
     """Read a file of this or any earlier version."""
     from safetensors import SafetensorError, safe_open
 
     if not path.is_file():
-        raise DataError(f"{path}: there is no such model file; `train` writes one")
+        raise DataError(f"{path}: there is no such model file; `train` writes one, and {some(SHIPPED)} ship")
     remember_inputs([path])
     try:
         with safe_open(path, "numpy") as file:

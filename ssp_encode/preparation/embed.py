@@ -100,14 +100,16 @@ class _CachedLayer:
         return np.array(np.load(self.path, mmap_mode="r")[self.layer, rows])
 
 
-def add_layers(data: Dataset, model: LanguageModel, cache: PathLike | None) -> Dataset:
+def add_layers(
+    data: Dataset, model: LanguageModel, cache: PathLike | None, *, quiet: bool = False
+) -> Dataset:
     """As `embed`, for a model that has been checked."""
     check_names(data, model)
     sequences = [chain.sequence for chain in data.each()]
     ids = {sequence: chain_id for sequence, chain_id in zip(sequences, data.ids, strict=True) if sequence}
     if not ids:
         raise DataError("no chain has a sequence to embed")
-    embedded = _embedded(ids, model, Cache(cache, CACHE_TOPIC))
+    embedded = _embedded(ids, model, Cache(cache, CACHE_TOPIC), quiet=quiet)
     status = np.array([sequence is not None for sequence in sequences], np.uint8)
     for place, (track, layer) in enumerate(zip(model.tracks, model.layers, strict=True)):
         pieces = [embedded[sequence][place] if sequence else None for sequence in sequences]
@@ -128,7 +130,9 @@ def check_names(data: Dataset, model: LanguageModel) -> None:
             )
 
 
-def _embedded(ids: Mapping[str, str], model: LanguageModel, finished: Cache) -> dict[str, list[Column]]:
+def _embedded(
+    ids: Mapping[str, str], model: LanguageModel, finished: Cache, *, quiet: bool
+) -> dict[str, list[Column]]:
     """Return each sequence's layers, and run the model on those that the cache lacks."""
 
     def cached(sequence: str) -> list[Column] | None:
@@ -140,11 +144,12 @@ def _embedded(ids: Mapping[str, str], model: LanguageModel, finished: Cache) -> 
 
     embedded = {sequence: layers for sequence in ids if (layers := cached(sequence))}
     todo = [sequence for sequence in ids if sequence not in embedded]
-    inform(f"embedding {counted(len(todo), 'sequence')}; {len(embedded):,} were finished before")
+    if not quiet:
+        inform(f"embedding {counted(len(todo), 'sequence')}; {len(embedded):,} were finished before")
     if not todo:
         return embedded
     spool = Spool()
-    with progress("Embedding residues", sum(map(len, todo))) as advance:
+    with progress("Embedding residues", sum(map(len, todo)), quiet=quiet) as advance:
         for sequence, values in model.run(todo):
             if not np.isfinite(values).all():
                 raise DataError(

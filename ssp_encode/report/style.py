@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure, FigureBase
 
 from ssp_encode._util.types import Array
@@ -45,6 +46,13 @@ def drawing(width: float, height: float) -> Iterator[Figure]:
 def series(number: int) -> dict[str, Any]:
     """Return the colour and marker of a series."""
     return {"color": COLOURS[number % len(COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
+
+
+def palette(count: int) -> list[str]:
+    """Return so many colours, none of them twice. Beyond Okabe and Ito's, they differ in lightness."""
+    if count <= len(COLOURS):
+        return list(COLOURS[:count])
+    return [to_hex(colour) for colour in matplotlib.colormaps["viridis"](np.linspace(0, 0.95, count))]
 
 
 def legend(figure: FigureBase, handles: Sequence[Any], names: Sequence[str]) -> None:

@@ -97,8 +97,16 @@ def test_it_resumes_and_its_layers_rank(cli, tiny):
     assert (
         "replace the track tiny_model.2" in cli("embed", "a.h5", "--model", tiny, "-o", "a.h5", status=1).err
     )
-    cli("train", "a.h5", "--encoder", "tiny_model.2:pca=4", "--window", 1, "--epochs", 1, "-o", "m")
-    assert "ssp-encode embed DATA" in cli("predict", "m", EXAMPLES, "-o", "p", status=1).err
+
+
+def test_a_model_remakes_its_tracks_from_a_folder(cli, tiny):
+    cli("embed", EXAMPLES, "--model", tiny, "--layers", "1,2", "--precision", "float32", "-o", "a.h5")
+    cli("train", "a.h5", "--encoder", "tiny_model.2:pca=4+tiny_model.1", "--model", "head", "-o", "m")
+    sequences = EXAMPLES / "sequences.fasta"
+    assert "--language-model" in cli("predict", "m", sequences, "-o", "-", status=1).err
+    remade = cli("predict", "m", sequences, "--language-model", tiny, "--precision", "float32", "-o", "-")
+    assert remade.out == cli("predict", "m", "a.h5", "-o", "-").out
+    assert set(remade.out.split()[1]) == set("HEC")
 
 
 def test_bad_layers_and_models(cli, tiny):

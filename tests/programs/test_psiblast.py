@@ -57,6 +57,17 @@ def test_equals_psiblast_run_by_hand(cli, queries):
     )
 
 
+def test_a_model_makes_the_profiles_that_it_needs(cli, queries):
+    cli("profile", EXAMPLES / "sequences.fasta", EXAMPLES / "labels.fasta", "--db", "db.fasta", "-o", "a.h5")
+    cli("train", "a.h5", "--encoder", "pssm@3", "--epochs", 5, "-o", "m")
+    write("q.fasta", fasta(dict(list(queries.items())[:2])))
+    assert "or give --db" in cli("predict", "m", "q.fasta", "-o", "-", status=1).err
+    remade = cli("predict", "m", "q.fasta", "--db", "db.fasta", "--format", "csv", "-o", "-").out
+    assert len(remade) > 5000 and cli("predict", "m", "a.h5", "--format", "csv", "-o", "-").out.startswith(
+        remade
+    )
+
+
 def test_awkward_ids_and_paths_and_a_chain_without_hits(cli, queries):
     names = ["-rf", "../up", "a|b:c", "$(touch_x)"]
     write("-my dir/q: 1.fasta", fasta({**dict(zip(names, queries.values(), strict=False)), "loner": LONER}))

@@ -1,0 +1,81 @@
+"""Making the tracks that a model needs and new data lacks, as the model's record says that they were made."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ssp_encode._util.cache import user_cache
+from ssp_encode._util.types import Json, PathLike
+from ssp_encode.dataset.compatibility import TrainedTrack, conformed
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.origin import LANGUAGE_MODEL, PROFILE_TRACKS, Origin
+from ssp_encode.errors import DataError
+from ssp_encode.preparation.embed import add_layers
+from ssp_encode.preparation.profile import profile
+from ssp_encode.programs.language_models import LanguageModel
+
+_PROFILE_ARGUMENTS = {
+    "num_iterations": "rounds",
+    "inclusion_ethresh": "evalue",
+    "max_target_seqs": "max_hits",
+}
+
+
+@dataclass(frozen=True)
+class Means:
+    """What the user gives for making tracks."""
+
+    device: str = "auto"
+    precision: str = "auto"
+    database: PathLike | None = None
+    language_model: PathLike | None = None  # in place of the recorded one, such as a copy in a folder
+
+
+def with_profiles(data: Dataset, trained: Mapping[str, TrainedTrack], means: Means) -> Dataset:
+    """Search the database for the profiles that the data lacks, with the training's parameters."""
+    lacking = [name for name in PROFILE_TRACKS if name in trained and name not in data.tracks]
+    if not lacking:
+        return data
+    if means.database is None:
+        raise DataError(f"the model needs {trained[lacking[0]].origin.how_to_add(lacking[0])}, or give --db")
+    recorded: Json = dict(trained[lacking[0]].origin.parameters or {})
+    arguments = {argument: recorded[key] for key, argument in _PROFILE_ARGUMENTS.items() if key in recorded}
+    return profile(data, means.database, cache=user_cache(), **arguments)
+
+
+class Embedder:
+    """Adds the language models' tracks that some data lacks, to a few chains at a time."""
+
+    def __init__(self, data: Dataset, trained: Mapping[str, TrainedTrack], means: Means) -> None:
+        self.tracks = {
+            name: track
+            for name, track in trained.items()
+            if name not in data.tracks and track.origin.program == LANGUAGE_MODEL
+        }
+        recipes: dict[tuple[str, str], list[Origin]] = defaultdict(list)
+        for name, track in self.tracks.items():
+            recipes[name.rpartition(".")[0], str(track.origin.model)].append(track.origin)
+        self._models = [_language_model(prefix, origins, means) for (prefix, _), origins in recipes.items()]
+
+    def batches(self, data: Dataset) -> Iterator[Dataset]:
+        """Yield the chains in order, with the tracks."""
+        if not self._models:
+            yield data
+            return
+        for number, batch in enumerate(data.batches(sum(track.width for track in self.tracks.values()))):
+            for model in self._models:
+                batch = add_layers(batch, model, cache=None, quiet=True)
+            yield conformed(batch, self.tracks) if number == 0 else batch
+
+
+def _language_model(prefix: str, origins: list[Origin], means: Means) -> LanguageModel:
+    origin = origins[0]
+    source = means.language_model or str(origin.model)
+    was_a_folder = origin.revision is None and "/" not in str(origin.model)
+    if was_a_folder and means.language_model is None and not Path(source).is_dir():
+        track = origin.how_to_add(f"{prefix}.{origin.layer}")
+        raise DataError(f"the model needs {track}, or name the folder {source} with --language-model")
+    revision = None if means.language_model else origin.revision
+    layers = [int(one.layer or 0) for one in origins]
+    return LanguageModel(source, layers, prefix, means.device, means.precision, revision)
