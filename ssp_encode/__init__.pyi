@@ -1,24 +1,37 @@
+from .benchmarking.benchmark import benchmark as benchmark
+from .benchmarking.result import Benchmark as Benchmark
 from .dataset.chain import Chain as Chain
 from .dataset.chain import Prediction as Prediction
 from .dataset.dataset import Dataset as Dataset
+from .encoders.encode import encode as encode
 from .errors import DataError as DataError
 from .errors import ParseError as ParseError
 from .errors import ProgramError as ProgramError
 from .errors import SspEncodeError as SspEncodeError
 from .errors import UsageError as UsageError
+from .evaluation.result import Scores as Scores
 from .evaluation.score import score as score
 from .loading.load import load as load
 from .predictors.load_model import load_model as load_model
+from .predictors.model import Model as Model
+from .predictors.predict import predict as predict
 from .predictors.train import train as train
 from .preparation.embed import embed as embed
+from .preparation.export import export as export
 from .preparation.profile import profile as profile
 from .preparation.save import save as save
 from .preparation.split import split as split
 from .ranking.rank import rank as rank
+from .ranking.result import Ranking as Ranking
+from .report.result import Result as Result
+from .searching.result import Search as Search
 from .searching.search import search as search
 from .tables.compare import compare as compare
+from .tables.enhance import enhance as enhance
 from .tables.read_table import read_table as read_table
+from .tables.result import Comparison as Comparison
 from .tables.table import Table as Table
+from .validation.result import Validation as Validation
 from .validation.validate import validate as validate
 
 __version__: str

@@ -40,6 +40,12 @@ def remember_inputs(paths: Iterable[PathLike]) -> None:
         _check(paths, files)
 
 
+def inputs_so_far() -> list[Path]:
+    """List the files that the command has read."""
+    files = _current.get()
+    return list(dict.fromkeys(map(Path, files.inputs))) if files else []
+
+
 def remember_outputs(paths: Iterable[PathLike]) -> None:
     """Say that these files will be replaced."""
     if files := _current.get():

@@ -5,14 +5,35 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 logger = logging.getLogger("ssp_encode")
 _SECONDS_BETWEEN_LINES = 5.0
+_collectors: ContextVar[tuple[list[str], ...]] = ContextVar("collectors", default=())
 
 
 def note(message: str) -> None:
     """Tell the user something that affects the result."""
     logger.warning("%s", message)
+    for notes in _collectors.get():
+        if message not in notes:
+            notes.append(message)
+
+
+@contextmanager
+def collecting_notes() -> Iterator[list[str]]:
+    """Yield a list that gathers the block's notes, each once, even if the logger shows none."""
+    notes: list[str] = []
+    token = _collectors.set((*_collectors.get(), notes))
+    try:
+        yield notes
+    finally:
+        _collectors.reset(token)
+
+
+def notes_so_far() -> list[str]:
+    """Return what the outermost `collecting_notes` has gathered: in a command, all since its start."""
+    return list(next(iter(_collectors.get()), ()))
 
 
 def inform(message: str) -> None:

@@ -84,7 +84,7 @@ def run(arguments: list[str] | None = None) -> NoReturn:
     logger.propagate = False
     logger.setLevel(logging.INFO)
     try:
-        with guarding_inputs():
+        with guarding_inputs(), collecting_notes():
             status = commands.main(arguments, "ssp-encode", standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:

@@ -31,7 +31,6 @@ def command(
     encoder: str,
     window: int | None,
     fit_on: tuple[str, ...],
-    states: int,
     output: Path,
     **settings: Any,
 ) -> None:
@@ -41,10 +40,10 @@ def command(
     Example:
       ssp-encode encode demo --encoder pssm --window 17 -o windows.h5
     """
-    from ssp_encode.encoders.encode import write_windows
+    from ssp_encode.encoders.encode import encode
     from ssp_encode.report.terminal import say
 
     chains = reading.load_for(data, [encoder])
     settings["fit_on"] = replace(reading, subset=()).load_for(fit_on, [encoder]) if fit_on else None
-    samples, features = write_windows(chains, encoder, window, chains.target(states), output, **settings)
+    samples, features = encode(chains, encoder, window, output, **settings)
     say(f"Wrote {samples:,} samples × {features:,} features to {output}.")

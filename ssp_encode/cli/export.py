@@ -31,12 +31,11 @@ def command(
     Example:
       ssp-encode export demo --format three-line -o demo.txt
     """
-    from ssp_encode._util.atomic import replacing
-    from ssp_encode.formats.export import export_file, export_text
+    from ssp_encode.formats.export import export_text
+    from ssp_encode.preparation.export import export
 
-    with replacing(output, force=force) if output and output != STANDARD_STREAM else nullcontext() as partial:
-        chains = reading.load(data, profiles=kind in ("jsonl", "npz"))
-        if partial:
-            export_file(chains, kind, chains.target(states), partial)
-        else:
-            sys.stdout.writelines(export_text(chains, kind, chains.target(states)))
+    chains = reading.load(data, profiles=kind in ("jsonl", "npz"))
+    if output and output != STANDARD_STREAM:
+        export(chains, output, kind, states=states, force=force)
+    else:
+        sys.stdout.writelines(export_text(chains, kind, chains.target(states)))

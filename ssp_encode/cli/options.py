@@ -77,6 +77,20 @@ def output(what: str, metavar: str, *, kind: click.Path = FILE, required: bool =
     )
 
 
+def text_output(kind: str, what: str) -> Decorator:
+    return click.option(f"--{kind}", type=FILE_OR_STREAM, metavar="FILE", help=f"{what}; - prints that alone.")
+
+
+def plot(what: str) -> Decorator:
+    return together(
+        click.option(
+            "--plot", type=FILE, multiple=True, metavar="FILE",
+            help=f"{what} as PNG, SVG, PDF or TIFF. It may be repeated.",
+        ),
+        click.option("--plot-width", metavar="WIDTH", help="column, page, or a length such as 120mm."),
+    )  # fmt: skip
+
+
 def _limit_threads(context: click.Context, option: click.Parameter, count: int | None) -> None:
     context.with_resource(limited_to(count))
 

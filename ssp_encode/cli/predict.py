@@ -38,9 +38,7 @@ _SHIPPED_TABLE = "\n".join(
 )
 @options.precision
 @options.device
-@click.option(
-    "--plot", type=options.FILE, metavar="FILE", help="Also draw the first six chains, as PNG, SVG or PDF."
-)
+@options.plot("Also draw the first six chains,")
 @options.output(
     "The folder for a file per chain, or - for all on standard output.", "FOLDER", kind=options.PATH
 )
@@ -50,7 +48,8 @@ def command(
     data: tuple[str, ...],
     reading: Reading,
     kind: str | None,
-    plot: Path | None,
+    plot: tuple[Path, ...],
+    plot_width: str | None,
     output: Path,
     force: bool,
     **means: Any,
@@ -64,18 +63,16 @@ def command(
       ssp-encode predict esm2-35m sequences.fasta -o -
       ssp-encode predict mlp.model new_chains/ --db uniref90 -o predictions
     """
-    from ssp_encode._util.atomic import check_output
     from ssp_encode._util.wording import counted
     from ssp_encode.dataset.chain import predictions_figure
     from ssp_encode.predictors.load_model import load_model
-    from ssp_encode.predictors.predict import chosen_format, write_files, write_stream
+    from ssp_encode.predictors.writing import chosen_format, write_files, write_stream
     from ssp_encode.predictors.remaking import Means
-    from ssp_encode.report.saving import check_figure_name, save_figure
+    from ssp_encode.report.saving import FigureFiles, check_outputs
     from ssp_encode.report.terminal import say
 
-    if plot:
-        check_figure_name(plot)
-        check_output(plot, force=force)
+    figures = FigureFiles(plot, plot_width)
+    check_outputs(plot, force=force)
     predictor = load_model(model)
     record = predictor.description
     kind = chosen_format(kind, record.target, to_stream=output == STANDARD_STREAM)
@@ -88,5 +85,4 @@ def command(
     else:
         write_files(chains, chain(drawn, predictions), output, kind, force=force)
         say(f"Wrote {counted(len(chains), 'prediction')} to {output}.")
-    if plot:
-        save_figure(predictions_figure(drawn), plot, force=force)
+    figures.write(partial(predictions_figure, drawn), force=force)

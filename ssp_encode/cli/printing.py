@@ -13,8 +13,8 @@ from ssp_encode.report.blocks import Block, percent
 from ssp_encode.report.terminal import say, show_block
 
 
-def print_json(record: object) -> None:
-    print(json.dumps(record, indent=2, allow_nan=False))
+def print_json(record: Json) -> None:
+    print(json.dumps(record | {"notes": notes_so_far()}, indent=2, allow_nan=False))
 
 
 def show_overview(overview: Overview, *, as_json: bool) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ssp_encode._util.messages import notes_so_far
 from ssp_encode._util.pipes import STANDARD_STREAM
 from ssp_encode.cli import options
 
@@ -17,18 +18,11 @@ if TYPE_CHECKING:
 
 _OPTIONS = options.together(
     options.as_json,
-    click.option(
-        "--csv",
-        type=options.FILE_OR_STREAM,
-        metavar="FILE",
-        help="Also write the results as CSV; - prints that alone.",
-    ),
+    options.text_output("csv", "Also write the results as CSV"),
     click.option(
         "--report", type=options.FILE, metavar="FILE.html", help="Also write a self-contained HTML report."
     ),
-    click.option(
-        "--plot", type=options.FILE, metavar="FILE", help="Also save the main figure as PNG, SVG or PDF."
-    ),
+    options.plot("Also save the main figure"),
     options.force,
 )
 
@@ -36,36 +30,53 @@ _OPTIONS = options.together(
 def result_options(command: Callable[..., "Result"]) -> Callable[..., None]:
     """Add the options. Paths are checked before the command runs, and what it returns is written out.
 
-    A command may add an option called ``details``, which prints its result's long table too.
+    A command may add an option called ``details``, which prints its result's long table too. If its result
+    has ``to_markdown`` and ``to_latex``, it may add those as text outputs.
     """
 
     @functools.wraps(command)
     def run_and_write(
         *,
         as_json: bool,
-        csv: Path | None,
         report: Path | None,
-        plot: Path | None,
+        plot: tuple[Path, ...],
+        plot_width: str | None,
         force: bool,
         details: bool = False,
         **values: Any,
     ) -> None:
+        from ssp_encode._util.atomic import write_text
         from ssp_encode.cli.printing import print_json
-        from ssp_encode.report.saving import ResultFiles, result_csv
+        from ssp_encode.report.saving import FigureFiles, check_outputs, write_report
         from ssp_encode.report.terminal import show_result
 
-        prints_csv = csv == STANDARD_STREAM
-        if prints_csv and as_json:
-            raise click.UsageError("--json and --csv - cannot share standard output")
-        files = ResultFiles(None if prints_csv else csv, report, plot, force)
-        files.check()
+        texts = {kind: path for kind in ("csv", "markdown", "latex") if (path := values.pop(kind, None))}
+        files = {kind: path for kind, path in texts.items() if path != STANDARD_STREAM}
+        printed = [kind for kind in texts if kind not in files]
+        if as_json + len(printed) > 1:
+            flags = ["--json"] * as_json + [f"--{kind} -" for kind in printed]
+            raise click.UsageError(f"{' and '.join(flags)} cannot share standard output")
+        figures = FigureFiles(plot, plot_width)
+        check_outputs([*files.values(), *plot, *filter(None, [report])], force=force)
+
         result = command(**values)
-        files.write(result, shlex.join(["ssp-encode", *sys.argv[1:]]))
+        result.set_notes(notes_so_far())
+        for kind, path in files.items():
+            write_text(path, _text(result, kind), force=force)
+        figures.write(result.plot, force=force)
+        if report:
+            write_report(result, report, shlex.join(["ssp-encode", *sys.argv[1:]]), force=force)
         if as_json:
             print_json(result.to_dict())
-        elif prints_csv:
-            sys.stdout.write(result_csv(result))
+        elif printed:
+            sys.stdout.write(_text(result, printed[0]))
         else:
             show_result(result, with_details=details)
 
     return _OPTIONS(run_and_write)
+
+
+def _text(result: "Result", kind: str) -> str:
+    from ssp_encode.report.saving import result_csv
+
+    return result_csv(result) if kind == "csv" else str(getattr(result, f"to_{kind}")())

@@ -83,20 +83,26 @@ class Prediction:
     values: Array | None = field(default=None, repr=False)
     threshold: float | None = None
 
-    def plot(self) -> "Figure":
+    def plot(self, width: str | float | None = None) -> "Figure":
         """Draw the classes and their confidence, or the real values, along the sequence.
+
+        Parameters
+        ----------
+        width
+            As in `Result.plot`.
 
         Returns
         -------
         matplotlib.figure.Figure
             What ``ssp-encode predict --plot`` saves.
         """
-        return predictions_figure([self])
+        return predictions_figure([self], width)
 
 
-def predictions_figure(predictions: Sequence[Prediction]) -> "Figure":
+def predictions_figure(predictions: Sequence[Prediction], width: str | float | None) -> "Figure":
     """Draw one model's predictions, a chain below the other."""
     from ssp_encode.report.along_chain import Course, along_chains
+    from ssp_encode.report.style import at_width
 
     courses = []
     for one in predictions:
@@ -107,4 +113,5 @@ def predictions_figure(predictions: Sequence[Prediction]) -> "Figure":
             )
         else:
             courses.append(Course(one.id, one.sequence, one.values))
-    return along_chains(courses, predictions[0].classes)
+    with at_width(width):
+        return along_chains(courses, predictions[0].classes)

@@ -24,7 +24,13 @@ def trained_tracks(data: Dataset, names: Iterable[str]) -> dict[str, TrainedTrac
 
 
 def conformed(data: Dataset, trained: Mapping[str, TrainedTrack], fitted: str = "the model") -> Dataset:
-    """Put named columns in their trained order. Refuse a track that does not fit; warn of a changed one."""
+    """Refuse a track that does not fit, and warn of a changed one.
+
+    Named columns are put in their trained order, and a table's track is made again if the data lacks it.
+    """
+    for name, expected in trained.items():
+        if name not in data.tracks and expected.origin.table:
+            data = with_table(data, name, expected.origin)
     tracks = dict(data.tracks)
     for name, expected in trained.items():
         if name not in tracks:
@@ -55,4 +61,4 @@ def _in_order(name: str, track: Track, wanted: tuple[str, ...] | None, fitted: s
             f"{some(wanted, 10)}"
         )
     values = Picked(track.values, [present.index(column) for column in wanted])
-    return Track(values, track.status, replace(track.origin, columns=wanted))
+    return Track(values, track.status, replace(track.origin, columns=wanted, table=None))

@@ -69,7 +69,7 @@ class _Census(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Protein chains with their labels and tracks. `load` makes one, and it never changes.
+    """Protein chains with their labels and tracks. `load` or `from_chains` makes one, and it never changes.
 
     ``len(data)`` counts the chains, iterating yields each as a `Chain`, ``data[id]`` returns one of
     them, and ``id in data`` looks for it. Beside these, `ids`, `subset` and `info` are public.
@@ -118,6 +118,38 @@ class Dataset:
     def __getitem__(self, chain_id: str) -> Chain:
         place = self._places[chain_id]
         return next(iter(self.select(slice(place, place + 1))))
+
+    @staticmethod
+    def from_chains(chains: Iterable[Chain], target: str | None = None) -> "Dataset":
+        """Build a data set from chains that a program holds.
+
+        Parameters
+        ----------
+        chains
+            They are checked as those of a file are.
+        target
+            ``"binary"``, ``"classes"`` or ``"real"``, with perhaps ``NAME=`` before it, to work on each
+            chain's ``target`` in place of its ``states``.
+
+        Returns
+        -------
+        Dataset
+            The chains, in order.
+
+        Raises
+        ------
+        DataError
+            If an id is repeated, or a chain's labels or tracks do not fit its sequence.
+
+        Examples
+        --------
+        >>> from ssp_encode import Chain, Dataset
+        >>> Dataset.from_chains([Chain("a", "MKV", "CEE", {"mass": [[149], [146], [117]]})])
+        <Dataset: 1 chains, 3 residues; tracks: mass>
+        """
+        from ssp_encode.loading.given import from_chains
+
+        return from_chains(chains, target)
 
     @property
     def ids(self) -> list[str]:
@@ -247,9 +279,12 @@ class Dataset:
         """Tell which chains have a residue to score."""
         return np.asarray(self.counts(target).any(axis=1))
 
-    def scope(self, target: Target) -> Scope:
-        """Say what a result on these chains is measured on."""
+    def scope(self, target: Target, tracks: Iterable[str] = ()) -> Scope:
+        """Say what a result on these chains is measured on, and how these of their tracks were made."""
         all_grouped = (self.chains.group >= 0).all()
+        preparation = tracks_sentences((name, self.tracks[name].origin) for name in tracks)
+        if all_grouped and self.facts.groups:
+            preparation.append(f"Two chains shared a group if {homology_clause(self.facts.groups)}.")
         counts = self.counts(target).sum(axis=0)
         is_reduced = target.is_structure and (self.chains.states == 8).any()
         return Scope(
@@ -262,6 +297,7 @@ class Dataset:
             target=target.name,
             kind=target.kind,
             base_rate=float(counts[1] / max(counts.sum(), 1)) if target.kind == "binary" else None,
+            preparation=tuple(preparation),
         )
 
     def overview(self, target: Target) -> Overview:

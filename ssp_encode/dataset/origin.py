@@ -10,6 +10,7 @@ from ssp_encode._util.wording import some
 PROFILE_TRACKS = ("pssm", "freq")
 LANGUAGE_MODEL = "transformers"
 FUNCTION = "function"
+SCALE = "scale"
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Origin:
     source: str | None = None  # the name of a user's file or function
     fingerprint: str | None = None  # a hash of a function, of a table's values, or of a model's folder
     columns: tuple[str, ...] | None = None  # the names of a table's properties
+    table: Mapping[str, list[float]] | None = None  # their values, by amino acid
     parameters: Mapping[str, object] | None = None
     log_odds: str | None = None  # how they were obtained, if they are not as the program printed them
     mixed_with: tuple[str, ...] | None = None  # the programs that made some of the chains

@@ -22,6 +22,7 @@ class Scope:
     target: str = "secondary structure"
     kind: str = STRUCTURE
     base_rate: float | None = None  # the share of positive residues, for a binary target
+    preparation: tuple[str, ...] = field(default=(), compare=False)  # sentences on its tracks and groups
 
     @classmethod
     def from_dict(cls, saved: Json) -> "Scope":
@@ -31,7 +32,9 @@ class Scope:
         return cls(**values)
 
     def to_dict(self) -> Json:
-        return asdict(self) | {"sources": list(self.sources)}
+        saved = asdict(self) | {"sources": list(self.sources)}
+        del saved["preparation"]
+        return saved
 
     def __str__(self) -> str:
         return f"{counted(self.residues, 'residue')} of {counted(self.chains, 'chain')}"
@@ -41,11 +44,12 @@ class Scope:
         """What folds keep together and bootstraps resample, in words."""
         return "homology groups" if self.groups else "chains (identical sequences together)"
 
-    def methods(self) -> str:
+    def methods(self, name: str = "The data") -> str:
         """Describe the data for a methods paragraph."""
         groups = f" in {counted(self.groups, 'homology group')}" if self.groups else ""
-        size = f"The data ({some(self.sources)}) held {self}{groups}, not counting masked residues."
-        return f"{size} {self._labels()}"
+        sources = f" ({some(self.sources)})" if self.sources else ""
+        size = f"{name}{sources} held {self}{groups}, not counting masked residues."
+        return " ".join([size, self._labels(), *self.preparation])
 
     def _labels(self) -> str:
         if self.base_rate is not None:
@@ -54,10 +58,11 @@ class Scope:
             values = f"{self.states} classes" if self.states else "real values"
             return f"The target ({self.target}) had {values}."
         if self.states == 8:
-            return "Labels had the eight DSSP states, with P as coil."
+            return "Labels had the eight DSSP states (Kabsch and Sander 1983), with P as coil."
         if self.reduction is None:
             return "Labels had three states as given."
         helix, strand = self.reduction.split("/")
         return (
-            f"DSSP states were reduced to three by {helix} to helix, {strand} to strand and the rest to coil."
+            f"DSSP states (Kabsch and Sander 1983) were reduced to three by {helix} to helix, "
+            f"{strand} to strand and the rest to coil."
         )

@@ -35,10 +35,18 @@ def with_functions(data: Dataset, wanted: Wanted) -> tuple[Dataset, list[str]]:
 def choose_encoders(data: Dataset, wanted: Wanted) -> tuple[Dataset, list[Encoder]]:
     """Fill in the default, expand patterns, and check each encoder against the data that is returned."""
     data, specs = with_functions(data, _defaults(data) if wanted is None else wanted)
-    encoders = [Encoder.parse(spec).check(data) for pattern in specs for spec in _expanded(pattern, data)]
+    encoders = [Encoder.parse(spec) for pattern in specs for spec in _expanded(pattern, data)]
     if not encoders:
         raise UsageError("no encoder was given")
+    for encoder in encoders:
+        data = encoder.supplied(data)
     return data, list(dict.fromkeys(encoders))
+
+
+def with_function(data: Dataset, encoder: str | EncoderFunction) -> tuple[Dataset, str]:
+    """As `with_functions`, for one SPEC or function."""
+    data, (spec,) = with_functions(data, [encoder])
+    return data, spec
 
 
 def _listed(wanted: Wanted) -> Sequence[str | EncoderFunction]:

@@ -17,41 +17,87 @@ _VALUES_AT_ONCE = 1 << 22
 _ROW_ARRAYS = {"y": np.int8, "chain": np.int64, "position": np.int32}
 
 
-def write_windows(
-    data: Dataset,
-    spec: str,
+def encode(
+    data: Data,
+    encoder: str | EncoderFunction,
     window: int | None,
-    target: Target,
     path: PathLike,
     *,
-    all_residues: bool,
-    fit_on: Dataset | None,
-    seed: int,
-    force: bool,
+    states: int = 3,
+    all_residues: bool = False,
+    fit_on: Data | None = None,
+    seed: int = 0,
+    force: bool = False,
 ) -> tuple[int, int]:
-    """Write ``X``, ``y``, ``chain`` and ``position``, and return the shape of ``X``.
+    """Write windows to an HDF5 file, as ``X``, ``y``, ``chain``, ``position`` and ``features``.
 
-    The rows are the labelled residues. With ``all_residues``, or in data without labels, they are all.
+    Parameters
+    ----------
+    data
+        The chains to encode.
+    encoder
+        A SPEC, or a function from a `Chain` to a matrix.
+    window
+        An odd number of residues; None if every part of the SPEC has a window of its own.
+    path
+        The file to write. It appears whole or not at all.
+    states
+        3 or 8.
+    all_residues
+        Also write the residues without a label. Data without any labels is always written whole.
+    fit_on
+        The training data, on which stages such as ``pca`` are fitted. By default it is ``data``.
+    seed
+        Seeds the sample that stages learn from.
+    force
+        Replace the file if it exists.
+
+    Returns
+    -------
+    tuple of int
+        The shape of ``X``.
+
+    Raises
+    ------
+    UsageError
+        If the SPEC or the window is not valid.
+    DataError
+        If the data lacks a track, or the file exists and ``force`` is not set.
+
+    See Also
+    --------
+    ssp_encode.encoders.WindowEncoder : The same windows in memory.
+
+    Examples
+    --------
+    >>> import ssp_encode
+    >>> ssp_encode.encode({"a": "MQIFVK"}, "atchley", 3, "windows.h5")
+    (6, 15)
     """
-    encoder, window = single_setting(spec, window)
+    data, spec = with_function(as_dataset(data), encoder)
+    parsed, window = single_setting(spec, window)
+    target = data.target(states)
     check_target(data, target)
+    training = None
     if fit_on is not None:
-        encoder.check(fit_on)
-        data = conformed(data, trained_tracks(fit_on, encoder.tracks), "the encoder")
-    encoder.check(data)
+        training = parsed.supplied(with_function(as_dataset(fit_on), encoder)[0])
+        data = conformed(data, trained_tracks(training, parsed.tracks), "the encoder")
     all_residues = all_residues or not data.was_labelled(target).any()
-    every_chain = data = encodable(data, encoder.tracks)
+    data = encodable(parsed.supplied(data), parsed.tracks)
+    check_output(path, force=force)
+    fitted = _fitted(parsed, data, training, check_seed(seed))
     if not all_residues:
         data = without(data, ~data.has_labels(target), "without labels")
+    with replacing(path, force=force) as partial:
+        return _write(data, fitted, window, target, partial, all_residues=all_residues)
+
+
+def _write(
+    data: Dataset, encoder: Encoder, window: int, target: Target, path: Path, *, all_residues: bool
+) -> tuple[int, int]:
     samples = data.residues if all_residues else int(data.counts(target).sum())
     features = encoder.features(data, window)
-    check_output(path, force=force)
-    encoder = _fitted(encoder, every_chain, fit_on, seed)
-    with (
-        replacing(path, force=force) as partial,
-        create_file(partial) as (file, check_writes),
-        progress("Encoding", samples) as advance,
-    ):
+    with create_file(path) as (file, check_writes), progress("Encoding", samples) as advance:
         file.attrs.update(
             encoder=encoder.name,
             window=window,
@@ -61,6 +107,7 @@ def write_windows(
             kind=target.kind,
         )
         file["ids"] = np.array([chain_id.encode() for chain_id in data.ids])
+        file["features"] = np.array([name.encode() for name in encoder.feature_names(data, window)])
         file["split"] = data.chains.split
         kinds = {**_ROW_ARRAYS, "y": np.float32} if target.is_real else _ROW_ARRAYS
         arrays = {name: create_array(file, name, (samples,), np.dtype(kind)) for name, kind in kinds.items()}

@@ -103,9 +103,9 @@ class Part:
                 )
 
     def column_names(self, data: Dataset) -> list[str]:
-        """Name the values by their amino acids where they still have one each, and otherwise by number."""
-        by_amino_acid = self.source in BUILTINS and not self.learns
-        columns = AMINO_ACIDS if by_amino_acid else range(self.width(data))
+        """Name the values by their amino acids or properties, unless a stage has mixed them."""
+        names = AMINO_ACIDS if self.source in BUILTINS else data.tracks[self.source].origin.columns
+        columns = range(self.width(data)) if self.learns or not names else names
         return [f"{self.at(None).name}_{column}" for column in columns]
 
     def fit(self, data: Dataset, seed: int) -> "Part":
@@ -175,18 +175,19 @@ class Encoder:
     def tracks(self) -> list[str]:
         return list(dict.fromkeys(part.track for part in self.parts if part.track))
 
-    def check(self, data: Dataset) -> "Encoder":
-        """Refuse an encoder that this data cannot feed."""
+    def supplied(self, data: Dataset) -> Dataset:
+        """Return the data with the scales that are named. Refuse data that cannot feed the encoder."""
+        data = with_scales(data, self.tracks)
         for part in self.parts:
             if part.track is None or part.track in data.tracks:
                 continue
             if part.source in BUILTINS:
                 raise DataError(f"the encoder {part.source} needs {how_to_add_profiles(part.track)}")
-            known = dict.fromkeys([*BUILTINS, *data.tracks])
+            known = dict.fromkeys([*BUILTINS, *data.tracks, "atchley", "kidera", "aaindex.ACCESSION"])
             raise UsageError(f"unknown encoder {part.source!r}; choose from {some(known, 50)}")
         for part in self.parts:
             part.check_widths(data)
-        return self
+        return data
 
     @property
     def learns(self) -> bool:
@@ -195,6 +196,16 @@ class Encoder:
     def width(self, data: HasTracks) -> int:
         """Return the number of values per residue."""
         return sum(part.width(data) for part in self.parts)
+
+    def exact_dtype(self, data: Dataset) -> type[np.floating]:
+        """Return half precision for a language model's layers as they are, and otherwise single precision."""
+        is_half = all(
+            part.source not in BUILTINS
+            and not part.stages
+            and data.tracks[part.source].values.dtype == np.float16
+            for part in self.parts
+        )
+        return np.float16 if is_half else np.float32
 
     @property
     def fixed_window(self) -> int | None:

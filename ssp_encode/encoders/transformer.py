@@ -139,7 +139,7 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def _checked(data: Dataset, encoder: Encoder) -> Dataset:
     """Refuse chains that cannot be encoded. Leaving them out would put rows and labels out of step."""
-    encoder.check(data)
+    data = encoder.supplied(data)
     lacking = {"a sequence": data.hashes == 0}
     lacking |= {f"the track {name}": data.tracks[name].status == ABSENT for name in encoder.tracks}
     for what, lacks in lacking.items():

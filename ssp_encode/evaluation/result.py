@@ -28,7 +28,10 @@ SOV_WAYS = {"mean": "the mean over chains", "pooled": "pooled over segments"}
 def measures_sentence(kind: str, sov: str) -> str:
     """Say for a methods paragraph how the scores are averaged."""
     if kind == STRUCTURE:
-        return f"Accuracy and Matthews coefficients are pooled over residues, and SOV is {SOV_WAYS[sov]}."
+        return (
+            "Accuracy and Matthews coefficients are pooled over residues, and SOV (Rost et al. 1994; "
+            f"Zemla et al. 1999; Liu and Wang 2018) is {SOV_WAYS[sov]}."
+        )
     return f"Scores are pooled over residues{', and AUPRC is the average precision' * (kind == 'binary')}."
 
 
@@ -152,7 +155,7 @@ class Scores(Result):
             f"(p = {p_value(difference.p_value)}, paired permutation test)."
         )
 
-    def to_dict(self) -> Json:
+    def findings(self) -> Json:
         rival = self.rival
         return {
             **self.assessment.to_dict(),

@@ -26,6 +26,7 @@ from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.loading.reporting import settle_damage
 
 
+@keeping_notes
 def score(
     predicted: Predicted,
     truth: Data,

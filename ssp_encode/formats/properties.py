@@ -27,6 +27,11 @@ class Properties:
     names: tuple[str, ...] | None  # None unless each property has one of its own
 
     @property
+    def by_letter(self) -> dict[str, list[float]]:
+        rows = {chr(code): row.tolist() for code, row in enumerate(self.values)}
+        return {letter: row for letter, row in rows.items() if letter in AMINO_ACIDS or any(row)}
+
+    @property
     def fingerprint(self) -> str:
         """A hash of the values, whatever the order of named columns."""
         columns = self.values.T.tolist()

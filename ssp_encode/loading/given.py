@@ -52,12 +52,19 @@ def as_dataset(data: Data) -> Dataset:
     )
 
 
-def from_chains(chains: Iterable[Chain]) -> Dataset:
+def from_chains(chains: Iterable[Chain], target: str | None = None) -> Dataset:
     """Build a data set, after checking the chains as those of a file are checked."""
+    declared = None if target is None else Declaration.parse(target, (), None)
+    if declared and not declared.kind:
+        raise UsageError(f"the target is binary, classes or real, with perhaps NAME= before it; not {target!r}")
     records = []
     for chain in chains:
+        if not isinstance(chain, Chain):
+            raise UsageError(f"a {type(chain).__name__} is no Chain")
         try:
             records.append(_record(chain))
+            if declared and chain.target is not None:
+                records[-1].targets = _target_labels(chain, declared, len(records[-1]))
         except (MatrixError, ValueError) as error:
             raise DataError(f"chain {chain.id}: {error}") from None
     if not records:
@@ -66,7 +73,15 @@ def from_chains(chains: Iterable[Chain]) -> Dataset:
     if repeated := [name for name, count in ids.items() if count > 1]:
         raise DataError(f"several chains have the id {some(repeated)}")
     note_nucleotides(records)
-    return assemble(records)
+    data = assemble(records)
+    return chosen(with_targets(data, records, (), declared), declared, is_new=True) if declared else data
+
+
+def _target_labels(chain: Chain, declared: Declaration, length: int) -> Mapping[str, Array] | None:
+    (labels,) = given_records({chain.id: chain.target}, declared, Path("its target"))
+    if labels.fault or len(labels) != length:
+        raise ValueError(labels.fault or f"it has {length:,} residues, and its target {len(labels):,} labels")
+    return labels.targets
 
 
 def _is_sequence_alone(text: str) -> bool:
@@ -127,7 +142,7 @@ def _track(name: str, values: Any, length: int) -> Array:
     if not is_profile and check_track_name(name) != name:
         raise ValueError(f"a track's name is in lower case, unlike {name!r}")
     try:
-        matrix = checked_matrix(np.asarray(values), length, len(AMINO_ACIDS) if is_profile else None)
+        matrix = checked_matrix(as_array(values), length, len(AMINO_ACIDS) if is_profile else None)
     except MatrixError as error:
         raise MatrixError(f"the track {name}: {error}") from None
     if name == "freq" and matrix.min() < 0:

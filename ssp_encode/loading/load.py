@@ -72,7 +72,7 @@ def load(
         Keep the chains that the data marks ``"train"``, ``"validation"`` or ``"test"``; one mark or several.
     tracks
         Further tracks by name: HDF5 embeddings, a folder of .npy files, a CSV table of amino-acid
-        properties, or a function from a `Chain` to a matrix.
+        properties, a function from a `Chain` to a matrix, or a mapping from ids to matrices.
     prefer
         Folders or file patterns that win where two files give one chain's profile or labels.
     roles

@@ -30,7 +30,7 @@ def given_records(
     for name, values in labels.items():
         record = Record(place, id=str(name), format="labels")
         if target and target.kind:
-            array = None if isinstance(values, str) else np.asarray(values)
+            array = None if isinstance(values, str) else as_array(values)
             if array is not None and array.ndim != 1:
                 raise DataError(
                     f"chain {name}: the labels have the shape {array.shape}, and not one for each residue"

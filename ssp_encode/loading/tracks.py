@@ -1,4 +1,4 @@
-"""Adding a user's own features, from files or from a function, as a track."""
+"""Adding a user's own features, from files, arrays or a function, as a track."""
 
 import os
 import re
@@ -33,7 +33,7 @@ from ssp_encode.loading.matrices import Matrix, MatrixError, checked_matrix, lar
 from ssp_encode.loading.reporting import settle_damage
 
 EncoderFunction: TypeAlias = Callable[[Chain], ArrayLike]
-TrackSource: TypeAlias = PathLike | EncoderFunction
+TrackSource: TypeAlias = PathLike | EncoderFunction | Mapping[str, ArrayLike]
 
 
 def function_name(function: EncoderFunction) -> str:
@@ -87,7 +87,7 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
         )
     status = np.array([piece is not None for piece in pieces], np.uint8)
     data = data.with_track(name, Track(join(pieces, lengths), status, origin))
-    read = () if callable(source) else (str(Path(source).absolute()),)
+    read = (str(Path(source).absolute()),) if isinstance(source, str | os.PathLike) else ()
     data = replace(
         data, given=(*data.given, name), files=(*data.files, *read), skipped=(*data.skipped, *damaged)
     )
@@ -112,8 +112,14 @@ def _matrices(data: Dataset, source: TrackSource) -> tuple[Iterator[Matrix], Ori
     if callable(source):
         origin = Origin(FUNCTION, source=function_name(source), fingerprint=function_fingerprint(source))
         return _computed(data, source, list(data.tracks)), origin
+    if isinstance(source, Mapping):
+        matrices = (Matrix((str(name),), "the given arrays", as_array(source[name])) for name in source)
+        return matrices, Origin("arrays", source="the given arrays")
     if not isinstance(source, str | os.PathLike):
-        raise UsageError(f"a track comes from a path or a function, not from a {type(source).__name__}")
+        raise UsageError(
+            "a track comes from a path, a function or a mapping from ids to arrays, "
+            f"not from a {type(source).__name__}"
+        )
     path = Path(source)
     remember_inputs([path])
     origin = Origin("file", source=path.name)
@@ -131,7 +137,7 @@ def _matrices(data: Dataset, source: TrackSource) -> tuple[Iterator[Matrix], Ori
     if file.start.startswith(ZIP) and not is_workbook(file.start):
         return npz_matrices(file), origin
     table = read_properties(file.first_sheet(has_properties))
-    origin = replace(origin, fingerprint=table.fingerprint, columns=table.names)
+    origin = replace(origin, fingerprint=table.fingerprint, columns=table.names, table=table.by_letter)
     return _computed(
         data, lambda chain: table.values[list((chain.sequence or "").encode())], [], str(path)
     ), origin

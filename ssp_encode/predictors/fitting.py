@@ -63,12 +63,7 @@ def fit(
     encoder = encoder.fit(data, recipe.seed)
     generator = torch.Generator().manual_seed(recipe.seed)
     network = architecture.build(encoder, data, window, recipe.target).to(device)
-    # Other tracks than a language model's may hold values that half precision cannot.
-    tracks_are_half = all(
-        part.track and not part.stages and data.tracks[part.track].values.dtype == np.float16
-        for part in encoder.parts
-    )
-    dtype = np.float16 if architecture.is_half and tracks_are_half else np.float32
+    dtype = encoder.exact_dtype(data) if architecture.is_half else np.float32
     samples = Samples.of(data, encoder, network.bands, recipe.target, device, dtype)
     network.initialise(samples.inputs, generator)
     network.standardise(samples.inputs)

@@ -1,17 +1,13 @@
 """`load_model`."""
 
-from typing import TYPE_CHECKING
-
 from ssp_encode._util.types import PathLike
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError, require_extra
 from ssp_encode.predictors.model_file import model_path, read_model
 
-if TYPE_CHECKING:
-    from ssp_encode.predictors.model import Model
+from ssp_encode.predictors.model import Model
 
-
-def load_model(path: PathLike) -> "Model":
+def load_model(path: PathLike) -> Model:
     """Open a saved model. The file holds no code, and none is run.
 
     Parameters
@@ -44,7 +40,6 @@ def load_model(path: PathLike) -> "Model":
     import torch
 
     from ssp_encode.predictors.architectures import ARCHITECTURES
-    from ssp_encode.predictors.model import Model
 
     record = saved.record
     try:
@@ -59,3 +54,7 @@ def load_model(path: PathLike) -> "Model":
         raise DataError(
             f"{path}: the model's weights do not fit its record ({str(error).splitlines()[0]})"
         ) from None
+
+
+def as_model(model: Model | PathLike) -> Model:
+    return model if isinstance(model, Model) else load_model(model)

@@ -1,11 +1,9 @@
-"""A trained predictor."""
+"""A trained predictor. Its type can be imported without torch."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
-
 from ssp_encode._util.types import Array, Json, PathLike
 from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.chain import Prediction
@@ -20,12 +18,13 @@ from ssp_encode.errors import DataError
 from ssp_encode.evaluation.measures import Guess, scored_pairs
 from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.loading.given import Data, as_dataset
-from ssp_encode.predictors.architectures import ARCHITECTURES
 from ssp_encode.predictors.model_file import SavedModel, write_model
-from ssp_encode.predictors.networks import Inputs, Network
 from ssp_encode.predictors.record import ModelRecord
 from ssp_encode.predictors.remaking import Embedder, Means, with_profiles
 from ssp_encode.predictors.thresholds import best_threshold
+
+if TYPE_CHECKING:
+    from ssp_encode.predictors.networks import Network
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -37,8 +36,9 @@ class Model:
 
     description: ModelRecord
     _encoder: Encoder
-    _network: Network
+    _network: "Network"
     training_hashes: Array  # of the sequences
+    functions: Mapping[str, EncoderFunction] = field(default_factory=dict)  # by track; never saved
 
     def __repr__(self) -> str:
         return f"<Model: {self.description}>"
@@ -63,6 +63,8 @@ class Model:
         DataError
             If the file exists and ``force`` is not set, or cannot be written.
         """
+        from ssp_encode.predictors.architectures import ARCHITECTURES
+
         weights = {name: values.cpu().numpy() for name, values in self._network.state_dict().items()}
         if ARCHITECTURES[self.description.model].is_half:
             weights |= {
@@ -126,6 +128,8 @@ class Model:
     def prepared(self, data: Dataset, means: Means) -> tuple[Dataset, Iterator[Prediction]]:
         """Return the chains that the model can read, and their predictions. Say what would mislead."""
         trained = self.description.tracks
+        for name, function in self.functions.items():
+            data = data if name in data.tracks else add_track(data, name, function)
         embedder = Embedder(data, trained, means)
         given = {name: track for name, track in trained.items() if name not in embedder.tracks}
         data = encodable(conformed(with_profiles(data, given, means), given), given)
@@ -151,11 +155,15 @@ class Model:
                     threshold=self.description.threshold,
                 )
 
-    def tally(self, data: Dataset, device: str) -> Array:
-        """Sum `Measures.tally` over chains that have all tracks, for their own form of the target."""
+    def guess(self, data: Dataset, device: str) -> Guess:
+        """Predict chains that have all tracks, in the classes of their own form of the target."""
         target = data.own_form(self.description.target)
-        guess = Guess.joined([self._guess(outputs, target) for _, outputs in self._outputs(data, device)])
-        return np.asarray(measures_of(target).tally(data, guess).sum(axis=0))
+        return Guess.joined([self._guess(outputs, target) for _, outputs in self._outputs(data, device)])
+
+    def on_cpu(self) -> "Model":
+        """Move the weights to where any machine can take them."""
+        self._network.to("cpu")
+        return self
 
     def with_threshold_from(self, data: Dataset, device: str) -> "Model":
         """Choose a binary model's threshold on these chains."""
@@ -178,6 +186,10 @@ class Model:
 
     def _outputs(self, data: Dataset, device: str) -> Iterator[tuple[Dataset, Array]]:
         """Yield each batch with its classes' probabilities, or with one column of real values."""
+        import torch
+
+        from ssp_encode.predictors.networks import Inputs
+
         device = choose_device(device)
         network = self._network.to(device)
         target = self.description.target

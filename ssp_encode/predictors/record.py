@@ -11,6 +11,15 @@ from ssp_encode.dataset.target import STRUCTURE, Target, secondary_structure
 from ssp_encode.encoders.setting import Setting
 
 
+_ADAMW = "trained with AdamW (Loshchilov and Hutter 2019) and a one-cycle rate"
+_NETWORKS = {
+    "mlp": f"one hidden layer of 75 ReLU units over a window, {_ADAMW}",
+    "paper-mlp": "Armano and Tamponi's 75 logistic units over a window, trained with SGD and early stopping",
+    "cnn": f"the mean of four networks of five residual dilated convolutions with 64 channels, {_ADAMW}",
+    "head": f"five residual dilated convolutions with 160 channels and a fitted temperature, {_ADAMW}",
+}
+
+
 @dataclass(frozen=True)
 class Course:
     """How long a training ran."""
@@ -106,5 +115,15 @@ class ModelRecord:
         }
 
     def __str__(self) -> str:
-        inputs = self.encoder if self.window is None else Setting(self.encoder, self.window)
-        return f"{self.model} on {inputs}"
+        return setting_name(self.model, self.encoder, self.window)
+
+
+def setting_name(model: str, encoder: str, window: int | None) -> str:
+    return f"{model} on {encoder if window is None else Setting(encoder, window)}"
+
+
+def network_sentence(model: str, epochs: Iterable[int]) -> str:
+    """Describe a network and its training, for a methods paragraph."""
+    fewest, most = min(counts := list(epochs)), max(counts)
+    length = counted(most, "epoch") if fewest == most else f"{fewest} to {most} epochs"
+    return f"The {model} was {_NETWORKS[model]} for {length}, on standardised inputs."

@@ -58,6 +58,12 @@ class Embedder:
             recipes[name.rpartition(".")[0], str(track.origin.model)].append(track.origin)
         self._models = [_language_model(prefix, origins, means) for (prefix, _), origins in recipes.items()]
 
+    def whole(self, data: Dataset, cache: PathLike | None) -> Dataset:
+        """Return all the chains with the tracks, for several models to read."""
+        for model in self._models:
+            data = add_layers(data, model, cache)
+        return data
+
     def batches(self, data: Dataset) -> Iterator[Dataset]:
         """Yield the chains in order, with the tracks."""
         if not self._models:

@@ -15,13 +15,12 @@ from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.predictors.record import ValidationScore
 
-if TYPE_CHECKING:
-    from ssp_encode.predictors.model import Model
+from ssp_encode.predictors.model import Model
 
 
 def train(
     data: Data,
-    encoder: str | None = None,
+    encoder: str | EncoderFunction | None = None,
     window: int | None = None,
     *,
     model: str = "mlp",
@@ -29,7 +28,7 @@ def train(
     epochs: int | None = None,
     device: str = "auto",
     seed: int = 0,
-) -> "Model":
+) -> Model:
     """Train a reference predictor.
 
     Parameters
@@ -40,6 +39,8 @@ def train(
         without them on the training chains.
     encoder
         A SPEC, such as ``"pssm:logistic+psoh"`` or ``"pssm@15+psoh@3"``. Only ``"cnn"`` has a default.
+        It may also be a function from a `Chain` to a matrix, which the model then calls on new data. A saved
+        model holds no code, so its data needs the function as a track, under the function's name.
     window
         An odd number of residues, for the parts without one of their own. ``"cnn"`` and ``"head"`` take none.
     model
@@ -82,34 +83,12 @@ def train(
     epochs = None if epochs is None else whole_number("the number of epochs", epochs, least=1)
     seed = check_seed(seed)
     require_extra("train", "torch", "safetensors")
-    from ssp_encode.predictors.fitting import Recipe, fit
+    from ssp_encode.predictors.fitting import Recipe
+    from ssp_encode.predictors.job import TrainingJob
 
-    data = as_dataset(data)
-    target = data.target(states)
-    recipe = Recipe(model, target, epochs, device, seed)
-    spec = encoder or recipe.architecture.encoder_for(data)
-    if spec is None:
-        raise UsageError(f"{model} needs an encoder and a window; `rank` recommends both")
-    if recipe.architecture.takes_window:
-        parsed, window = single_setting(spec, window)
-    else:
-        if window is not None or "@" in spec:
-            note(f"{model} sees whole chains, so the window is not used")
-        parsed = Encoder.parse(spec).without_windows()
-        window = None
-    parsed.check(data)
-
-    data = for_learning(data, target, parsed.tracks)
-    aside = marked(data, "validation")
-    validation = data.select(aside) if aside.any() else None
-    data = without(data, aside, "marked as the validation set")
-    if validation is not None:
-        note_leaks(data, validation, "validation")
+    data, spec = with_function(as_dataset(data), encoder or "")
+    job = TrainingJob.of(data, spec, window, Recipe(model, data.target(states), epochs, device, seed))
     # Steps are too small to share among threads: on a busy machine, waiting for each other takes far longer.
     with torch_threads(1):
-        trained = fit(data, validation, parsed, window, recipe, alone=True)
-    if validation is None:
-        return trained
-    accuracy = measures_of(target).overall(trained.tally(validation, device))[target.measure]
-    score = ValidationScore(len(validation), finite_or_none(accuracy), validation.scope(target).base_rate)
-    return replace(trained, description=replace(trained.description, validation=score))
+        trained = job.run(alone=True)
+    return replace(trained, functions={spec: encoder}) if callable(encoder) else trained

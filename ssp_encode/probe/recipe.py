@@ -42,6 +42,6 @@ def methods() -> str:
     """Describe the probe for a methods paragraph."""
     return (
         f"The probe is a network with one hidden layer of {UNITS} ReLU units on standardised, centred, "
-        f"zero-padded windows, trained with AdamW in batches of {BATCH} for {PASSES} passes (more on "
-        "small sets)."
+        f"zero-padded windows, trained with AdamW (Loshchilov and Hutter 2019) in batches of {BATCH} for "
+        f"{PASSES} passes (more on small sets)."
     )

@@ -13,8 +13,11 @@ from ssp_encode.report.forest import Forest
 from ssp_encode.report.style import drawing, legend, series, shaded_table
 
 _MOST_TICKS = 22
-_SOLID: dict[str, Any] = {"markersize": 5}
-_SEE_THROUGH: dict[str, Any] = {"linestyle": (0, (2, 3)), "markerfacecolor": "none", "markersize": 8}
+_SEE_THROUGH: dict[str, Any] = {"linestyle": (0, (2, 3)), "markerfacecolor": "none", "markersize": 7}
+_RINGS: dict[str, dict[str, Any]] = {
+    "recommended": {"marker": "o", "markersize": 13, "markeredgewidth": 1.3, "color": "black"},
+    "ties with it": {"marker": "s", "markersize": 10, "markeredgewidth": 0.7, "color": "dimgrey"},
+}
 
 
 def curves(
@@ -22,10 +25,11 @@ def curves(
     windows: Sequence[int],
     values: Array,
     label: str,
-    recommended: Setting | None,
+    recommended: Sequence[Setting],
+    ties: Sequence[Setting],
     below: Forest | None,
 ) -> Figure:
-    """Draw the score against the window, and ring the recommended setting.
+    """Draw the score against the window, and ring the recommended setting and its ties.
 
     ``values`` is (encoders, windows, 3): the score and the two ends of its interval, each NaN if unknown.
     """
@@ -46,18 +50,20 @@ def curves(
             covers_another = any(
                 np.allclose(scores[number], earlier, equal_nan=True) for earlier in scores[:number]
             )
-            lines += axes.plot(x, score, **series(number), **(_SEE_THROUGH if covers_another else _SOLID))
+            style = series(number, len(encoders))
+            lines += axes.plot(x, score, **style, **(_SEE_THROUGH if covers_another else {}))
             if len(x) == 1:
-                axes.vlines(x, low, high, color=series(number)["color"])
+                axes.vlines(x, low, high, color=style["color"])
             elif not covers_another:
-                axes.fill_between(x, low, high, color=series(number)["color"], alpha=0.18, linewidth=0)
+                axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
         names = list(encoders)
-        if recommended:
-            height = scores[encoders.index(recommended.encoder), windows.index(recommended.window)]
-            lines += axes.plot(
-                recommended.window, height, "o", markersize=14, markerfacecolor="none", color="black"
-            )
-            names.append("recommended")
+        for (name, ring), cells in zip(_RINGS.items(), (recommended, ties), strict=True):
+            if cells:
+                ringed = [scores[encoders.index(cell.encoder), windows.index(cell.window)] for cell in cells]
+                x = np.array([cell.window for cell in cells])
+                lines += axes.plot(x, ringed, linestyle="", markerfacecolor="none", **ring)
+                names.append(name)
+        axes.margins(0.06, 0.08)
         axes.set_xticks(windows[:: _tick_step(windows)])
         axes.set(xlabel="window", ylabel=label)
         axes.grid(axis="y", alpha=0.3)
@@ -83,7 +89,7 @@ def positions(shares: Mapping[str, Array]) -> Figure:
         lines = []
         for number, values in enumerate(shares.values()):
             offsets = np.arange(len(values)) - len(values) // 2
-            lines += axes.plot(offsets, 100 * values, **series(number), markersize=4)
+            lines += axes.plot(offsets, 100 * values, **series(number, len(shares)), markersize=4)
         axes.axhline(0, color="grey", linewidth=0.6)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.set(xlabel="offset from the residue", ylabel="part of R² ×100")
@@ -92,4 +98,4 @@ def positions(shares: Mapping[str, Array]) -> Figure:
 
 
 def _tick_step(windows: Sequence[int]) -> int:
-    return 1 + len(windows) // _MOST_TICKS
+    return 1 + len(windows) * (2 if is_narrow() else 1) // _MOST_TICKS

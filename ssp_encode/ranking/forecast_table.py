@@ -47,7 +47,11 @@ class ForecastTable:
 
         estimates = [
             Estimate(
-                str(row.setting), forecast.score, forecast.interval, row.setting == self.verdict.recommended
+                str(row.setting),
+                forecast.score,
+                forecast.interval,
+                stands_out=row.setting == self.verdict.recommended,
+                is_tie=row.setting in self.verdict.ties,
             )
             for row, forecast in self._best_first()
         ]

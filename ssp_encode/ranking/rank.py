@@ -26,6 +26,7 @@ from ssp_encode.ranking.study import Grid, Scored, Study
 from ssp_encode.ranking.verdict import judge
 
 
+@keeping_notes
 def rank(
     data: Data,
     encoders: Wanted = None,
@@ -137,6 +138,7 @@ def rank(
             "--probe auto compares them by a small network"
         )
     data = for_learning(data, target, tracks_of(grid))
+    scope = data.scope(target, tracks_of(grid))
     may_keep = scheduler is None and not sampled
     if may_keep:
         data = with_shared_columns(data, grid)
@@ -164,4 +166,4 @@ def rank(
     base_setting = None
     if base is not None:
         base_setting, rows = base.compare(rows)
-    return Ranking(data.scope(target), target.measure, procedure, rows, verdict, base_setting)
+    return Ranking(scope, target.measure, procedure, rows, verdict, base_setting)

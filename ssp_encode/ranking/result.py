@@ -24,6 +24,7 @@ from ssp_encode.report.result import Captioned, Result, software
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+_FOREST_CAPTION = " Below it, the probe's forecasts, which decide: solid if recommended, and half so for a tie."
 _MOST_WINDOW_COLUMNS = 9  # with more, a table fits a terminal better with the windows down its side
 
 
@@ -55,7 +56,7 @@ class Ranking(Result):
             return self.verdict.summary
         return f"{self.verdict.summary} {gains_sentence(self.rows, self.baseline)}"
 
-    def to_dict(self) -> Json:
+    def findings(self) -> Json:
         shares = self._positions()
         return {
             **self.scope.to_dict(),
@@ -123,7 +124,7 @@ class Ranking(Result):
         if forecasts and self.baseline:
             caption = "Each setting's paired gain and its 95% interval, solid where that excludes zero."
             yield Captioned(caption, forecasts.gains().figure())
-        below = " Below it, the probe's forecasts, which decide." if forecasts else ""
+        below = _FOREST_CAPTION if forecasts else ""
         yield Captioned(
             f"The score against the window for each encoder{bands}.{below}",
             figures.curves(
@@ -131,7 +132,8 @@ class Ranking(Result):
                 windows,
                 100 * values,
                 label,
-                chosen.cell if chosen else None,
+                [chosen.cell] if chosen else [],
+                [row.cell for row in self.rows if row.setting in self.verdict.ties],
                 forecasts.forecasts() if forecasts else None,
             ),
         )

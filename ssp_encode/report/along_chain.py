@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from ssp_encode._util.types import Array
 from ssp_encode.report.style import drawing, legend, palette
 
-_MOST_LETTERS = 90  # that fit below the axes
+_LETTERS_PER_INCH = 14
 _NAMED_CLASSES = {
     "HEC": {"helix": "#D55E00", "strand": "#0072B2", "coil": "#BBBBBB"},
     "01": {"0": "#BBBBBB", "1": "#D55E00"},
@@ -52,9 +52,9 @@ def _draw(axes: Any, course: Course, colours: list[str]) -> None:
         axes.pcolormesh(edges, [1.07, 1.2], course.called[None], **band)
         axes.set(ylabel="confidence", ylim=(0, 1.2), yticks=[0, 0.5, 1])
     axes.set(xlim=edges[[0, -1]], xlabel="position")
-    axes.set_title(course.name[:80], loc="left")
+    axes.set_title(shortened(course.name), loc="left")
     axes.xaxis.get_major_locator().set_params(integer=True)
-    if length <= _MOST_LETTERS:
+    if length <= _LETTERS_PER_INCH * (axes.figure.get_figwidth() - 1.5):
         letters = axes.secondary_xaxis("top")
         letters.set_xticks(range(1, length + 1), list(course.sequence), family="monospace", size=7)
         letters.tick_params(length=0)

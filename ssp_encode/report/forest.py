@@ -9,7 +9,6 @@ from ssp_encode._util.numbers import Interval
 from ssp_encode.report.style import COLOURS, drawing
 
 _MOST_ROWS = 40
-_LONGEST_NAME = 60
 
 
 class Estimate(NamedTuple):
@@ -17,10 +16,11 @@ class Estimate(NamedTuple):
     value: float
     interval: Interval | None
     stands_out: bool = False
+    is_tie: bool = False  # with the one that stands out
 
 
 class Forest(NamedTuple):
-    """Estimates from top to bottom, drawn ×100. Those that stand out are solid, and the others hollow."""
+    """Estimates from top to bottom, drawn ×100. Those that stand out are solid, and ties half so."""
 
     estimates: Sequence[Estimate]
     label: str
@@ -29,7 +29,9 @@ class Forest(NamedTuple):
     @property
     def height(self) -> float:
         """In inches."""
-        return 0.9 + 0.28 * min(len(self.estimates), _MOST_ROWS)
+        names = [shortened(estimate.name) for estimate in self.estimates[:_MOST_ROWS]]
+        lines = max((name.count("\n") for name in names), default=0)
+        return 0.9 + (0.28 + 0.14 * lines) * len(names)
 
     def figure(self) -> Figure:
         with drawing(8, self.height) as figure:
@@ -41,17 +43,15 @@ class Forest(NamedTuple):
         for row, estimate in enumerate(shown):
             if estimate.interval is not None:
                 axes.hlines(row, 100 * estimate.interval.low, 100 * estimate.interval.high, color=COLOURS[0])
-            fill = COLOURS[0] if estimate.stands_out else "white"
-            axes.plot(100 * estimate.value, row, "o", color=COLOURS[0], markerfacecolor=fill)
+            fill = COLOURS[0] if estimate.stands_out or estimate.is_tie else "white"
+            half = {"fillstyle": "left", "markerfacecoloralt": "white"} if estimate.is_tie else {}
+            axes.plot(100 * estimate.value, row, "o", color=COLOURS[0], markerfacecolor=fill, **half)
         if self.line_at_zero:
             axes.axvline(0, color="grey", linewidth=0.8)
-        axes.set_yticks(range(len(shown)), [_shortened(estimate.name) for estimate in shown])
+        axes.set_yticks(range(len(shown)), [shortened(estimate.name) for estimate in shown])
         cut = (
             "" if len(shown) == len(self.estimates) else f"; the first {len(shown)} of {len(self.estimates)}"
         )
-        axes.set(xlabel=self.label + cut, ylim=(len(shown) - 0.4, -0.6))
+        axes.set(xlabel=shortened(self.label + cut), ylim=(len(shown) - 0.4, -0.6))
+        axes.locator_params(axis="x", nbins=4 if is_narrow() else 8)
         axes.grid(axis="x", alpha=0.3)
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"

@@ -8,8 +8,8 @@ from ssp_encode.report.result import Result
 from ssp_encode.report.style import figure_bytes
 
 
-def page(result: Result, command: str) -> str:
-    """Open with the answer, show the evidence, and end with the methods and the command line."""
+def page(result: Result, command: str, inputs: Iterable[Path] = ()) -> str:
+    """Open with the answer, show the evidence, and end with all that it takes to repeat the study."""
     images = [
         (caption, base64.b64encode(figure_bytes(figure, "svg")).decode())
         for caption, figure in result.figures()
@@ -24,7 +24,11 @@ def page(result: Result, command: str) -> str:
         blocks=list(result.blocks()),
         details=result.details(),
         left_out=result.left_out(),
+        notes=result.notes,
         methods=result.methods(),
+        references=cited_in(result.methods()),
         command=command,
+        version=VERSION,
+        inputs=inputs_block(inputs),
     )
     return text.encode(errors="replace").decode()  # a file name need not be Unicode

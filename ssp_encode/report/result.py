@@ -4,7 +4,8 @@ import html
 import platform
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from functools import wraps
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, ParamSpec, TypeVar
 
 from ssp_encode._util.numbers import Interval
 from ssp_encode._util.types import Json
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+Arguments = ParamSpec("Arguments")
+Outcome = TypeVar("Outcome", bound="Result")
 _NESTED = ("interval", "forecast", "gain")  # these make several columns where they are known, and else none
 
 
@@ -25,21 +28,30 @@ class Captioned(NamedTuple):
 
 
 class Result(ABC):
-    """The outcome of `rank`, `search`, `validate`, `score` or `compare`. It displays itself in Jupyter.
+    """The outcome of a study, such as `rank` or `score`. It displays itself in Jupyter.
 
-    `summary`, `to_dict`, `to_frame` and `plot` are public.
+    `summary`, `notes`, `to_dict`, `to_frame`, `plot` and `methods` are public.
     """
 
     title: ClassVar[str]  # the question that the study answers
+    notes: tuple[str, ...] = ()
+    """What the study has said that bears on its result."""
 
     @property
     @abstractmethod
     def summary(self) -> str:
         """The answer, in plain words."""
 
-    @abstractmethod
     def to_dict(self) -> Json:
         """Return what the command prints with ``--json``. Its scores are unscaled."""
+        return self.findings() | {"notes": list(self.notes)}
+
+    @abstractmethod
+    def findings(self) -> Json:
+        """Return the keys of `to_dict` that are the study's own."""
+
+    def set_notes(self, notes: Iterable[str]) -> None:
+        vars(self)["notes"] = tuple(notes)  # the subclasses are frozen
 
     def to_frame(self) -> "DataFrame":
         """Return what the command writes with ``--csv``, as a ``pandas.DataFrame``."""
@@ -47,9 +59,23 @@ class Result(ABC):
 
         return pd.DataFrame([flattened(row) for row in self._rows()])
 
-    def plot(self) -> "Figure":
-        """Return the main figure, which the command saves with ``--plot``, as a Matplotlib ``Figure``."""
-        return next(self.figures()).figure
+    def plot(self, width: str | float | None = None) -> "Figure":
+        """Draw the main figure, which the command saves with ``--plot``.
+
+        Parameters
+        ----------
+        width
+            ``"column"`` (85 mm), ``"page"`` (175 mm), a length such as ``"120mm"``, or a number of inches.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            Laid out for that width.
+        """
+        from ssp_encode.report.style import at_width
+
+        with at_width(width):
+            return next(self.figures()).figure
 
     @abstractmethod
     def blocks(self) -> Iterator[Block]:
@@ -65,7 +91,7 @@ class Result(ABC):
 
     @abstractmethod
     def methods(self) -> str:
-        """Return a paragraph to paste into a paper: the data, the conventions, the versions and the seed."""
+        """Return a paragraph to paste into a paper: each step with its source, the versions and the seed."""
 
     def left_out(self) -> list[str]:
         """Name the chains that were not scored, each with the reason."""
@@ -73,7 +99,7 @@ class Result(ABC):
 
     def _rows(self) -> list[Json]:
         """Return the rows of `to_frame`, before their nested values become columns."""
-        return list(self.to_dict()["results"])
+        return list(self.findings()["results"])
 
     @abstractmethod
     def _overview(self) -> "DataFrame":
@@ -85,6 +111,19 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.summary}>"
+
+
+def keeping_notes(study: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
+    """Make a study put its notes into its result."""
+
+    @wraps(study)
+    def run(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Outcome:
+        with collecting_notes() as notes:
+            result = study(*arguments, **keywords)
+        result.set_notes(notes)
+        return result
+
+    return run
 
 
 def flattened(row: Json) -> Json:

@@ -1,9 +1,11 @@
 """What all figures share."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import matplotlib
@@ -19,9 +21,16 @@ _MARKERS = "os^Dv<>PX"
 
 _LEGEND_ROWS = 18
 _MOST_NUMBERED_COLUMNS = 14
+_NARROW = 5.5  # inches
+_LONGEST_NAME = 44
+_NARROW_NAME = 24
+_SIZES = {"font.size": 10, "lines.linewidth": 1.5, "lines.markersize": 5.5, "axes.linewidth": 0.8}  # points
+_SMALLEST_SCALE = 0.7  # journals want at least 7 points
+_chosen_width: ContextVar[float | None] = ContextVar("width", default=None)
 _SETTINGS: Any = {
     "text.parse_math": False,  # a $ in a user's name is a $
-    "font.size": 10,
+    "pdf.fonttype": 42,  # TrueType; journals refuse Type 3
+    "savefig.dpi": 300,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
@@ -30,22 +39,46 @@ _SETTINGS: Any = {
 
 
 class _Shown(Figure):
-    """A figure that a notebook displays without pyplot."""
+    """A figure that a notebook displays without pyplot, and that is saved as a journal wants it."""
 
     def _repr_png_(self) -> bytes:
         return figure_bytes(self, "png", dpi=100)
 
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with matplotlib.rc_context(_SETTINGS):
+            super().savefig(*arguments, **options)
+
+
+@contextmanager
+def at_width(width: str | float | None) -> Iterator[None]:
+    """Lay out the block's figures for this width. None leaves each its own."""
+    token = _chosen_width.set(inches(width))
+    try:
+        yield
+    finally:
+        _chosen_width.reset(token)
+
+
+def is_narrow() -> bool:
+    """Tell whether the figure has no room for a legend, or a second panel, at its side."""
+    return (_chosen_width.get() or _NARROW) < _NARROW
+
 
 @contextmanager
 def drawing(width: float, height: float) -> Iterator[Figure]:
-    """Yield a figure of this size in inches."""
-    with matplotlib.rc_context(_SETTINGS):
-        yield _Shown(figsize=(width, height), layout="constrained")
+    """Yield a figure of this size in inches. At a smaller chosen width, text and height shrink together."""
+    chosen = _chosen_width.get() or width
+    scale = min(max(chosen / width, _SMALLEST_SCALE), 1)
+    sizes: Any = {key: scale * size for key, size in _SIZES.items()}
+    with matplotlib.rc_context(_SETTINGS | sizes), _without_glyph_warnings():
+        figure = _Shown(figsize=(chosen, scale * height), layout="constrained", dpi=100)
+        yield figure
+        figure.draw_without_rendering()  # ticks are made late, and must be made with these sizes
 
 
-def series(number: int) -> dict[str, Any]:
-    """Return the colour and marker of a series."""
-    return {"color": COLOURS[number % len(COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
+def series(number: int, count: int) -> dict[str, Any]:
+    """Return the colour and marker of one series among so many."""
+    return {"color": palette(count)[number], "marker": _MARKERS[number % len(_MARKERS)]}
 
 
 def palette(count: int) -> list[str]:
@@ -55,10 +88,27 @@ def palette(count: int) -> list[str]:
     return [to_hex(colour) for colour in matplotlib.colormaps["viridis"](np.linspace(0, 0.95, count))]
 
 
-def legend(figure: FigureBase, handles: Sequence[Any], names: Sequence[str]) -> None:
-    """Put a legend beside the axes. The blank keeps Matplotlib from hiding a name that starts with _."""
-    labels = [f" {name}" for name in names]
-    figure.legend(handles, labels, loc="outside right upper", ncols=1 + len(names) // _LEGEND_ROWS)
+def shortened(name: str) -> str:
+    """Break a long name into at most three lines, after a + where it has one."""
+    limit = _NARROW_NAME if is_narrow() else _LONGEST_NAME
+    lines = textwrap.wrap(name.replace("+", "+ "), limit, max_lines=3, placeholder="…")
+    return "\n".join(lines).replace("+ ", "+")
+
+
+def legend(figure: FigureBase, handles: Sequence[Any], names: Sequence[str], *, below: bool = False) -> None:
+    """Put a legend beside the axes, or in a narrow figure below them."""
+    labels = [f" {shortened(name)}" for name in names]  # Matplotlib would hide a name that starts with _
+    if not (below or is_narrow()):
+        figure.legend(handles, labels, loc="outside right upper", ncols=1 + len(names) // _LEGEND_ROWS)
+        return
+    whole: Any = figure.figure
+    font_inches = matplotlib.rcParams["font.size"] / 72
+    entry_inches = font_inches * (3 + 0.6 * max(len(line) for label in labels for line in label.split("\n")))
+    columns = max(int(whole.get_figwidth() / entry_inches), 1)
+    box = figure.legend(
+        handles, labels, loc="outside lower center", ncols=columns, columnspacing=1, handletextpad=0.2
+    )
+    whole.set_figheight(whole.get_figheight() + box.get_window_extent().height / whole.dpi)
 
 
 def shaded_table(
@@ -79,11 +129,19 @@ def shaded_table(
     return image
 
 
-def figure_bytes(figure: Figure, kind: str, dpi: int = 150) -> bytes:
-    """Render a figure as "png", "svg" or "pdf". It holds no date, so one result always gives one file."""
+def figure_bytes(figure: Figure, kind: str, dpi: int = 300) -> bytes:
+    """Render a figure in a format such as "pdf". It holds no date, so one result always gives one file."""
     stream = io.BytesIO()
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(stream, format=kind, dpi=dpi, metadata=undated.get(kind))
+    options: dict[str, Any] = {
+        "svg": {"metadata": {"Date": None}},
+        "pdf": {"metadata": {"CreationDate": None}},
+        **dict.fromkeys(("tif", "tiff"), {"pil_kwargs": {"compression": "tiff_lzw"}}),
+    }
+    with _without_glyph_warnings():
+        figure.savefig(stream, format=kind, dpi=dpi, **options.get(kind, {}))
     return stream.getvalue()
+
+
+def _without_glyph_warnings() -> Any:
+    """A user's name may have a letter that the font lacks."""
+    return warnings.catch_warnings(action="ignore", category=UserWarning)

@@ -58,7 +58,7 @@ class Search(Result):
             f"It tried {candidates}, and no further step gained more than noise."
         )
 
-    def to_dict(self) -> Json:
+    def findings(self) -> Json:
         return {
             **self.scope.to_dict(),
             "measure": self.measure,

@@ -19,6 +19,7 @@ _UNSEEN_ONE_IN = 5
 _NARROW_PARTS = 100  # values per residue that the probe's sample leaves room for, beside the widest track
 
 
+@keeping_notes
 def search(
     data: Data,
     encoders: Wanted = None,
@@ -98,4 +99,4 @@ def search(
                 winner
             )
     unseen = data.select(is_unseen).scope(target)
-    return Search(data.scope(target), unseen, target.measure, steps, forecast, tried, seed)
+    return Search(data.scope(target, tracks_of([Encoder(tuple(parts))])), unseen, target.measure, steps, forecast, tried, seed)

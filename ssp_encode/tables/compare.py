@@ -28,6 +28,7 @@ from ssp_encode.tables.table import Table, checked, class_numbers
 _FEWEST_ROWS = 8
 
 
+@keeping_notes
 def compare(
     tables: Sequence[Table],
     *,

@@ -7,9 +7,51 @@ from ssp_encode.tables.representations import choose_settings, make_method
 from ssp_encode.tables.table import Table, checked, class_numbers
 
 
-def enhance(table: Table, *, association: str, order: int | None, components: int | None, seed: int) -> Table:
-    """Replace a table's features. With neither ``order`` nor ``components``, cross-validation picks both."""
+def enhance(
+    table: Table,
+    *,
+    association: str = "dcor",
+    order: int | None = None,
+    components: int | None = None,
+    seed: int = 0,
+) -> Table:
+    """Replace a table's features by their AssoRep representation.
+
+    Parameters
+    ----------
+    table
+        Rows with their classes, as `read_table` returns them.
+    association
+        One of the methods of `association_matrix`.
+    order, components
+        The highest power, and the components to keep. With neither, cross-validation picks both.
+    seed
+        Seeds that cross-validation.
+
+    Returns
+    -------
+    Table
+        The same rows and classes, with new columns.
+
+    Raises
+    ------
+    UsageError
+        If the association or a number is not valid.
+    DataError
+        If the table has values that are not finite, or only one class.
+
+    Examples
+    --------
+    >>> import ssp_encode
+    >>> from sklearn.datasets import load_iris
+    >>> iris = ssp_encode.Table("iris", *load_iris(return_X_y=True))
+    >>> ssp_encode.enhance(iris, order=2, components=3).features.shape
+    (150, 3)
+    """
     check_choice("association", association, ASSOCIATIONS)
+    seed = check_seed(seed)
+    order = None if order is None else whole_number("the order", order, least=1)
+    components = None if components is None else whole_number("the number of components", components, least=1)
     table = checked(table)
     transformer = make_method("assorep", association, seed, threads=None)
     if order is None and components is None:

@@ -57,7 +57,8 @@ def _draw_ranks(axes: Any, diagram: Ranks, rows: int) -> None:
     for level, (first, last) in enumerate(bars, 1):
         heights = [-_BAR_SPACING * level] * 2
         axes.plot([ranks[first], ranks[last]], heights, color="black", linewidth=3.5, solid_capstyle="round")
-    axes.set(xlim=(1 - 5 * margin, count + 5 * margin), ylim=(-below_bars - rows - 0.5, 0))
+    room = (14 if is_narrow() else 5) * margin
+    axes.set(xlim=(1 - room, count + room), ylim=(-below_bars - rows - 0.5, 0))
     axes.set(xticks=range(1, count + 1), yticks=[])
     axes.xaxis.tick_top()
     axes.spines[:].set_visible(False)
@@ -77,9 +78,9 @@ def accuracies(folds: Mapping[str, Sequence[Array]], lines: Sequence[str]) -> Fi
             means = [100 * values.mean() for values in by_line]
             deviations = [100 * values.std() for values in by_line]
             places = np.arange(len(lines)) + 0.7 * ((number + 0.5) / methods - 0.5)
-            style = {"linestyle": "", "markersize": 5, "elinewidth": 1, **series(number)}
+            style = {"linestyle": "", "elinewidth": 1, **series(number, methods)}
             marks.append(axes.errorbar(means, places, xerr=deviations, **style))
-        axes.set_yticks(range(len(lines)), lines)
+        axes.set_yticks(range(len(lines)), map(shortened, lines))
         axes.set(xlabel="accuracy ×100", ylim=(len(lines) - 0.5, -0.5))
         axes.grid(axis="x", alpha=0.3)
         legend(figure, marks, list(folds))

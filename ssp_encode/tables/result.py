@@ -154,7 +154,7 @@ class Comparison(Result):
     def summary(self) -> str:
         return " ".join(map(self._best_with, self._distinct("classifier")))
 
-    def to_dict(self) -> Json:
+    def findings(self) -> Json:
         return {
             "results": [outcome.to_dict() for outcome in self.outcomes],
             "methods": [means.to_dict() for means in self.method_means],
@@ -228,7 +228,7 @@ class Comparison(Result):
         ]
         if self.rank_tests:
             sentences.append(
-                "Ranks were tested with Iman and Davenport's F and Nemenyi's critical difference."
+                "Ranks were tested with Iman and Davenport's F and Nemenyi's critical difference (Demšar 2006)."
             )
         return " ".join([*sentences, software(self.seed, "numpy", "scikit-learn")])
 

@@ -176,7 +176,7 @@ class Validation(Result):
             )
         return " ".join(sentences)
 
-    def to_dict(self) -> Json:
+    def findings(self) -> Json:
         chosen = self.chosen
         return {
             **self.ranking.scope.to_dict(),

@@ -27,6 +27,7 @@ from ssp_encode.validation.design import Design, Split
 from ssp_encode.validation.result import MarkedTest, Seconds, Trained, Validation
 
 
+@keeping_notes
 def validate(
     data: Data,
     encoders: Wanted = None,
