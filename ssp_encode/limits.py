@@ -18,3 +18,5 @@ CLASSES = 1_000  # of a plain table
 # A column's largest size must lie between these, unless it is 0, so that float32 holds it with room to spare.
 LARGEST_VALUE = 1e30
 SMALLEST_VALUE = 1e-30
+
+SEEDS = 100  # of one setting in a benchmark; all its models are held at once

@@ -23,10 +23,24 @@ from ssp_encode.encoders import WindowEncoder
 
 RECORD = FIXTURES / "surface.json"
 PACKAGES = ["ssp_encode", *(f"ssp_encode.{n}" for n in ("association", "encoders", "evaluation", "metrics"))]
-RESULT_MEMBERS = ["summary", "to_dict", "to_frame", "plot"]
+RESULT_MEMBERS = ["summary", "notes", "to_dict", "to_frame", "plot", "methods"]
+NEVER_BUILT = [
+    "Dataset",
+    "Model",
+    "Result",
+    "Ranking",
+    "Search",
+    "Validation",
+    "Scores",
+    "Benchmark",
+    "Comparison",
+]
 TRANSFORMER_MEMBERS = ["fit", "transform"]
 MEMBERS = {
-    "Dataset": ["__len__", "__iter__", "__getitem__", "ids", "subset", "info"],
+    "Dataset": ["__len__", "__iter__", "__getitem__", "ids", "subset", "info", "from_chains"],
+    "Prediction": ["plot"],
+    "Benchmark": ["to_markdown", "to_latex"],
+    "ChainDataset": ["__len__", "__getitem__", "collate"],
     "WindowEncoder": [*TRANSFORMER_MEMBERS, "labels", "get_feature_names_out"],
     **dict.fromkeys(["AssoRep", "AssociationFusion", "Cram", "Powers"], TRANSFORMER_MEMBERS),
     **dict.fromkeys(["SelectByInformation", "SelectByRegression"], ("fit",)),
@@ -62,6 +76,11 @@ JSON_RUNS = {
     "score": [
         "shifted.fasta --versus data/labels.fasta --truth groups.h5 --allow-missing",
         "shifted.fasta --truth marked.txt --states 8 --allow-missing",
+        "shifted.fasta --truth marked.txt --trained-on marked.txt --allow-missing",
+    ],
+    "benchmark": [
+        "groups.h5 --test all=data --encoders psoh,pssm --window 1 --epochs 1 --seeds 2 --no-cache "
+        "--predictor a=a.model --predictions shifted=shifted.fasta --allow-missing",
     ],
     "compare": [
         "data/composition.csv half.csv --target class --methods original,fs-lr,af --folds 2 -j 1 --no-cache"
@@ -108,7 +127,7 @@ def python_facts():
             if name.endswith("Error"):
                 bases = [base.__name__ for base in value.__mro__[1:-3]]
                 facts[subject] = {f"is a {base}": True for base in bases}
-            elif name == "Dataset":  # users never call its constructor
+            elif name in NEVER_BUILT:  # users never call their constructors
                 facts[subject] = {"is": "a class"}
             else:
                 facts[subject] = signature_facts(value)
@@ -128,6 +147,7 @@ def returned_facts():
         "search": ssp_encode.search(data, "pssm", [3]),
         "score": ssp_encode.score(model.predict(data), data),
         "validate": ssp_encode.validate(data, "pssm", [3], folds=2, epochs=1),
+        "benchmark": ssp_encode.benchmark(tests={"all": data}, predictors={"mlp": model}),
         "compare": ssp_encode.compare([table], methods=["original"], folds=2, jobs=1),
     }
     facts = member_facts("train()", model, ["predict", "save", "record"])

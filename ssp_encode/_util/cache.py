@@ -74,6 +74,13 @@ class Cache:
         """Keep a value."""
         self._write(f"{key}.json", lambda file: file.write(json.dumps(value).encode()))
 
+    def path(self, name: str) -> Path | None:
+        """Return where to keep a file that the caller reads and writes itself."""
+        if self._folder is None:
+            return None
+        self._folder.mkdir(parents=True, exist_ok=True)
+        return self._folder / name
+
     def array_path(self, key: str, shape: tuple[int, ...]) -> Path | None:
         """Return the .npy file kept under ``key``, if it is whole and has this shape."""
         if self._folder is None:

@@ -13,7 +13,7 @@ from typing import NoReturn
 import click
 
 from ssp_encode._util.inputs import guarding_inputs
-from ssp_encode._util.messages import logger, printable
+from ssp_encode._util.messages import collecting_notes, logger, printable
 from ssp_encode._util.threads import threads_at_work
 from ssp_encode._version import VERSION
 from ssp_encode.cli import options
@@ -21,7 +21,7 @@ from ssp_encode.errors import SspEncodeError, UsageError
 
 COMMANDS = (
     "rank", "search", "validate", "import", "info", "export", "encode", "profile", "embed", "split", "train",
-    "predict", "score", "enhance", "compare",
+    "predict", "score", "benchmark", "enhance", "compare",
 )  # fmt: skip
 
 

@@ -1,7 +1,6 @@
 """``ssp-encode export``."""
 
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import click

@@ -78,7 +78,9 @@ def output(what: str, metavar: str, *, kind: click.Path = FILE, required: bool =
 
 
 def text_output(kind: str, what: str) -> Decorator:
-    return click.option(f"--{kind}", type=FILE_OR_STREAM, metavar="FILE", help=f"{what}; - prints that alone.")
+    return click.option(
+        f"--{kind}", type=FILE_OR_STREAM, metavar="FILE", help=f"{what}; - prints that alone."
+    )
 
 
 def plot(what: str) -> Decorator:
@@ -88,6 +90,13 @@ def plot(what: str) -> Decorator:
             help=f"{what} as PNG, SVG, PDF or TIFF. It may be repeated.",
         ),
         click.option("--plot-width", metavar="WIDTH", help="column, page, or a length such as 120mm."),
+    )  # fmt: skip
+
+
+def window_list(default: str, *other_names: str) -> Decorator:
+    return click.option(
+        "--windows", *other_names, multiple=True, callback=_windows, metavar="1,5,9|1-41",
+        help=f"The windows, which are odd.  [default: {default}]",
     )  # fmt: skip
 
 
@@ -139,6 +148,18 @@ sov = click.option(
     default="mean",
     help="Average SOV over chains, or pool it over segments.",
 )
+allow_missing = click.option(
+    "--allow-missing", is_flag=True, help="Go on without the chains that have no prediction."
+)
+threshold = click.option(
+    "--threshold",
+    type=float,
+    metavar="SCORE",
+    help="From which a binary score counts as positive.  [default: our model's own, or 0.5]",
+)
+database = click.option(
+    "--db", "database", metavar="BLASTDB", help="Make the profiles that the data lacks from this."
+)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 store_output = output("The store to write; naming the input store adds to it.", "STORE")
 association = click.option(
@@ -153,10 +174,7 @@ cache = together(
     ),
     click.option("--no-cache", is_flag=True, help="Neither read nor keep finished work."),
 )
-_window_list = click.option(
-    "--windows", multiple=True, callback=_windows, metavar="1,5,9|1-41",
-    help="The windows, which are odd.  [default: 1,5,9,13,17,21; for wide tracks 1,3,5]",
-)  # fmt: skip
+_window_list = window_list("1,5,9,13,17,21; for wide tracks 1,3,5")
 grid = together(
     click.option(
         "--encoders", multiple=True, callback=names, metavar="A,B",

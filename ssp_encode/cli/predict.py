@@ -1,6 +1,7 @@
 """``ssp-encode predict``."""
 
 import sys
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,7 @@ _SHIPPED_TABLE = "\n".join(
     type=click.Choice(PREDICTION_FORMATS),
     help="What to write.  [default: ss2; csv for eight states and other targets; fasta with -o -]",
 )
-@click.option("--db", "database", metavar="BLASTDB", help="Make the profiles that the data lacks from this.")
+@options.database
 @click.option(
     "--language-model", metavar="FOLDER", help="Embed with this folder, in place of the one that MODEL names."
 )
@@ -66,8 +67,8 @@ def command(
     from ssp_encode._util.wording import counted
     from ssp_encode.dataset.chain import predictions_figure
     from ssp_encode.predictors.load_model import load_model
-    from ssp_encode.predictors.writing import chosen_format, write_files, write_stream
     from ssp_encode.predictors.remaking import Means
+    from ssp_encode.predictors.writing import chosen_format, write_files, write_stream
     from ssp_encode.report.saving import FigureFiles, check_outputs
     from ssp_encode.report.terminal import say
 

@@ -1,5 +1,6 @@
 """``ssp-encode score``."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -18,21 +19,22 @@ from ssp_encode.cli.result_options import result_options
     "--versus",
     multiple=True,
     metavar="PREDICTED",
-    help="A second predictor to test against the first. It may be repeated.",
+    help="A further predictor to test against the first. It may be repeated.",
 )
-@click.option("--allow-missing", is_flag=True, help="Go on without the chains that have no prediction.")
+@click.option(
+    "--trained-on",
+    multiple=True,
+    metavar="DATA|MODEL",
+    help="Also score without the chains that overlap this training set. It may be repeated.",
+)
+@options.allow_missing
 @click.option(
     "--per-chain",
     "details",
     is_flag=True,
     help="Also print each chain's scores, which --json and --csv always hold.",
 )
-@click.option(
-    "--threshold",
-    type=float,
-    metavar="SCORE",
-    help="From which a binary score counts as positive.  [default: our model's own, or 0.5]",
-)
+@options.threshold
 @options.states
 @options.sov
 @options.seed
@@ -42,12 +44,13 @@ def command(
     predicted: tuple[str, ...],
     truth: tuple[str, ...],
     versus: tuple[str, ...],
+    trained_on: tuple[str, ...],
     reading: Reading,
     **settings: Any,
 ) -> Any:
     """Score any program's predictions: .ss2, .horiz, JPred, CAID, tables or label files.
 
-    Two PREDICTED arguments that cover the same chains are compared, as with --versus.
+    PREDICTED arguments that all cover the same chains are compared, as with --versus.
 
     \b
     Examples:
@@ -60,7 +63,16 @@ def command(
         predicted,
         reading.load(truth, profiles=False),
         versus=versus or None,
+        trained_on=_training(trained_on, reading) if trained_on else None,
         skip_bad=reading.skip_bad,
         s_means=reading.s_means,
         **settings,
     )
+
+
+def _training(paths: tuple[str, ...], reading: Reading) -> Any:
+    from ssp_encode.predictors.model_file import is_model_file, model_path, read_given_model
+
+    if len(paths) == 1 and is_model_file(model_path(paths[0])):
+        return read_given_model(paths[0])
+    return replace(reading, subset=(), track=(), function=()).without_labels().load(paths, profiles=False)

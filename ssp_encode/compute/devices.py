@@ -20,6 +20,11 @@ def choose_device(device: str) -> str:
     return device
 
 
+def trainings_at_once(threads: int | None, scheduler: str | None, device: str) -> int | None:
+    """Torch's mps backend crashes if two threads use it."""
+    return 1 if scheduler is None and choose_device(device) == "mps" else threads
+
+
 def choose_precision(precision: str, device: str) -> str:
     """Resolve "auto" to half precision where the device has instructions for it. Elsewhere it is slower."""
     import torch

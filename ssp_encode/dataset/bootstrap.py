@@ -20,7 +20,7 @@ def pooled_units(unit: Array, seed: int) -> Array:
 
 def unit_sums(values: Array, unit: Array) -> Array:
     """Sum a row for each chain into a row for each unit."""
-    sums = np.zeros((unit.max() + 1, values.shape[1]))
+    sums = np.zeros((unit.max() + 1, *values.shape[1:]))
     np.add.at(sums, unit, values)
     return sums
 

@@ -7,6 +7,7 @@ from ssp_encode._util.messages import note
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.columns import Picked
 from ssp_encode.dataset.dataset import Dataset, Track
+from ssp_encode.dataset.lookup import with_table
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.errors import DataError
 

@@ -20,6 +20,7 @@ from ssp_encode.dataset.columns import Column, gather, gather_later
 from ssp_encode.dataset.history import Facts, Ignored, Skipped
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.overview import Overview, Spread, TrackOverview
+from ssp_encode.dataset.provenance import homology_clause, tracks_sentences
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.dataset.target import EIGHT_STATES, REDUCTIONS, Target, is_known, secondary_structure
 from ssp_encode.errors import DataError, UsageError, check_choice

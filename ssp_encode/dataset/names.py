@@ -27,6 +27,14 @@ class ChainIndex:
             index.add_aliases(index.add(chain_id), aliases)
         return index
 
+    @classmethod
+    def with_sequences(cls, data: Dataset) -> "ChainIndex":
+        """Index a data set's names and its sequences."""
+        index = cls.of(data)
+        for place, chain in enumerate(data.each()):
+            index.add_sequence(place, (chain.sequence or "").encode())
+        return index
+
     def add(self, chain_id: str) -> int:
         """Return the number of the chain with this id, which is the next free number if the id is new."""
         return self._by_id.setdefault(chain_id, len(self._by_id))

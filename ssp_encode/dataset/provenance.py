@@ -50,8 +50,8 @@ def _profiles(origin: Origin) -> str:
     if "num_iterations" in given:
         return (
             f"Profiles were made with PSI-BLAST ({origin.version}; Altschul et al. 1997), in "
-            f"{given['num_iterations']} rounds against {given.get('database')} with an inclusion threshold of "
-            f"{given.get('inclusion_ethresh')}."
+            f"{given['num_iterations']} rounds against {given.get('database')} with an inclusion threshold "
+            f"of {given.get('inclusion_ethresh')}."
         )
     makers = [origin.program, *(origin.mixed_with or ())]
     names = ["PSI-BLAST (Altschul et al. 1997)" if maker == "psiblast" else maker for maker in makers]

@@ -1,6 +1,6 @@
 """What a result was measured on."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 
 from ssp_encode._util.types import Json
 from ssp_encode._util.wording import counted, some

@@ -61,12 +61,12 @@ def counts_g_as_helix(data: Dataset) -> bool | None:
     return short / helices >= _SHORT_SHARE_WITH_G
 
 
-def note_other_rule(trained_g_as_helix: bool | None, test: Dataset) -> None:
+def note_other_rule(trained_g_as_helix: bool | None, test: Dataset, labels: str = "these labels") -> None:
     """Warn if test labels seem to follow another 8→3 rule than the training labels did."""
     if trained_g_as_helix is None or counts_g_as_helix(test) in (None, trained_g_as_helix):
         return
     in_training, in_test = ("helix", "coil") if trained_g_as_helix else ("coil", "helix")
     note(
-        f"the training labels seem to count G as {in_training} and these labels as {in_test}, "
+        f"the training labels seem to count G as {in_training} and {labels} as {in_test}, "
         "which lowers Q3; see --reduction"
     )

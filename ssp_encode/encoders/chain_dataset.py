@@ -8,14 +8,16 @@ import numpy as np
 from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.scratch import ScratchArray
 from ssp_encode._util.segments import spaced
-from ssp_encode.dataset.compatibility import conformed, trained_tracks
+from ssp_encode._util.wording import some
+from ssp_encode.dataset.compatibility import TrainedTrack, conformed, trained_tracks
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import check_target, encodable, marked
+from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.choosing import with_function
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Windows, check_windows, widest
-from ssp_encode.errors import UsageError, check_seed, require_extra
+from ssp_encode.errors import DataError, UsageError, check_seed, require_extra
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.loading.tracks import EncoderFunction
 
@@ -146,7 +148,9 @@ class ChainDataset:
         if margin:
             x = Windows(x, rows - first, self._bands)[:]
         y = torch.from_numpy(self._labels[residues].copy())
-        return EncodedChain(torch.from_numpy(x), y, torch.from_numpy(self._mask[residues].copy()), self.ids[place])
+        return EncodedChain(
+            torch.from_numpy(x), y, torch.from_numpy(self._mask[residues].copy()), self.ids[place]
+        )
 
     @staticmethod
     def collate(chains: Sequence[EncodedChain]) -> Batch:

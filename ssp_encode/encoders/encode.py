@@ -1,5 +1,7 @@
 """Writing windows to an HDF5 file, for other people's training code."""
 
+from pathlib import Path
+
 import numpy as np
 
 from ssp_encode._util.atomic import check_output, replacing
@@ -10,7 +12,11 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import check_target, encodable, for_stages, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.batches import encoded
+from ssp_encode.encoders.choosing import with_function
 from ssp_encode.encoders.encoder import Encoder, single_setting
+from ssp_encode.errors import check_seed
+from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.loading.tracks import EncoderFunction
 from ssp_encode.store.writer import create_array, create_file
 
 _VALUES_AT_ONCE = 1 << 22

@@ -1,12 +1,53 @@
-"""The figure of a predictor's scores."""
+"""The figures of predictors' scores."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from ssp_encode._util.types import Array
-from ssp_encode.report.style import COLOURS, drawing, shaded_table
+from ssp_encode.dataset.target import Target
+from ssp_encode.evaluation.assessment import Assessment
+from ssp_encode.evaluation.calibration import Calibration
+from ssp_encode.evaluation.names import IN_OWN_UNITS, SCORE_NAMES
+from ssp_encode.report.result import Captioned
+from ssp_encode.report.style import (
+    COLOURS,
+    drawing,
+    is_narrow,
+    legend,
+    palette,
+    series,
+    shaded_table,
+    shortened,
+)
+
+_GUIDE = {"color": "grey", "linestyle": "--", "linewidth": 0.9}
+_FEWEST_IN_BIN = 20  # residues; a frequency among fewer is mostly chance
+
+
+def figures_of(assessments: Sequence[Assessment], target: Target, key: str) -> Iterator[Captioned]:
+    """Draw all figures of `score`, the main one first. ``key`` names the main score."""
+    ours = assessments[0]
+    if len(assessments) > 1:
+        caption = "The predictors chain by chain; a point is a chain. On the line they score the same."
+        yield Captioned(caption, chain_by_chain(assessments, key))
+    with_values = [one for one in assessments if one.values is not None]
+    if target.is_real:
+        caption = "Predicted against observed values. On the line they are equal."
+        yield Captioned(caption, predicted_against_observed(with_values))
+        return
+    if with_values and np.ptp(np.asarray(with_values[0].observed)):
+        yield Captioned("The ROC curve and the precision-recall curve.", curves(with_values))
+    counts = np.array([list(row.values()) for row in ours.confusion.values()])
+    caption = f"The confusion matrix of {ours.predictor}, as shares of each observed class."
+    yield Captioned(caption, confusion_matrix(counts, list(ours.confusion)))
+    if calibrations := [(one.predictor, one.calibration) for one in assessments if one.calibration]:
+        caption = f"The calibration, in the bins that have at least {_FEWEST_IN_BIN} residues."
+        yield Captioned(caption, reliability(calibrations))
 
 
 def confusion_matrix(counts: Array, classes: Sequence[str]) -> Figure:
@@ -20,39 +61,85 @@ def confusion_matrix(counts: Array, classes: Sequence[str]) -> Figure:
     return figure
 
 
-def curves(is_positive: Array, scores: Mapping[str, Array]) -> Figure:
+def curves(assessments: Sequence[Assessment]) -> Figure:
     """Draw each predictor's ROC curve and precision-recall curve, with what chance gives."""
     from sklearn.metrics import precision_recall_curve, roc_curve
 
-    with drawing(8, 4.3) as figure:
-        roc, recall = figure.subplots(1, 2)
+    is_positive = assessments[0].observed == 1
+    with _panels(2) as (figure, (roc, recall)):
         lines = []
-        for colour, values in zip(COLOURS, scores.values(), strict=False):
-            false_alarms, hits, _ = roc_curve(is_positive, values)
-            precisions, recalls, _ = precision_recall_curve(is_positive, values, drop_intermediate=True)
+        for colour, one in zip(palette(len(assessments)), assessments, strict=True):
+            false_alarms, hits, _ = roc_curve(is_positive, one.values)
+            precisions, recalls, _ = precision_recall_curve(is_positive, one.values, drop_intermediate=True)
             lines += roc.plot(false_alarms, hits, color=colour)
             recall.plot(recalls, precisions, color=colour, drawstyle="steps-post")
-        chance = {"color": "grey", "linestyle": "--", "linewidth": 0.9}
-        lines += roc.plot([0, 1], [0, 1], **chance)
-        recall.axhline(is_positive.mean(), **chance)
+        lines += roc.plot([0, 1], [0, 1], **_GUIDE)
+        recall.axhline(np.mean(is_positive), **_GUIDE)
         roc.set(xlabel="false positive rate", ylabel="true positive rate", xlim=(0, 1), ylim=(0, 1.01))
         recall.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.01))
-        figure.legend(lines, [f" {name}" for name in (*scores, "chance")], loc="outside lower left")
+        legend(figure, lines, [*(one.predictor for one in assessments), "chance"], below=True)
     return figure
 
 
-def predicted_against_observed(observed: Array, predicted: Mapping[str, Array]) -> Figure:
+def predicted_against_observed(assessments: Sequence[Assessment]) -> Figure:
     """Draw the density of the residues, in a panel for each predictor."""
-    with drawing(4.8 * len(predicted), 4) as figure:
-        panels = figure.subplots(1, len(predicted), squeeze=False)[0]
-        for axes, (name, values) in zip(panels, predicted.items(), strict=True):
+    with _panels(len(assessments)) as (figure, panels):
+        for axes, one in zip(panels, assessments, strict=True):
             cells = axes.hexbin(
-                observed, values, gridsize=40, mincnt=1, bins="log", cmap="cividis", linewidths=0.2
+                one.observed, one.values, gridsize=40, mincnt=1, bins="log", cmap="cividis", linewidths=0.2
             )
             limits = {"xlim": axes.get_xlim(), "ylim": axes.get_ylim()}
             axes.axline((0, 0), slope=1, color=COLOURS[1], linewidth=0.9)
-            axes.set(
-                xlabel="observed", ylabel="predicted", title=name if len(predicted) > 1 else "", **limits
-            )
+            title = shortened(one.predictor) if len(assessments) > 1 else ""
+            axes.set(xlabel="observed", ylabel="predicted", title=title, **limits)
             figure.colorbar(cells, label="residues", format="%g").ax.minorticks_off()
     return figure
+
+
+def chain_by_chain(assessments: Sequence[Assessment], key: str) -> Figure:
+    """Draw the first predictor's score on each chain against each other one's."""
+    scale = 1 if key in IN_OWN_UNITS else 100
+    ours, *others = (
+        scale * np.array([chain.overall[key] for chain in one.per_chain], float) for one in assessments
+    )
+    with _panels(len(others)) as (figure, panels):
+        for axes, theirs, rival in zip(panels, others, assessments[1:], strict=True):
+            axes.plot(theirs, ours, "o", color=COLOURS[0], markersize=3, alpha=0.5, markeredgewidth=0)
+            ends = (*axes.get_xlim(), *axes.get_ylim())
+            limits = (min(ends), max(ends))
+            axes.plot(limits, limits, **_GUIDE)
+            axes.set(
+                xlabel=shortened(f"{SCORE_NAMES[key]} of {rival.predictor}"),
+                ylabel=shortened(f"{SCORE_NAMES[key]} of {assessments[0].predictor}"),
+                xlim=limits,
+                ylim=limits,
+            )
+            corner = {"transform": axes.transAxes, "color": "dimgrey"}
+            axes.text(0.03, 0.97, f"{np.sum(ours > theirs):,} above", va="top", **corner)
+            axes.text(0.97, 0.03, f"{np.sum(ours < theirs):,} below", ha="right", **corner)
+    return figure
+
+
+def reliability(calibrations: Sequence[tuple[str, Calibration]]) -> Figure:
+    """Draw how often a class was right against the probability that it was given."""
+    with _panels(1) as (figure, (axes,)):
+        lines = []
+        for number, (_, one) in enumerate(calibrations):
+            shown = one.residues >= _FEWEST_IN_BIN
+            lines += axes.plot(
+                one.confidences[shown], one.frequencies[shown], **series(number, len(calibrations))
+            )
+        axes.plot([0, 1], [0, 1], **_GUIDE)
+        axes.set(xlabel="predicted probability", ylabel="observed frequency")
+        if len(lines) > 1:
+            legend(figure, lines, [name for name, _ in calibrations], below=True)
+    return figure
+
+
+@contextmanager
+def _panels(count: int) -> Iterator[tuple[Figure, list[Any]]]:
+    """Yield a figure with so many panels: two abreast, or in a narrow figure one below the other."""
+    columns = 1 if is_narrow() else min(count, 2)
+    rows = math.ceil(count / columns)
+    with drawing(4.2 * columns, 3.7 * rows) as figure:
+        yield figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]

@@ -1,6 +1,5 @@
 """Finding the chain that each prediction belongs to. Nothing is dropped in silence."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 
 from ssp_encode._util.messages import note
 from ssp_encode._util.outcomes import is_scored
-from ssp_encode._util.types import Array, PathLike
+from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.chain import Chain
 from ssp_encode.dataset.dataset import Dataset
@@ -17,19 +16,10 @@ from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.target import NO_CLASS, Target
 from ssp_encode.errors import DataError
 from ssp_encode.evaluation.measures import Guess
-from ssp_encode.evaluation.predicted import Predicted, read_predictions
 from ssp_encode.formats.record import Record
 from ssp_encode.loading.merging import disagreement, lengthen
 
 _USUAL_THRESHOLD = 0.5
-
-
-@dataclass(frozen=True)
-class Predictor:
-    """What one program has predicted: a record for each chain, and for each damaged file."""
-
-    name: str
-    records: Sequence[Record]
 
 
 @dataclass(frozen=True)
@@ -41,29 +31,7 @@ class Matches:
     threshold: float | None  # of a binary prediction's scores, if all chains have the same
 
 
-def read_predictors(
-    predicted: Predicted, versus: Predicted | None, truth: Dataset, target: Target, s_means: str | None
-) -> list[Predictor]:
-    """Read one predictor, or two."""
-    if versus is not None:
-        return [
-            _predictor(predicted, "the first", target, s_means),
-            _predictor(versus, "the second", target, s_means),
-        ]
-    paths = _paths(predicted)
-    if len(paths) == 2:
-        rivals = [
-            Predictor(str(path), read_predictions(path, target, s_means, may_be_empty=True)) for path in paths
-        ]
-        index = ChainIndex.of(truth)
-        first, second = (_chains_named(rival, index) for rival in rivals)
-        if 2 * len(first & second) > min(len(first), len(second)):
-            note(f"{paths[0]} and {paths[1]} cover the same chains, so they are compared as two predictors")
-            return rivals
-    return [_predictor(predicted, "the predictor", target, s_means)]
-
-
-def match(predictor: Predictor, truth: Dataset, target: Target, threshold: float | None) -> Matches:
+def match(records: Sequence[Record], truth: Dataset, target: Target, threshold: float | None) -> Matches:
     """Find each prediction's chain: by id, then by file stem, then by a sequence that it alone has."""
     observed = [_observed_record(chain, target) for chain in truth.each(target=target)]
     index = ChainIndex.of(truth)
@@ -74,7 +42,7 @@ def match(predictor: Predictor, truth: Dataset, target: Target, threshold: float
     faults: dict[str, str] = {}
     orphans = []
     # Named predictions go first, so that none loses its chain to one that only has the same sequence.
-    records = _in_wanted_states(predictor.records, target)
+    records = _in_wanted_states(records, target)
     for record in sorted(records, key=lambda record: not _named(record, index, observed)):
         named = _named(record, index, observed)
         chains = named or index.with_sequence(record.sequence)
@@ -130,20 +98,6 @@ def _in_wanted_states(records: Sequence[Record], target: Target) -> list[Record]
     ]
 
 
-def _predictor(predicted: Predicted, default_name: str, target: Target, s_means: str | None) -> Predictor:
-    return Predictor(some(_paths(predicted), 2) or default_name, read_predictions(predicted, target, s_means))
-
-
-def _paths(predicted: Predicted) -> list[PathLike]:
-    """Return the paths among the predictions, without using up an iterator."""
-    items = predicted if isinstance(predicted, list | tuple) else [predicted]
-    return [item for item in items if isinstance(item, str | os.PathLike)]
-
-
-def _chains_named(predictor: Predictor, index: ChainIndex) -> set[int]:
-    return {chain for record in predictor.records for chain in index.named(record.id, record.stem)}
-
-
 def _observed_record(chain: Chain, target: Target) -> Record:
     record = Record(
         Path("the truth"), id=chain.id, sequence=chain.sequence.encode() if chain.sequence else None
@@ -170,11 +124,15 @@ def _labels(record: Record, target: Target) -> Array:
 
 def _guess(record: Record, target: Target, threshold: float | None) -> Guess:
     """Where a binary prediction has scores, they decide, and its classes do not."""
+    probabilities = None
+    if given := record.probabilities:
+        counts_as = target.numbers(given.classes.encode())[:, None] == np.arange(len(target.classes))
+        probabilities = given.values.astype(np.float64) @ counts_as
     if record.scores is None:
         labels = _labels(record, target)
-        return Guess(values=labels) if target.is_real else Guess(labels)
+        return Guess(values=labels) if target.is_real else Guess(labels, None, probabilities)
     is_positive = record.scores.astype(np.float64) >= _threshold(record, threshold)
-    return Guess(np.where(np.isnan(record.scores), NO_CLASS, is_positive), record.scores)
+    return Guess(np.where(np.isnan(record.scores), NO_CLASS, is_positive), record.scores, probabilities)
 
 
 def _threshold(record: Record, given: float | None) -> float:

@@ -20,6 +20,7 @@ class Guess:
 
     classes: Array | None = None
     values: Array | None = None  # real values, or scores of the positive class
+    probabilities: Array | None = None  # (residues, classes)
 
     @classmethod
     def joined(cls, parts: Sequence["Guess"]) -> "Guess":
@@ -27,12 +28,16 @@ class Guess:
         classes = [part.classes for part in parts if part.classes is not None]
         values = [np.asarray(part.classes if part.values is None else part.values) for part in parts]
         has_values = any(part.values is not None for part in parts)
+        probabilities = [part.probabilities for part in parts if part.probabilities is not None]
         return cls(
-            np.concatenate(classes) if classes else None, np.concatenate(values) if has_values else None
+            np.concatenate(classes) if classes else None,
+            np.concatenate(values) if has_values else None,
+            np.concatenate(probabilities) if len(probabilities) == len(parts) else None,
         )
 
     def __getitem__(self, rows: Array | slice) -> "Guess":
-        return Guess(*(None if part is None else part[rows] for part in (self.classes, self.values)))
+        parts = (self.classes, self.values, self.probabilities)
+        return Guess(*(None if part is None else part[rows] for part in parts))
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,10 @@ class Measures(ABC):
     def overall(self, sums: Array) -> dict[str, Array]:
         """Return the scores over all classes."""
 
+    def total_of(self, chosen: Array, data: Dataset, guess: Guess) -> Array:
+        """Return the sums of some chains as if they were all, since areas and correlations do not add up."""
+        return np.asarray(self.tally(data.select(chosen), guess[chosen[data.chain_of_rows()]]).sum(axis=0))
+
     def by_chain(self, data: Dataset, guess: Guess, tallies: Array) -> dict[str, Array]:
         """Return each chain's own overall scores."""
         return self.overall(tallies)
@@ -104,12 +113,13 @@ class Measures(ABC):
         return self.target.listed(self.confusion(sums).sum(axis=1))
 
     def performance(self, sums: Array, classes: str) -> Performance:
-        """Name the scores of one row of sums, for these classes."""
+        """Name the scores of one row of sums, or their means over several seeds' rows, for these classes."""
+        sums = np.atleast_2d(sums)
         places = {letter: self.target.classes.index(letter) for letter in classes}
         return Performance(
-            overall={key: finite_or_none(value) for key, value in self.overall(sums).items()},
+            overall={key: finite_or_none(values.mean()) for key, values in self.overall(sums).items()},
             by_class={
-                name: {letter: finite_or_none(values[place]) for letter, place in places.items()}
+                name: {letter: finite_or_none(values[:, place].mean()) for letter, place in places.items()}
                 for name, values in self.by_class(sums).items()
             },
         )

@@ -3,10 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeAlias
-
-import numpy as np
 
 from ssp_encode._util.arguments import listed
 from ssp_encode._util.types import PathLike
@@ -14,17 +11,17 @@ from ssp_encode._util.wording import some
 from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError, UsageError
+from ssp_encode.evaluation.given import held_records, model_record
 from ssp_encode.formats.declaration import Declaration
-from ssp_encode.formats.letters import LABEL_LETTERS, stray
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.loading.files import find_files
 from ssp_encode.loading.label_letters import settle_labels
 from ssp_encode.loading.reading import read_files
 from ssp_encode.loading.reporting import note_warnings
-from ssp_encode.loading.targets import given_records
 
-Predicted: TypeAlias = PathLike | Iterable[PathLike] | Iterable[Prediction] | Mapping[str, Any]
-_IN_MEMORY = Path("the prediction")
+Predicted: TypeAlias = (
+    PathLike | Mapping[str, Any] | Iterable[PathLike] | Iterable[Prediction] | Sequence[Mapping[str, Any]]
+)
 
 
 def read_predictions(
@@ -37,12 +34,12 @@ def read_predictions(
     paths = [item for item in items if not isinstance(item, Prediction)]
     labels = predicted if isinstance(predicted, Mapping) else {}
     declared = None if target.is_structure else Declaration(target.name, target.kind, of_predictions=True)
-    records = _written(paths, labels, declared)
+    records = _written(paths, labels, target, declared)
     # Another program may write the symbols of the truth's files, where ours writes the classes made of them.
     is_foreign = any(record.fault for record in records) or symbols_of(records) - set(target.classes)
     if declared and target.renames and is_foreign:
-        records = _written(paths, labels, replace(declared, renames=dict(target.renames)))
-    records += [_record(item, target) for item in items if isinstance(item, Prediction)]
+        records = _written(paths, labels, target, replace(declared, renames=dict(target.renames)))
+    records += [model_record(item, target) for item in items if isinstance(item, Prediction)]
     records = [
         record for record in records if record.fault or (record.targets if declared else record.labels)
     ]
@@ -64,9 +61,9 @@ def symbols_of(records: Iterable[Record]) -> set[str]:
 
 
 def _written(
-    paths: Sequence[PathLike], labels: Mapping[str, Any], declared: Declaration | None
+    paths: Sequence[PathLike], labels: Mapping[str, Any], target: Target, declared: Declaration | None
 ) -> list[Record]:
-    records = given_records(labels, declared, _IN_MEMORY)
+    records = held_records(labels, target, declared)
     if paths:
         contents = read_files(find_files(paths), ReadOptions(target=declared), {})
         records += contents.records + contents.stored_records()
@@ -77,24 +74,3 @@ def _written(
             if declared and name == declared.name
         }
     return records
-
-
-def _record(prediction: Prediction, target: Target) -> Record:
-    record = Record(_IN_MEMORY, id=prediction.id, sequence=prediction.sequence.encode())
-    if target.is_real != (prediction.values is not None):
-        raise UsageError(
-            f"the prediction for {prediction.id} is of another kind than the target {target.name}"
-        )
-    if target.is_structure:
-        record.labels = prediction.states.encode()
-        record.states = len(prediction.classes)
-        if found := stray(record.labels, LABEL_LETTERS):
-            record.refuse(f"unknown state {found}")
-    elif prediction.values is not None:
-        record.targets = {target.name: np.asarray(prediction.values, np.float64)}
-    else:
-        record.with_target(Declaration(target.name, target.kind), prediction.states)
-        if target.kind == "binary" and prediction.classes == target.classes:
-            record.scores = prediction.probabilities[:, 1]
-            record.threshold = prediction.threshold
-    return record

@@ -1,29 +1,17 @@
 """`score`: any program's predictions against observed labels."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from ssp_encode._util.numbers import finite_or_none
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import counted, some
-from ssp_encode.choices import SOV_AVERAGES
-from ssp_encode.dataset.bootstrap import interval, pooled_units, resampled_sums, unit_sums
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import units
-from ssp_encode.dataset.history import Skipped
-from ssp_encode.dataset.selection import check_labels, without
-from ssp_encode.dataset.target import Target
-from ssp_encode.errors import DataError, UsageError, check_choice, check_seed, real_number
-from ssp_encode.evaluation.matching import Matches, match, read_predictors
-from ssp_encode.evaluation.measures import Guess, Measures, scored_pairs
-from ssp_encode.evaluation.predicted import Predicted, symbols_of
-from ssp_encode.evaluation.result import Assessment, ChainScores, Difference, Intervals, Rival, Scores
-from ssp_encode.evaluation.significance import sign_flip_test
-from ssp_encode.evaluation.tally import measures_of
+from ssp_encode.dataset.selection import check_labels, marked, without
+from ssp_encode.evaluation.judging import Rules, judge
+from ssp_encode.evaluation.predicted import Predicted
+from ssp_encode.evaluation.result import Rival, Scores
+from ssp_encode.evaluation.rivals import read_predictors
+from ssp_encode.evaluation.significance import corrected, differences
+from ssp_encode.evaluation.training_overlap import KnowsTraining, find_overlap
 from ssp_encode.loading.given import Data, as_dataset
-from ssp_encode.loading.reporting import settle_damage
+from ssp_encode.report.result import keeping_notes
 
 
 @keeping_notes
@@ -39,6 +27,7 @@ def score(
     s_means: str | None = None,
     seed: int = 0,
     threshold: float | None = None,
+    trained_on: Data | KnowsTraining | None = None,
 ) -> Scores:
     """Score predictions, with 95% intervals from a bootstrap of the truth's groups, or else its chains.
 
@@ -46,13 +35,13 @@ def score(
     ----------
     predicted
         Files and folders (.ss2, .horiz, JPred, CSV or label files), what `Model.predict` yields, or a
-        mapping from ids to strings of states. For another target, the mapping may hold arrays of classes,
-        of a binary target's scores, or of real values.
+        mapping from ids to strings, arrays or tensors. Those hold classes, their places in the target's
+        order, (residues, classes) probabilities in that order, a binary target's scores, or real values.
     truth
         The chains with their observed labels. Their target is the one that is scored.
     versus
-        A second predictor, to be tested against the first on the same chains. Two paths in ``predicted``
-        that name the same chains are taken as two predictors too.
+        Further predictors, each to be tested against the first on the same chains. In either argument, a
+        list of mappings, or of paths that all name the same chains, is taken as so many predictors.
     states
         3 or 8.
     sov
@@ -68,13 +57,17 @@ def score(
     threshold
         The score from which a binary prediction calls a residue positive. By default it is the one that
         `Model.predict` states, or else 0.5.
+    trained_on
+        The training chains, or the `Model`. The result then lists the chains that overlap them, and has each
+        predictor's scores without those too. Homologues count if the chains are given and MMseqs2 is there.
 
     Returns
     -------
-    Result
+    Scores
         Q3, Q8, the three versions of SOV, and each state's Matthews coefficient, precision and recall. For
         a binary target, AUROC, AUPRC, F1 and MCC; for classes, accuracy, macro-F1 and MCC; and for real
-        values, Pearson's and Spearman's correlations, RMSE and MAE.
+        values, Pearson's and Spearman's correlations, RMSE and MAE. Probabilities that are not read from
+        files add the log-loss and the expected calibration error.
 
     Raises
     ------
@@ -95,126 +88,31 @@ def score(
     >>> ssp_encode.score(all_coil, truth).to_dict()["recall"]
     {'H': 0.0, 'E': 0.0, 'C': 1.0}
     """
-    check_choice("way to average SOV", sov, SOV_AVERAGES)
     truth = as_dataset(truth)
-    seed = check_seed(seed)
     target = truth.target(states)
+    rules = Rules(sov, seed, threshold, allow_missing, skip_bad).checked(target)
     check_labels(truth, target, "the truth has no labels")
-    if threshold is not None and target.kind != "binary":
-        raise UsageError("--threshold is for a binary target")
-    threshold = None if threshold is None else real_number("the threshold", threshold)
     predictors = read_predictors(predicted, versus, truth, target, s_means)
-    target = target.including(symbol for predictor in predictors for symbol in symbols_of(predictor.records))
-    matches = [match(predictor, truth, target, threshold) for predictor in predictors]
-    places, skipped = _scorable(truth, target, matches, allow_missing=allow_missing, skip_bad=skip_bad)
-
-    data = truth.select(places)
-    measures = measures_of(target, sov)
-    guesses = [Guess.joined([matched.guesses[place] for place in places.tolist()]) for matched in matches]
-    tallies = [measures.tally(data, guess) for guess in guesses]
-    unit = pooled_units(units(data), seed)
-    assessments = [
-        _with_values(_assess(predictor.name, tallied, unit, measures, seed), data, guess, matched.threshold)
-        for predictor, matched, guess, tallied in zip(predictors, matches, guesses, tallies, strict=True)
-    ]
-    rival = None
-    if len(predictors) == 2:
-        ours, theirs = (unit_sums(tallied, unit) for tallied in tallies)
-        rival = Rival(assessments[1], _differences(ours, theirs, measures, seed))
-    per_chain = _chain_scores(data, measures.by_chain(data, guesses[0], tallies[0]), target)
-    return Scores(data.scope(target), target, assessments[0], rival, per_chain, skipped, sov, seed)
-
-
-def _scorable(
-    truth: Dataset, target: Target, matches: Sequence[Matches], *, allow_missing: bool, skip_bad: bool
-) -> tuple[Array, list[Skipped]]:
-    """Return the places of the chains with labels and every prediction, and the chains that are skipped."""
-    faults = {chain_id: fault for matched in matches for chain_id, fault in matched.faults.items()}
-    damaged = [Skipped(chain_id, fault) for chain_id, fault in faults.items()]
-    predicted = np.array(
-        [all(place in matched.guesses for matched in matches) for place in range(len(truth))]
-    )
-    settle_damage(damaged, skip_bad=skip_bad, nothing_left=not predicted.any())
-
-    has_labels = truth.has_labels(target)
-    without(truth, ~has_labels, "without labels")
-    missing = has_labels & ~predicted & np.array([chain_id not in faults for chain_id in truth.ids])
-    missing_ids = truth.chains.ids[missing]
-    if missing.any() and not allow_missing:
-        chains = f"{counted(len(missing_ids), 'chain')} of {int(has_labels.sum()):,} ({some(missing_ids)})"
-        raise DataError(f"there is no prediction for {chains}; --allow-missing scores the rest")
-    without(truth, missing, "without a prediction")
-    places = np.flatnonzero(has_labels & predicted)
-    if not len(places):
-        raise DataError("no chain has both labels and a prediction")
-    return places, damaged + [Skipped(chain_id, "no prediction") for chain_id in missing_ids]
-
-
-def _with_values(assessment: Assessment, data: Dataset, guess: Guess, threshold: float | None) -> Assessment:
-    """Keep a prediction's numbers for the figures."""
-    if guess.values is None:
-        return assessment
-    observed, scored, _ = scored_pairs(data, data.target(), guess)
-    return replace(assessment, threshold=threshold, observed=observed, values=scored.values)
-
-
-def _assess(predictor: str, tallies: Array, unit: Array, measures: Measures, seed: int) -> Assessment:
-    total = tallies.sum(axis=0)
-    by_unit = unit_sums(tallies, unit)
-    listed = measures.listed_classes(total)
-    classes = measures.target.classes
-    counts = measures.confusion(total).astype(int)
-    shown = {
-        letter: place for place, letter in enumerate(classes) if letter in listed or counts[:, place].any()
-    }
-    confusion = {
-        observed: {predicted: int(counts[row, column]) for predicted, column in shown.items()}
-        for observed, row in shown.items()
-    }
-    intervals = _intervals(resampled_sums(by_unit, seed), measures, listed) if len(by_unit) > 1 else None
-    return Assessment(predictor, measures.performance(total, listed), intervals, confusion)
-
-
-def _intervals(replicates: Array, measures: Measures, listed: str) -> Intervals:
-    classes = measures.target.classes
-    return Intervals(
-        overall={key: interval(values) for key, values in measures.overall(replicates).items()},
-        by_class={
-            name: {letter: interval(values[:, classes.index(letter)]) for letter in listed}
-            for name, values in measures.by_class(replicates).items()
-        },
+    if trained_on is not None:
+        training = trained_on if isinstance(trained_on, KnowsTraining) else _trained_chains(trained_on)
+        overlap = find_overlap(truth, training)
+        predictors = [replace(predictor, overlap=overlap) for predictor in predictors]
+    judgement = judge(predictors, truth, target, rules)
+    ours, *rivals = judgement.assessments
+    gains = corrected([differences(ours.sums, one.sums, judgement.measures, rules.seed) for one in rivals])
+    return Scores(
+        scope=judgement.scope,
+        target=judgement.measures.target,
+        assessment=ours,
+        rivals=list(map(Rival, rivals, gains)),
+        skipped=judgement.skipped,
+        sov=sov,
+        seed=rules.seed,
     )
 
 
-def _differences(ours: Array, theirs: Array, measures: Measures, seed: int) -> dict[str, Difference]:
-    """Subtract the second predictor from the first, with paired intervals and a permutation test."""
-
-    def gains(our_sums: Array, their_sums: Array) -> Array:
-        their_scores = measures.overall(their_sums)
-        return np.stack(
-            [values - their_scores[key] for key, values in measures.overall(our_sums).items()], axis=-1
-        )
-
-    keys = list(measures.overall(ours.sum(axis=0)))
-    values = gains(ours.sum(axis=0), theirs.sum(axis=0))
-    replicates = gains(resampled_sums(ours, seed), resampled_sums(theirs, seed))
-    p_values = sign_flip_test(ours, theirs, gains, seed)
-    return {
-        key: Difference(
-            value=float(values[column]),
-            interval=interval(replicates[:, column]) if len(ours) > 1 else None,
-            p_value=float(p_values[column]),
-        )
-        for column, key in enumerate(keys)
-        if np.isfinite(values[column]) and key != "base_rate"
-    }
-
-
-def _chain_scores(data: Dataset, scores: Mapping[str, Array], target: Target) -> list[ChainScores]:
-    residues = data.counts(target).sum(axis=1).tolist()
-    return [
-        ChainScores(
-            chain_id, residues[chain], {key: finite_or_none(values[chain]) for key, values in scores.items()}
-        )
-        for chain, chain_id in enumerate(data.ids)
-    ]
+def _trained_chains(given: Data) -> Dataset:
+    """`train` leaves out the chains that are marked as test."""
+    data = as_dataset(given)
+    is_test = marked(data, "test")
+    return data if is_test.all() else without(data, is_test, "of the training data that are marked as test")

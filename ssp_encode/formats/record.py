@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,11 @@ class ReadOptions:
     label_order: str | None = None  # the states that the numbers 0, 1, 2 ... stand for
 
 
+class Probabilities(NamedTuple):
+    values: Array  # (residues, classes)
+    classes: str
+
+
 @dataclass(slots=True, eq=False)
 class Record:
     """What one file says of one chain. Text is ASCII, with a letter per residue."""
@@ -40,6 +46,7 @@ class Record:
     targets: Mapping[str, Array] | None = None  # the stored form of other targets' labels, by name
     definitions: Mapping[str, Target] | None = None  # of those, where an export holds them
     scores: Array | None = None  # of a binary prediction
+    probabilities: Probabilities | None = None  # where a program hands them over; files round them
     threshold: float | None = None  # the score from which its program calls a residue positive
     may_be_longer: bool = False  # its file need not list the residues after its last label
     resolved: bytes | None = None  # of 0 and 1, where the file tells which residues have no atoms
@@ -108,13 +115,9 @@ class Record:
 
 
 def _are_scores(labels: str | Sequence[str]) -> bool:
-    return (
-        re.search(
-            r"\d\.\d*[1-9]|\de-\d|\d,\d*[1-9]\d*[; ]",
-            labels if isinstance(labels, str) else " ".join([*labels, ""]),
-        )
-        is not None
-    )
+    """Tell whether some value is a fraction: with a point, a negative exponent or a decimal comma."""
+    text = labels if isinstance(labels, str) else " ".join([*labels, ""])
+    return re.search(r"\d\.\d*[1-9]|\de-\d|\d,\d*[1-9]\d*[; ]", text) is not None
 
 
 def joint_mask(masks: Sequence[bytes]) -> bytes | None:

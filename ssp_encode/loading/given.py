@@ -7,9 +7,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from ssp_encode import limits
+from ssp_encode._util.arrays import as_array
 from ssp_encode._util.types import Array, PathLike
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
@@ -18,12 +17,14 @@ from ssp_encode.dataset.checks import check_track_name
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import PROFILE_TRACKS, UNKNOWN_ORIGIN
 from ssp_encode.errors import DataError, UsageError
+from ssp_encode.formats.declaration import Declaration
 from ssp_encode.formats.letters import sequence_fault, stray
 from ssp_encode.formats.record import Record
 from ssp_encode.loading.assembly import assemble
 from ssp_encode.loading.load import load
 from ssp_encode.loading.matrices import MatrixError, checked_matrix
 from ssp_encode.loading.reporting import note_nucleotides
+from ssp_encode.loading.targets import chosen, given_records, with_targets
 
 Data: TypeAlias = Dataset | PathLike | Chain | Iterable[PathLike | Chain] | Mapping[str, str]
 _LONGEST_WORD = 20
@@ -56,7 +57,9 @@ def from_chains(chains: Iterable[Chain], target: str | None = None) -> Dataset:
     """Build a data set, after checking the chains as those of a file are checked."""
     declared = None if target is None else Declaration.parse(target, (), None)
     if declared and not declared.kind:
-        raise UsageError(f"the target is binary, classes or real, with perhaps NAME= before it; not {target!r}")
+        raise UsageError(
+            f"the target is binary, classes or real, with perhaps NAME= before it; not {target!r}"
+        )
     records = []
     for chain in chains:
         if not isinstance(chain, Chain):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ssp_encode import limits
+from ssp_encode._util.arrays import as_array
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted, some

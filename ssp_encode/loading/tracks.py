@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ssp_encode import limits
+from ssp_encode._util.arrays import as_array
 from ssp_encode._util.inputs import remember_inputs
 from ssp_encode._util.magic import HDF5, NPY, ZIP
 from ssp_encode._util.messages import note

@@ -1,6 +1,6 @@
 """Training a network on chains that have been checked. `train` and `validate` share it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -9,32 +9,16 @@ from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.compatibility import trained_tracks
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import hold_out, units
-from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.warnings import counts_g_as_helix
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
-from ssp_encode.predictors.architectures import ARCHITECTURES, Architecture
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.networks import Samples
+from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.predictors.record import ModelRecord, Training
 from ssp_encode.predictors.schedules import Run
 
 _VALIDATION_SHARE = 0.1
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How to train, whatever the data, encoder and window."""
-
-    model: str
-    target: Target
-    epochs: int | None
-    device: str
-    seed: int
-
-    @property
-    def architecture(self) -> Architecture:
-        return ARCHITECTURES[self.model]
 
 
 def fit(

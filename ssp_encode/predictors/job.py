@@ -10,8 +10,8 @@ from ssp_encode.dataset.warnings import note_leaks
 from ssp_encode.encoders.encoder import Encoder, single_setting
 from ssp_encode.errors import UsageError
 from ssp_encode.evaluation.tally import measures_of
-from ssp_encode.predictors.fitting import Recipe, fit
 from ssp_encode.predictors.model import Model
+from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.predictors.record import ValidationScore, setting_name
 
 
@@ -49,6 +49,8 @@ class TrainingJob:
 
     def run(self, *, alone: bool) -> Model:
         """Train, and record the score on the validation chains."""
+        from ssp_encode.predictors.fitting import fit
+
         model = fit(self.training, self.validation, self.encoder, self.window, self.recipe, alone=alone)
         if self.validation is None:
             return model

@@ -3,9 +3,9 @@
 from ssp_encode._util.types import PathLike
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError, require_extra
-from ssp_encode.predictors.model_file import model_path, read_model
-
 from ssp_encode.predictors.model import Model
+from ssp_encode.predictors.model_file import SavedModel, read_given_model
+
 
 def load_model(path: PathLike) -> Model:
     """Open a saved model. The file holds no code, and none is run.
@@ -36,7 +36,11 @@ def load_model(path: PathLike) -> Model:
     3
     """
     require_extra("train", "torch", "safetensors")
-    saved = read_model(model_path(path))
+    return rebuilt(read_given_model(path), path)
+
+
+def rebuilt(saved: SavedModel, path: PathLike) -> Model:
+    """Build the network that a file describes."""
     import torch
 
     from ssp_encode.predictors.architectures import ARCHITECTURES
@@ -49,7 +53,7 @@ def load_model(path: PathLike) -> Model:
         network.load_state_dict(
             {name: torch.tensor(values).float() for name, values in saved.weights.items()}, assign=True
         )
-        return Model(record, encoder, network, saved.hashes)
+        return Model(record, encoder, network, saved.training_hashes)
     except (RuntimeError, ValueError, KeyError, TypeError) as error:
         raise DataError(
             f"{path}: the model's weights do not fit its record ({str(error).splitlines()[0]})"

@@ -1,9 +1,11 @@
 """A trained predictor. Its type can be imported without torch."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
+
 from ssp_encode._util.types import Array, Json, PathLike
 from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.chain import Prediction
@@ -16,8 +18,8 @@ from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
 from ssp_encode.evaluation.measures import Guess, scored_pairs
-from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.loading.tracks import EncoderFunction, add_track
 from ssp_encode.predictors.model_file import SavedModel, write_model
 from ssp_encode.predictors.record import ModelRecord
 from ssp_encode.predictors.remaking import Embedder, Means, with_profiles
@@ -125,20 +127,26 @@ class Model:
         """
         return self.prepared(as_dataset(data), Means(device, precision, database, language_model))[1]
 
+    def with_functions(self, data: Dataset) -> Dataset:
+        """Add the tracks of the functions that the model was trained on."""
+        for name, function in self.functions.items():
+            data = data if name in data.tracks else add_track(data, name, function)
+        return data
+
     def prepared(self, data: Dataset, means: Means) -> tuple[Dataset, Iterator[Prediction]]:
         """Return the chains that the model can read, and their predictions. Say what would mislead."""
         trained = self.description.tracks
-        for name, function in self.functions.items():
-            data = data if name in data.tracks else add_track(data, name, function)
+        data = self.with_functions(data)
         embedder = Embedder(data, trained, means)
         given = {name: track for name, track in trained.items() if name not in embedder.tracks}
         data = encodable(conformed(with_profiles(data, given, means), given), given)
         note_overlap(self.training_hashes, data)
         note_other_rule(self.description.training.g_as_helix, data)
         batches = embedder.batches(replace(data, tracks={name: data.tracks[name] for name in given}))
-        return data, (one for batch in batches for one in self._predictions(batch, means.device))
+        return data, (one for batch in batches for one in self.predictions(batch, means.device))
 
-    def _predictions(self, data: Dataset, device: str) -> Iterator[Prediction]:
+    def predictions(self, data: Dataset, device: str) -> Iterator[Prediction]:
+        """Predict chains that have all tracks."""
         target = self.description.target
         for batch, outputs in self._outputs(data, device):
             sequence = batch.read("sequence").tobytes().decode()

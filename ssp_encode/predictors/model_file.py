@@ -31,14 +31,14 @@ class SavedModel:
     record: ModelRecord
     weights: Mapping[str, Array]  # the network's
     learnt: Mapping[str, Array]  # what the encoder's stages have learnt
-    hashes: Array  # of the training sequences
+    training_hashes: Array  # of the sequences
 
 
 def write_model(path: PathLike, model: SavedModel, *, force: bool) -> None:
     from safetensors.numpy import save
 
     arrays = {
-        "hashes": model.hashes,
+        "hashes": model.training_hashes,
         **{f"network/{name}": np.ascontiguousarray(values) for name, values in model.weights.items()},
         **{f"stages/{name}": np.ascontiguousarray(values) for name, values in model.learnt.items()},
     }
@@ -55,13 +55,26 @@ def model_path(model: PathLike) -> Path:
     return SHIPPED_FOLDER / f"{name}.model" if is_shipped else Path(model)
 
 
+def is_model_file(path: Path) -> bool:
+    """Tell a model from data by its start: the length of a header, and the header."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(64)[8:].startswith(b'{"__metadata__"')
+
+
+def read_given_model(model: PathLike) -> SavedModel:
+    """Read a model that the user has named."""
+    remember_inputs([model_path(model)])
+    return read_model(model_path(model))
+
+
 def read_model(path: Path) -> SavedModel:
     """Read a file of this or any earlier version."""
     from safetensors import SafetensorError, safe_open
 
     if not path.is_file():
         raise DataError(f"{path}: there is no such model file; `train` writes one, and {some(SHIPPED)} ship")
-    remember_inputs([path])
     try:
         with safe_open(path, "numpy") as file:
             header = json.loads((file.metadata() or {}).get(_KEY, "{}"))
@@ -75,7 +88,7 @@ def read_model(path: Path) -> SavedModel:
             record=ModelRecord.from_dict(header["record"]),
             weights=under_prefix(arrays, "network/"),
             learnt=under_prefix(arrays, "stages/"),
-            hashes=arrays["hashes"],
+            training_hashes=arrays["hashes"],
         )
     except DataError:
         raise

@@ -1,15 +1,15 @@
 """What a model says of itself. The model file holds it, and ``train --json`` prints it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 
 from ssp_encode._util.types import Json
+from ssp_encode._util.wording import counted
 from ssp_encode.dataset.compatibility import TrainedTrack
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.dataset.target import STRUCTURE, Target, secondary_structure
 from ssp_encode.encoders.setting import Setting
-
 
 _ADAMW = "trained with AdamW (Loshchilov and Hutter 2019) and a one-cycle rate"
 _NETWORKS = {

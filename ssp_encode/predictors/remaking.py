@@ -10,6 +10,7 @@ from ssp_encode._util.types import Json, PathLike
 from ssp_encode.dataset.compatibility import TrainedTrack, conformed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import LANGUAGE_MODEL, PROFILE_TRACKS, Origin
+from ssp_encode.dataset.selection import encodable
 from ssp_encode.errors import DataError
 from ssp_encode.preparation.embed import add_layers
 from ssp_encode.preparation.profile import profile
@@ -32,13 +33,15 @@ class Means:
     language_model: PathLike | None = None  # in place of the recorded one, such as a copy in a folder
 
 
-def with_profiles(data: Dataset, trained: Mapping[str, TrainedTrack], means: Means) -> Dataset:
+def with_profiles(
+    data: Dataset, trained: Mapping[str, TrainedTrack], means: Means, fitted: str = "the model"
+) -> Dataset:
     """Search the database for the profiles that the data lacks, with the training's parameters."""
     lacking = [name for name in PROFILE_TRACKS if name in trained and name not in data.tracks]
     if not lacking:
         return data
     if means.database is None:
-        raise DataError(f"the model needs {trained[lacking[0]].origin.how_to_add(lacking[0])}, or give --db")
+        raise DataError(f"{fitted} needs {trained[lacking[0]].origin.how_to_add(lacking[0])}, or give --db")
     recorded: Json = dict(trained[lacking[0]].origin.parameters or {})
     arguments = {argument: recorded[key] for key, argument in _PROFILE_ARGUMENTS.items() if key in recorded}
     return profile(data, means.database, cache=user_cache(), **arguments)
@@ -59,7 +62,7 @@ class Embedder:
         self._models = [_language_model(prefix, origins, means) for (prefix, _), origins in recipes.items()]
 
     def whole(self, data: Dataset, cache: PathLike | None) -> Dataset:
-        """Return all the chains with the tracks, for several models to read."""
+        """Return all the chains with the tracks."""
         for model in self._models:
             data = add_layers(data, model, cache)
         return data
@@ -73,6 +76,14 @@ class Embedder:
             for model in self._models:
                 batch = add_layers(batch, model, cache=None, quiet=True)
             yield conformed(batch, self.tracks) if number == 0 else batch
+
+
+def with_all_tracks(
+    data: Dataset, trained: Mapping[str, TrainedTrack], means: Means, cache: PathLike | None, fitted: str
+) -> Dataset:
+    """Return the chains that a model can read, with its tracks made at once so that several can read them."""
+    data = Embedder(data, trained, means).whole(with_profiles(data, trained, means, fitted), cache)
+    return encodable(conformed(data, trained, fitted), trained)
 
 
 def _language_model(prefix: str, origins: list[Origin], means: Means) -> LanguageModel:

@@ -1,21 +1,16 @@
 """`train`: a reference predictor for one encoder and window."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from ssp_encode._util.messages import note
-from ssp_encode._util.numbers import finite_or_none
 from ssp_encode.choices import MODELS
 from ssp_encode.compute.devices import torch_threads
-from ssp_encode.dataset.selection import for_learning, marked, without
-from ssp_encode.dataset.warnings import note_leaks
-from ssp_encode.encoders.encoder import Encoder, single_setting
-from ssp_encode.errors import UsageError, check_choice, check_seed, require_extra, whole_number
-from ssp_encode.evaluation.tally import measures_of
+from ssp_encode.encoders.choosing import with_function
+from ssp_encode.errors import check_choice, check_seed, require_extra, whole_number
 from ssp_encode.loading.given import Data, as_dataset
-from ssp_encode.predictors.record import ValidationScore
-
+from ssp_encode.loading.tracks import EncoderFunction
+from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
+from ssp_encode.predictors.recipe import Recipe
 
 
 def train(
@@ -83,8 +78,6 @@ def train(
     epochs = None if epochs is None else whole_number("the number of epochs", epochs, least=1)
     seed = check_seed(seed)
     require_extra("train", "torch", "safetensors")
-    from ssp_encode.predictors.fitting import Recipe
-    from ssp_encode.predictors.job import TrainingJob
 
     data, spec = with_function(as_dataset(data), encoder or "")
     job = TrainingJob.of(data, spec, window, Recipe(model, data.target(states), epochs, device, seed))

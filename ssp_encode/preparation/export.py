@@ -8,7 +8,9 @@ from ssp_encode.formats.export import export_file
 from ssp_encode.loading.given import Data, as_dataset
 
 
-def export(data: Data, path: PathLike, format: str = "jsonl", *, states: int = 3, force: bool = False) -> None:
+def export(
+    data: Data, path: PathLike, format: str = "jsonl", *, states: int = 3, force: bool = False
+) -> None:
     """Write the data out. It reads back as the same data, or a note says what the format cannot hold.
 
     Parameters

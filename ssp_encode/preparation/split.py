@@ -8,25 +8,24 @@ from ssp_encode._util.messages import inform, note
 from ssp_encode._util.numbering import by_first_appearance
 from ssp_encode._util.threads import thread_count
 from ssp_encode._util.types import Array
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.wording import counted
 from ssp_encode.dataset.chain import SPLITS
-from ssp_encode.dataset.checks import object_array
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import NEVER, hold_out, units
-from ssp_encode.dataset.history import Resemblance
 from ssp_encode.dataset.selection import count_and_name, marked, without
-from ssp_encode.errors import DataError, UsageError, check_seed, real_number
+from ssp_encode.errors import UsageError, check_seed, real_number
 from ssp_encode.loading.given import Data, as_dataset
-from ssp_encode.programs.mmseqs import HomologySearch
+from ssp_encode.programs.mmseqs import COVERAGE, IDENTITY, SENSITIVITY, HomologySearch
+from ssp_encode.programs.resemblances import distinct_sequences, resemblances
 from ssp_encode.programs.running import Runner
 
 
 def split(
     data: Data,
     *,
-    identity: float = 0.25,
-    coverage: float = 0.5,
-    sensitivity: float = 6.0,
+    identity: float = IDENTITY,
+    coverage: float = COVERAGE,
+    sensitivity: float = SENSITIVITY,
     cull: bool = False,
     test: float | None = None,
     against: Data | None = None,
@@ -120,30 +119,6 @@ def split(
     return data
 
 
-def _distinct(data: Dataset) -> tuple[list[str], Array]:
-    """Return the distinct sequences, sorted so that the files' order is lost, and each chain's place."""
-    if (bare := data.hashes == 0).any():
-        raise DataError(
-            f"homology needs sequences, and these chains have none: {some(data.chains.ids[bare])}"
-        )
-    sequences = object_array([chain.sequence for chain in data.each()])
-    distinct, places = np.unique(sequences, return_inverse=True)
-    return distinct.tolist(), places
-
-
-def resemblances(data: Dataset, against: Dataset, search: HomologySearch) -> tuple[Resemblance, ...]:
-    """List each chain's closest homologue in the other set, for the chains that have one."""
-    queries, query_places = _distinct(data)
-    targets, target_places = _distinct(against)
-    target_ids = dict(sorted(zip(target_places.tolist(), against.ids, strict=True), reverse=True))
-    closest = search.closest(queries, targets)
-    return tuple(
-        Resemblance(chain_id, target_ids[closest[query][0]], closest[query][1])
-        for chain_id, query in zip(data.ids, query_places.tolist(), strict=True)
-        if query in closest
-    )
-
-
 def _compared(data: Dataset, against: Dataset, search: HomologySearch, *, drop: bool) -> Dataset:
     resembling = resemblances(data, against, search)
     data = replace(data, facts=replace(data.facts, resembling=resembling))
@@ -154,7 +129,7 @@ def _compared(data: Dataset, against: Dataset, search: HomologySearch, *, drop: 
 
 
 def _grouped(data: Dataset, search: HomologySearch) -> Dataset:
-    sequences, places = _distinct(data)
+    sequences, places = distinct_sequences(data)
     inform(f"searching {counted(len(sequences), 'sequence')} against each other")
     return data.with_chains(group=by_first_appearance(search.groups(sequences)[places]))
 

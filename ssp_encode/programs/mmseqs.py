@@ -16,6 +16,9 @@ from ssp_encode.dataset.origin import Origin
 from ssp_encode.programs.running import Runner
 
 EVALUE = 1e-3
+IDENTITY = 0.25
+COVERAGE = 0.5
+SENSITIVITY = 6.0
 _SHORTEST_SEARCHABLE = 14  # residues; the search's spaced words do not fit in a shorter chain
 _USUAL_CAP = 300
 _CROWDED = _USUAL_CAP // 2  # chance matches take up places too

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from ssp_encode._util.types import Array
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.report.forest import Forest
-from ssp_encode.report.style import drawing, legend, series, shaded_table
+from ssp_encode.report.style import drawing, is_narrow, legend, series, shaded_table
 
 _MOST_TICKS = 22
 _SEE_THROUGH: dict[str, Any] = {"linestyle": (0, (2, 3)), "markerfacecolor": "none", "markersize": 7}

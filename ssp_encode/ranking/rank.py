@@ -24,6 +24,7 @@ from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import tabulate
 from ssp_encode.ranking.study import Grid, Scored, Study
 from ssp_encode.ranking.verdict import judge
+from ssp_encode.report.result import keeping_notes
 
 
 @keeping_notes

@@ -24,7 +24,9 @@ from ssp_encode.report.result import Captioned, Result, software
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_FOREST_CAPTION = " Below it, the probe's forecasts, which decide: solid if recommended, and half so for a tie."
+_FOREST_CAPTION = (
+    " Below it, the probe's forecasts, which decide: solid if recommended, and half so for a tie."
+)
 _MOST_WINDOW_COLUMNS = 9  # with more, a table fits a terminal better with the windows down its side
 
 

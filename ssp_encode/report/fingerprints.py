@@ -28,7 +28,9 @@ def inputs_block(paths: Iterable[Path]) -> Block:
             continue
         listing = b"".join(os.fsencode(f"{value}  {file.name}\n") for file, value in hashes.items())
         rows.append([f"{folder}/ ({counted(len(files), 'file')})", hashlib.sha256(listing).hexdigest()])
-        footnote = "A folder's hash is that of what sha256sum prints for its files, in the order of their names."
+        footnote = (
+            "A folder's hash is that of what sha256sum prints for its files, in the order of their names."
+        )
     return Block("Inputs", ["file", "SHA-256"], rows, labels=2, footnote=footnote)
 
 

@@ -1,9 +1,14 @@
 """The HTML report: one page with no script, whose figures are inlined as images."""
 
 import base64
+from collections.abc import Iterable
+from pathlib import Path
 
 import jinja2
 
+from ssp_encode._version import VERSION
+from ssp_encode.report.fingerprints import inputs_block
+from ssp_encode.report.references import cited_in
 from ssp_encode.report.result import Result
 from ssp_encode.report.style import figure_bytes
 

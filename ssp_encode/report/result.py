@@ -3,10 +3,11 @@
 import html
 import platform
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, ParamSpec, TypeVar
 
+from ssp_encode._util.messages import collecting_notes
 from ssp_encode._util.numbers import Interval
 from ssp_encode._util.types import Json
 from ssp_encode._version import VERSION
@@ -19,7 +20,12 @@ if TYPE_CHECKING:
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome", bound="Result")
-_NESTED = ("interval", "forecast", "gain")  # these make several columns where they are known, and else none
+_NESTED = (
+    "interval",
+    "forecast",
+    "gain",
+    "without_overlap",
+)  # these make several columns where they are known, and else none
 
 
 class Captioned(NamedTuple):

@@ -14,6 +14,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure, FigureBase
 
 from ssp_encode._util.types import Array
+from ssp_encode.report.widths import inches
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Markers differ too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -135,7 +136,8 @@ def figure_bytes(figure: Figure, kind: str, dpi: int = 300) -> bytes:
     options: dict[str, Any] = {
         "svg": {"metadata": {"Date": None}},
         "pdf": {"metadata": {"CreationDate": None}},
-        **dict.fromkeys(("tif", "tiff"), {"pil_kwargs": {"compression": "tiff_lzw"}}),
+        "tif": {"pil_kwargs": {"compression": "tiff_lzw"}},
+        "tiff": {"pil_kwargs": {"compression": "tiff_lzw"}},
     }
     with _without_glyph_warnings():
         figure.savefig(stream, format=kind, dpi=dpi, **options.get(kind, {}))

@@ -8,9 +8,11 @@ from ssp_encode.dataset.folds import folds_for
 from ssp_encode.dataset.selection import for_learning
 from ssp_encode.dataset.warnings import note_missing_groups
 from ssp_encode.encoders.choosing import Wanted
+from ssp_encode.encoders.encoder import Encoder, tracks_of
 from ssp_encode.errors import check_seed
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.probe.prober import Prober, Room
+from ssp_encode.report.result import keeping_notes
 from ssp_encode.searching.pool import gather_pool
 from ssp_encode.searching.result import Search
 from ssp_encode.searching.selection import Selection
@@ -99,4 +101,12 @@ def search(
                 winner
             )
     unseen = data.select(is_unseen).scope(target)
-    return Search(data.scope(target, tracks_of([Encoder(tuple(parts))])), unseen, target.measure, steps, forecast, tried, seed)
+    return Search(
+        data.scope(target, tracks_of([Encoder(tuple(parts))])),
+        unseen,
+        target.measure,
+        steps,
+        forecast,
+        tried,
+        seed,
+    )

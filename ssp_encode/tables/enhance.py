@@ -2,7 +2,7 @@
 
 from ssp_encode._util.messages import inform, note
 from ssp_encode.choices import ASSOCIATIONS
-from ssp_encode.errors import check_choice
+from ssp_encode.errors import check_choice, check_seed, whole_number
 from ssp_encode.tables.representations import choose_settings, make_method
 from ssp_encode.tables.table import Table, checked, class_numbers
 

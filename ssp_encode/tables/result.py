@@ -228,7 +228,8 @@ class Comparison(Result):
         ]
         if self.rank_tests:
             sentences.append(
-                "Ranks were tested with Iman and Davenport's F and Nemenyi's critical difference (Demšar 2006)."
+                "Ranks were tested with Iman and Davenport's F and Nemenyi's critical difference "
+                "(Demšar 2006)."
             )
         return " ".join([*sentences, software(self.seed, "numpy", "scikit-learn")])
 

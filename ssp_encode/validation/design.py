@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ssp_encode._util.messages import note
+from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted
-from ssp_encode.dataset.compatibility import conformed, trained_tracks
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import folds_for, hold_out, units
-from ssp_encode.dataset.selection import encodable, for_learning, labelled, marked
+from ssp_encode.dataset.selection import for_learning, marked
 from ssp_encode.dataset.target import Target
-from ssp_encode.dataset.warnings import counts_g_as_helix, note_leaks, note_other_rule, note_overlap
-from ssp_encode.errors import UsageError
+from ssp_encode.dataset.test_sets import scorable
+from ssp_encode.evaluation.measures import Measures
+from ssp_encode.evaluation.training_overlap import Overlap, Remainder, find_overlap, overlap_within
 
 _PAPER_CHAINS = 3326
 _PAPER_TEST_CHAINS = 700
@@ -22,6 +23,18 @@ _FEWEST_FOR_PAPER = 1000  # chains; 700 of fewer would leave too little to train
 class Split(NamedTuple):
     training: Dataset
     test: Dataset
+    overlap: Overlap | None = None  # None where the split itself keeps related chains together
+
+    @property
+    def unrelated(self) -> Array | None:
+        return None if self.overlap is None else self.overlap.unrelated(self.test)
+
+    def scored_overlap(self, measures: Measures, unrelated_sums: Array | None) -> Overlap | None:
+        """Return the overlap, with the scores of the chains outside it."""
+        if self.overlap is None or self.unrelated is None or unrelated_sums is None:
+            return self.overlap
+        remainder = Remainder.of(self.test.select(self.unrelated), measures, unrelated_sums[None])
+        return replace(self.overlap, without=remainder)
 
 
 @dataclass(frozen=True)
@@ -31,7 +44,7 @@ class Design:
     training: Dataset  # what is ranked
     test: Dataset | None  # None under cross-validation
     splits: list[Split]
-    untouched: Dataset | None  # the data's own test chains, on which only the recommended setting is scored
+    untouched: Split | None  # with the data's own test chains, which only the recommended setting meets
 
     @classmethod
     def of(
@@ -50,11 +63,11 @@ class Design:
         data = for_learning(data, target, tracks)
         untouched = None
         if marked_test.was_labelled(target).any():
-            untouched = _test_set(marked_test, data, tracks, target)
-            note_leaks(data, untouched, "test")
+            marked_test = scorable(marked_test, data, tracks, target)
+            untouched = Split(data, marked_test, overlap_within(marked_test, data))
         if test is not None:
-            split = Split(data, _test_set(test, data, tracks, target))
-            note_overlap(data.hashes, split.test)
+            test = scorable(test, data, tracks, target)
+            split = Split(data, test, find_overlap(test, data))
         elif paper:
             split = _paper_split(data, seed)
         else:
@@ -65,30 +78,6 @@ class Design:
 def _cross_validation(data: Dataset, target: Target, folds: int, seed: int) -> list[Split]:
     fold = folds_for(data, target, folds, seed)
     return [Split(data.select(fold != number), data.select(fold == number)) for number in range(folds)]
-
-
-def _test_set(test: Dataset, training: Dataset, tracks: Sequence[str], target: Target) -> Dataset:
-    """Keep the test chains that can be scored, and say what would make their scores mislead."""
-    for name in tracks:
-        if name not in test.tracks or test.tracks[name].width != training.tracks[name].width:
-            raise UsageError(
-                f"the test set lacks the track {name}, or has it in another width; "
-                "choose others with --encoders"
-            )
-    if test.target().kind != target.kind:
-        raise UsageError(
-            f"the target of the test set is {test.target().kind}, but that of the data {target.kind}"
-        )
-    if not test.has_own_rule or not target.is_structure:
-        test = replace(test, reduction=target.reduction)
-    elif test.reduction != target.reduction and (test.chains.states == 8).any():
-        note(
-            f"the test set keeps its own 8→3 rule, {test.reduction}; the training set has {target.reduction}"
-        )
-    test = conformed(test, trained_tracks(training, tracks), "each predictor")
-    test = encodable(labelled(test, test.own_form(target)), tracks)
-    note_other_rule(counts_g_as_helix(training), test)
-    return test
 
 
 def _paper_split(data: Dataset, seed: int) -> Split:

@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from ssp_encode._util.numbers import Interval
 from ssp_encode._util.types import Array
-from ssp_encode.report.style import drawing, legend, series
+from ssp_encode.encoders.setting import Setting
+from ssp_encode.report.style import drawing, is_narrow, legend, series
+
+_MOST_TICKS = 8
 
 
 class Panel(NamedTuple):
@@ -19,23 +23,65 @@ class Panel(NamedTuple):
     rho: float | None
 
 
-def scores_against_accuracy(
-    panels: Sequence[Panel], accuracies: Array, accuracy_name: str, encoders: Sequence[str]
+class Point(NamedTuple):
+    """What training gave for one setting."""
+
+    setting: Setting
+    accuracy: float
+    interval: Interval | None
+
+    @property
+    def margins(self) -> list[float]:
+        """How far the interval reaches below and above, ×100."""
+        low, high = self.interval or (self.accuracy, self.accuracy)
+        return [100 * max(self.accuracy - low, 0), 100 * max(high - self.accuracy, 0)]
+
+
+def validation_figure(
+    points: Sequence[Point], panels: Sequence[Panel], accuracy_name: str, recommended: Setting | None
 ) -> Figure:
-    """Draw a point per setting in each panel. ``encoders`` names each setting's encoder."""
-    names = list(dict.fromkeys(encoders))
-    rows = math.ceil(len(panels) / 2)
-    with drawing(8, 3 * rows) as figure:
-        for place, panel in enumerate(panels, 1):
-            axes = figure.add_subplot(rows, 2, place)
-            points = []
-            for number, name in enumerate(names):
-                is_drawn = np.array(encoders) == name
-                style = {"linestyle": "", "markersize": 5, "alpha": 0.85, **series(number)}
-                points += axes.plot(100 * panel.scores[is_drawn], 100 * accuracies[is_drawn], **style)
-            axes.set(xlabel=f"{panel.name} ×100", ylabel=accuracy_name)
-            axes.text(
-                0.05, 0.92, "" if panel.rho is None else f"ρ = {panel.rho:.3f}", transform=axes.transAxes
-            )
-        legend(figure, points, names)
+    """Draw the accuracy by window, and then against each way to foretell it."""
+    windows = Panel("window", np.array([point.setting.window for point in points]), None)
+    rows = math.ceil((1 + len(panels)) / 2)
+    with drawing(8, (2.2 if is_narrow() else 2.8) * rows) as figure:
+        first = figure.add_subplot(rows, 2, 1)
+        marks = _draw(first, windows.scores, points, recommended, joined=True)
+        first.set(xlabel=windows.name, ylabel=accuracy_name)
+        if len(set(windows.scores)) <= _MOST_TICKS:
+            first.set_xticks(np.unique(windows.scores))
+        for place, panel in enumerate(panels, 2):
+            axes = figure.add_subplot(rows, 2, place, sharey=first)
+            _draw(axes, 100 * panel.scores, points, recommended, joined=False)
+            axes.set(xlabel=f"{panel.name} ×100", ylabel=accuracy_name * (place % 2))
+            axes.set_title("" if panel.rho is None else f"ρ = {panel.rho:.3f}", fontsize="medium")
+        legend(figure, list(marks.values()), list(marks))
     return figure
+
+
+def _draw(
+    axes: Any, places: Array, points: Sequence[Point], recommended: Setting | None, *, joined: bool
+) -> dict[str, Any]:
+    """Draw each encoder's points at these places, and return its mark for the legend."""
+    encoders = np.array([point.setting.encoder for point in points])
+    accuracies = np.array([100 * point.accuracy for point in points])
+    margins = np.array([point.margins for point in points]).T
+    marks = dict.fromkeys(encoders.tolist())
+    for number, name in enumerate(marks):
+        own = encoders == name
+        style = {
+            "linestyle": "-" if joined else "",
+            "elinewidth": 0.7,
+            "alpha": 0.85,
+            **series(number, len(marks)),
+        }
+        marks[name] = axes.errorbar(places[own], accuracies[own], margins[:, own], **style).lines[0]
+    is_recommended = np.array([point.setting == recommended for point in points])
+    axes.plot(
+        places[is_recommended],
+        accuracies[is_recommended],
+        "o",
+        color="black",
+        fillstyle="none",
+        markersize=11,
+    )
+    return marks

@@ -7,20 +7,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ssp_encode._util.numbers import Interval, as_list
 from ssp_encode._util.types import Array, Json
 from ssp_encode._util.wording import counted
 from ssp_encode.choices import METRIC_NAMES, METRICS
+from ssp_encode.dataset.bootstrap import REPLICATES
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.dataset.target import STRUCTURE
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.evaluation.measures import Performance
+from ssp_encode.evaluation.methods import SOV_WAYS, measures_sentence
 from ssp_encode.evaluation.names import SCORE_NAMES, a_score, beside_base_rate, score_text
-from ssp_encode.evaluation.result import SOV_WAYS, measures_sentence
 from ssp_encode.evaluation.tally import SOV_KEYS
+from ssp_encode.evaluation.training_overlap import Overlap, overlap_block
 from ssp_encode.metrics.score import OVERALL, Score
+from ssp_encode.predictors.record import network_sentence
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores
-from ssp_encode.report.blocks import Block, percent
+from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.report.result import Captioned, Result, software
 
 if TYPE_CHECKING:
@@ -33,6 +37,9 @@ class Trained:
 
     foretold: SettingScores
     performance: Performance
+    interval: Interval | None  # of the accuracy
+    overlap: Overlap | None  # with a test set
+    epochs: Sequence[int]  # of each training
 
     @property
     def setting(self) -> Setting:
@@ -40,9 +47,12 @@ class Trained:
 
     def to_dict(self) -> Json:
         forecast = self.foretold.forecast
+        without = self.overlap and self.overlap.without
         return {
             **self.foretold.size_dict(),
             **self.performance.to_dict(),
+            "interval": as_list(self.interval),
+            "without_overlap": without and without.to_dict(),
             **self.foretold.metrics_dict(),
             "forecast": None if forecast is None else forecast.to_dict(),
         }
@@ -54,9 +64,11 @@ class MarkedTest:
 
     scope: Scope
     performance: Performance
+    overlap: Overlap | None
 
     def to_dict(self) -> Json:
-        return self.scope.to_dict() | self.performance.to_dict()
+        overlap = {"overlap": self.overlap and self.overlap.to_dict()}
+        return self.scope.to_dict() | self.performance.to_dict() | overlap
 
 
 @dataclass(frozen=True)
@@ -161,7 +173,7 @@ class Validation(Result):
         name = SCORE_NAMES[self.measure]
         metric = self.ranking.procedure.metric
         foretold = "forecast" if self._forecasts else f"{METRIC_NAMES[metric]} score"
-        sentences = [self._outcome()]
+        sentences = [self._outcome(), *(self._overlap.sentences(self.measure) if self._overlap else [])]
         if (rho := self.spearman["forecast" if self._forecasts else metric].overall) is not None:
             sentences.append(
                 f"Over {counted(len(self.trained), 'setting')}, "
@@ -174,6 +186,7 @@ class Validation(Result):
                 f"On the {counted(test.scope.chains, 'untouched test chain')}, "
                 f"the recommended setting's {name} is {percent(test.performance[self.measure])}."
             )
+            sentences += test.overlap.sentences(self.measure) if test.overlap else []
         return " ".join(sentences)
 
     def findings(self) -> Json:
@@ -191,6 +204,7 @@ class Validation(Result):
             "protocol": self.protocol,
             "folds": self.folds,
             "test": None if self.test is None else self.test.to_dict(),
+            "overlap": self._overlap and self._overlap.to_dict(),
             "sov": self.sov,
             "seconds": asdict(self.seconds) | {"speed_up": self.seconds.speed_up},
             "spearman": {metric: dict(score.values) for metric, score in self.spearman.items()},
@@ -213,12 +227,19 @@ class Validation(Result):
             cells = self._cells(test.performance)
             title = f"The recommended setting on the test set, {test.scope}; ×100"
             yield Block(title, list(cells), [list(cells.values())], labels=0)
+        overlaps = [
+            ([str(row.setting)], self._accuracy(row), row.overlap) for row in self.trained if row.overlap
+        ]
+        if test and test.overlap:
+            overlaps.append((["the marked test set"], test.performance[self.measure], test.overlap))
+        if overlaps:
+            yield overlap_block(overlaps, self.measure, "")
         seconds = self.seconds
         times = [f"{seconds.ranking:,.2f} s", f"{seconds.training:,.1f} s", f"{seconds.speed_up:,.0f}×"]
         yield Block("Time saved", ["ranking", "training", "speed-up"], [times], labels=0)
 
     def figures(self) -> Iterator[Captioned]:
-        from ssp_encode.validation.figures import Panel, scores_against_accuracy
+        from ssp_encode.validation.figures import Panel, Point, validation_figure
 
         panels = [
             Panel(
@@ -231,16 +252,17 @@ class Validation(Result):
         ]
         if self._forecasts:
             panels.insert(0, Panel("forecast", np.array(self._forecasts), self.spearman["forecast"].overall))
-        accuracies = np.array([self._accuracy(row) for row in self.trained])
-        encoders = [row.setting.encoder for row in self.trained]
+        points = [Point(row.setting, self._accuracy(row), row.interval) for row in self.trained]
         yield Captioned(
-            "What was foretold against the trained predictor's accuracy; a point is a setting.",
-            scores_against_accuracy(panels, accuracies, SCORE_NAMES[self.measure], encoders),
+            "The trained predictor's accuracy by window, with 95% intervals, and against what was foretold. "
+            "A point is a setting, and a ring marks the recommended one.",
+            validation_figure(points, panels, SCORE_NAMES[self.measure], self.ranking.recommended),
         )
 
     def methods(self) -> str:
         scope = self.ranking.scope
         procedure = self.ranking.procedure
+        overlap = self._overlap or (self.marked_test and self.marked_test.overlap)
         design = (
             f"tested on {self.test}"
             if self.test
@@ -251,6 +273,9 @@ class Validation(Result):
             procedure.methods(scope),
             f"The predictor {self.model} was trained on {counted(len(self.trained), 'setting')} and "
             f"{design}.",
+            network_sentence(self.model, [count for row in self.trained for count in row.epochs]),
+            f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {(self.test or scope).units}.",
+            *([overlap.methods()] if overlap else []),
             measures_sentence(scope.kind, self.sov),
             *(
                 ["Areas and correlations are means over the folds."]
@@ -260,6 +285,11 @@ class Validation(Result):
             software(procedure.seed, "numpy", "torch"),
         ]
         return " ".join(sentences)
+
+    @property
+    def _overlap(self) -> Overlap | None:
+        """That of the test set, with the scores of the setting that the summary names."""
+        return (self.chosen or self.best).overlap
 
     @property
     def _classes(self) -> list[str]:
@@ -311,6 +341,7 @@ class Validation(Result):
             METRIC_NAMES[self.ranking.procedure.metric],
             *(["forecast"] if self._forecasts else []),
             *self._cells(self.best.performance),
+            f"95% interval of {SCORE_NAMES[self.measure]}",
         ]
         rows = [
             [
@@ -319,6 +350,7 @@ class Validation(Result):
                 percent(self.ranking.ranked_score(row.foretold).overall),
                 *([percent(row.foretold.forecast.score)] if row.foretold.forecast else []),
                 *self._cells(row.performance).values(),
+                span(row.interval),
             ]
             for row in self.trained
         ]

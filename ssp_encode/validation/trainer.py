@@ -1,11 +1,11 @@
 """Training and scoring one predictor for each setting and split, with a cache to resume from."""
 
-import hashlib
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache, partial
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,10 +15,14 @@ from ssp_encode._util.types import Array
 from ssp_encode._version import VERSION
 from ssp_encode.compute.devices import set_torch_threads
 from ssp_encode.compute.workers import Task, Workers
-from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset, target_column
+from ssp_encode.dataset.bootstrap import pooled_units, unit_sums
+from ssp_encode.dataset.content import content_hash
+from ssp_encode.dataset.folds import units
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.predictors.fitting import Recipe, fit
+from ssp_encode.evaluation.tally import measures_of
+from ssp_encode.predictors.fitting import fit
+from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.validation.design import Split
 
 
@@ -33,8 +37,31 @@ class _Job:
 class _Finished:
     """What a training leaves, in the form in which the cache keeps it."""
 
-    tally: list[float]
+    by_unit: list[list[float]]
+    unrelated: list[float] | None
+    epochs: int
     seconds: float
+
+
+class Tallies(NamedTuple):
+    """What one setting's predictors got right, over all splits."""
+
+    by_unit: Array  # (units, sums)
+    unrelated: Array | None  # the sums of the test chains that the training set does not overlap
+    epochs: list[int]
+
+    @classmethod
+    def of(cls, trainings: Sequence[_Finished]) -> "Tallies":
+        unrelated = trainings[0].unrelated  # only a single split has any
+        return cls(
+            np.concatenate([training.by_unit for training in trainings]),
+            None if unrelated is None else np.array(unrelated),
+            [training.epochs for training in trainings],
+        )
+
+    @property
+    def total(self) -> Array:
+        return np.asarray(self.by_unit.sum(axis=0))
 
 
 @dataclass(frozen=True)
@@ -45,9 +72,11 @@ class Trainer:
     workers: Workers
     cache: Cache
 
-    def run(self, settings: Sequence[Setting], splits: Sequence[Split]) -> tuple[dict[Setting, Array], float]:
+    def run(
+        self, settings: Sequence[Setting], splits: Sequence[Split]
+    ) -> tuple[dict[Setting, Tallies], float]:
         """Return each setting's tally over all splits, and the seconds that all trainings take."""
-        content = cache(_content)
+        content = cache(content_hash)
         jobs: dict[str, _Job] = {}
         keys: dict[Setting, list[str]] = {setting: [] for setting in settings}
         for setting, split in product(settings, splits):
@@ -56,21 +85,21 @@ class Trainer:
             if not self.recipe.architecture.takes_window:
                 encoder = encoder.without_windows()
                 window = None
-            inputs = [content(chains, track) for chains in split for track in (None, *encoder.tracks)]
+            sides = (split.training, split.test)
+            inputs = [content(chains, track) for chains in sides for track in (None, *encoder.tracks)]
             key = digest(
                 VERSION,
                 repr(self.recipe),
                 encoder.name,
                 window,
                 inputs,
+                None if split.unrelated is None else split.unrelated.tolist(),
                 repr(split.test.own_form(self.recipe.target)),
             )
             keys[setting].append(key)
             jobs[key] = _Job(split, encoder, window)
         finished = self._finish(jobs)
-        tallies = {
-            setting: np.sum([finished[key].tally for key in keys[setting]], axis=0) for setting in settings
-        }
+        tallies = {setting: Tallies.of([finished[key] for key in keys[setting]]) for setting in settings}
         return tallies, sum(training.seconds for training in finished.values())
 
     def _finish(self, jobs: Mapping[str, _Job]) -> dict[str, _Finished]:
@@ -86,7 +115,8 @@ class Trainer:
         return finished
 
     def _task(self, job: _Job) -> Task:
-        split = Split(*(self.workers.portable(chains, job.encoder.tracks) for chains in job.split))
+        training = self.workers.portable(job.split.training, job.encoder.tracks)
+        split = Split(training, self.workers.portable(job.split.test, job.encoder.tracks), job.split.overlap)
         return partial(_train_and_score, self.recipe, replace(job, split=split))
 
 
@@ -95,15 +125,13 @@ def _train_and_score(recipe: Recipe, job: _Job) -> _Finished:
     set_torch_threads(1)
     start = time.perf_counter()
     model = fit(job.split.training, None, job.encoder, job.window, recipe, alone=False)
-    sums = model.tally(job.split.test, recipe.device)
-    return _Finished(sums.tolist(), time.perf_counter() - start)
-
-
-def _content(data: Dataset, track: str | None) -> str:
-    """Hash a track, or without one all else in the data that a training depends on."""
-    columns = [*RESIDUE_COLUMNS, *([target_column(data.chosen)] if data.chosen else [])]
-    content = hashlib.sha256(data.chains.lengths.tobytes() + data.chains.group.tobytes())
-    for batch in data.batches(data.tracks[track].width if track else 1):
-        for values in [batch.track(track)] if track else map(batch.read, columns):
-            content.update(values.tobytes())
-    return content.hexdigest()
+    test = job.split.test
+    measures = measures_of(test.own_form(recipe.target))
+    guess = model.guess(test, recipe.device)
+    unrelated = job.split.unrelated
+    return _Finished(
+        by_unit=unit_sums(measures.tally(test, guess), pooled_units(units(test), recipe.seed)).tolist(),
+        unrelated=None if unrelated is None else measures.total_of(unrelated, test, guess).tolist(),
+        epochs=model.description.training.course.epochs,
+        seconds=time.perf_counter() - start,
+    )

@@ -4,26 +4,31 @@ import time
 from collections.abc import Iterable, Sequence
 
 from ssp_encode._util.cache import Cache
+from ssp_encode._util.numbers import Interval
 from ssp_encode._util.threads import blas_threads
-from ssp_encode._util.types import PathLike
+from ssp_encode._util.types import Array, PathLike
 from ssp_encode.choices import MODELS, PROTOCOLS, SOV_AVERAGES
-from ssp_encode.compute.devices import choose_device, torch_threads
+from ssp_encode.compute.devices import torch_threads, trainings_at_once
 from ssp_encode.compute.workers import Workers, open_workers
+from ssp_encode.dataset.bootstrap import interval, resampled_sums
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.choosing import Wanted, with_functions
 from ssp_encode.encoders.encoder import tracks_of
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import check_choice, check_seed, require_extra, whole_number
+from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.plan import plan
 from ssp_encode.ranking.race import probe_all
 from ssp_encode.ranking.rank import rank
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
-from ssp_encode.validation.design import Design, Split
+from ssp_encode.report.result import keeping_notes
+from ssp_encode.validation.design import Design
 from ssp_encode.validation.result import MarkedTest, Seconds, Trained, Validation
 
 
@@ -89,7 +94,7 @@ def validate(
 
     Returns
     -------
-    Result
+    Validation
         Each setting's forecast and metrics beside its trained scores, their rank correlations, the forecasts'
         error, and the regret.
 
@@ -123,7 +128,7 @@ def validate(
     epochs = None if epochs is None else whole_number("the number of epochs", epochs, least=1)
     seed = check_seed(seed)
     require_extra("train", "torch", "safetensors")
-    from ssp_encode.predictors.fitting import Recipe
+
     from ssp_encode.validation.trainer import Trainer
 
     data = as_dataset(data)
@@ -153,23 +158,35 @@ def validate(
     measures = measures_of(scored_target, sov)
     rows = _worth_training(ranking, top)
     marked_test = None
-    # torch's mps backend crashes if two threads use it.
-    at_once = 1 if scheduler is None and choose_device(device) == "mps" else threads
-    with open_workers(at_once, scheduler) as workers, torch_threads(1):
+    with open_workers(trainings_at_once(threads, scheduler, device), scheduler) as workers, torch_threads(1):
         if ranking.procedure.probe == "auto":
             rows = _with_forecasts(rows, ranking, design.training, target, workers)
         trainer = Trainer(Recipe(model, target, epochs, device, seed), workers, Cache(cache, "validate"))
         tallies, training_seconds = trainer.run([row.setting for row in rows], design.splits)
-        classes = measures.listed_classes(tallies[rows[0].setting])
-        if ranking.recommended and design.untouched:
-            final, _ = trainer.run([ranking.recommended], [Split(design.training, design.untouched)])
+        classes = measures.listed_classes(tallies[rows[0].setting].total)
+        if ranking.recommended and (untouched := design.untouched):
+            final = trainer.run([ranking.recommended], [untouched])[0][ranking.recommended]
+            own_measures = measures_of(target, sov)
             own_classes = "".join(letter for letter in classes if letter in target.classes)
-            performance = measures_of(target, sov).performance(final[ranking.recommended], own_classes)
-            marked_test = MarkedTest(design.untouched.scope(target), performance)
+            marked_test = MarkedTest(
+                untouched.test.scope(target),
+                own_measures.performance(final.total, own_classes),
+                untouched.scored_overlap(own_measures, final.unrelated),
+            )
+    trained = [
+        Trained(
+            foretold=row,
+            performance=measures.performance(tallies[row.setting].total, classes),
+            interval=_interval(tallies[row.setting].by_unit, measures, seed),
+            overlap=design.splits[0].scored_overlap(measures, tallies[row.setting].unrelated),
+            epochs=tallies[row.setting].epochs,
+        )
+        for row in rows
+    ]
     return Validation(
         ranking=ranking,
         measure=target.measure,
-        trained=[Trained(row, measures.performance(tallies[row.setting], classes)) for row in rows],
+        trained=trained,
         model=model,
         protocol=protocol,
         folds=folds if design.test is None else None,
@@ -178,6 +195,13 @@ def validate(
         seconds=Seconds(ranking_seconds, training_seconds),
         marked_test=marked_test,
     )
+
+
+def _interval(by_unit: Array, measures: Measures, seed: int) -> Interval | None:
+    """Return the 95% interval of the main score."""
+    if len(by_unit) < 2:
+        return None
+    return interval(measures.overall(resampled_sums(by_unit, seed))[measures.target.measure])
 
 
 def _worth_training(ranking: Ranking, top: int | None) -> list[SettingScores]:

@@ -1,0 +1,1 @@
+"""The table of a paper: test sets by predictors."""

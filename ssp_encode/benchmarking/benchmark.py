@@ -1,0 +1,219 @@
+"""`benchmark`: test sets by predictors, in one run."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import starmap
+
+from ssp_encode import limits
+from ssp_encode._util.cache import Cache
+from ssp_encode._util.messages import note
+from ssp_encode._util.types import PathLike
+from ssp_encode._util.wording import some
+from ssp_encode.benchmarking.cells import compared_cells
+from ssp_encode.benchmarking.entrants import Entrant, Trial
+from ssp_encode.benchmarking.methods import preparation_sentences
+from ssp_encode.benchmarking.outputs import sorted_output
+from ssp_encode.benchmarking.result import Benchmark
+from ssp_encode.benchmarking.settings import baseline_name, jobs_for, recipes_for
+from ssp_encode.benchmarking.training import train_all
+from ssp_encode.compute.devices import torch_threads, trainings_at_once
+from ssp_encode.compute.workers import open_workers
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.selection import labelled, marked, without
+from ssp_encode.dataset.test_sets import with_rule_of
+from ssp_encode.encoders.choosing import Wanted, with_functions
+from ssp_encode.errors import DataError, UsageError, whole_number
+from ssp_encode.evaluation.judging import Predictor, Rules, judge
+from ssp_encode.evaluation.predicted import Predicted
+from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.predictors.job import TrainingJob
+from ssp_encode.predictors.load_model import as_model
+from ssp_encode.predictors.model import Model
+from ssp_encode.predictors.remaking import Means
+from ssp_encode.report.result import keeping_notes
+
+_ONE_SEED = (
+    "with one seed, a p-value holds only for those two models, and not for their settings; "
+    "--seeds 3 takes the luck of training into account"
+)
+
+
+@keeping_notes
+def benchmark(
+    data: Data | None = None,
+    tests: Mapping[str, Data] | None = None,
+    encoders: Wanted = None,
+    windows: Iterable[int] | None = None,
+    *,
+    model: str | Sequence[str] | None = None,
+    epochs: int | None = None,
+    seeds: int = 1,
+    predictors: Mapping[str, Model | PathLike] | None = None,
+    predictions: Mapping[str, Predicted] | None = None,
+    baseline: str | None = None,
+    states: int = 3,
+    sov: str = "mean",
+    threshold: float | None = None,
+    allow_missing: bool = False,
+    skip_bad: bool = False,
+    s_means: str | None = None,
+    database: PathLike | None = None,
+    device: str = "auto",
+    seed: int = 0,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    cache: PathLike | None = None,
+) -> Benchmark:
+    """Score several predictors on several test sets, and test each against a baseline.
+
+    Parameters
+    ----------
+    data
+        The chains to train on, as in `train`. It is needed only where a setting is trained.
+    tests
+        The test sets by name. Of one that marks test chains, only those are taken. By default, the chains
+        that ``data`` marks as test.
+    encoders, windows
+        The settings to train, as in `rank`. The default window is 17, or 1 for a wide track.
+    model
+        The network to train on each setting, as in `train`, or several. The default is ``"mlp"``.
+    epochs
+        As in `train`.
+    seeds
+        How many times each setting is trained, with the seeds from ``seed`` upward.
+    predictors
+        Models by name: each a `Model`, a file, or the name of a shipped predictor.
+    predictions
+        Other programs' output by name, as `score` takes it. Where test sets share ids, give a folder with an
+        entry named after each, a path with ``{test}`` in it, or a mapping from their names.
+    baseline
+        The name or the SPEC of the predictor that the others are tested against; by default the first.
+    states, sov, threshold, allow_missing, skip_bad, s_means
+        As in `score`. On each test set, all predictors are scored on the same chains.
+    database, device
+        As in `Model.predict`.
+    seed
+        Seeds the first training of each setting, the bootstrap and the tests.
+    threads, scheduler
+        As in `validate`.
+    cache
+        A folder for trained models and the test sets' embeddings, from which an interrupted run resumes.
+
+    Returns
+    -------
+    Benchmark
+        For each test set and predictor, what `score` gives, the spread over seeds, the overlap with the
+        training set, and the difference from the baseline with Holm's correction.
+
+    Raises
+    ------
+    UsageError
+        If there is no test set or no predictor, two predictors have one name, or an option is not valid.
+    DataError
+        If a test set lacks labels or a track that cannot be made, or a prediction cannot be used.
+    ProgramError
+        If the extra ``train``, the device or the cluster is missing.
+
+    Examples
+    --------
+    >>> import ssp_encode
+    >>> demo = ssp_encode.load("demo")
+    >>> training, test = demo.subset(ids=demo.ids[:100]), demo.subset(ids=demo.ids[-30:])
+    >>> table = ssp_encode.benchmark(training, {"last": test}, ["psoh", "pssm"], [5], epochs=1)
+    >>> [cell["predictor"] for cell in table.to_dict()["results"]]
+    ['mlp on psoh at window 5', 'mlp on pssm at window 5']
+    """
+    training = None if data is None else as_dataset(data)
+    truths = _test_sets(tests, training, states)
+    rules = Rules(sov, seed, threshold, allow_missing, skip_bad)
+    rules = rules.checked(next(iter(truths.values())).target(states))
+    seeds = whole_number("the number of seeds", seeds, least=1)
+    if seeds > limits.SEEDS:
+        raise UsageError(f"{seeds:,} seeds were asked for; the limit is {limits.SEEDS}")
+
+    jobs: list[TrainingJob] = []
+    if encoders is not None or model is not None:
+        if training is None:
+            raise UsageError("--encoders and --model need DATA to train on")
+        recipes = recipes_for(model or "mlp", training.target(states), epochs, device, rules.seed)
+        jobs = jobs_for(training, encoders, windows, recipes)
+        truths = {name: with_functions(test, encoders)[0] for name, test in truths.items()}
+    elif training is not None and tests:
+        note("nothing is trained on the data; --encoders or --model names what to train")
+    saved = {name: as_model(one) for name, one in (predictors or {}).items()}
+    names = _checked_names([*map(str, jobs), *saved, *(predictions or {})])
+    baseline = baseline_name(baseline, names, jobs)
+    outputs = {
+        name: sorted_output(name, given, truths, states, s_means)
+        for name, given in (predictions or {}).items()
+    }
+    entrants = [*map(Entrant.of_job, jobs), *starmap(Entrant.of_model, saved.items())]
+    trials = []
+    for name, test in truths.items():
+        with _about(name):
+            trials.append(Trial.of(name, test, entrants, Means(device, database=database), cache))
+
+    models = {name: [one] for name, one in saved.items()}
+    if jobs:
+        with (
+            open_workers(trainings_at_once(threads, scheduler, device), scheduler) as workers,
+            torch_threads(1),
+        ):
+            trained = train_all(jobs, seeds, workers, Cache(cache, "benchmark"))
+        models = dict(zip(map(str, jobs), trained, strict=True)) | models
+
+    judgements = {}
+    for trial in trials:
+        target = trial.truth.target(states)
+        field = [trial.predictor(name, runs, target, device) for name, runs in models.items()]
+        field += [
+            Predictor(name, [found[trial.name]]) for name, found in outputs.items() if trial.name in found
+        ]
+        if field:
+            with _about(trial.name):
+                judgements[trial.name] = judge(field, trial.truth, target, rules)
+    cells = compared_cells(judgements, baseline, rules.seed)
+    if jobs and seeds == 1 and any(cell.differences for cell in cells):
+        note(_ONE_SEED)
+    return Benchmark(cells, names, baseline, preparation_sentences(jobs, models, outputs), sov, rules.seed)
+
+
+def _test_sets(tests: Mapping[str, Data] | None, training: Dataset | None, states: int) -> dict[str, Dataset]:
+    if not tests:
+        if training is None or not marked(training, "test").any():
+            raise UsageError(
+                "there is no test set; give --test NAME=DATA, or data that marks its test chains"
+            )
+        tests = {"test": training}
+    if not isinstance(tests, Mapping):
+        raise UsageError("the test sets need names; give a mapping such as {'CB513': data}")
+    truths = {}
+    for name, given in tests.items():
+        with _about(name):
+            test = as_dataset(given)
+            if marked(test, "test").any():
+                test = without(test, ~marked(test, "test"), f"of {name} that are not marked as test")
+            if training is not None:
+                test = with_rule_of(training.target(states), test, name)
+            truths[name] = labelled(test, test.target(states))
+    if len({test.target().kind for test in truths.values()}) > 1:
+        raise UsageError("the test sets have targets of different kinds")
+    return truths
+
+
+def _checked_names(names: list[str]) -> list[str]:
+    if not names:
+        raise UsageError("there is no predictor; give --encoders or --model, --predictor, or --predictions")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise UsageError(f"several predictors are called {some(repeated)}")
+    return names
+
+
+@contextmanager
+def _about(test: str) -> Iterator[None]:
+    """Name the test set in an error about its data."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"the test set {test}: {error}") from None

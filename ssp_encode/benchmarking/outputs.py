@@ -1,0 +1,84 @@
+"""Sorting another program's output to the test sets, which may share ids."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ssp_encode._util.arguments import listed
+from ssp_encode._util.messages import note
+from ssp_encode._util.wording import counted, some
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.names import ChainIndex
+from ssp_encode.errors import DataError
+from ssp_encode.evaluation.predicted import Predicted, read_predictions
+from ssp_encode.formats.record import Record
+
+_PLACEHOLDER = "{test}"
+
+
+def sorted_output(
+    name: str, given: Predicted, tests: Mapping[str, Dataset], states: int, s_means: str | None
+) -> dict[str, list[Record]]:
+    """Return a program's records for each test set that it has predicted."""
+
+    def read(source: Predicted, test: Dataset) -> list[Record]:
+        return read_predictions(source, test.target(states), s_means)
+
+    if isinstance(given, Mapping) and given and set(given) <= set(tests):
+        sources = dict(given)
+    else:
+        given = given if isinstance(given, Mapping) else listed(given)
+        sources = {title: paths for title in tests if (paths := _own_paths(given, title))}
+    if sources:
+        found = {title: read(source, tests[title]) for title, source in sources.items()}
+    else:
+        found = _by_chain(name, read(given, next(iter(tests.values()))), tests)
+    if not found:
+        raise DataError(f"no prediction of {name} belongs to a chain of {some(tests)}")
+    if lacking := [title for title in tests if title not in found]:
+        note(f"{name} has no predictions for {some(lacking)}, so it is not scored there")
+    return found
+
+
+def _own_paths(given: Iterable[Any], title: str) -> list[Path]:
+    """Find what is meant for one test set: by the placeholder, or by its name within a folder."""
+    found = []
+    for item in () if isinstance(given, Mapping) else given:
+        if not isinstance(item, str | os.PathLike):
+            continue
+        path = Path(os.fspath(item).replace(_PLACEHOLDER, title))
+        if _PLACEHOLDER in os.fspath(item):
+            found += [path] if path.exists() else []
+        elif path.is_dir():
+            found += [entry for entry in sorted(path.iterdir()) if entry.stem.lower() == title.lower()]
+    return found
+
+
+def _by_chain(name: str, records: Sequence[Record], tests: Mapping[str, Dataset]) -> dict[str, list[Record]]:
+    """Give each record to the test sets that have its sequence, or failing that its name."""
+    indexes = {title: ChainIndex.with_sequences(test) for title, test in tests.items()}
+    found: dict[str, list[Record]] = defaultdict(list)
+    orphans = []
+    for record in records:
+        owners = [title for title, index in indexes.items() if index.with_sequence(record.sequence)]
+        named = {
+            title: chains[0]
+            for title, index in indexes.items()
+            if (chains := index.named(record.id, record.stem))
+        }
+        if not owners and len({tests[title].hashes[chain] or title for title, chain in named.items()}) > 1:
+            raise DataError(
+                f"{name}: {record.place}: {record.name} is a different chain in {' and '.join(named)}; "
+                "give each test set's predictions a folder with its name"
+            )
+        for title in owners or named:
+            found[title].append(record)
+        if not (owners or named):
+            orphans.append(record.name)
+    if found and orphans:
+        note(
+            f"left out {counted(len(orphans), 'prediction')} of {name} for no test chain: {some(orphans, 3)}"
+        )
+    return dict(found)

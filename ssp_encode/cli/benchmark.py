@@ -1,0 +1,105 @@
+"""``ssp-encode benchmark``."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ssp_encode.choices import MODELS
+from ssp_encode.cli import options
+from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.result_options import result_options
+
+
+def _by_name(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, list[str]]:
+    """Gather the paths of NAME=PATH. A bare path is named by its stem."""
+    paths: dict[str, list[str]] = {}
+    for text in texts:
+        is_named = "=" in text and not Path(text).exists()
+        name, path = text.split("=", 1) if is_named else (Path(text).stem, text)
+        if not (name.strip() and path):
+            raise click.BadParameter(f"expected {option.metavar}, not {text!r}")
+        if not is_named and name in paths:
+            raise click.BadParameter(f"several are called {name}; give each its own name as {option.metavar}")
+        paths.setdefault(name.strip(), []).append(path)
+    return paths
+
+
+@click.command("benchmark")
+@click.argument("data", nargs=-1)
+@click.option(
+    "--test", "tests", multiple=True, metavar="NAME=DATA", callback=_by_name,
+    help="A test set. Repeat it for others, or with one name for more files.  [default: DATA's test chains]",
+)  # fmt: skip
+@click.option(
+    "--encoders", "--encoder", multiple=True, callback=options.names, metavar="A,B",
+    help="The encoders to train on DATA: SPECs or patterns.",
+)  # fmt: skip
+@options.window_list("17; for wide tracks 1", "--window")
+@click.option(
+    "--model", multiple=True, callback=options.names, metavar="A,B",
+    help=f"The networks to train: {', '.join(MODELS)}.  [default: mlp]",
+)  # fmt: skip
+@options.epochs
+@click.option(
+    "--seeds", type=options.COUNT, metavar="N", default=1, help="Train each setting this many times."
+)
+@click.option(
+    "--predictor", "predictors", multiple=True, metavar="NAME=MODEL", callback=_by_name,
+    help="A saved or shipped model. It may be repeated.",
+)  # fmt: skip
+@click.option(
+    "--predictions", multiple=True, metavar="NAME=PATH", callback=_by_name,
+    help="Another program's output. PATH may have a folder for each test set, or {test} in it.",
+)  # fmt: skip
+@click.option(
+    "--baseline", metavar="NAME|SPEC", help="What the others are tested against.  [default: the first]"
+)
+@options.allow_missing
+@options.threshold
+@options.database
+@options.states
+@options.sov
+@options.device
+@options.seed
+@options.scheduler
+@options.cache
+@options.text_output("markdown", "Also write the tables as Markdown")
+@options.text_output("latex", "Also write the tables as LaTeX")
+@result_options
+@reading_options
+def command(
+    data: tuple[str, ...],
+    reading: Reading,
+    tests: dict[str, list[str]],
+    predictors: dict[str, list[str]],
+    cache: Path | None,
+    no_cache: bool,
+    **settings: Any,
+) -> Any:
+    """Make the table of a paper: test sets by predictors, with intervals and p-values.
+
+    Trained models are kept beside the store, or for other data in the user's cache folder.
+
+    \b
+    Examples:
+      ssp-encode benchmark training/ --test blind=blind/ --encoders psoh,pssm --seeds 3 --latex table.tex
+      ssp-encode benchmark --test CB513=cb513.csv --predictor esm2-35m --predictions psipred=psipred/
+    """
+    from ssp_encode._util.cache import user_cache
+    from ssp_encode.benchmarking.benchmark import benchmark
+    from ssp_encode.store.claim import cache_for
+
+    if repeated := [name for name, models in predictors.items() if len(models) > 1]:
+        raise click.UsageError(f"several predictors are called {repeated[0]}")
+    test_reading = replace(reading, subset=())
+    return benchmark(
+        reading.load(data) if data else None,
+        {name: test_reading.load(paths) for name, paths in tests.items()},
+        predictors={name: models[0] for name, models in predictors.items()},
+        skip_bad=reading.skip_bad,
+        s_means=reading.s_means,
+        cache=None if no_cache else cache or (cache_for(data) if data else user_cache()),
+        **settings,
+    )

@@ -1,0 +1,134 @@
+"""Predictions that a program holds by id: classes as letters or numbers, probabilities, or real values."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ssp_encode._util.arrays import as_array
+from ssp_encode._util.types import Array
+from ssp_encode._util.wording import some
+from ssp_encode.dataset.chain import Prediction
+from ssp_encode.dataset.target import NO_CLASS, Target, secondary_structure
+from ssp_encode.errors import DataError, UsageError
+from ssp_encode.formats.declaration import Declaration
+from ssp_encode.formats.letters import LABEL_LETTERS, stray
+from ssp_encode.formats.record import Probabilities, Record
+from ssp_encode.loading.targets import given_records
+
+IN_MEMORY = Path("the prediction")
+_SUM_TOLERANCE = 0.02  # half precision and two decimals both stay within it
+
+
+def held_records(held: Mapping[str, Any], target: Target, declared: Declaration | None) -> list[Record]:
+    """Make a record of each chain's prediction."""
+    arrays = {name: as_array(values) for name, values in held.items() if not isinstance(values, str)}
+    numbers = [array for array in arrays.values() if array.ndim == 1 and array.dtype.kind in "iu"]
+    has_places = bool(numbers) and _are_places(np.unique(np.concatenate(numbers)), target)
+    records = []
+    for name, values in held.items():
+        array = arrays.get(name)
+        if array is not None and target.kind in ("binary", "real") and array.shape[1:] == (1,):
+            array = array[:, 0]
+        if array is None or array.dtype.kind in "OSU":
+            records += given_records({name: values}, declared, IN_MEMORY)
+        elif array.ndim == 2 and not target.is_real:
+            records.append(_from_probabilities(str(name), array.astype(np.float64), target))
+        elif array.ndim == 1 and array.dtype.kind in "iu" and has_places:
+            records.append(_from_places(str(name), array, target))
+        elif array.ndim == 1 and array.dtype.kind == "f" and target.kind == "binary":
+            records.append(_from_scores(str(name), array.astype(np.float64), target))
+        else:
+            records += given_records({name: array}, declared, IN_MEMORY)
+    return records
+
+
+def _are_places(numbers: Array, target: Target) -> bool:
+    """Tell whether whole numbers are places among the classes, and not classes that are digits."""
+    if target.kind in ("binary", "real"):
+        return False
+    symbols = {*target.classes, *dict(target.renames)}
+    if not any(map(str.isdigit, symbols)) or "0123456789".startswith(target.classes):
+        return True
+    could_be_places = numbers.max(initial=0) < len(target.classes)
+    if could_be_places and set(map(str, numbers.tolist())) <= symbols:
+        raise DataError(
+            f"the predicted numbers could be the classes {some(target.classes, 10)} or places among them; "
+            "give strings or probabilities"
+        )
+    return bool(could_be_places)
+
+
+def _with_states(name: str, states: str, target: Target) -> Record:
+    record = Record(IN_MEMORY, id=name, format="labels")
+    if not target.is_structure:
+        return record.with_target(Declaration(target.name, target.kind), states)
+    record.labels = states.encode()
+    record.states = target.states
+    return record
+
+
+def _from_places(name: str, places: Array, target: Target) -> Record:
+    if (is_stray := (places < NO_CLASS) | (places >= len(target.classes))).any():
+        return Record(IN_MEMORY, id=name).refuse(
+            f"residue {is_stray.argmax() + 1} has the class number {places[is_stray][0]}, "
+            f"but {target.classes} are numbered from 0 to {len(target.classes) - 1}"
+        )
+    return _with_states(name, target.spell(places), target)
+
+
+def _from_scores(name: str, scores: Array, target: Target) -> Record:
+    """A binary target's scores count as probabilities if they lie between 0 and 1."""
+    if np.isinf(scores).any():
+        return Record(IN_MEMORY, id=name).refuse(
+            f"residue {np.isinf(scores).argmax() + 1} has an infinite score"
+        )
+    record = _with_states(name, "?" * len(scores), target)
+    record.scores = scores
+    if not ((scores < 0) | (scores > 1)).any():
+        record.probabilities = Probabilities(np.column_stack([1 - scores, scores]), target.classes)
+    return record
+
+
+def _from_probabilities(name: str, rows: Array, target: Target) -> Record:
+    if target.is_structure and rows.shape[1] in (3, 8):
+        target = secondary_structure(rows.shape[1], target.reduction)
+    if rows.shape[1] != len(target.classes):
+        return Record(IN_MEMORY, id=name).refuse(
+            f"its shape is {rows.shape}; probabilities have a row for each residue, "
+            f"and a column for each of {some(target.classes, 10)}"
+        )
+    sums = rows.sum(axis=1)
+    if (is_wrong := (rows < 0).any(axis=1) | (np.abs(sums - 1) > _SUM_TOLERANCE)).any():
+        return Record(IN_MEMORY, id=name).refuse(
+            f"the values of residue {is_wrong.argmax() + 1} are no probabilities that sum to 1; "
+            "logits need a softmax first"
+        )
+    record = _with_states(name, target.spell(np.where(np.isnan(sums), NO_CLASS, rows.argmax(axis=1))), target)
+    record.probabilities = Probabilities(rows / sums[:, None], target.classes)
+    record.scores = rows[:, 1] if target.kind == "binary" else None
+    return record
+
+
+def model_record(prediction: Prediction, target: Target) -> Record:
+    """Make a record of what one of our models has predicted."""
+    record = Record(IN_MEMORY, id=prediction.id, sequence=prediction.sequence.encode())
+    if target.is_real != (prediction.values is not None):
+        raise UsageError(
+            f"the prediction for {prediction.id} is of another kind than the target {target.name}"
+        )
+    if prediction.values is not None:
+        record.targets = {target.name: np.asarray(prediction.values, np.float64)}
+        return record
+    if np.shape(prediction.probabilities) == (len(prediction.states), len(prediction.classes)):
+        record.probabilities = Probabilities(np.asarray(prediction.probabilities), prediction.classes)
+    if target.is_structure:
+        record.labels = prediction.states.encode()
+        record.states = len(prediction.classes)
+        found = stray(record.labels, LABEL_LETTERS)
+        return record.refuse(f"unknown state {found}") if found else record
+    if target.kind == "binary" and prediction.classes == target.classes:
+        record.scores = prediction.probabilities[:, 1]
+        record.threshold = prediction.threshold
+    return record.with_target(Declaration(target.name, target.kind), prediction.states)

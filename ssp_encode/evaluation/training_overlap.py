@@ -1,0 +1,167 @@
+"""Which test chains a predictor has seen in training, as they are or as homologues."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from ssp_encode._util.messages import note
+from ssp_encode._util.numbers import finite_or_none
+from ssp_encode._util.threads import thread_count
+from ssp_encode._util.types import Array, Json
+from ssp_encode._util.wording import counted, some
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.provenance import homology_clause
+from ssp_encode.dataset.warnings import note_leaks, note_overlap
+from ssp_encode.evaluation.measures import Measures
+from ssp_encode.evaluation.names import SCORE_NAMES, score_text
+from ssp_encode.programs.mmseqs import COVERAGE, IDENTITY, SENSITIVITY, HomologySearch
+from ssp_encode.programs.resemblances import resemblances
+from ssp_encode.programs.running import Runner
+from ssp_encode.report.blocks import Block
+
+
+@runtime_checkable
+class KnowsTraining(Protocol):
+    """A model. It keeps only hashes of its training sequences, so no homologue can be found for it."""
+
+    @property
+    def training_hashes(self) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Remainder:
+    """The scores on the test chains that do not overlap."""
+
+    chains: int
+    residues: int
+    overall: Mapping[str, float | None]
+
+    @classmethod
+    def of(cls, data: Dataset, measures: Measures, sums: Array) -> "Remainder":
+        """``sums`` has a row for each seed."""
+        overall = {key: finite_or_none(values.mean()) for key, values in measures.overall(sums).items()}
+        return cls(len(data), data.scope(measures.target).residues, overall)
+
+    def to_dict(self) -> Json:
+        return {"chains": self.chains, "residues": self.residues, **self.overall}
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """The ids of the test chains that overlap the training set."""
+
+    identical: tuple[str, ...]
+    homologous: tuple[str, ...] | None  # beside the identical ones; None if none were looked for
+    search: Origin | None = None
+    without: Remainder | None = None  # None if no chain overlaps, or every one does
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return self.identical + (self.homologous or ())
+
+    def among(self, test: Dataset) -> "Overlap":
+        """Forget the chains that are not scored."""
+        return replace(
+            self,
+            identical=tuple(filter(test.__contains__, self.identical)),
+            homologous=self.homologous and tuple(filter(test.__contains__, self.homologous)),
+        )
+
+    def unrelated(self, test: Dataset) -> Array | None:
+        """Tell which chains do not overlap, if some do and some do not."""
+        related = set(self.ids)
+        is_unrelated = np.array([chain_id not in related for chain_id in test.ids])
+        return is_unrelated if is_unrelated.any() and not is_unrelated.all() else None
+
+    def score_without(self, key: str, whole: float | None) -> float | None:
+        """Return a score on the chains that do not overlap, given that on all."""
+        if not self.ids:
+            return whole
+        return None if self.without is None else self.without.overall[key]
+
+    def to_dict(self) -> Json:
+        return {
+            "identical": list(self.identical),
+            "homologous": None if self.homologous is None else list(self.homologous),
+            "search": None if self.search is None else self.search.to_dict(),
+            "without": None if self.without is None else self.without.to_dict(),
+        }
+
+    def sentences(self, key: str) -> list[str]:
+        """Declare an overlap for a summary, with the score that ``key`` names."""
+        if not self.ids:
+            return []
+        if self.without is None:
+            return ["Every test chain overlaps the training set."]
+        return [
+            f"Without the {counted(len(self.ids), 'chain')} that the training set overlaps, "
+            f"{SCORE_NAMES[key]} is {score_text(key, self.without.overall[key])}."
+        ]
+
+    def methods(self) -> str:
+        identical = "A test chain overlapped the training set if a training chain had the same sequence"
+        if self.search is None:
+            return f"{identical}; homologues were not looked for."
+        return f"{identical}, or if {homology_clause(self.search)}."
+
+
+def find_overlap(test: Dataset, training: Dataset | KnowsTraining, name: str = "these chains") -> Overlap:
+    """Find the identical chains, and the homologues if MMseqs2 is installed. Say what was found."""
+    hashes = training.hashes if isinstance(training, Dataset) else training.training_hashes
+    note_overlap(hashes[hashes != 0], test, name)
+    is_identical = np.isin(test.hashes, hashes[hashes != 0])
+    identical = tuple(test.chains.ids[is_identical])
+    can_search = hashes.any() and test.hashes.any() and shutil.which("mmseqs")
+    if not (isinstance(training, Dataset) and can_search):
+        return Overlap(identical, None)
+    with Runner() as runner:
+        search = HomologySearch(runner, IDENTITY, COVERAGE, SENSITIVITY, thread_count(None))
+        others = test.select((test.hashes != 0) & ~is_identical)
+        found = resemblances(others, training.select(hashes != 0), search) if len(others) else ()
+        overlap = Overlap(identical, tuple(chain.id for chain in found), search.origin())
+    if homologous := overlap.homologous:
+        note(
+            f"the training set has a homologue of {counted(len(homologous), 'chain')} among {name} "
+            f"({some(homologous, 3)}), so scores on them run high"
+        )
+    return overlap
+
+
+def overlap_within(test: Dataset, training: Dataset) -> Overlap:
+    """As `find_overlap`, for two parts of one data set. Its homology groups spare the search."""
+    if (test.chains.group < 0).any() or (training.chains.group < 0).any():
+        return find_overlap(test, training, "the test chains")
+    note_leaks(training, test, "test")
+    is_identical = np.isin(test.hashes, training.hashes)
+    is_related = np.isin(test.chains.group, training.chains.group) & ~is_identical
+    return Overlap(
+        tuple(test.chains.ids[is_identical]), tuple(test.chains.ids[is_related]), test.facts.groups
+    )
+
+
+def overlap_block(
+    rows: Sequence[tuple[Sequence[str], float | None, Overlap]], key: str, *header: str
+) -> Block:
+    """Tabulate overlaps. Each row has its names, and the score that ``key`` names on all chains."""
+    cells = [
+        [
+            *names,
+            f"{len(overlap.identical):,}",
+            "-" if overlap.homologous is None else f"{len(overlap.homologous):,}",
+            score_text(key, score),
+            score_text(key, overlap.score_without(key, score)),
+        ]
+        for names, score, overlap in rows
+    ]
+    is_partial = any(overlap.homologous is None for *_, overlap in rows)
+    return Block(
+        "Test chains that overlap the training set",
+        [*header, "identical", "homologous", f"{SCORE_NAMES[key]} with them", "without"],
+        cells,
+        labels=len(header),
+        footnote="Homologues are looked for only with the training sequences and MMseqs2." * is_partial,
+    )
