@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -35,7 +36,11 @@ def speed() -> None:
     rows = []
     for layer in (6, 12):
         ours = partial(ssp_encode.embed, data, MODEL, layers=[layer])
-        works = [partial(plain_loop, sequences, layer), ours, partial(ours, precision="float32")]
+        works: list[Callable[[], object]] = [
+            partial(plain_loop, sequences, layer),
+            ours,
+            partial(ours, precision="float32"),
+        ]
         plain, default, full = side_by_side(works, repeats=2)
         rows.append([layer, plain, default, plain / default, full, plain / full])
     header = ["layer", "plain loop", "embed", "ratio", "in float32", "ratio"]
@@ -59,7 +64,7 @@ def memory() -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "sequences.fasta")
             path.write_text("".join(f">{chain.id}\n{chain.sequence}\n" for chain in chains[:count]))
-            command = [sys.executable, "-m", "ssp_encode", "predict", "esm2-35m", path, "-o", "-", "-qq"]
+            command = [sys.executable, "-m", "ssp_encode", "predict", "esm2-35m", str(path), "-o", "-", "-qq"]
             _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
         assert status == 0
         rows.append([count, usage.ru_maxrss // 1024])

@@ -173,8 +173,8 @@ class Benchmark(Result):
         test = "a two-sided paired permutation test over the same units"
         if self._has_seeds:
             test = (
-                "a two-sided t-test whose variance was that of the paired bootstrap plus that over the seeds, "
-                f"with Welch and Satterthwaite's degrees of freedom, "
+                "a two-sided t-test whose variance was that of the paired bootstrap plus that over the "
+                f"seeds, with Welch and Satterthwaite's degrees of freedom, "
                 f"or between two single models by {test}"
             )
         return [

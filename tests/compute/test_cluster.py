@@ -13,7 +13,7 @@ import pytest
 from distributed import Client, LocalCluster
 from helpers import wait_until
 
-from ssp_encode import ProgramError, load, rank, save, search, validate
+from ssp_encode import ProgramError, benchmark, load, rank, save, search, validate
 
 OPTIONS = {
     "host": "127.0.0.1",
@@ -48,6 +48,14 @@ def test_validate(client, small_store):
     assert_same(
         validate(load(small_store), scheduler=client.scheduler.address, **options),
         validate(load(small_store), **options),
+    )
+
+
+def test_benchmark(client, small, small_store):
+    arguments = (load(small_store), {"same": small}, ["pssm:pca=3", "kidera"], [3])
+    assert_same(
+        benchmark(*arguments, epochs=1, seeds=2, scheduler=client.scheduler.address),
+        benchmark(*arguments, epochs=1, seeds=2),
     )
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -66,8 +67,8 @@ def test_standard_output_scores_as_the_predictions_do(cli, smallest, kind):
 def test_a_folder_and_a_figure(cli, smallest):
     write("in.fasta", fasta({"ubq": UBIQUITIN}))
     cli("predict", "esm2-35m", "in.fasta", "--format", "jsonl", "-o", "out", "--plot", "ubq.png")
-    with open("out/ubq.jsonl") as file, open("ubq.png", "rb") as figure:  # noqa: PTH123
-        assert json.load(file)["sequence"] == UBIQUITIN and figure.read(4) == b"\x89PNG"
+    assert json.loads(Path("out/ubq.jsonl").read_text())["sequence"] == UBIQUITIN
+    assert Path("ubq.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_offline_it_says_what_is_missing():

@@ -1,0 +1,248 @@
+import csv
+import io
+import json
+import re
+import statistics
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import fasta, need, write
+from scipy import stats
+
+import ssp_encode
+from ssp_encode import Chain, DataError, Dataset, UsageError, benchmark, score, train
+from ssp_encode.evaluation.significance import holm
+
+QUICK = ["--encoders", "psoh,pssm", "--window", "5", "--epochs", "1"]
+PSOH = "mlp on psoh at window 5"
+PSSM = "mlp on pssm at window 5"
+
+
+@pytest.fixture(autouse=True)
+def no_search(monkeypatch, request):
+    """A search takes seconds, so only the tests of homologues see MMseqs2."""
+    if "homolog" not in request.node.name:
+        monkeypatch.setenv("PATH", "")
+
+
+@pytest.fixture(scope="module")
+def sets(demo):
+    return {"first": demo.select(slice(100, 130)), "second": demo.select(slice(130, 150))}
+
+
+@pytest.fixture
+def tests(sets):
+    for name, data in sets.items():
+        ssp_encode.save(data, f"{name}.h5")
+    return ["--test", "first=first.h5", "--test", "second=second.h5"]
+
+
+def shifted(data, by=1):
+    return {chain.id: ("C" * by + chain.states.replace("?", "C"))[:-by] for chain in data}
+
+
+def cells(result):
+    found = result if isinstance(result, dict) else result.to_dict()
+    return {(cell["test"], cell["predictor"]): cell for cell in found["results"]}
+
+
+def test_each_cell_is_what_train_predict_and_score_give(cli, small_store, sets, tests):
+    cli("train", small_store, "--encoder", "pssm", "--window", 5, "--epochs", 1, "-o", "pssm.model")
+    cli("train", small_store, "--encoder", "psoh", "--window", 5, "--epochs", 1, "-o", "psoh.model")
+    for name, data in sets.items():
+        write(f"other/{name}.fasta", fasta(shifted(data)))
+        for model in ("pssm", "psoh"):
+            cli("predict", f"{model}.model", f"{name}.h5", "-o", f"{model}/{name}")
+    others = ["--predictor", "saved=pssm.model", "--predictions", "other=other"]
+    table = cells(cli("benchmark", small_store, *tests, *QUICK, *others, "--json").json)
+
+    assert len(table) == 8
+    for (name, predictor), cell in table.items():
+        folder = {PSOH: "psoh", PSSM: "pssm", "saved": "pssm"}.get(predictor)
+        source = f"{folder}/{name}" if folder else f"other/{name}.fasta"
+        by_hand = cli("score", source, "--truth", f"{name}.h5", "--json").json
+        for key in ("chains", "residues", "q3", "sov99", "mcc", "intervals", "confusion", "per_chain"):
+            assert cell[key] == by_hand[key]
+
+
+def test_seeds_give_the_mean_and_the_spread(small, sets):
+    test = sets["first"]
+    (cell,) = cells(benchmark(small, {"t": test}, "psoh@3", epochs=1, seeds=3, seed=7)).values()
+    by_hand = [
+        score(train(small, "psoh@3", epochs=1, seed=seed).predict(test), test).to_dict() for seed in (7, 8, 9)
+    ]
+    accuracies = [scores["q3"] for scores in by_hand]
+    assert cell["by_seed"]["q3"] == pytest.approx(accuracies)
+    assert cell["q3"] == pytest.approx(statistics.mean(accuracies))
+    assert cell["spread"]["q3"] == pytest.approx(statistics.stdev(accuracies))
+    assert cell["mcc"]["E"] == pytest.approx(statistics.mean(scores["mcc"]["E"] for scores in by_hand))
+    assert cell["log_loss"] == pytest.approx(statistics.mean(scores["log_loss"] for scores in by_hand))
+
+
+def test_p_values_are_paired_and_corrected_over_the_table(sets):
+    programs = {f"by {by}": {name: shifted(data, by) for name, data in sets.items()} for by in (1, 2, 3)}
+    table = cells(benchmark(tests=sets, predictions=programs, baseline="BY 2"))
+    gains = [cell["difference"]["q3"] for cell in table.values() if cell["difference"]]
+    assert len(gains) == 4 and table["first", "by 2"]["difference"] is None
+    assert min(gain["p_value"] for gain in gains) == 4 * min(gain["p_uncorrected"] for gain in gains)
+    pair = score(programs["by 1"]["first"], sets["first"], versus=programs["by 2"]["first"]).to_dict()
+    ours = table["first", "by 1"]["difference"]["q3"]
+    assert (ours["value"], ours["p_uncorrected"]) == tuple(
+        pair["difference"]["q3"][key] for key in ("value", "p_value")
+    )
+
+
+def test_holm_steps_down_and_never_falls():
+    assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+    assert holm([0.6, 0.7]) == [1, 1]
+
+
+def test_the_luck_of_training_is_not_taken_for_a_difference():
+    """Each seed has a skill of its own, which a test over chains alone takes for a difference."""
+    from ssp_encode.dataset.target import Target
+    from ssp_encode.evaluation.significance import differences
+    from ssp_encode.evaluation.tally import measures_of
+
+    measures = measures_of(Target.of("mine", "classes", "ab"))
+    random = np.random.default_rng(0)
+
+    def sums(seeds, skill=0.7):
+        right = random.binomial(200, skill + random.normal(0, 0.01, seeds), (100, seeds))
+        return np.stack([right, 200 - right, 0 * right, 0 * right], axis=-1).astype(float)
+
+    def claims(ours, theirs):
+        return differences(ours, theirs, measures, 0)["accuracy"].significant
+
+    assert sum(claims(sums(3), sums(3)) for _ in range(200)) <= stats.binom.isf(0.01, 200, 0.05)
+    assert sum(claims(sums(1), sums(1)) for _ in range(20)) > 5
+    assert sum(claims(sums(3, 0.76), sums(3)) for _ in range(20)) > 15
+
+
+def test_one_seed_draws_a_caveat_everywhere(cli, small_store, tests):
+    ended = cli(
+        "benchmark", small_store, *tests, *QUICK, "--json", "--report", "r.html", "--markdown", "t.md"
+    )
+    for text in (
+        ended.err,
+        " ".join(ended.json["notes"]),
+        Path("r.html").read_text(),
+        Path("t.md").read_text(),
+    ):
+        assert "only for those two models" in text
+    assert (
+        "those two models"
+        not in cli("benchmark", small_store, *tests, *QUICK, "--seeds", 2, "--no-cache").err
+    )
+
+
+def test_it_resumes_and_trains_a_damaged_model_again(cli, small_store, tests):
+    command = ["benchmark", small_store, *tests, *QUICK, "--cache", "kept", "--json"]
+    first = cli(*command).json["results"]
+    next(Path("kept/benchmark").iterdir()).write_text("damaged")
+    again = cli(*command)
+    assert "1 of 2 trainings were finished before" in again.err and again.json["results"] == first
+    assert "2 of 4 trainings" in cli(*command, "--seeds", 2).err
+    assert "finished before" not in cli(*command, "--epochs", 2).err
+
+
+def test_test_sets_that_share_ids_stay_apart():
+    truths = {"a": ("MKVLAAGG", "CHHHHHCC"), "b": ("GGTYTVKG", "CCEEEECC")}
+    sets = {name: Dataset.from_chains([Chain("1", *truth)]) for name, truth in truths.items()}
+    for name, (sequence, states) in truths.items():
+        write(f"folders/{name}/1.fasta", fasta({"1": states}))
+        write(f"{name}.out", fasta({"1": states}))
+        write(f"flat/from_{name}.txt", f">1\n{sequence}\n{states}\n")
+    table = cells(benchmark(tests=sets, predictions={"x": "folders", "y": "{test}.out", "z": "flat"}))
+    assert [cell["q3"] for cell in table.values()] == [1] * 6
+    with pytest.raises(DataError, match="1 is a different chain in a and b"):
+        benchmark(tests=sets, predictions={"x": "a.out"})
+
+
+def test_a_program_may_lack_a_test_set(sets):
+    result = benchmark(tests=sets, predictions={"x": shifted(sets["second"])})
+    assert list(cells(result)) == [("second", "x")]
+    assert "x has no predictions for first" in result.notes[0]
+
+
+def test_marked_test_chains_are_the_default(small):
+    data = small.with_chains(split=np.where(np.arange(len(small)) < 10, 3, 1).astype(np.uint8))
+    for tests in (None, {"test": data}):
+        (cell,) = cells(benchmark(data, tests, "psoh@1", epochs=1)).values()
+        assert cell["chains"] == 10 and cell["overlap"]["identical"] == []
+
+
+def test_identical_chains_and_homologues_are_declared(small, sets):
+    need("mmseqs")
+    twin, relative = list(small)[:2]
+    mutant = "".join("A" if place % 5 == 0 else letter for place, letter in enumerate(relative.sequence))
+    related = [Chain("twin", twin.sequence, twin.states), Chain("mutant", mutant, relative.states)]
+    others = [Chain(chain.id, chain.sequence, chain.states) for chain in sets["second"]]
+    result = benchmark(small, {"t": related + others}, "psoh@3", epochs=1)
+    (cell,) = cells(result).values()
+    assert (cell["overlap"]["identical"], cell["overlap"]["homologous"]) == (["twin"], ["mutant"])
+    clean = score(train(small, "psoh@3", epochs=1).predict(others), others).to_dict()
+    assert cell["overlap"]["without"]["q3"] == clean["q3"] != cell["q3"]
+    assert "overlaps t" in result.summary and "Steinegger" in result.methods()
+
+
+def test_the_baseline_may_be_a_spec(small, sets):
+    for spec in ("PSSM", "pssm@5"):
+        assert (
+            benchmark(small, sets, ["psoh", "pssm"], [5], epochs=1, baseline=spec).to_dict()["baseline"]
+            == PSSM
+        )
+    with pytest.raises(UsageError, match="fits several predictors"):
+        benchmark(small, sets, "pssm", [3, 5], baseline="pssm")
+
+
+def test_names_stay_text_in_every_output(cli, sets, tests):
+    name = r"=a|b_$\input{x}<i>%"
+    write("p.fasta", fasta(shifted(sets["first"]) | shifted(sets["second"])))
+    outputs = [
+        "--markdown",
+        "t.md",
+        "--latex",
+        "t.tex",
+        "--report",
+        "r.html",
+        "--plot",
+        "f.pdf",
+        "--csv",
+        "-",
+    ]
+    printed = cli("benchmark", *tests, "--predictions", f"@{name[1:]}=p.fasta", *outputs).out
+    assert [row["predictor"] for row in csv.DictReader(io.StringIO(printed))] == [f"'@{name[1:]}"] * 2
+    assert (
+        r"@a\textbar{}b\_\$\textbackslash{}input\{x\}\textless{}i\textgreater{}\%"
+        in Path("t.tex").read_text()
+    )
+    header, _, row = Path("t.md").read_text().split("\n\n")[1].splitlines()
+    assert len(re.findall(r"(?<!\\)\|", row)) == header.count("|") == 4
+    assert "<i>" not in Path("r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("demo --encoders psoh", "there is no test set"),
+        ("--test a=first.h5", "there is no predictor"),
+        ("--test a=first.h5 --encoders psoh", "need DATA"),
+        ("--test a= --encoders psoh", "expected NAME=DATA"),
+        ("demo --test a=first.h5 --encoders psoh --seeds 1000", "the limit is 100"),
+        ("demo --test a=first.h5 --encoders psoh --baseline nobody", "is none of the predictors"),
+        ("--test a=first.h5 --predictor x=a --predictor x=b", "several predictors are called x"),
+    ],
+)
+def test_bad_usage(cli, tests, arguments, message):
+    assert message in cli("benchmark", *arguments.split(), status=2).err
+
+
+def test_a_lacking_track_is_refused_before_any_training(small):
+    with pytest.raises(DataError, match=r"the test set bare: mlp on pssm at window 17 needs .*pssm"):
+        benchmark(small, {"bare": [Chain("a", "MKVL", "CHHC")]}, "pssm", cache="kept")
+    assert not Path("kept").exists()
+
+
+def test_json_holds_no_nan(small, sets):
+    assert json.dumps(benchmark(small, sets, "psoh@1", epochs=1).to_dict(), allow_nan=False)
