@@ -41,7 +41,7 @@ def _origin(track: str, jobs: Sequence[TrainingJob]) -> Origin:
 
 def _saved_model(name: str, record: ModelRecord) -> list[str]:
     return [
-        f"The predictor {name} was a saved {record}, trained on {record.training.scope}.",
+        f"The predictor {name} was a saved model ({record}), trained on {record.training.scope}.",
         network_sentence(record.model, [record.training.course.epochs]),
         *tracks_sentences((track, trained.origin) for track, trained in record.tracks.items()),
     ]

@@ -111,20 +111,21 @@ class Benchmark(Result):
             yield Captioned(caption, by_test_set(gains, self.predictors, key, label, line_at_zero=True))
 
     def methods(self) -> str:
-        scopes = {test: cells[0].judgement.scope for test, cells in self._by_test.items()}
+        scopes = {f"The test set {test}": cells[0].judgement.scope for test, cells in self._by_test.items()}
         assessments = [cell.assessment for cell in self.cells]
-        sentences = [
-            *self.preparation,
-            *(scope.methods(f"The test set {test}") for test, scope in scopes.items()),
-        ]
+        sentences = list(self.preparation)
+        details = {scope.details for scope in scopes.values()}
+        if len(details) == 1:
+            sentences += [*(scope.size(name) for name, scope in scopes.items()), *details]
+        else:
+            sentences += [scope.methods(name) for name, scope in scopes.items()]
         for scope in scopes.values():
             sentences += scoring_sentences(scope, self.sov, assessments)
         if self._has_seeds:
             sentences.append("A setting's scores are the means over its seeds.")
-        libraries = ["numpy", *(["torch"] if any(one.overlap for one in assessments) else [])]
-        return " ".join(
-            [*dict.fromkeys(sentences), *self._tests_sentences(), software(self.seed, *libraries)]
-        )
+        has_models = any(one.overlap for one in assessments)
+        ending = software(self.seed, "numpy", *(["torch"] if has_models else []))
+        return " ".join([*dict.fromkeys(sentences), *self._tests_sentences(), ending])
 
     def left_out(self) -> list[str]:
         return [

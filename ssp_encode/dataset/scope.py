@@ -46,10 +46,17 @@ class Scope:
 
     def methods(self, name: str = "The data") -> str:
         """Describe the data for a methods paragraph."""
+        return f"{self.size(name)} {self.details}"
+
+    def size(self, name: str) -> str:
         groups = f" in {counted(self.groups, 'homology group')}" if self.groups else ""
         sources = f" ({some(self.sources)})" if self.sources else ""
-        size = f"{name}{sources} held {self}{groups}, not counting masked residues."
-        return " ".join([size, self._labels(), *self.preparation])
+        return f"{name}{sources} held {self}{groups}, not counting masked residues."
+
+    @property
+    def details(self) -> str:
+        """Sentences on how the labels were read, and how the tracks and groups were made."""
+        return " ".join([self._labels(), *self.preparation])
 
     def _labels(self) -> str:
         if self.base_rate is not None:

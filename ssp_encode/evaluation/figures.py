@@ -113,6 +113,7 @@ def chain_by_chain(assessments: Sequence[Assessment], key: str) -> Figure:
                 ylabel=shortened(f"{SCORE_NAMES[key]} of {assessments[0].predictor}"),
                 xlim=limits,
                 ylim=limits,
+                box_aspect=1,
             )
             corner = {"transform": axes.transAxes, "color": "dimgrey"}
             axes.text(0.03, 0.97, f"{np.sum(ours > theirs):,} above", va="top", **corner)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ssp_encode._util.allocator import keep_freed_memory
 from ssp_encode._util.arguments import listed
 from ssp_encode._util.cache import digest
 from ssp_encode._util.threads import thread_count
@@ -132,6 +133,8 @@ class LanguageModel:
             raise ProgramError(
                 f"the model {self._checkpoint.source} is incomplete: it lacks the weights {some(missing, 2)}"
             )
+        if self._device == "cpu":
+            keep_freed_memory()
         self._stop_after(network, self.layers[-1])
         if self._family is ESM:  # the same function as the model's own, in one pass instead of five
             for block in network.encoder.layer:

@@ -118,7 +118,7 @@ def shaded_table(
     """Draw a matrix with its numbers in the cells, where they fit. Return the image."""
     image = axes.imshow(values, cmap=colours, aspect="auto")
     axes.set_xticks(range(len(columns)), map(str, columns))
-    axes.set_yticks(range(len(rows)), map(str, rows))
+    axes.set_yticks(range(len(rows)), [shortened(str(row)) for row in rows])
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
     if len(columns) <= _MOST_NUMBERED_COLUMNS:

@@ -53,7 +53,8 @@ def validation_figure(
             axes = figure.add_subplot(rows, 2, place, sharey=first)
             _draw(axes, 100 * panel.scores, points, recommended, joined=False)
             axes.set(xlabel=f"{panel.name} ×100", ylabel=accuracy_name * (place % 2))
-            axes.set_title("" if panel.rho is None else f"ρ = {panel.rho:.3f}", fontsize="medium")
+            if panel.rho is not None:
+                axes.text(0.04, 1, f"ρ = {panel.rho:.3f}", transform=axes.transAxes, va="top")
         legend(figure, list(marks.values()), list(marks))
     return figure
 
@@ -83,5 +84,6 @@ def _draw(
         color="black",
         fillstyle="none",
         markersize=11,
+        clip_on=False,
     )
     return marks

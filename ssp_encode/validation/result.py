@@ -230,6 +230,8 @@ class Validation(Result):
         overlaps = [
             ([str(row.setting)], self._accuracy(row), row.overlap) for row in self.trained if row.overlap
         ]
+        if self._overlap and not self._overlap.ids:  # every row would say the same
+            overlaps = [(["the test set"], self._accuracy(self.chosen or self.best), self._overlap)]
         if test and test.overlap:
             overlaps.append((["the marked test set"], test.performance[self.measure], test.overlap))
         if overlaps:

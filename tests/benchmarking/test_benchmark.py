@@ -239,7 +239,7 @@ def test_bad_usage(cli, tests, arguments, message):
 
 
 def test_a_lacking_track_is_refused_before_any_training(small):
-    with pytest.raises(DataError, match=r"the test set bare: mlp on pssm at window 17 needs .*pssm"):
+    with pytest.raises(DataError, match="the test set bare: mlp on pssm at window 17 needs profiles"):
         benchmark(small, {"bare": [Chain("a", "MKVL", "CHHC")]}, "pssm", cache="kept")
     assert not Path("kept").exists()
 

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import torch
-from helpers import EXAMPLES, contents
+from helpers import EXAMPLES
 
 import ssp_encode
 from ssp_encode import Dataset
@@ -43,7 +43,14 @@ def test_enhance(cli):
 
 
 def test_a_data_set_from_its_own_chains(small):
-    assert contents(Dataset.from_chains(small)) == contents(small)
+    for built, chain in zip(Dataset.from_chains(small), small, strict=True):
+        assert (built.id, built.sequence, built.states, built.breaks) == (
+            chain.id,
+            chain.sequence,
+            chain.states,
+            chain.breaks,
+        )
+        assert np.array_equal(built.tracks["pssm"], chain.tracks["pssm"])
 
 
 def test_tracks_as_arrays_and_tensors(small_store, small):
