@@ -80,7 +80,7 @@ def test_second_pass_sums_to_the_first(spec):
     (scored,) = ExactScorer(alpha=1.0)(study, {Encoder.parse(spec): [1, 5]}, {}, Threads(1)).values()
     residuals = chunk_residuals(study, scored.fits, len(data)).sum(axis=0)
     np.testing.assert_allclose(
-        explained(residuals, data.counts(study.target).sum(axis=0)),
+        explained(residuals, np.diag(data.counts(study.target).sum(axis=0))),
         scored.scores["heldout"],
         atol=1e-7,
     )
