@@ -1,34 +1,26 @@
 """`benchmark`: test sets by predictors, in one run."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import starmap
+from collections.abc import Iterable, Mapping, Sequence
 
 from ssp_encode import limits
 from ssp_encode._util.cache import Cache
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import PathLike
-from ssp_encode._util.wording import some
 from ssp_encode.benchmarking.cells import compared_cells
-from ssp_encode.benchmarking.entrants import Entrant, Trial
+from ssp_encode.benchmarking.lineup import Lineup
 from ssp_encode.benchmarking.methods import preparation_sentences
-from ssp_encode.benchmarking.outputs import sorted_output
 from ssp_encode.benchmarking.result import Benchmark
 from ssp_encode.benchmarking.settings import baseline_name, jobs_for, recipes_for
 from ssp_encode.benchmarking.training import train_all
+from ssp_encode.benchmarking.truths import named_test_sets
 from ssp_encode.compute.devices import torch_threads, trainings_at_once
 from ssp_encode.compute.workers import open_workers
-from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import labelled, marked, without
-from ssp_encode.dataset.test_sets import with_rule_of
 from ssp_encode.encoders.choosing import Wanted, with_functions
-from ssp_encode.errors import DataError, UsageError, whole_number
-from ssp_encode.evaluation.judging import Predictor, Rules, judge
+from ssp_encode.errors import UsageError, whole_number
+from ssp_encode.evaluation.judging import Rules
 from ssp_encode.evaluation.predicted import Predicted
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.predictors.job import TrainingJob
-from ssp_encode.predictors.load_model import as_model
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.remaking import Means
 from ssp_encode.report.result import keeping_notes
@@ -125,9 +117,9 @@ def benchmark(
     ['mlp on psoh at window 5', 'mlp on pssm at window 5']
     """
     training = None if data is None else as_dataset(data)
-    truths = _test_sets(tests, training, states)
-    rules = Rules(sov, seed, threshold, allow_missing, skip_bad)
-    rules = rules.checked(next(iter(truths.values())).target(states))
+    truths = named_test_sets(tests, training, states)
+    target = next(iter(truths.values())).target(states)
+    rules = Rules(sov, seed, threshold, allow_missing, skip_bad).checked(target)
     seeds = whole_number("the number of seeds", seeds, least=1)
     if seeds > limits.SEEDS:
         raise UsageError(f"{seeds:,} seeds were asked for; the limit is {limits.SEEDS}")
@@ -141,79 +133,20 @@ def benchmark(
         truths = {name: with_functions(test, encoders)[0] for name, test in truths.items()}
     elif training is not None and tests:
         note("nothing is trained on the data; --encoders or --model names what to train")
-    saved = {name: as_model(one) for name, one in (predictors or {}).items()}
-    names = _checked_names([*map(str, jobs), *saved, *(predictions or {})])
-    baseline = baseline_name(baseline, names, jobs)
-    outputs = {
-        name: sorted_output(name, given, truths, states, s_means)
-        for name, given in (predictions or {}).items()
-    }
-    entrants = [*map(Entrant.of_job, jobs), *starmap(Entrant.of_model, saved.items())]
-    trials = []
-    for name, test in truths.items():
-        with _about(name):
-            trials.append(Trial.of(name, test, entrants, Means(device, database=database), cache))
+    lineup = Lineup.of(jobs, predictors or {}, predictions or {}, truths, states, s_means)
+    baseline = baseline_name(baseline, lineup.names, jobs)
+    means = Means(device, database=database)
+    trials = [lineup.trial(name, test, rules, means, cache) for name, test in truths.items()]
 
-    models = {name: [one] for name, one in saved.items()}
     if jobs:
         with (
             open_workers(trainings_at_once(threads, scheduler, device), scheduler) as workers,
             torch_threads(1),
         ):
-            trained = train_all(jobs, seeds, workers, Cache(cache, "benchmark"))
-        models = dict(zip(map(str, jobs), trained, strict=True)) | models
-
-    judgements = {}
-    for trial in trials:
-        target = trial.truth.target(states)
-        field = [trial.predictor(name, runs, target, device) for name, runs in models.items()]
-        field += [
-            Predictor(name, [found[trial.name]]) for name, found in outputs.items() if trial.name in found
-        ]
-        if field:
-            with _about(trial.name):
-                judgements[trial.name] = judge(field, trial.truth, target, rules)
+            lineup = lineup.with_trained(train_all(jobs, seeds, workers, Cache(cache, "benchmark")))
+    judgements = {trial.name: found for trial in trials if (found := lineup.judged(trial, rules, device))}
     cells = compared_cells(judgements, baseline, rules.seed)
     if jobs and seeds == 1 and any(cell.differences for cell in cells):
         note(_ONE_SEED)
-    return Benchmark(cells, names, baseline, preparation_sentences(jobs, models, outputs), sov, rules.seed)
-
-
-def _test_sets(tests: Mapping[str, Data] | None, training: Dataset | None, states: int) -> dict[str, Dataset]:
-    if not tests:
-        if training is None or not marked(training, "test").any():
-            raise UsageError(
-                "there is no test set; give --test NAME=DATA, or data that marks its test chains"
-            )
-        tests = {"test": training}
-    if not isinstance(tests, Mapping):
-        raise UsageError("the test sets need names; give a mapping such as {'CB513': data}")
-    truths = {}
-    for name, given in tests.items():
-        with _about(name):
-            test = as_dataset(given)
-            if marked(test, "test").any():
-                test = without(test, ~marked(test, "test"), f"of {name} that are not marked as test")
-            if training is not None:
-                test = with_rule_of(training.target(states), test, name)
-            truths[name] = labelled(test, test.target(states))
-    if len({test.target().kind for test in truths.values()}) > 1:
-        raise UsageError("the test sets have targets of different kinds")
-    return truths
-
-
-def _checked_names(names: list[str]) -> list[str]:
-    if not names:
-        raise UsageError("there is no predictor; give --encoders or --model, --predictor, or --predictions")
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise UsageError(f"several predictors are called {some(repeated)}")
-    return names
-
-
-@contextmanager
-def _about(test: str) -> Iterator[None]:
-    """Name the test set in an error about its data."""
-    try:
-        yield
-    except DataError as error:
-        raise DataError(f"the test set {test}: {error}") from None
+    preparation = preparation_sentences(jobs, lineup.models, lineup.outputs)
+    return Benchmark(cells, lineup.names, baseline, preparation, sov, rules.seed)

@@ -93,10 +93,14 @@ def command(
 
     if repeated := [name for name, models in predictors.items() if len(models) > 1]:
         raise click.UsageError(f"several predictors are called {repeated[0]}")
+    # A saved model or a network's default encoder may need profiles.
+    specs = (
+        None if predictors or (settings["model"] and not settings["encoders"]) else settings["encoders"] or []
+    )
     test_reading = replace(reading, subset=())
     return benchmark(
-        reading.load(data) if data else None,
-        {name: test_reading.load(paths) for name, paths in tests.items()},
+        reading.load_for(data, specs) if data else None,
+        {name: test_reading.load_for(paths, specs) for name, paths in tests.items()},
         predictors={name: models[0] for name, models in predictors.items()},
         skip_bad=reading.skip_bad,
         s_means=reading.s_means,

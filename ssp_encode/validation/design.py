@@ -9,9 +9,9 @@ from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import folds_for, hold_out, units
+from ssp_encode.dataset.held_out import scorable
 from ssp_encode.dataset.selection import for_learning, marked
 from ssp_encode.dataset.target import Target
-from ssp_encode.dataset.test_sets import scorable
 from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.training_overlap import Overlap, Remainder, find_overlap, overlap_within
 

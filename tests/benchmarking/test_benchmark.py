@@ -244,5 +244,17 @@ def test_a_lacking_track_is_refused_before_any_training(small):
     assert not Path("kept").exists()
 
 
+def test_a_missing_prediction_is_refused_before_any_training(small, sets):
+    test = sets["first"]
+    partial = {"x": shifted(test.select(slice(1, None)))}
+    with pytest.raises(
+        DataError, match="the test set t, as x predicts it: there is no prediction for 1 chain"
+    ):
+        benchmark(small, {"t": test}, "psoh@1", predictions=partial, cache="kept")
+    assert not Path("kept").exists()
+    table = cells(benchmark(small, {"t": test}, "psoh@1", epochs=1, predictions=partial, allow_missing=True))
+    assert [cell["chains"] for cell in table.values()] == [len(test) - 1] * 2
+
+
 def test_json_holds_no_nan(small, sets):
     assert json.dumps(benchmark(small, sets, "psoh@1", epochs=1).to_dict(), allow_nan=False)

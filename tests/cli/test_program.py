@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from helpers import EXAMPLES, ROOT, start
 
+from ssp_encode.choices import SHIPPED
 from ssp_encode.cli.application import COMMANDS
 
 
@@ -48,7 +49,9 @@ def test_the_wheel_runs_in_a_new_environment_without_torch():
         [sys.executable, "-m", "build", "--outdir", "dist", "source"], check=True, capture_output=True
     )
     (wheel,) = Path("dist").glob("*.whl")
-    assert "ssp_encode/py.typed" in zipfile.ZipFile(wheel).namelist()
+    shipped = {f"ssp_encode/shipped/{name}.model" for name in SHIPPED}
+    assert {"ssp_encode/py.typed", *shipped} <= set(zipfile.ZipFile(wheel).namelist())
+    assert wheel.stat().st_size < 15_000_000
     subprocess.run([sys.executable, "-m", "venv", "new"], check=True)
     subprocess.run(
         ["new/bin/pip", "install", "--quiet", "--no-compile", wheel], check=True, capture_output=True

@@ -231,3 +231,15 @@ def test_scores_by_id_and_their_threshold():
     assert score(predicted, truth).to_dict()["f1"] == pytest.approx(2 / 3)
     assert score(predicted, truth, threshold=0.35).to_dict()["f1"] == pytest.approx(4 / 5)
     assert score({"a": "001001"}, truth).to_dict()["auroc"] is None
+
+
+def test_benchmark_gives_what_train_and_score_give(data, kind, monkeypatch):
+    monkeypatch.setenv("PATH", "")  # without MMseqs2
+    training, test = data.select(slice(40)), data.select(slice(35, 60))
+    result = ssp_encode.benchmark(training, {"t": test}, ["psoh@3", "psoh@1"], epochs=1)
+    model = ssp_encode.train(training, "psoh@3", epochs=1)
+    by_hand = ssp_encode.score(model.predict(test), test, trained_on=model).to_dict()
+    cell = result.to_dict()["results"][0]
+    for key in (result.to_dict()["measure"], "intervals", "overlap", "log_loss"):
+        assert cell[key] == by_hand[key]
+    assert result.plot("column") and result.to_latex() and result.methods()
