@@ -95,6 +95,8 @@ def test_notebook(path, request):
     if "esm2" in path.read_text():
         request.getfixturevalue("esm2")
     notebook = nbformat.read(path, 4)
+    assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
+    assert "site-packages" not in path.read_text()
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": str(path.parent)}}).execute()
     shown = {
         kind
