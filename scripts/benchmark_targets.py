@@ -41,6 +41,11 @@ def embedded(data: Dataset, size: str, cache: Path) -> Dataset:
     return ssp_encode.embed(data, MODELS[size], layers=LAYERS[size], name="esm", cache=cache)
 
 
+def head(chains: Dataset) -> ssp_encode.Model:
+    """Train as the shipped predictors are trained: on the last three layers."""
+    return ssp_encode.train(chains, "+".join(list(chains.tracks)[-3:]), model="head")
+
+
 def test_scores(cache: Path) -> None:
     rows = []
     for name, (training, test) in data_sets().items():
@@ -48,10 +53,10 @@ def test_scores(cache: Path) -> None:
             chains = embedded(training, size, cache)
             setting = ssp_encode.rank(chains, ["psoh", "esm.*"], intervals=False).recommended
             assert setting and test
-            predictions = ssp_encode.train(chains, *setting).predict(embedded(test, size, cache))
-            scores = ssp_encode.score(predictions, test).to_dict()
-            rows.append([name, size, setting, *map(scores.get, ("spearman", "auroc", "auprc"))])
-    print_table("Test sets", ["set", "ESM-2", "recommended", "Spearman", "AUROC", "AUPRC"], rows)
+            for model in (ssp_encode.train(chains, *setting), head(chains)):
+                scores = ssp_encode.score(model.predict(embedded(test, size, cache)), test).to_dict()
+                rows.append([name, size, model, *map(scores.get, ("spearman", "auroc", "auprc"))])
+    print_table("Test sets", ["set", "ESM-2", "predictor", "Spearman", "AUROC", "AUPRC"], rows, digits=4)
 
 
 def forecasts(cache: Path) -> None:
