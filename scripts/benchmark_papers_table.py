@@ -27,7 +27,7 @@ def seeds() -> None:
     blind = ssp_encode.load(benchmark_data() / "jpred4/blind")
     random = np.random.default_rng(0)
     rows = []
-    for epochs in (1, None):  # after one epoch, the luck of training is at its largest
+    for epochs in (1, None):
         (cell,) = ssp_encode.benchmark(training, {"blind": blind}, "pssm@9", epochs=epochs, seeds=SEEDS).cells
         triples = [random.permutation(SEEDS)[:6].reshape(2, 3) for _ in range(TRIALS)]
         singles = random.permutation(list(combinations(range(SEEDS), 2)))[: TRIALS // 2, :, None]
