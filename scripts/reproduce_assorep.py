@@ -104,15 +104,10 @@ def table_10(study: Study) -> None:
         expanded = powers(table.features, *standardisation(table.features), 10)
         row = [table.name]
         for method in methods:
-            pair = seconds(partial(association_matrix, expanded[:, :2], method, threads=1), 2) / 4
-            count = expanded.shape[1]
-            if method.startswith("mic"):  # as many columns as about ten seconds allow
-                count = int(np.clip((10 / pair) ** 0.5, 2, count))
-            taken = seconds(partial(association_matrix, expanded[:, :count], method, threads=1))
-            row.append(f"{taken * (expanded.shape[1] / count) ** 2:,.3f}{'*' * (count < expanded.shape[1])}")
+            association_matrix(expanded[:, :2], method, threads=1)  # compiles
+            row.append(f"{seconds(partial(association_matrix, expanded, method, threads=1)):,.3f}")
         rows.append(row)
-    title = "Table 10: seconds on one thread at order 10 (* scaled from a subset of the columns)"
-    print_table(title, ["table", *methods], rows)
+    print_table("Table 10: seconds on one thread at order 10", ["table", *methods], rows)
 
 
 def proteins(study: Study) -> None:

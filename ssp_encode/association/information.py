@@ -14,12 +14,11 @@ def nmi_matrix(table: Array, threads: int | None) -> Array:
     """Return mutual information over mean entropy, with columns cut into log2(n) + 1 equally full bins."""
     n = len(table)
     bins = int(np.ceil(np.log2(len(table)))) + 1
-    codes = np.empty(table.shape[::-1], np.int64)
-    for code, column in zip(codes, table.T, strict=True):
-        levels, code[:] = np.unique(column, return_inverse=True)
-        if len(levels) > bins:
-            order = np.argsort(column)
-            code[order] = _equipartition(column[order], bins)
+    codes, of_column = _distinct_ranks(table)
+    for code in codes:
+        if code.max() >= bins:
+            order = np.argsort(code)
+            code[order] = _equipartition(code[order], bins)
     terms = _n_log_n(n)
 
     def joint_entropies(first: int) -> Array:
@@ -29,20 +28,33 @@ def nmi_matrix(table: Array, threads: int | None) -> Array:
     joint = _mirrored(np.array(list(thread_map(joint_entropies, range(len(codes)), threads))))
     varies = codes.any(axis=1)
     both = np.diag(joint) + np.diag(joint)[:, None]
-    return np.asarray(np.clip(2 * (both - joint) / np.where(np.outer(varies, varies), both, np.inf), 0, 1))
+    scores = 2 * (both - joint) / np.where(np.outer(varies, varies), both, np.inf)
+    return np.asarray(np.clip(scores, 0, 1)[np.ix_(of_column, of_column)])
 
 
 def mic_matrix(table: Array, threads: int | None, *, equicharacteristic: bool) -> Array:
     """Return the maximal information coefficient of every pair, or with ``equicharacteristic`` MICe."""
-    columns = np.ascontiguousarray(table.T)
-    order = np.argsort(columns, axis=1)
+    ranks, of_column = _distinct_ranks(table)
+    order = np.argsort(ranks, axis=1)
+    ordered = np.take_along_axis(ranks, order, axis=1)
     terms = _n_log_n(len(table))
 
     def row(first: int) -> Array:
-        return _best_grids(first, columns, order, terms, equicharacteristic)
+        return _best_grids(first, ordered, order, terms, equicharacteristic)
 
-    one_way = np.array(list(thread_map(row, range(len(columns)), threads)))
-    return np.asarray(np.clip(np.maximum(one_way, one_way.T), 0, 1))
+    one_way = np.array(list(thread_map(row, range(len(ranks)), threads)))
+    return np.asarray(np.clip(np.maximum(one_way, one_way.T), 0, 1)[np.ix_(of_column, of_column)])
+
+
+def _distinct_ranks(table: Array) -> tuple[Array, Array]:
+    """Return the distinct orders of the columns, as rows of ranks, and the row that each column has.
+
+    These associations depend on the order alone. All odd powers of a column share one, as do all even ones.
+    """
+    rows: dict[bytes, int] = {}
+    ranks = (np.unique(column, return_inverse=True)[1].astype(np.int64) for column in table.T)
+    of_column = np.array([rows.setdefault(rank.tobytes(), len(rows)) for rank in ranks])
+    return np.array([np.frombuffer(rank, np.int64) for rank in rows]), of_column
 
 
 def _mirrored(upper: Array) -> Array:
@@ -97,7 +109,7 @@ def _clumps(ordered: Array, rows: Array, most: int) -> Array:
         clumps[start:stop] = current
         start = stop
         previous = row
-    return _equipartition(clumps.astype(np.float64), most) if current >= most else clumps
+    return _equipartition(clumps, most) if current >= most else clumps
 
 
 @kernel
@@ -105,26 +117,29 @@ def _best_columns(clumps: Array, rows: Array, height: int, widest: int, terms: A
     """Find by dynamic programming the best normalised information of grids up to ``widest`` columns."""
     n = len(rows)
     count = clumps[-1] + 1
-    before = np.zeros((count + 1, height), np.int64)
+    before = np.zeros((count + 1, height), np.uint32)  # without a sign, an index needs no check
     for point in range(n):
         before[clumps[point] + 1, rows[point]] += 1
     for clump in range(count):
-        before[clump + 1] += before[clump]
+        for row in range(height):
+            before[clump + 1, row] += before[clump, row]
+    points = before.sum(axis=1)
     # best[stop, k]: the least n × conditional entropy of the first ``stop`` clumps in at most k + 1 columns
     best = np.zeros((count + 1, widest))
+    least = np.empty(widest)  # a row of its own, so that the innermost loop can be vectorised
     for stop in range(1, count + 1):
-        for start in range(stop):
-            points = 0
+        # A grid of two columns has one that starts with the first clump, and one that ends with the last.
+        for start in range(stop if widest > 2 or stop == count else 1):
             cost = 0.0
             for row in range(height):
-                inside = before[stop, row] - before[start, row]
-                points += inside
-                cost -= terms[inside]
-            cost += terms[points]
+                cost -= terms[before[stop, row] - before[start, row]]
+            cost += terms[points[stop] - points[start]]
             if start == 0:
-                best[stop] = cost
-            for k in range(1, widest):
-                best[stop, k] = min(best[stop, k], best[start, k - 1] + cost)
+                least[:] = cost
+            earlier = best[start]
+            for k in range(widest - 1):
+                least[k + 1] = min(least[k + 1], earlier[k] + cost)
+        best[stop] = least
     score = 0.0
     for k in range(1, widest):
         score = max(score, (best[count, 0] - best[count, k]) / n / np.log(min(k + 1, height)))
@@ -132,19 +147,19 @@ def _best_columns(clumps: Array, rows: Array, height: int, widest: int, terms: A
 
 
 @kernel
-def _best_grids(first: int, columns: Array, order: Array, terms: Array, equicharacteristic: bool) -> Array:
+def _best_grids(first: int, ordered: Array, order: Array, terms: Array, equicharacteristic: bool) -> Array:
     """Score one column, cut into equally full rows, against each column, cut where it pays most."""
-    n = columns.shape[1]
+    n = ordered.shape[1]
     cells = max(n**_GRID_EXPONENT, 4.0)
-    scores = np.zeros(len(columns))
+    scores = np.zeros(len(ordered))
     row_of = np.empty(n, np.int64)
     for bins in range(2, int(cells / 2) + 1):
-        row_of[order[first]] = _equipartition(columns[first][order[first]], bins)
+        row_of[order[first]] = _equipartition(ordered[first], bins)
         height = row_of.max() + 1
         widest = int(cells / bins)
-        for second in range(len(columns) if height > 1 else 0):
+        for second in range(len(ordered) if height > 1 else 0):
             rows = row_of[order[second]]
-            clumps = _clumps(columns[second][order[second]], rows, _CLUMPS * widest)
+            clumps = _clumps(ordered[second], rows, _CLUMPS * widest)
             allowed = min(widest, bins) if equicharacteristic else widest
             scores[second] = max(scores[second], _best_columns(clumps, rows, height, allowed, terms))
     return scores

@@ -80,6 +80,14 @@ def test_mic_is_one_for_functions_and_small_for_noise(method):
     assert row[[0, 1, 3]] == pytest.approx([1, 1, 0], abs=1e-3) and 0 < row[2] < 0.16
 
 
+@pytest.mark.parametrize("method", ["nmi", "mic", "mice"])
+def test_columns_of_one_order_score_as_each_pair_does_alone(method):
+    x = awkward(0, 150, False)[:, [0, 4]]
+    table = np.hstack([x, x**2, x**3, -x])
+    alone = [[association_matrix(np.c_[a, b], method)[0, 1] for a in table.T] for b in table.T]
+    assert_allclose(association_matrix(table, method), alone, atol=1e-12)
+
+
 def test_nan_is_located():
     with pytest.raises(DataError, match="row 1, column 0"):
         association_matrix([[1, 2], [np.nan, 3]])
