@@ -9,6 +9,7 @@ import numpy as np
 from ssp_encode._util.types import Array
 
 _PRODUCT_VALUES = 1 << 21
+_SEAM_COLUMNS = 96
 
 
 @dataclass(frozen=True)
@@ -90,10 +91,20 @@ def _products(blocks: Array, window: int) -> Array:
     shape = (window, columns, columns)
     products = products.reshape(shape) - mirrored.reshape(shape).swapaxes(1, 2)
 
-    # The transform has joined each block's tail to minus its own head. Join it to the next block's instead.
-    heads = np.empty((window - 1, count, columns))
-    np.add(blocks[: window - 1, 1:], blocks[: window - 1, :-1], out=heads[:, :-1])
-    heads[:, -1] = blocks[: window - 1, -1]
-    for back in range(1, window):
-        products[back:] += blocks[-back].T @ heads[: window - back]
+    _add_seams(products, blocks)
     return np.asarray(products)
+
+
+def _add_seams(products: Array, blocks: Array) -> None:
+    """The transform has joined each block's tail to minus its own head. Join it to the next one's instead."""
+    window, columns = products.shape[:2]
+    count = blocks.shape[1]
+    heads = blocks[: window - 1].swapaxes(0, 1).copy()
+    heads[:-1] += heads[1:]
+    places_at_once = max(1, _SEAM_COLUMNS // columns)  # narrow products are slow
+    for nearest in range(1, window, places_at_once):
+        backs = range(nearest, min(nearest + places_at_once, window))
+        tails = np.hstack([blocks[-back] for back in backs])
+        joined = tails.T @ heads[:, : window - nearest].reshape(count, -1)
+        for back, by_head in zip(backs, joined.reshape(len(backs), columns, -1, columns), strict=True):
+            products[back:] += by_head.swapaxes(0, 1)[: window - back]
