@@ -1,5 +1,7 @@
 """Resampling chains, or groups of them, in bounded memory."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ssp_encode._util.numbers import Interval
@@ -28,14 +30,20 @@ def unit_sums(values: Array, unit: Array) -> Array:
 def resampled_sums(values: Array, seed: int) -> Array:
     """Sum bootstrap samples along the first axis. One seed draws the same units for any values."""
     count = len(values)
+    sums = _times_drawn(count, seed) @ values.reshape(count, -1)
+    return np.asarray(sums).reshape(REPLICATES, *values.shape[1:])
+
+
+@lru_cache(maxsize=1)
+def _times_drawn(count: int, seed: int) -> Array:
+    """Return how often each sample holds each unit. Drawing costs far more than summing."""
     random = np.random.default_rng(seed)
     row_starts = count * np.arange(_REPLICATES_AT_ONCE)[:, None]
-    sums = []
-    for _ in range(REPLICATES // _REPLICATES_AT_ONCE):
-        draws = random.integers(count, size=(_REPLICATES_AT_ONCE, count))
-        times_drawn = np.bincount((row_starts + draws).ravel(), minlength=draws.size).reshape(draws.shape)
-        sums.append(times_drawn.astype(float) @ values.reshape(count, -1))
-    return np.concatenate(sums).reshape(REPLICATES, *values.shape[1:])
+    times = np.empty((REPLICATES, count))
+    for rows in np.split(times, REPLICATES // _REPLICATES_AT_ONCE):
+        draws = random.integers(count, size=rows.shape)
+        rows[...] = np.bincount((row_starts + draws).ravel(), minlength=draws.size).reshape(draws.shape)
+    return times
 
 
 def interval(replicates: Array) -> Interval | None:
