@@ -8,7 +8,6 @@ import argparse
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from common import benchmark_data, print_table, seconds, show_progress
 
