@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ssp_encode._util.halves import widened
 from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.segments import spaced
 from ssp_encode._util.types import Array
@@ -24,7 +25,6 @@ _SCALING_RESIDUES = 20_000
 _VALUES_AT_ONCE = 1 << 17
 _FURTHEST = 100  # standard deviations; beyond this an outlier could overflow
 _FURTHEST_PADDING = 5  # so that the padding of a column far from zero does not drown the others
-_FLOAT16 = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
 
 def draw_chains(data: Dataset, target: Target, fold: Array, width: int, seed: int) -> Array:
@@ -114,14 +114,10 @@ class Sample:
         mean, deviation = mean.astype(precision), deviation.astype(precision)
         step = max(_VALUES_AT_ONCE // values.shape[1], 1)
         for start in range(0, len(values), step):
-            block = _widened(values[start : start + step], precision)
+            block = values[start : start + step]
+            block = widened(block) if block.dtype == np.float16 else block.astype(precision)
             with np.errstate(over="ignore"):
                 block -= mean
                 block /= deviation
             layout[self.rows[start : start + step]] = block.clip(-_FURTHEST, _FURTHEST, out=block)
         return layout
-
-
-def _widened(values: Array, precision: np.dtype[Any]) -> Array:
-    """Copy values to this precision. For float16, a table is twice as fast as NumPy's conversion."""
-    return _FLOAT16.take(values.view(np.uint16)) if values.dtype == np.float16 else values.astype(precision)
