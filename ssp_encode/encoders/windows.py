@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,8 +13,6 @@ from ssp_encode._util.arguments import listed
 from ssp_encode._util.segments import spaced
 from ssp_encode._util.types import Array
 from ssp_encode.errors import UsageError
-
-_FEW_OUTPUTS = 4  # a product is narrow if the values have this many times its columns
 
 
 def check_windows(windows: Iterable[int]) -> list[int]:
@@ -75,15 +73,6 @@ class Windows:
         ]
         return np.asarray(blocks[0]) if len(blocks) == 1 else np.hstack(blocks)
 
-    def __matmul__(self, matrix: Array) -> Array:
-        """Multiply every residue's window by a matrix, without building the windows."""
-        pieces = np.split(matrix, np.cumsum([band.features for band in self.bands])[:-1])
-        products = (
-            _every_window_times(values, band.window, piece)[self.centres - band.window // 2]
-            for band, values, piece in zip(self.bands, self._values, pieces, strict=True)
-        )
-        return np.asarray(reduce(np.add, products))
-
     @cached_property
     def _values(self) -> list[Array]:
         """Each band's columns, in which any window is one stretch of memory."""
@@ -97,28 +86,3 @@ def one_band(width: int, window: int) -> list[Band]:
 
 def widest(bands: Iterable[Band]) -> int:
     return max(band.window for band in bands)
-
-
-def _every_window_times(values: Array, window: int, matrix: Array) -> Array:
-    """Return a row for each window, by the row at which it starts. The last few are not filled."""
-    if _FEW_OUTPUTS * matrix.shape[1] <= values.shape[1]:
-        return _by_position(values, window, matrix)
-    # Windows that start ``window`` rows apart do not overlap, so together they are a matrix as they lie.
-    product = np.empty((len(values), matrix.shape[1]))
-    for first in range(window):
-        count = (len(values) - first) // window
-        rows = values[first : first + count * window].reshape(count, len(matrix))
-        product[first::window][:count] = rows @ matrix
-    return product
-
-
-def _by_position(values: Array, window: int, matrix: Array) -> Array:
-    """Multiply each row by every position's weights at once, and add the shifted products up.
-
-    That reads the values only once, which pays where the products are much narrower than they are.
-    """
-    weights = matrix.reshape(window, values.shape[1], -1).swapaxes(1, 2).reshape(-1, values.shape[1])
-    products = (weights @ values.T).reshape(window, -1, len(values))
-    for position in range(1, window):
-        products[0, :, :-position] += products[position, :, position:]
-    return np.asarray(products[0].T)

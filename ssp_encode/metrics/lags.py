@@ -49,12 +49,14 @@ def lag_sums(
     Parameters
     ----------
     features : (residues, width)
-        With a ``table``, each residue's row number in it.
+        With a ``table``, each residue's row number in it. At window 1, the products have their precision.
     classes : (residues,)
         Class numbers, with −1 where a residue is context only; or real values with NaN, and no ``table``.
     segments : (segments,)
         Lengths of the stretches that windows do not leave.
     """
+    if window == 1 and table is None:
+        return _single_position(features, classes, n_classes)
     width = (features if table is None else table).shape[1]
     half = window // 2
     offsets = outward(window)
@@ -78,9 +80,7 @@ def lag_sums(
     )
     is_sample = is_scored(classes)
     squares = label_squares(classes[is_sample], n_classes)
-    if 2 * np.count_nonzero(is_sample) < len(
-        classes
-    ):  # adding the samples is cheaper than taking out the rest
+    if is_sample.mean() < 0.5:  # adding the samples is cheaper than taking out the rest
         no_ends = np.zeros((2, half * width, half * width))
         return LagSums(
             np.zeros_like(lags), no_ends, _gram(series, width, rows[is_sample], offsets), sums, squares
@@ -90,6 +90,16 @@ def lag_sums(
     tails = _gram(series, width, rows[stops - 1], -np.arange(half))
     taken_out = None if is_sample.all() else -_gram(series, width, rows[~is_sample], offsets)
     return LagSums(lags, np.array([heads, tails]), taken_out, sums, squares)
+
+
+def _single_position(features: Array, classes: Array, n_classes: int) -> LagSums:
+    is_sample = is_scored(classes)
+    if not is_sample.all():
+        features = features[is_sample]
+        classes = classes[is_sample]
+    gram = (features.T @ features).astype(np.float64, copy=False)
+    sums = (indicators(classes, n_classes).T.astype(features.dtype) @ features).T.astype(np.float64)
+    return LagSums(gram[None], np.zeros((2, 0, 0)), None, sums, label_squares(classes, n_classes))
 
 
 def _gram(series: Series, width: int, centres: Array, offsets: Array) -> Array:

@@ -10,7 +10,8 @@ from ssp_encode._util.outcomes import indicators
 from ssp_encode._util.types import Array
 
 # A sum of squares about the mean is rounding noise below this share of the raw sum of squares.
-_NOISE = 1e-12
+DOUBLE_ROUNDING = 1e-12
+SINGLE_ROUNDING = 1e-5
 
 
 def outward(window: int) -> Array:
@@ -57,6 +58,8 @@ class Moments:
     settled
         The moments are centred and constant features are exactly zero. Otherwise rounding errors are shared
         among the positions of a column, so they follow its largest sum.
+    rounding
+        The share of a raw sum of squares that may be rounding error, by the precision of the products.
     """
 
     gram: Array
@@ -64,6 +67,7 @@ class Moments:
     squares: Array
     extents: tuple[Extent, ...]
     settled: bool = False
+    rounding: float = DOUBLE_ROUNDING
 
     @property
     def counts(self) -> Array:
@@ -130,7 +134,7 @@ class Moments:
             raw = np.concatenate(
                 [np.tile(run.reshape(extent).max(axis=0), extent.positions) for run, extent in runs]
             )
-        return np.asarray(_NOISE * raw)
+        return np.asarray(self.rounding * raw)
 
     def centred(self) -> "Moments":
         """Move the origin to the overall mean, and make constant features exactly zero."""

@@ -46,8 +46,6 @@ def dense_series(left: Array, right: Array, rows: Array, length: int, window: in
     values = np.zeros((len(places), width + right.shape[1]))
     values[filled, :width] = left
     values[filled, width:] = right
-    if window == 1:
-        return Series(values, places, (values.T @ values)[None])
     return Series(values, places, _products(values.reshape(block, blocks, -1), window))
 
 

@@ -4,11 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ssp_encode._util.halves import widened
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.encoder import Encoder, Part
 
 _PILOT_RESIDUES = 2000
+_ONE_HOT = Encoder.parse("psoh")
+WIDE = 100  # values per residue
+_RESIDUES_PER_COLUMN = 20  # with fewer, a fit would magnify the rounding errors of single precision
 _FAR = 100  # a mean of this many standard deviations costs raw moments four of their sixteen digits
 
 
@@ -18,6 +22,9 @@ class Channels:
 
     Padding stays zero, so a shift alone would change the windows. A last channel of ones, zero in the
     padding too, keeps it exact: each column is its shifted self plus its shift times that channel.
+
+    A language model's layers at window 1 are multiplied in single precision, which holds far more digits than
+    they do. They have no padding, so they are simply centred.
     """
 
     encoder: Encoder
@@ -25,16 +32,21 @@ class Channels:
     columns: int  # the encoder's width
     shift: Array | None = None
     pivot: int = 0  # the column that lies furthest out
+    centre: Array | None = None  # given if the values are in single precision
 
     @classmethod
-    def of(cls, encoder: Encoder, window: int, data: Dataset) -> "Channels":
-        """Find the far columns in the first few chains."""
+    def of(cls, encoder: Encoder, window: int, data: Dataset, *, is_alone: bool) -> "Channels":
+        """Find the far columns in the first few chains. ``is_alone`` says that there is no other group."""
         pilot_chains = int(np.searchsorted(np.cumsum(data.chains.lengths), _PILOT_RESIDUES)) + 1
         values = encoder(data.select(slice(pilot_chains))).astype(np.float64)
+        width = values.shape[1]
+        is_wide_and_long = width > WIDE and data.residues >= _RESIDUES_PER_COLUMN * width
+        if is_alone and window == 1 and is_wide_and_long and encoder.exact_dtype(data) == np.float16:
+            return cls(encoder, window, width, centre=values.mean(axis=0).astype(np.float32))
         distance = np.abs(values.mean(axis=0))
         deviation = values.std(axis=0)
         is_far = distance > _FAR * deviation
-        unshifted = cls(encoder, window, values.shape[1])
+        unshifted = cls(encoder, window, width)
         if not is_far.any():
             return unshifted
         nearness = np.divide(deviation, distance, out=np.full(len(distance), np.inf), where=is_far)
@@ -44,8 +56,18 @@ class Channels:
     def width(self) -> int:
         return self.columns if self.shift is None else self.columns + 1
 
+    @property
+    def is_one_hot(self) -> bool:
+        return self.encoder == _ONE_HOT and self.shift is None
+
     def __call__(self, batch: Dataset) -> Array:
         values = self.encoder(batch)
+        if self.centre is not None:
+            return widened(values, less=self.centre)
+        if values.dtype == np.float16:
+            values = widened(values)
+        if self.window == 1 or self.shift is not None:
+            values = values.astype(np.float64, copy=False)
         return values if self.shift is None else np.column_stack([values - self.shift, np.ones(len(values))])
 
     def to_originals(self) -> Array:
@@ -57,7 +79,8 @@ class Channels:
         """Say which of these columns are the other's, if its moments are a block of these."""
         parts = self.encoder.parts
         is_unshifted = self.shift is None and other.shift is None
-        if not (is_unshifted and other.window <= self.window and set(other.encoder.parts) <= set(parts)):
+        is_alike = is_unshifted and (self.centre is None) == (other.centre is None)
+        if not (is_alike and other.window <= self.window and set(other.encoder.parts) <= set(parts)):
             return None
         stops = np.cumsum([part.width(data) for part in parts])
         columns = dict(zip(parts, np.split(np.arange(self.columns), stops[:-1]), strict=True))

@@ -7,18 +7,25 @@ from itertools import combinations
 
 import numpy as np
 
-from ssp_encode._util.messages import progress
 from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Task, Workers
-from ssp_encode.dataset.alphabet import COLUMN, ONE_HOT, blosum62
+from ssp_encode.dataset.alphabet import ONE_HOT, blosum62
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.encoders.encoder import Encoder, tracks_of
+from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.cross import Windowed, cross_sums
 from ssp_encode.metrics.lags import LagSums, expand, lag_sums
 from ssp_encode.metrics.linear import fit_linear
 from ssp_encode.metrics.maxsum import crmss
-from ssp_encode.metrics.moments import Extent, Moments, mapped_features, outward, split_features
+from ssp_encode.metrics.moments import (
+    SINGLE_ROUNDING,
+    Extent,
+    Moments,
+    mapped_features,
+    outward,
+    split_features,
+)
 from ssp_encode.ranking.channels import Channels, window_groups
+from ssp_encode.ranking.pieces import Piece, pieces
 from ssp_encode.ranking.study import Fits, Grid, Scored, Study
 
 _PSOH = Encoder.parse("psoh")
@@ -41,21 +48,24 @@ class ExactScorer:
         windows = {_read_as(encoder): own for encoder, own in grid.items()}
         groups = {
             encoder: [
-                Channels.of(parts, window, study.data) for parts, window in window_groups(encoder, own[-1])
+                Channels.of(parts, window, study.data, is_alone=parts == encoder.without_windows())
+                for parts, window in window_groups(encoder, own[-1])
             ]
             for encoder, own in windows.items()
         }
         passes = _passes(groups, study.data)
+        widths = {encoder: sum(group.width for group in groups[encoder]) for encoder in passes}
 
         def tasks(encoder: Encoder) -> Iterator[Task]:
-            for chunk in study.chunks(encoder.width(study.data), encoder.tracks, workers):
+            for chunk in study.chunks(widths[encoder], encoder.tracks, workers):
                 yield partial(_chunk_sums, chunk, groups[encoder])
 
         found: dict[Encoder, Scored] = {}
-        chunks = study.chunk_count(encoder.width(study.data) for encoder in passes)
-        with progress("Scoring chunks", chunks) as advance:
+        with study.progress("Scoring chunks", widths.values()) as advance:
             for host, total in zip(passes, workers.sums(map(tasks, passes), advance), strict=True):
                 moments = total.moments()
+                if groups[host][0].centre is not None:
+                    moments = replace(moments, rounding=SINGLE_ROUNDING)
                 found |= self._scores(study, grid, host, groups[host], moments)
                 for guest, columns in passes[host].items():
                     block = moments.within(groups[guest][0].window, columns)
@@ -134,21 +144,19 @@ class _ByFold:
 
 
 def _chunk_sums(chunk: Study, groups: Sequence[Channels]) -> _ByFold:
-    tracks = tracks_of(group.encoder for group in groups)
-    return _ByFold({fold: _fold_sums(chains, chunk, groups) for fold, chains in chunk.folds(tracks)})
+    windows = [group.window for group in groups]
+    return _ByFold(
+        {piece.fold: _fold_sums(piece, windows, chunk.class_count) for piece in pieces(chunk, groups)}
+    )
 
 
-def _fold_sums(chains: Dataset, study: Study, groups: Sequence[Channels]) -> _FoldSums:
-    labels = study.labels(chains)
-    segments = chains.segments()
-    classes = study.class_count
-    first = groups[0]
-    if len(groups) == 1 and first.encoder == _PSOH and first.shift is None and not study.target.is_real:
-        residues = COLUMN.take(chains.read("sequence"))
-        return _FoldSums([lag_sums(residues, labels, segments, first.window, classes, ONE_HOT)], {})
-    values = [Windowed(group(chains), group.window) for group in groups]
-    within = [lag_sums(features, labels, segments, window, classes) for features, window in values]
-    pairs = combinations(range(len(groups)), 2)
+def _fold_sums(piece: Piece, windows: Sequence[int], classes: int) -> _FoldSums:
+    labels = piece.labels
+    segments = piece.segments
+    table = ONE_HOT if piece.is_coded else None
+    values = list(map(Windowed, piece.values, windows))
+    within = [lag_sums(features, labels, segments, window, classes, table) for features, window in values]
+    pairs = combinations(range(len(values)), 2)
     return _FoldSums(within, {(a, b): cross_sums(values[a], values[b], labels, segments) for a, b in pairs})
 
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
+from itertools import combinations_with_replacement, repeat
 
 import numpy as np
 
-from ssp_encode._util.messages import progress
 from ssp_encode._util.outcomes import indicators, is_scored
 from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Task, Workers
-from ssp_encode.dataset.bootstrap import pooled_units, resampled_sums, unit_sums
+from ssp_encode.dataset.alphabet import ONE_HOT
+from ssp_encode.dataset.bootstrap import resampled_sums, unit_sums
 from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.metrics.convolution import windows_times
 from ssp_encode.metrics.linear import class_squares, explained
+from ssp_encode.ranking.pieces import Piece, pieces
 from ssp_encode.ranking.study import Fits, Grid, Scored, Study
 
 
@@ -20,7 +23,6 @@ def score_intervals(
     study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
 ) -> dict[Encoder, Scored]:
     """The `Scorer` that adds bootstrap replicates. All encoders see the same resamples."""
-    study = replace(study, unit=pooled_units(study.unit, study.seed))
     squares = _resampled_squares(study)[:, None]
     distinct_fits = list(dict.fromkeys(known.fits for known in scored.values() if known.fits))
 
@@ -29,7 +31,7 @@ def score_intervals(
             yield partial(chunk_residuals, chunk, fits, int(study.unit.max()) + 1)
 
     replicates: dict[Fits | None, Array] = {}
-    with progress("Bootstrapping chunks", study.chunk_count(fits.width for fits in distinct_fits)) as advance:
+    with study.progress("Bootstrapping chunks", [fits.width for fits in distinct_fits]) as advance:
         totals = workers.sums(map(tasks, distinct_fits), advance)
         for fits, residuals in zip(distinct_fits, totals, strict=True):
             replicates[fits] = explained(resampled_sums(residuals, study.seed), squares)
@@ -52,17 +54,38 @@ def _resampled_squares(study: Study) -> Array:
 
 
 def chunk_residuals(chunk: Study, fits: Fits, units: int) -> Array:
-    """Sum r rᵀ over each unit's samples, (units, windows, classes, classes)."""
+    """Sum r rᵀ over each unit's samples, (units, windows, classes, classes).
+
+    A sample's residuals sum to zero over the classes, so those of the last class follow from the others.
+    """
     windows, classes = fits.intercepts.shape[1:]
-    sums = np.zeros((units, windows, classes, classes))
-    for fold, chains in chunk.folds(fits.tracks):
-        labels = chunk.labels(chains)
-        weights = fits.weights[fold].reshape(-1, windows * classes)
-        targets = (np.eye(classes)[:, None] - fits.intercepts[fold]).reshape(classes, -1)
-        residuals = fits.windows(chains) @ weights
-        residuals -= indicators(labels, classes) @ targets if chunk.target.is_real else targets[labels]
-        residuals[~is_scored(labels)] = 0
-        by_window = np.ascontiguousarray(residuals.T).reshape(windows, classes, -1)
-        for unit, rows in zip(chunk.unit[chunk.fold == fold].tolist(), chains.spans(), strict=True):
-            sums[unit] += by_window[:, :, rows] @ by_window[:, :, rows].swapaxes(1, 2)
-    return sums
+    sums = np.zeros((units, windows, classes - 1, classes - 1))
+    for piece in pieces(chunk, fits.groups):
+        np.add.at(sums, piece.unit, _chain_sums(_residuals(piece, fits), piece.lengths))
+    to_all = np.column_stack([np.eye(classes - 1), -np.ones(classes - 1)])
+    return np.asarray(to_all.T @ sums @ to_all)
+
+
+def _residuals(piece: Piece, fits: Fits) -> Array:
+    """Return (windows, all classes but the last, residues), with zeros where a residue is no sample."""
+    windows, classes = fits.intercepts.shape[1:]
+    weights = fits.weights[piece.fold, :, :, :-1].reshape(-1, windows * (classes - 1))
+    stops = np.cumsum([group.window * group.width for group in fits.groups])
+    values = [ONE_HOT.take(piece.values[0], axis=0)] if piece.is_coded else piece.values
+    parts = map(windows_times, values, repeat(piece.segments), np.split(weights, stops[:-1]))
+    residuals = reduce(np.add, parts).reshape(windows, classes - 1, -1)
+    residuals += fits.intercepts[piece.fold, :, :-1, None]
+    residuals -= np.ascontiguousarray(indicators(piece.labels, classes).T[:-1])
+    residuals[:, :, np.flatnonzero(~is_scored(piece.labels))] = 0
+    return np.asarray(residuals)
+
+
+def _chain_sums(residuals: Array, lengths: Array) -> Array:
+    """Sum the products of every two classes' residuals over each chain."""
+    windows, classes = residuals.shape[:2]
+    starts = np.cumsum(lengths) - lengths
+    sums = np.empty((classes, classes, windows, len(lengths)))
+    for first, second in combinations_with_replacement(range(classes), 2):
+        products = residuals[:, first] * residuals[:, second]
+        sums[first, second] = sums[second, first] = np.add.reduceat(products, starts, axis=1)
+    return sums.T

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +12,11 @@ from ssp_encode._util.types import Array
 from ssp_encode.dataset.columns import Column
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.encoder import Encoder, Part
-from ssp_encode.ranking.study import Grid
+from ssp_encode.ranking.channels import WIDE
+from ssp_encode.ranking.study import Grid, Study
 
-_BUDGET = 1 << 29  # bytes, for what is read; the stages' values get as much again
+_BUDGET = 1 << 29  # bytes, for what is read; the stages' values and the first pass's get as much again
+_LABEL_BYTES = 8
 
 
 def with_shared_columns(data: Dataset, grid: Grid) -> Dataset:
@@ -33,6 +36,23 @@ def with_shared_columns(data: Dataset, grid: Grid) -> Dataset:
     for name, uses in Counter(name for encoder in grid for name in encoder.tracks).most_common():
         tracks[name] = replace(tracks[name], values=read(tracks[name].values, uses))
     return replace(data, columns=columns, tracks=tracks)
+
+
+def turns(study: Study, grid: Grid) -> list[tuple[Grid, bool]]:
+    """Cut the grid so that a wide track's second pass follows its first at once.
+
+    Each part comes with whether its values fit in memory, where the second pass then finds them.
+    """
+    grids: dict[frozenset[str], dict[Encoder, Sequence[int]]] = {}
+    for encoder, windows in grid.items():
+        wide = frozenset(name for name in encoder.tracks if study.data.tracks[name].width > WIDE)
+        grids.setdefault(wide, {})[encoder] = windows
+
+    def size(encoder: Encoder) -> int:
+        value_bytes = 4 if encoder.exact_dtype(study.data) == np.float16 else 8
+        return study.data.residues * (value_bytes * encoder.width(study.data) + _LABEL_BYTES)
+
+    return [(part, sum(map(size, part)) <= _BUDGET) for part in grids.values()]
 
 
 def with_kept_stages(data: Dataset, grid: Grid, threads: int | None) -> tuple[Dataset, Grid]:

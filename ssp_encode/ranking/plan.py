@@ -10,11 +10,11 @@ from ssp_encode.encoders.choosing import Wanted, choose_encoders
 from ssp_encode.encoders.encoder import Encoder, Part
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError
+from ssp_encode.ranking.channels import WIDE
 from ssp_encode.ranking.study import Grid
 
 WINDOWS = (1, 5, 9, 13, 17, 21)
 WIDE_WINDOWS = (1, 3, 5)
-_WIDE = 100  # values per residue
 _MANY_SETTINGS = 20
 _MANY_FEATURES = 2_500
 _BYTES_PER_PAIR = 120  # of features: the five folds' moments, their sums and their factors
@@ -68,4 +68,4 @@ def _windows_of(encoder: Encoder, data: Dataset, given: Sequence[int] | None) ->
 
 
 def is_wide_part(part: Part, data: Dataset) -> bool:
-    return part.source_width(data) > _WIDE
+    return part.source_width(data) > WIDE

@@ -1,11 +1,11 @@
 """`rank`: every encoder at every window."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ssp_encode._util.messages import note
+from ssp_encode._util.messages import note, progress
 from ssp_encode._util.threads import blas_threads
-from ssp_encode.compute.workers import open_workers
+from ssp_encode.compute.workers import Workers, open_workers
 from ssp_encode.dataset.selection import for_learning
 from ssp_encode.dataset.warnings import note_missing_groups
 from ssp_encode.encoders.choosing import Wanted
@@ -16,13 +16,13 @@ from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.baseline import Baseline
 from ssp_encode.ranking.forecast_verdict import judge_forecasts
-from ssp_encode.ranking.keeping import with_kept_stages, with_shared_columns
+from ssp_encode.ranking.keeping import turns, with_kept_stages, with_shared_columns
 from ssp_encode.ranking.plan import plan
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.race import probe_all, race
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import tabulate
-from ssp_encode.ranking.study import Grid, Scored, Study
+from ssp_encode.ranking.study import Grid, Scored, Scorer, Study
 from ssp_encode.ranking.verdict import judge
 from ssp_encode.report.result import keeping_notes
 
@@ -152,9 +152,7 @@ def rank(
         if may_keep:
             data, reading = with_kept_stages(data, grid, threads)
             study = replace(study, data=data)
-        scored: dict[Encoder, Scored] = {}
-        for scorer in procedure.scorers(threads):
-            scored = scorer(study, reading, scored, workers)
+        scored = _scores(study, reading, list(procedure.scorers(threads)), workers, may_keep and intervals)
         rows = tabulate(study, target, grid, scored)
         if procedure.probe == "none":
             verdict = judge(rows, procedure.metric)
@@ -168,3 +166,20 @@ def rank(
     if base is not None:
         base_setting, rows = base.compare(rows)
     return Ranking(scope, target.measure, procedure, rows, verdict, base_setting)
+
+
+def _scores(
+    study: Study, grid: Grid, scorers: Sequence[Scorer], workers: Workers, may_keep: bool
+) -> dict[Encoder, Scored]:
+    """Run the scorers on one part of the grid after another, or on all of it if nothing is to be kept."""
+    parts = turns(study, grid) if may_keep else [(grid, False)]
+    found: dict[Encoder, Scored] = {}
+    with progress("Scoring encoders", len(grid), quiet=len(parts) == 1) as advance:
+        for part, fits_in_memory in parts:
+            turn = replace(study, kept={} if fits_in_memory else None, is_quiet=len(parts) > 1)
+            scored: dict[Encoder, Scored] = {}
+            for scorer in scorers:
+                scored = scorer(turn, part, scored, workers)
+            found |= scored
+            advance(len(part))
+    return found

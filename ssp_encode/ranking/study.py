@@ -1,18 +1,20 @@
 """What a ranking's scorers share: the chains with their folds, the grid, and the scores so far."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
+from ssp_encode._util.messages import progress
 from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Workers
+from ssp_encode.dataset.bootstrap import pooled_units
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import folds_for, units
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, tracks_of
-from ssp_encode.encoders.windows import Band, Windows
 from ssp_encode.metrics.any_table import FOLDS
 from ssp_encode.ranking.channels import Channels
 
@@ -26,12 +28,16 @@ class Study:
     data: Dataset
     target: Target  # with only the classes that occur
     fold: Array  # (chains,)
-    unit: Array  # (chains,): what a bootstrap resamples
+    unit: Array  # (chains,): what a bootstrap resamples, pooled where there are many
     seed: int
+    kept: dict[Hashable, Any] | None = None  # where the first pass leaves its pieces for the second
+    first_chain: int = 0  # of a chunk, its place in the whole study
+    is_quiet: bool = False
 
     @classmethod
     def of(cls, data: Dataset, target: Target, seed: int) -> "Study":
-        return cls(data, data.occurring(target), folds_for(data, target, FOLDS, seed), units(data), seed)
+        fold = folds_for(data, target, FOLDS, seed)
+        return cls(data, data.occurring(target), fold, pooled_units(units(data), seed), seed)
 
     @property
     def class_count(self) -> int:
@@ -54,11 +60,14 @@ class Study:
         """Yield runs of chains that a task can carry."""
         for chains in self.data.batch_slices(width):
             data = workers.portable(self.data.select(chains), tracks)
-            yield replace(self, data=data, fold=self.fold[chains], unit=self.unit[chains])
+            yield replace(
+                self, data=data, fold=self.fold[chains], unit=self.unit[chains], first_chain=chains.start
+            )
 
-    def chunk_count(self, widths: Iterable[int]) -> int:
-        """Count the chunks of one pass for each of these widths."""
-        return sum(len(self.data.batch_slices(width)) for width in widths)
+    def progress(self, what: str, widths: Iterable[int]) -> AbstractContextManager[Callable[[int], None]]:
+        """Show the progress through the chunks of one pass for each of these widths."""
+        chunks = sum(len(self.data.batch_slices(width)) for width in widths)
+        return progress(what, chunks, quiet=self.is_quiet)
 
     def folds(self, tracks: Sequence[str]) -> Iterator[tuple[int, Dataset]]:
         """Read a chunk once, and yield the chains of each fold that it has."""
@@ -69,7 +78,7 @@ class Study:
 
 @dataclass(frozen=True, eq=False)
 class Fits:
-    """Least-squares fits at each window, each made without one fold, as they apply to `windows`."""
+    """Least-squares fits at each window, each made without one fold. Positions go from left to right."""
 
     groups: Sequence[Channels]
     weights: Array  # (folds, features, windows, classes)
@@ -82,18 +91,6 @@ class Fits:
     @property
     def tracks(self) -> list[str]:
         return tracks_of(group.encoder for group in self.groups)
-
-    def windows(self, chains: Dataset) -> Windows:
-        """Lay out the channels of some chains, with a band for each group."""
-        stops = np.cumsum([group.width for group in self.groups]).tolist()
-        bands = [
-            Band(slice(stop - group.width, stop), group.window)
-            for group, stop in zip(self.groups, stops, strict=True)
-        ]
-        values = [group(chains) for group in self.groups]
-        return Windows.of(
-            values[0] if len(values) == 1 else np.hstack(values), chains.segments(), bands, np.float64
-        )
 
 
 @dataclass(frozen=True, eq=False)

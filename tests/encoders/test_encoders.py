@@ -11,6 +11,7 @@ from ssp_encode import Chain, DataError, UsageError, load, save
 from ssp_encode.association import AssoRep
 from ssp_encode.encoders import WindowEncoder
 from ssp_encode.encoders.windows import Windows, one_band
+from ssp_encode.metrics.convolution import windows_times
 from ssp_encode.metrics.plain import plain_windows
 
 
@@ -59,11 +60,12 @@ def test_stages_never_learn_from_test_chains(small):
 def test_windows_match_their_twin(window):
     segments = np.array([1, 3, 13, 40, 2])
     features = np.random.default_rng(0).normal(size=(59, 4))
-    matrix = np.arange(8.0 * window).reshape(-1, 2)
+    matrix = np.arange(12.0 * window).reshape(-1, 3)
+    matrix[:4, 1] = matrix[-4:, 1] = matrix[:, 2] = 0  # a narrower window, and none
     windows = Windows.of(features, segments, one_band(4, window), float)
     plain = plain_windows(features, segments, window)
     assert_array_equal(windows[:], plain)
-    assert_allclose(windows @ matrix, plain @ matrix, atol=1e-10)
+    assert_allclose(windows_times(features, segments, matrix).T, plain @ matrix, atol=1e-10)
 
 
 def test_encode_writes_windows_that_stop_at_ends_and_breaks(cli):

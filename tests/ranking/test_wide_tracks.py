@@ -1,0 +1,83 @@
+"""A language model's layers at window 1, which are multiplied in single precision."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from ssp_encode import load, rank, save
+from ssp_encode._util.halves import widened
+from ssp_encode.dataset.dataset import Track
+from ssp_encode.dataset.origin import Origin
+from ssp_encode.metrics.plain import plain_scores
+from ssp_encode.ranking import keeping
+from ssp_encode.ranking.study import Study
+
+WIDTH = 120
+
+
+@pytest.fixture(scope="module")
+def chains(demo):
+    return demo.select(slice(60)).loaded(["pssm"])
+
+
+def with_layer(chains, name, values):
+    return chains.with_track(name, Track(values, np.ones(len(chains), np.uint8), Origin("test")))
+
+
+def layer(chains, kind):
+    random = np.random.default_rng(0)
+    values = chains.track("pssm") @ random.normal(size=(20, WIDTH)) / 10
+    values += random.normal(size=values.shape)
+    if kind == "input embedding":  # one row for each amino acid, so most columns depend on the others
+        values = random.normal(size=(256, WIDTH))[chains.read("sequence")]
+    if kind == "outliers":
+        values[:, 3] += 400
+        values[:, 4] = 7.3
+        values[::500, 5] = 3000
+        values[:, 6] *= 1e-4
+    return values.astype(np.float16)
+
+
+def test_every_finite_half_is_widened_exactly():
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    finite = halves[np.isfinite(halves)].reshape(-1, 2)
+    assert widened(finite).tobytes() == finite.astype(np.float32).tobytes()
+    assert widened(finite[::3, ::-1]).tobytes() == finite[::3, ::-1].astype(np.float32).tobytes()
+
+
+@pytest.mark.parametrize("kind", ["plain", "input embedding", "outliers"])
+def test_single_precision_agrees_with_the_twin_and_with_double(chains, kind):
+    values = layer(chains, kind)
+    data = with_layer(with_layer(chains, "half", values), "double", values.astype(np.float64))
+    half, double = rank(data, "half,double", [1], probe="none").to_dict()["results"]
+    study = Study.of(data, data.target(), 0)
+    labels = study.labels(data)
+    folds = study.fold[data.chain_of_rows()]
+    scored = labels >= 0
+    expected = plain_scores(values[scored].astype(float), labels[scored], folds[scored], study.coding)
+    for metric, scores in expected.items():
+        assert_allclose(list(half[metric].values()), scores, atol=5e-5, rtol=1e-5)
+    assert_allclose(half["heldout_interval"]["num"], double["heldout_interval"]["num"], atol=5e-5)
+
+
+def test_values_that_do_not_fit_in_memory_give_the_same(chains, monkeypatch):
+    data = with_layer(chains, "half", layer(chains, "plain"))
+    kept = rank(data, "half,pssm,psoh,half+pssm", [1], probe="none").to_dict()["results"]
+    monkeypatch.setattr(keeping, "_BUDGET", 0)
+    assert rank(data, "half,pssm,psoh,half+pssm", [1], probe="none").to_dict()["results"] == kept
+
+
+def test_many_layers_need_no_more_memory_than_one(chains):
+    values = layer(chains, "plain")
+    for number in range(8):
+        chains = with_layer(chains, f"layer.{number}", values)
+    save(chains, "layers.h5")
+    peaks = []
+    for spec in ("layer.0", "layer.0", "layer.*"):  # the first run also imports
+        tracemalloc.start()
+        rank(load("layers.h5"), spec, [1], probe="none", threads=1)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.25 * peaks[1]
