@@ -1,6 +1,12 @@
-"""Time the 30 settings on JPred4 against NumPy on materialised windows, with equal threads."""
+"""Time the metrics against what limits them, with equal threads.
 
-import argparse
+benchmark_rank.py grid            JPred4's 30 settings, against NumPy on materialised windows
+benchmark_rank.py threads         what a second thread gains, against two plain matrix products
+benchmark_rank.py layers STORE    the wide tracks of a store at window 1, against their bare Gram products
+"""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -14,6 +20,7 @@ from ssp_encode.dataset.selection import labelled
 from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.plain import plain_windows
+from ssp_encode.ranking.channels import WIDE
 from ssp_encode.ranking.study import Study
 
 
@@ -43,11 +50,12 @@ def materialised(study: Study, spec: str, window: int) -> float:
     return float(1 - np.linalg.det(residual[1:, 1:]) / np.linalg.det(total[1:, 1:]))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
-    hide_notes()
-    data = labelled(ssp_encode.load(benchmark_data() / "jpred4/training"), secondary_structure(3))
+def jpred4() -> ssp_encode.Dataset:
+    return labelled(ssp_encode.load(benchmark_data() / "jpred4/training"), secondary_structure(3))
+
+
+def grid() -> None:
+    data = jpred4()
     study = Study.of(data, data.target(), 0)
     results = ssp_encode.rank(data, probe="none", intervals=False).to_dict()["results"]
 
@@ -57,7 +65,7 @@ def main() -> None:
                 raise SystemExit(f"the two methods disagree on {row['encoder']} at window {row['window']}")
 
     rows = []
-    for threads in parser.parse_args().threads:
+    for threads in (1, 2):
         with threadpool_limits(threads):
             ours = [
                 partial(ssp_encode.rank, data, probe="none", intervals=intervals, threads=threads)
@@ -70,5 +78,50 @@ def main() -> None:
     )
 
 
+def second_thread() -> None:
+    matrix = np.random.default_rng(0).normal(size=(2000, 2000))
+
+    def two_products(threads: int) -> None:
+        with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+            list(pool.map(np.matmul, [matrix] * 2, [matrix.copy()] * 2))
+
+    rank = partial(ssp_encode.rank, jpred4(), probe="none")
+    works = {"two products": two_products, "rank": rank, "without intervals": partial(rank, intervals=False)}
+    times = side_by_side([partial(work, threads=threads) for work in works.values() for threads in (1, 2)], 7)
+    rows = [
+        [name, one, two, one / two] for name, one, two in zip(works, times[::2], times[1::2], strict=True)
+    ]
+    print_table("Seconds by threads", ["work", "one", "two", "gain"], rows, digits=2)
+
+
+def layers(store: str) -> None:
+    """The bare products are those of one layer, which is all that memory may hold, once for each layer."""
+    data = ssp_encode.load(store)
+    names = [name for name, track in data.tracks.items() if track.width > WIDE]
+    values = data.track(names[-1]).astype(np.float32)
+
+    def bare() -> None:
+        for _ in names:
+            values.T @ values
+
+    rows = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            ours = partial(ssp_encode.rank, store, names, [1], probe="none", threads=threads)
+            limit, taken = side_by_side([bare, ours], 3)
+        rows.append([threads, limit, taken, taken / limit])
+    title = f"Seconds for {len(names)} layers of {values.shape[1]:,} values, on {len(values):,} residues"
+    print_table(title, ["threads", "Gram products", "rank", "ratio"], rows, digits=2)
+
+
 if __name__ == "__main__":
-    main()
+    hide_notes()
+    match sys.argv[1:]:
+        case [] | ["grid"]:
+            grid()
+        case ["threads"]:
+            second_thread()
+        case ["layers", store]:
+            layers(store)
+        case _:
+            sys.exit(__doc__)
