@@ -15,13 +15,11 @@ from typing import NamedTuple
 
 import numpy as np
 from common import benchmark_data, print_table, show_progress
-from quantised import QuantisedModel
 
 import ssp_encode
 from ssp_encode import Dataset
 from ssp_encode.dataset.folds import shuffled_chains
 from ssp_encode.predictors.model_file import SHIPPED_FOLDER
-from ssp_encode.preparation.embed import add_layers
 
 
 class Plan(NamedTuple):
@@ -29,18 +27,11 @@ class Plan(NamedTuple):
     revision: str
     training_chains: int
     validation_chains: int
-    is_quantised: bool = True  # while its training and validation chains are embedded
     test_sets: tuple[str, ...] = ("NEW364", "CB513", "TS115", "CASP12")
 
 
 PLANS = {
-    "esm2-35m": Plan(
-        "facebook/esm2_t12_35M_UR50D",
-        "6fbf070e65b0b7291e7bbcd451118c216cff79d8",
-        10_000,
-        400,
-        is_quantised=False,
-    ),
+    "esm2-35m": Plan("facebook/esm2_t12_35M_UR50D", "6fbf070e65b0b7291e7bbcd451118c216cff79d8", 10_000, 400),
     "esm2-150m": Plan("facebook/esm2_t30_150M_UR50D", "a695f6045e2e32885fa60af20c13cb35398ce30c", 4_000, 200),
     "esm2-650m": Plan(
         "facebook/esm2_t33_650M_UR50D",
@@ -102,21 +93,13 @@ def embedded(data: Dataset, name: str, work: Path) -> Dataset:
     return ssp_encode.embed(data, plan.model, revision=plan.revision, layers=layers, cache=work / name)
 
 
-def embedded_for_training(data: Dataset, name: str, work: Path) -> Dataset:
-    plan = PLANS[name]
-    if not plan.is_quantised:
-        return embedded(data, name, work)
-    layers = chosen_layers(plan, usable_chains(work), work / name)
-    return add_layers(data, QuantisedModel(plan.model, layers, plan.revision), work / name)
-
-
 def training_data(name: str, work: Path) -> Dataset:
     """The validation chains calibrate the probabilities, so those with a homologue in training stay out."""
     data = usable_chains(work)
     training = sample(data, "train", PLANS[name].training_chains)
     validation = sample(data, "validation", PLANS[name].validation_chains)
     unrelated = validation.select(~np.isin(validation.chains.group, training.chains.group))
-    return embedded_for_training(data.subset(ids=[*training.ids, *unrelated.ids]), name, work)
+    return embedded(data.subset(ids=[*training.ids, *unrelated.ids]), name, work)
 
 
 def build(name: str, work: Path) -> None:
