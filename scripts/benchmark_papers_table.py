@@ -59,7 +59,7 @@ def loader() -> None:
 
 def _loader_row(store: Path, spec: str, window: int) -> list[object]:
     def one_pass(chains: ChainDataset) -> None:
-        for _ in DataLoader(chains, batch_size=32, shuffle=True, collate_fn=chains.collate):  # type: ignore[arg-type, var-annotated]
+        for _ in DataLoader(chains, batch_size=32, shuffle=True, collate_fn=chains.collate):  # type: ignore[arg-type]
             pass
 
     made = ChainDataset(store, spec, window)

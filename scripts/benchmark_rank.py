@@ -6,6 +6,7 @@ benchmark_rank.py layers STORE    the wide tracks of a store at window 1, agains
 """
 
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -86,7 +87,11 @@ def second_thread() -> None:
             list(pool.map(np.matmul, [matrix] * 2, [matrix.copy()] * 2))
 
     rank = partial(ssp_encode.rank, jpred4(), probe="none")
-    works = {"two products": two_products, "rank": rank, "without intervals": partial(rank, intervals=False)}
+    works: dict[str, Callable[..., object]] = {
+        "two products": two_products,
+        "rank": rank,
+        "without intervals": partial(rank, intervals=False),
+    }
     times = side_by_side([partial(work, threads=threads) for work in works.values() for threads in (1, 2)], 7)
     rows = [
         [name, one, two, one / two] for name, one, two in zip(works, times[::2], times[1::2], strict=True)

@@ -11,7 +11,8 @@ FOLDER = Path(__file__).parents[1] / "notebooks"
 
 if __name__ == "__main__":
     os.environ["PYTHONWARNINGS"] = "ignore"  # a library's warning would name a path of this machine
-    for path in map(Path, sys.argv[1:] or sorted(FOLDER.glob("*.ipynb"))):
+    named = [Path(argument) for argument in sys.argv[1:]]
+    for path in named or sorted(FOLDER.glob("*.ipynb")):
         notebook = nbformat.read(path, 4)  # type: ignore[no-untyped-call]
         NotebookClient(notebook, record_timing=False, resources={"metadata": {"path": str(FOLDER)}}).execute()
         nbformat.write(notebook, path)  # type: ignore[no-untyped-call]

@@ -31,7 +31,8 @@ def pieces(chunk: Study, groups: Sequence[Channels]) -> Iterator[Piece]:
     key = (chunk.first_chain, len(chunk.data), *groups)
     if key not in chunk.kept:
         chunk.kept[key] = list(_read(chunk, groups))
-    return iter(chunk.kept[key])
+    kept: list[Piece] = chunk.kept[key]
+    return iter(kept)
 
 
 def _read(chunk: Study, groups: Sequence[Channels]) -> Iterator[Piece]:
