@@ -128,7 +128,9 @@ def suggested_kind(source: Source) -> str | None:
     elif detect_three_line(source):
         labels = b"".join(b"".join(_halves(body)[1:]) for body in entries.bodies[:_RECORDS_EXAMINED])
     else:
-        labels = entries.text[:100_000] if detect_labels(source) else b""
+        text = entries.text[:100_000]
+        is_numbered_sequence = looks_like_protein(text.translate(None, b"0123456789"))
+        labels = text if detect_labels(source) and not is_numbered_sequence else b""
     if are_labels(labels.upper()) and not (are_other_annotations(labels.upper()) or labels.isdigit()):
         return None
     if re.search(rb"\d[.,]\d", labels):

@@ -54,6 +54,7 @@ def test_a_wrapped_his_tag_is_no_label_line():
         (">a\n>b\nMKV\n", "x.fasta:1: the record has no residues"),
         (">a\nMKV\n>a\nMKW\n", "duplicate id"),
         (">a\nMKV1AWRDYKV\n", "'1' at position 4"),
+        (">a\n 1 mkvlawdryk qpstnefghi\n21 acdlv\n", "'1' at position 1"),
         (">a\nMK-VAWDRY\n>b\nMKVDW\n", "alignment"),
         (">a\nCCHHHHHHHQCCCCEEEEECC\n", "unknown state 'Q'"),
         (f">a\n{SEQUENCE}\n{THREE}\n>b\n{SEQUENCE}\n{THREE}\n>c\n{SEQUENCE}\n", "a line of labels"),
