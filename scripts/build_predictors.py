@@ -18,6 +18,7 @@ from common import benchmark_data, print_table, show_progress
 
 import ssp_encode
 from ssp_encode import Dataset
+from ssp_encode.choices import SHIPPED
 from ssp_encode.dataset.folds import shuffled_chains
 from ssp_encode.predictors.model_file import SHIPPED_FOLDER
 
@@ -31,7 +32,13 @@ class Plan(NamedTuple):
 
 
 PLANS = {
-    "esm2-35m": Plan("facebook/esm2_t12_35M_UR50D", "6fbf070e65b0b7291e7bbcd451118c216cff79d8", 10_000, 400),
+    "esm2-35m": Plan(
+        "facebook/esm2_t12_35M_UR50D",
+        "6fbf070e65b0b7291e7bbcd451118c216cff79d8",
+        400,
+        80,
+        test_sets=("TS115", "CASP12"),
+    ),
     "esm2-150m": Plan("facebook/esm2_t30_150M_UR50D", "a695f6045e2e32885fa60af20c13cb35398ce30c", 4_000, 200),
     "esm2-650m": Plan(
         "facebook/esm2_t33_650M_UR50D",
@@ -125,7 +132,7 @@ def score(names: list[str], work: Path) -> None:
 if __name__ == "__main__":
     show_progress()
     folder, *words = sys.argv[1:]
-    wanted = [word for word in words if word != "--score"] or list(PLANS)
+    wanted = [word for word in words if word != "--score"] or list(SHIPPED)
     if "--score" in words:
         score(wanted, Path(folder))
     else:
