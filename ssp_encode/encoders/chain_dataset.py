@@ -42,9 +42,9 @@ class Batch(NamedTuple):
     x: "Tensor"
     """float32 features, (chains, length, features), with zeros in the padding."""
     y: "Tensor"
-    """(chains, length): each class's place in ``classes`` and −100 without one, or real values and 0."""
+    """Each residue's class as its place in ``classes``, or −100 without one; or its real value, or 0."""
     mask: "Tensor"
-    """(chains, length): True for the residues that are scored."""
+    """True for the residues that are scored. Like ``y``, it has the shape (chains, length)."""
     lengths: "Tensor"
     """Each chain's number of residues. It stays on the CPU, where torch's packing wants it."""
     ids: list[str]

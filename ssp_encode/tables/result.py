@@ -113,7 +113,8 @@ class RankTest:
 class Comparison(Result):
     """Cross-validated scores of representations of tables.
 
-    `plot` draws the critical-difference diagram, or with one table or one method the accuracies.
+    `~ssp_encode.Result.plot` draws the critical-difference diagram, or with one table or one method the
+    accuracies.
     """
 
     title = "Which representation?"
