@@ -8,6 +8,7 @@ from helpers import random_chains
 from scipy.stats import binomtest
 
 from ssp_encode import load, rank
+from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.probe import plain, recipe, sample
 from ssp_encode.probe.forecast import Forecast, Gain
 from ssp_encode.probe.network import Input, Network
@@ -54,7 +55,8 @@ def test_a_short_run_equals_the_twins(problem):
     for name, values in named(network.weights).items():
         assert np.abs(values - start[name]).max() > 0.01
         assert values == pytest.approx(expected[name], abs=1e-4)
-    assert np.array_equal(network.predict(ROWS), plain.probabilities(expected, windows).argmax(axis=1))
+    predicted = network.predict(ROWS).argmax(axis=0)
+    assert np.array_equal(predicted, plain.probabilities(expected, windows).argmax(axis=1))
 
 
 def test_the_twin_equals_torch(problem):
@@ -113,8 +115,8 @@ def test_held_out_chains_are_not_learnt():
 
 def test_a_large_set_is_sampled(demo, monkeypatch):
     fold = np.arange(len(demo)) % 3
-    assert sample.draw_chains(demo, fold, 20, seed=0).all()
-    drawn = sample.draw_chains(demo, fold, 4096, seed=0)
+    assert sample.draw_chains(demo, secondary_structure(3), fold, 20, seed=0).all()
+    drawn = sample.draw_chains(demo, secondary_structure(3), fold, 4096, seed=0)
     residues = np.bincount(fold[drawn], demo.chains.lengths[drawn])
     assert residues == pytest.approx([sample.MOST_VALUES / 4096 / 3] * 3, rel=0.1)
 

@@ -81,7 +81,7 @@ def test_each_fault_has_its_own_message(small_store):
         file["tracks/pssm"] = h5py.ExternalLink(str(small_store), "tracks/pssm")
 
     faults = {
-        "version 2, newer": lambda file: file.attrs.modify("version", 2),
+        "version 99, newer": lambda file: file.attrs.modify("version", 99),
         "not an ssp_encode store": lambda file: file.attrs.clear(),
         "links are not followed": link,
         "damaged": lambda file: file.pop("chains/offsets"),
