@@ -3,10 +3,9 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,11 +20,11 @@ from ssp_encode.dataset.checks import check_track_name
 from ssp_encode.dataset.origin import LANGUAGE_MODEL, Origin
 from ssp_encode.errors import ProgramError, UsageError, require_extra
 from ssp_encode.programs.checkpoints import Checkpoint
-from ssp_encode.programs.families import ESM, family_of
+from ssp_encode.programs.families import family_of
 
-_BATCH_TOKENS = {"cpu": 2048}  # larger batches fall out of a processor's cache
-_DEVICE_BATCH_TOKENS = 16384
-_FULLEST = 0.95  # of a batch's longest piece; on a processor, more padding costs more than a batch gains
+if TYPE_CHECKING:
+    from ssp_encode.programs.passes import Pass
+
 _UNUSED_WEIGHTS = ("contact_head.", "pooler.")
 
 
@@ -81,6 +80,7 @@ class LanguageModel:
         config = checkpoint.load(getattr(transformers, self._family.network).config_class)
         self._depth: int = config.num_hidden_layers
         self._longest = min(self._family.longest, getattr(config, "max_position_embeddings", math.inf) - 4)
+        self._special_tokens = self._family.leading_tokens + 1
         self.layers = _layer_numbers(layers, self._depth)
         self.width: int = config.hidden_size
         self.is_named = name is not None
@@ -102,7 +102,7 @@ class LanguageModel:
         """Yield each sequence with its (layers, residues, width) values, longest first."""
         parts = []
         for batch in self._batches(sequences):
-            values = self._layer_values(self._tokens([piece.sequence[piece.seen] for piece in batch]))
+            values = self._layer_values([self._tokens(piece.sequence[piece.seen]) for piece in batch])
             for piece, layers in zip(batch, values, strict=True):
                 shift = self._family.leading_tokens - piece.seen.start
                 parts.append(layers[:, piece.kept.start + shift : piece.kept.stop + shift])
@@ -118,9 +118,11 @@ class LanguageModel:
         return self._checkpoint.load(getattr(transformers, family.tokenizer), **family.tokenizer_options)
 
     @cached_property
-    def _network(self) -> Any:
+    def _pass(self) -> "Pass":
         import torch
         import transformers
+
+        from ssp_encode.programs.passes import fastest_pass
 
         network, report = self._checkpoint.load(
             getattr(transformers, self._family.network),
@@ -136,14 +138,8 @@ class LanguageModel:
         if self._device == "cpu":
             keep_freed_memory()
         self._stop_after(network, self.layers[-1])
-        if self._family is ESM:  # the same function as the model's own, in one pass instead of five
-            for block in network.encoder.layer:
-                block.intermediate = torch.nn.Sequential(block.intermediate.dense, torch.nn.GELU())
-        # Only the products are in half precision. The sums between the layers would lose more than they gain.
-        for module in network.modules():
-            if isinstance(module, torch.nn.Linear):
-                module.to(getattr(torch, self._precision))
-        return network.to(self._device).eval()
+        dtype = getattr(torch, self._precision)
+        return fastest_pass(network.eval(), self._device, dtype, self._tokenizer.pad_token_id)
 
     def _stop_after(self, network: Any, layer: int) -> None:
         """Drop the later layers. The final norm goes too, or it would change the last one that is left."""
@@ -155,59 +151,44 @@ class LanguageModel:
             network.set_submodule(self._family.final_norm, torch.nn.Identity())
 
     def _batches(self, sequences: Sequence[str]) -> Iterator[list[_Piece]]:
-        """Group pieces of like length, the longest first, within the device's budget of tokens."""
-        todo = [
-            _Piece(sequence, seen, kept)
-            for sequence in sorted(sequences, key=len, reverse=True)
-            for seen, kept in pieces(len(sequence), int(self._longest))
-        ]
-        budget = _BATCH_TOKENS.get(self._device, _DEVICE_BATCH_TOKENS)
-        start = 0
-        while start < len(todo):
-            tokens = _length(todo[start]) + 2
-            stop = start + max(budget // tokens, 1)
-            while self._device == "cpu" and _length(todo[min(stop, len(todo)) - 1]) + 2 < _FULLEST * tokens:
-                stop = min(stop, len(todo)) - 1
-            yield todo[start:stop]
-            start = stop
+        """Group the pieces, the longest first, as many at a time as the pass takes."""
+        batch: list[_Piece] = []
+        lengths: list[int] = []
+        for sequence in sorted(sequences, key=len, reverse=True):
+            for seen, kept in pieces(len(sequence), int(self._longest)):
+                tokens = seen.stop - seen.start + self._special_tokens
+                if batch and not self._pass.takes([*lengths, tokens]):
+                    yield batch
+                    batch, lengths = [], []
+                batch.append(_Piece(sequence, seen, kept))
+                lengths.append(tokens)
+        if batch:
+            yield batch
 
-    def _tokens(self, sequences: Sequence[str]) -> Array:
-        """Return padded rows of tokens, after checking that each residue has a known one of its own."""
-        tokenizer = self._tokenizer
-        special_tokens = self._family.leading_tokens + 1
-        padded = np.full((len(sequences), max(map(len, sequences)) + special_tokens), tokenizer.pad_token_id)
-        for row, sequence in zip(padded, sequences, strict=True):
-            text = self._family.text(sequence)
-            tokens = tokenizer(text, is_split_into_words=isinstance(text, list))["input_ids"]
-            if len(tokens) != len(sequence) + special_tokens or tokenizer.unk_token_id in tokens:
-                raise UsageError(
-                    f"{self._checkpoint.source} does not read a residue as one known token, as "
-                    f"{self._family.name} models do; give its output with --track"
-                )
-            row[: len(tokens)] = tokens
-        return padded
+    def _tokens(self, residues: str) -> list[int]:
+        """Return the tokens, after checking that each residue has a known one of its own."""
+        text = self._family.text(residues)
+        tokens: list[int] = self._tokenizer(text, is_split_into_words=isinstance(text, list))["input_ids"]
+        if len(tokens) != len(residues) + self._special_tokens or self._tokenizer.unk_token_id in tokens:
+            raise UsageError(
+                f"{self._checkpoint.source} does not read a residue as one known token, as "
+                f"{self._family.name} models do; give its output with --track"
+            )
+        return tokens
 
-    def _layer_values(self, tokens: Array) -> Array:
-        """Return (pieces, layers, tokens, width) values in half precision."""
+    def _layer_values(self, chains: Sequence[list[int]]) -> list[Array]:
+        """Return each chain's (layers, tokens, width) values in half precision."""
         import torch
 
-        network = self._network
-        is_half = self._precision != "float32"
-        products = torch.autocast(self._device, getattr(torch, self._precision)) if is_half else nullcontext()
-        with torch.inference_mode(), products, torch_threads(thread_count(None)):
-            inputs = torch.from_numpy(tokens).to(self._device)
-            present = (inputs != self._tokenizer.pad_token_id).long()
+        forward = self._pass
+        with torch.inference_mode(), torch_threads(thread_count(None)):
             try:
-                states = network(inputs, attention_mask=present, output_hidden_states=True).hidden_states
+                values = forward.values([torch.tensor(tokens) for tokens in chains], self.layers)
             except torch.OutOfMemoryError:
                 raise ProgramError(
                     f"{self._device} ran out of memory; use --device cpu or a smaller model"
                 ) from None
-            return np.stack([states[layer].half().cpu().numpy() for layer in self.layers], axis=1)
-
-
-def _length(piece: _Piece) -> int:
-    return int(piece.seen.stop - piece.seen.start)
+            return [chain.numpy() for chain in values]
 
 
 def _track_prefix(source: str, model_name: str) -> str:
