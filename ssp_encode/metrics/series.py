@@ -6,9 +6,11 @@ from functools import cache
 
 import numpy as np
 
+from ssp_encode._util.segments import runs
 from ssp_encode._util.types import Array
 
 _PRODUCT_VALUES = 1 << 21
+_TRANSFORMED_VALUES = 1 << 16  # their spectra stay in the cache
 _SEAM_COLUMNS = 96
 
 
@@ -33,46 +35,52 @@ def coded_series(codes: Array, table: Array, rows: Array, length: int, window: i
 
 
 def dense_series(left: Array, right: Array, rows: Array, length: int, window: int) -> Series:
-    """Put two matrices side by side at ``rows``, among zeros, and take the products through cross-spectra.
-
-    The series is cut into blocks so short that their Fourier transform is one matrix product, which beats an
-    FFT at this size. For that, it is laid out by place in the block first.
-    """
+    """Put two matrices side by side at ``rows``, among zeros, and take the products through cross-spectra."""
     width = left.shape[1]
-    block = _block_length(width, window)
-    blocks = math.ceil(length / block)
-    places = np.arange(block * blocks).reshape(block, blocks).T.ravel()
-    filled = places[rows]
-    values = np.zeros((len(places), width + right.shape[1]))
-    values[filled, :width] = left
-    values[filled, width:] = right
-    return Series(values, places, _products(values.reshape(block, blocks, -1), window))
+    block = _block_length(length, window)
+    values = np.zeros((block * math.ceil(length / block), width + right.shape[1]))
+    for source, place in runs(rows):
+        values[place, :width] = left[source]
+        values[place, width:] = right[source]
+    blocks = values.reshape(-1, block, values.shape[1])
+    products = _circular_products(blocks, window)
+    _add_seams(products, blocks)
+    return Series(values, np.arange(len(values)), products)
 
 
-def _block_length(width: int, window: int) -> int:
-    """Balance the transform, which grows with the block, against the seams, which shrink with it."""
-    lags = window - 1
-    half_block = lags * min(max(width**0.5, 2.0), 13.0) * 0.3 + lags / 2
-    return max(2, 2 * round(half_block))
+def _block_length(length: int, window: int) -> int:
+    """Balance the way back from the spectra, which grows with the block, against the seams, which shrink."""
+    best = max(math.sqrt(length * window) / 3, 2 * window)
+    return int(2 ** round(math.log2(best)))
 
 
 @cache
-def _fourier(block: int, window: int) -> tuple[Array, Array, Array]:
-    """Return a real Fourier transform, cosine rows and then sine rows, and the weights that invert it.
-
-    The frequencies lie halfway between the usual ones, so that no row is zero. A product that wraps around a
-    block's end then changes its sign.
-    """
-    angles = 2 * np.pi / block * np.outer(np.arange(block // 2) + 0.5, np.arange(block))
-    cosines = np.cos(angles)
-    sines = np.sin(angles)
-    return np.vstack([cosines, sines]), 2 / block * cosines[:, :window].T, 2 / block * sines[:, :window].T
+def _inverse_transform(block: int, window: int) -> tuple[Array, Array]:
+    """Return the weights of the frequencies' real and imaginary parts at each lag."""
+    frequencies = np.arange(block // 2 + 1)
+    angles = 2 * np.pi / block * np.outer(np.arange(window), frequencies)
+    shares = np.where(frequencies % (block // 2), 2, 1) / block
+    return shares * np.cos(angles), -shares * np.sin(angles)
 
 
-def _products(blocks: Array, window: int) -> Array:
-    block, count, columns = blocks.shape
-    forward, cosines, sines = _fourier(block, window)
-    real, imaginary = (forward @ blocks.reshape(block, -1)).reshape(2, -1, count, columns)
+def _spectra(blocks: Array) -> Array:
+    """Return the real and imaginary parts of the blocks' transforms, each (frequencies, blocks, columns)."""
+    count, block, columns = blocks.shape
+    parts = np.empty((2, block // 2 + 1, count, columns))
+    step = max(1, _TRANSFORMED_VALUES // (block * columns))
+    for start in range(0, count, step):
+        some = slice(start, start + step)
+        spectra = np.fft.rfft(blocks[some], axis=1).swapaxes(0, 1)
+        parts[0, :, some] = spectra.real
+        parts[1, :, some] = spectra.imag
+    return parts
+
+
+def _circular_products(blocks: Array, window: int) -> Array:
+    """Sum the lag products within the blocks, as if each were a ring."""
+    block, columns = blocks.shape[1:]
+    cosines, sines = _inverse_transform(block, window)
+    real, imaginary = _spectra(blocks)
 
     # With G = CᵀS, a cross-spectrum has the parts G − Gᵀ and CᵀC + SᵀS = (C + S)ᵀ(C + S) − G − Gᵀ. So it
     # costs one product and one symmetric product.
@@ -87,22 +95,18 @@ def _products(blocks: Array, window: int) -> Array:
         products += (sines - cosines)[:, band] @ cross
         mirrored += (sines + cosines)[:, band] @ cross
     shape = (window, columns, columns)
-    products = products.reshape(shape) - mirrored.reshape(shape).swapaxes(1, 2)
-
-    _add_seams(products, blocks)
-    return np.asarray(products)
+    return np.asarray(products.reshape(shape) - mirrored.reshape(shape).swapaxes(1, 2))
 
 
 def _add_seams(products: Array, blocks: Array) -> None:
-    """The transform has joined each block's tail to minus its own head. Join it to the next one's instead."""
+    """The transform has joined each block's tail to its own head. Join it to the next one's instead."""
     window, columns = products.shape[:2]
-    count = blocks.shape[1]
-    heads = blocks[: window - 1].swapaxes(0, 1).copy()
-    heads[:-1] += heads[1:]
+    heads = -blocks[:, : window - 1]
+    heads[:-1] += blocks[1:, : window - 1]
     places_at_once = max(1, _SEAM_COLUMNS // columns)  # narrow products are slow
     for nearest in range(1, window, places_at_once):
         backs = range(nearest, min(nearest + places_at_once, window))
-        tails = np.hstack([blocks[-back] for back in backs])
-        joined = tails.T @ heads[:, : window - nearest].reshape(count, -1)
+        tails = np.hstack([blocks[:, -back] for back in backs])
+        joined = tails.T @ heads[:, : window - nearest].reshape(len(blocks), -1)
         for back, by_head in zip(backs, joined.reshape(len(backs), columns, -1, columns), strict=True):
             products[back:] += by_head.swapaxes(0, 1)[: window - back]
