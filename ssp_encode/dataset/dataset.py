@@ -377,10 +377,7 @@ class Dataset:
 
     def batch_slices(self, width: int) -> list[slice]:
         """Return the places of each batch's chains."""
-        most_residues = max(min(_BATCH_RESIDUES, _BATCH_VALUES // width), 1)
-        even_cuts = np.linspace(0, self.residues, math.ceil(self.residues / most_residues) + 1)
-        cuts = np.unique(np.searchsorted(np.cumsum(self.chains.lengths), even_cuts, "right"))
-        return [slice(start, stop) for start, stop in pairwise(cuts.tolist())]
+        return batch_slices(self.chains.lengths, width)
 
     # Reading residues. These read all chains at once, so call them on a batch.
 
@@ -491,6 +488,15 @@ class Dataset:
                 name: replace(self.tracks[name], values=taken(self.tracks[name].values)) for name in tracks
             },
         )
+
+
+def batch_slices(lengths: Array, width: int) -> list[slice]:
+    """Cut chains of these lengths into runs, about equally long, and small enough for this width."""
+    residues = int(lengths.sum())
+    most_residues = max(min(_BATCH_RESIDUES, _BATCH_VALUES // width), 1)
+    even_cuts = np.linspace(0, residues, math.ceil(residues / most_residues) + 1)
+    cuts = np.unique(np.searchsorted(np.cumsum(lengths), even_cuts, "right"))
+    return [slice(start, stop) for start, stop in pairwise(cuts.tolist())]
 
 
 def target_column(name: str) -> str:

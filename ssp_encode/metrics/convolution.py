@@ -3,40 +3,60 @@
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from ssp_encode._util.segments import spaced
+from ssp_encode._util.segments import runs, spaced
 from ssp_encode._util.types import Array
 
-_TERMS_AT_ONCE = 1 << 19
+_TERMS_AT_ONCE = 1 << 18
 _FEWEST_ROWS = 256
+_LARGEST_TERMS = 20  # in single precision, their sum is then right to about a millionth
+_SMALLEST_FACTOR = 1e-6  # it keeps the other factor far from overflow
+
+
+def precision_for(features: Array, weights: Array) -> type[np.floating]:
+    """Choose single precision for outputs of about 1, unless large terms would have to cancel."""
+    largest_feature = max(float(features.max()), -float(features.min()), _SMALLEST_FACTOR)
+    longest_weights = max(float(np.linalg.norm(weights, axis=0).max()), _SMALLEST_FACTOR)
+    return np.float32 if largest_feature * longest_weights <= _LARGEST_TERMS else np.float64
 
 
 def windows_times(features: Array, segments: Array, weights: Array) -> Array:
     """Multiply each residue's window by (window × width, outputs) weights, and return (outputs, residues).
 
     Each row is multiplied by the weights of every position at once, and the terms are then added up along
-    diagonals. An output that reads only the middle of the window costs only that much.
+    diagonals. An output that reads only the middle of the window costs only that much. The precision is that
+    of the weights.
     """
     width = features.shape[1]
     by_position = weights.reshape(-1, width, weights.shape[1])
     half = len(by_position) // 2
     if not half:
-        precision = np.float32 if features.dtype == np.float32 else np.float64
-        return np.ascontiguousarray((features @ weights.astype(precision)).T, np.float64)
+        return np.ascontiguousarray((features @ weights).T)
     distance = np.abs(np.arange(-half, half + 1))
     reaches = (by_position.any(axis=1) * distance[:, None]).max(axis=0)
     used = by_position.transpose(2, 0, 1)[distance <= reaches[:, None]]  # (terms, width), output by output
-    first_terms = np.cumsum(2 * reaches + 1) - (2 * reaches + 1)
 
     rows, length = spaced(segments, half)
-    padded = np.zeros((length, width))
-    padded[rows] = features
-    outputs = np.empty((len(reaches), length))
-    step = max(_TERMS_AT_ONCE // len(used), _FEWEST_ROWS)
-    for start in range(half, length - half, step):
-        stop = min(start + step, length - half)
-        terms = used @ padded[start - half : stop + half].T
-        for output, first, reach in zip(outputs, first_terms.tolist(), reaches.tolist(), strict=True):
-            shape = (2 * reach + 1, stop - start)
-            diagonals = as_strided(terms[first:, half - reach :], shape, (sum(terms.strides), terms.itemsize))
-            np.matmul(np.ones(len(diagonals)), diagonals, out=output[start:stop])
-    return outputs.take(rows, axis=1)
+    centres = length - 2 * half
+    step = min(max(_TERMS_AT_ONCE // len(used), _FEWEST_ROWS), centres)
+    padded = np.zeros((length + step, width), weights.dtype)
+    for residues, place in runs(rows):
+        padded[place] = features[residues]
+    terms = np.empty((len(used), step + 2 * half), weights.dtype)
+    diagonals = _diagonals(terms, reaches, half)
+    ones = np.ones(2 * half + 1, weights.dtype)
+    outputs = np.empty((len(reaches), len(padded)), weights.dtype)
+    for start in range(half, half + centres, step):
+        np.matmul(used, padded[start - half : start + step + half].T, out=terms)
+        for output, own in zip(outputs, diagonals, strict=True):
+            np.matmul(ones[: len(own)], own, out=output[start : start + step])
+    return np.concatenate([outputs[:, place] for _, place in runs(rows)], axis=1)
+
+
+def _diagonals(terms: Array, reaches: Array, half: int) -> list[Array]:
+    """Return a view of each output's rows of terms, shifted so that a column holds those of one centre."""
+    sizes = 2 * reaches + 1
+    strides = (sum(terms.strides), terms.itemsize)
+    return [
+        as_strided(terms[first:, half - reach :], (size, terms.shape[1] - 2 * half), strides)
+        for first, reach, size in zip(np.cumsum(sizes) - sizes, reaches, sizes, strict=True)
+    ]

@@ -61,7 +61,7 @@ class ExactScorer:
                 yield partial(_chunk_sums, chunk, groups[encoder])
 
         found: dict[Encoder, Scored] = {}
-        with study.progress("Scoring chunks", widths.values()) as advance:
+        with study.progress("Scoring chunks", [(widths[host], host.tracks) for host in passes]) as advance:
             for host, total in zip(passes, workers.sums(map(tasks, passes), advance), strict=True):
                 moments = total.moments()
                 if groups[host][0].centre is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial, reduce
-from itertools import combinations_with_replacement, repeat
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -13,10 +13,13 @@ from ssp_encode.compute.workers import Task, Workers
 from ssp_encode.dataset.alphabet import ONE_HOT
 from ssp_encode.dataset.bootstrap import resampled_sums, unit_sums
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.metrics.convolution import windows_times
+from ssp_encode.metrics.convolution import precision_for, windows_times
 from ssp_encode.metrics.linear import class_squares, explained
+from ssp_encode.ranking.channels import Channels
 from ssp_encode.ranking.pieces import Piece, pieces
 from ssp_encode.ranking.study import Fits, Grid, Scored, Study
+
+_BYTE_ONE_HOT = ONE_HOT.astype(np.uint8)
 
 
 def score_intervals(
@@ -31,10 +34,11 @@ def score_intervals(
             yield partial(chunk_residuals, chunk, fits, int(study.unit.max()) + 1)
 
     replicates: dict[Fits | None, Array] = {}
-    with study.progress("Bootstrapping chunks", [fits.width for fits in distinct_fits]) as advance:
+    passes = [(fits.width, fits.tracks) for fits in distinct_fits]
+    with study.progress("Bootstrapping chunks", passes) as advance:
         totals = workers.sums(map(tasks, distinct_fits), advance)
         for fits, residuals in zip(distinct_fits, totals, strict=True):
-            replicates[fits] = explained(resampled_sums(residuals, study.seed), squares)
+            replicates[fits] = explained(with_last_class(resampled_sums(residuals, study.seed)), squares)
     return {
         encoder: replace(known, replicates=replicates.get(known.fits)) for encoder, known in scored.items()
     }
@@ -54,16 +58,20 @@ def _resampled_squares(study: Study) -> Array:
 
 
 def chunk_residuals(chunk: Study, fits: Fits, units: int) -> Array:
-    """Sum r rᵀ over each unit's samples, (units, windows, classes, classes).
-
-    A sample's residuals sum to zero over the classes, so those of the last class follow from the others.
-    """
+    """Sum r rᵀ over each unit's samples, (units, windows, classes − 1, classes − 1)."""
     windows, classes = fits.intercepts.shape[1:]
     sums = np.zeros((units, windows, classes - 1, classes - 1))
     for piece in pieces(chunk, fits.groups):
         np.add.at(sums, piece.unit, _chain_sums(_residuals(piece, fits), piece.lengths))
-    to_all = np.column_stack([np.eye(classes - 1), -np.ones(classes - 1)])
-    return np.asarray(to_all.T @ sums @ to_all)
+    return sums
+
+
+def with_last_class(sums: Array) -> Array:
+    """A sample's residuals sum to zero over the classes, so those of the last class follow from the rest."""
+    given = sums.shape[-1]
+    to_all = np.column_stack([np.eye(given), -np.ones(given)])
+    flat = sums.reshape(-1, given * given) @ np.kron(to_all, to_all)
+    return np.asarray(flat.reshape(*sums.shape[:-2], given + 1, given + 1))
 
 
 def _residuals(piece: Piece, fits: Fits) -> Array:
@@ -71,13 +79,23 @@ def _residuals(piece: Piece, fits: Fits) -> Array:
     windows, classes = fits.intercepts.shape[1:]
     weights = fits.weights[piece.fold, :, :, :-1].reshape(-1, windows * (classes - 1))
     stops = np.cumsum([group.window * group.width for group in fits.groups])
-    values = [ONE_HOT.take(piece.values[0], axis=0)] if piece.is_coded else piece.values
-    parts = map(windows_times, values, repeat(piece.segments), np.split(weights, stops[:-1]))
+    values = [_BYTE_ONE_HOT.take(piece.values[0], axis=0)] if piece.is_coded else piece.values
+    parts = (
+        windows_times(features, piece.segments, own.astype(_precision(group, features, own)))
+        for group, features, own in zip(fits.groups, values, np.split(weights, stops[:-1]), strict=True)
+    )
     residuals = reduce(np.add, parts).reshape(windows, classes - 1, -1)
-    residuals += fits.intercepts[piece.fold, :, :-1, None]
-    residuals -= np.ascontiguousarray(indicators(piece.labels, classes).T[:-1])
+    residuals += fits.intercepts[piece.fold, :, :-1, None].astype(residuals.dtype)
+    residuals -= np.ascontiguousarray(indicators(piece.labels, classes).T[:-1], residuals.dtype)
     residuals[:, :, np.flatnonzero(~is_scored(piece.labels))] = 0
     return np.asarray(residuals)
+
+
+def _precision(group: Channels, features: Array, weights: Array) -> type[np.floating]:
+    """At window 1 the products cost less than a conversion would, so they keep the values' precision."""
+    if group.window > 1:
+        return precision_for(features, weights)
+    return np.float32 if features.dtype == np.float32 else np.float64
 
 
 def _chain_sums(residuals: Array, lengths: Array) -> Array:

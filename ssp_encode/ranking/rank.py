@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from ssp_encode._util.allocator import keep_freed_memory
 from ssp_encode._util.messages import note, progress
 from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import Workers, open_workers
@@ -145,6 +146,7 @@ def rank(
         data = with_shared_columns(data, grid)
     study = Study.of(data, target, seed)
     note_missing_groups(data)
+    keep_freed_memory()
 
     with open_workers(threads, scheduler) as workers, blas_threads(1):
         grid = dict(zip(fit_together(grid, data, seed, threads), grid.values(), strict=True))

@@ -11,7 +11,7 @@ from ssp_encode._util.messages import progress
 from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.bootstrap import pooled_units
-from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.dataset import Dataset, batch_slices
 from ssp_encode.dataset.folds import folds_for, units
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, tracks_of
@@ -31,7 +31,7 @@ class Study:
     unit: Array  # (chains,): what a bootstrap resamples, pooled where there are many
     seed: int
     kept: dict[Hashable, Any] | None = None  # where the first pass leaves its pieces for the second
-    first_chain: int = 0  # of a chunk, its place in the whole study
+    first_chain: int = 0  # of a chunk, the place of its first chain in the whole study
     is_quiet: bool = False
 
     @classmethod
@@ -57,16 +57,26 @@ class Study:
         return [encoder.features(self.data, window) for window in windows]
 
     def chunks(self, width: int, tracks: Sequence[str], workers: Workers) -> Iterator["Study"]:
-        """Yield runs of chains that a task can carry."""
-        for chains in self.data.batch_slices(width):
+        """Yield as many chains at a time as a task can carry."""
+        for chains in self._chunk_chains(width, tracks):
             data = workers.portable(self.data.select(chains), tracks)
             yield replace(
-                self, data=data, fold=self.fold[chains], unit=self.unit[chains], first_chain=chains.start
+                self, data=data, fold=self.fold[chains], unit=self.unit[chains], first_chain=int(chains[0])
             )
 
-    def progress(self, what: str, widths: Iterable[int]) -> AbstractContextManager[Callable[[int], None]]:
-        """Show the progress through the chunks of one pass for each of these widths."""
-        chunks = sum(len(self.data.batch_slices(width)) for width in widths)
+    def _chunk_chains(self, width: int, tracks: Sequence[str]) -> list[Array]:
+        """A file is read in order. In memory a chunk holds one fold, as each fold in it has a fixed cost."""
+        columns = [*self.data.columns.values(), *(self.data.tracks[name].values for name in tracks)]
+        runs = [np.arange(len(self.data))]
+        if all(isinstance(column, np.ndarray) for column in columns):
+            runs = [np.flatnonzero(self.fold == fold) for fold in np.unique(self.fold)]
+        return [run[chains] for run in runs for chains in batch_slices(self.data.chains.lengths[run], width)]
+
+    def progress(
+        self, what: str, passes: Iterable[tuple[int, Sequence[str]]]
+    ) -> AbstractContextManager[Callable[[int], None]]:
+        """Show the progress through the chunks of some passes, each given by its width and its tracks."""
+        chunks = sum(len(self._chunk_chains(width, tracks)) for width, tracks in passes)
         return progress(what, chunks, quiet=self.is_quiet)
 
     def folds(self, tracks: Sequence[str]) -> Iterator[tuple[int, Dataset]]:

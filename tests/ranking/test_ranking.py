@@ -17,7 +17,7 @@ from ssp_encode.encoders.setting import Setting
 from ssp_encode.metrics.linear import explained
 from ssp_encode.metrics.score import Score
 from ssp_encode.ranking.exact import ExactScorer
-from ssp_encode.ranking.intervals import chunk_residuals
+from ssp_encode.ranking.intervals import chunk_residuals, with_last_class
 from ssp_encode.ranking.setting_scores import SettingScores
 from ssp_encode.ranking.study import Study
 from ssp_encode.ranking.verdict import judge
@@ -72,13 +72,19 @@ def test_eight_states(cli):
     assert "only three" in cli("rank", "random0.jsonl", "--states", 8, status=1).err
 
 
-@pytest.mark.parametrize("spec", ["pssm", "far", "far@3+freq@1+psoh"])
+@pytest.mark.parametrize("spec", ["pssm", "far", "far@3+freq@1+psoh", "tiny", "alike"])
 def test_second_pass_sums_to_the_first(spec):
-    data = random_chains(2, 60, masked=0.05, tracks={"far": lambda chain: chain.tracks["pssm"][:, :3] + 1e6})
+    """Single precision would lose the small difference between the columns that are alike."""
+    tracks = {
+        "far": lambda chain: chain.tracks["pssm"][:, :3] + 1e6,
+        "tiny": lambda chain: chain.tracks["pssm"][:, :3] * 1e-29,
+        "alike": lambda chain: chain.tracks["pssm"][:, :2] @ np.array([[1, 1], [0, 1e-4]]),
+    }
+    data = random_chains(2, 60, masked=0.05, tracks=tracks)
     data = data.subset(ids=[chain.id for chain in data if chain.states.strip("?")])
     study = Study.of(data, data.target(), 0)
     (scored,) = ExactScorer(alpha=1.0)(study, {Encoder.parse(spec): [1, 5]}, {}, Threads(1)).values()
-    residuals = chunk_residuals(study, scored.fits, len(data)).sum(axis=0)
+    residuals = with_last_class(chunk_residuals(study, scored.fits, len(data)).sum(axis=0))
     np.testing.assert_allclose(
         explained(residuals, np.diag(data.counts(study.target).sum(axis=0))),
         scored.scores["heldout"],
