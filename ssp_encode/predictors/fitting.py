@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from ssp_encode._util.allocator import keep_freed_memory
 from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.compatibility import trained_tracks
 from ssp_encode.dataset.dataset import Dataset
@@ -36,6 +37,7 @@ def fit(
     """
     architecture = recipe.architecture
     device = choose_device(recipe.device)
+    keep_freed_memory()
     hashes = np.unique(data.hashes)
     if architecture.needs_validation and validation is None:
         aside = hold_out(units(data), _VALIDATION_SHARE, recipe.seed)

@@ -17,6 +17,7 @@ from ssp_encode.dataset.target import NO_CLASS, Target
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Band, Windows, one_band, widest
+from ssp_encode.predictors.convolving import convolved
 
 # Saved models rely on these sizes: a change needs a new version of the model file.
 HIDDEN_UNITS = 75
@@ -184,15 +185,9 @@ class Convolutions(nn.Module):
         return logits
 
     def _convolved(self, rows: Tensor, layer: int) -> Tensor:
-        """Channels stay last, where processors convolve fastest. Seen as an image, the rows need no copy."""
         kernel = self.convolutions.get_parameter(f"{layer}.weight")
         bias = self.convolutions.get_parameter(f"{layer}.bias")
-        step = DILATIONS[layer]
-        image = rows.T[None, :, None]
-        convolved = functional.conv2d(
-            image, kernel[:, :, None], bias, padding=(0, step * (KERNEL // 2)), dilation=(1, step)
-        )
-        return convolved[0, :, 0].T
+        return convolved(rows, kernel, bias, DILATIONS[layer])
 
 
 class Committee(Network):
