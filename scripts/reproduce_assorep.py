@@ -18,6 +18,7 @@ from ssp_encode.association.expansion import powers, standardisation
 from ssp_encode.choices import CLASSIFIERS
 from ssp_encode.tables.result import MEASURES
 
+SEED = 1024  # of the paper's folds
 PAPER_COLUMNS = {
     "original": "lr", "af": "af", "af+x": "af_concat", "cram-d": "cram_discrete", "cram-c": "cram_continuous",
     "fs-mi": "fs_mi", "fs-lr": "fs_lr", "assorep": "assorep",
@@ -29,7 +30,7 @@ class Study:
 
     def __init__(self, quick: bool, jobs: int | None) -> None:
         self.quick = quick
-        self.compare = partial(ssp_encode.compare, seed=1024, keep_folds=True, jobs=jobs, cache=user_cache())
+        self.compare = partial(ssp_encode.compare, seed=SEED, keep_folds=True, jobs=jobs, cache=user_cache())
 
     def paper(self, name: str) -> Any:
         return None if self.quick else pd.read_csv(benchmark_data() / "reference" / f"assorep_{name}.csv")

@@ -19,6 +19,7 @@ from ssp_encode.tables.classifiers import classify_quickly
 ORDERS = (1, 2, 3, 4)
 _INNER_FOLDS = 5
 _ONE_SPLIT_FROM = 5_000  # rows; so many need no more than one inner split
+_FEWEST_TRAINING_ROWS = 4
 Parameters: TypeAlias = dict[str, float | None]  # of a transformer, by name
 Candidates: TypeAlias = Iterator[tuple[Parameters, Array, Array]]
 
@@ -28,6 +29,14 @@ def stratified(classes: Array, folds: int, seed: int) -> list[tuple[Array, Array
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
         return list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(classes, classes))
+
+
+def inner_splits(classes: Array, seed: int) -> list[tuple[Array, Array]]:
+    """Split training rows for the choice of settings. Too few rows give no split."""
+    folds = min(_INNER_FOLDS, int(np.bincount(classes).max()))
+    splits = stratified(classes, folds, seed) if folds > 1 else []
+    wanted = splits[:1] if len(classes) >= _ONE_SPLIT_FROM else splits
+    return [(train, test) for train, test in wanted if len(train) >= _FEWEST_TRAINING_ROWS]
 
 
 def make_method(method: str, association: str, seed: int, threads: int | None = 1) -> Any:
@@ -55,15 +64,11 @@ def check_columns(transformer: Any, columns: int) -> None:
 
 def choose_settings(transformer: Any, table: Array, classes: Array, classifier: str, seed: int) -> Parameters:
     """Pick the settings with the best inner cross-validated accuracy; on a tie, the simplest."""
-    folds = min(_INNER_FOLDS, int(np.bincount(classes).max()))
-    if not isinstance(transformer, AssoRep | Powers | AssociationFusion | SelectByInformation) or folds < 2:
+    if not isinstance(transformer, AssoRep | Powers | AssociationFusion | SelectByInformation):
         return {}
-    splits = stratified(classes, folds, seed)
     check_columns(transformer, table.shape[1])
     correct: dict[tuple[tuple[str, Any], ...], int] = defaultdict(int)  # test rows, by the settings
-    for train, test in splits[:1] if len(table) >= _ONE_SPLIT_FROM else splits:
-        if len(train) < 4:
-            continue
+    for train, test in inner_splits(classes, seed):
         fitted: dict[tuple[object, int], int] = {}  # several settings may come to the same columns
         for settings, seen, unseen in _candidates(transformer, table[train], classes[train], table[test]):
             key = (settings.get("order"), seen.shape[1])
