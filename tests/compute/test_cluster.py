@@ -33,7 +33,11 @@ def client(tmp_path_factory):
 
 
 def assert_same(one, other):
-    pd.testing.assert_frame_equal(one.to_frame(), other.to_frame(), atol=1e-9, rtol=0)
+    """The intervals of held-out scores come from residuals in single precision."""
+    ours, theirs = one.to_frame(), other.to_frame()
+    pd.testing.assert_frame_equal(ours, theirs, atol=1e-7, rtol=0)
+    exact = [column for column in ours if not column.startswith("heldout_interval")]
+    pd.testing.assert_frame_equal(ours[exact], theirs[exact], atol=1e-9, rtol=0)
 
 
 def test_a_store_and_data_in_memory(client, small, small_store, monkeypatch):
