@@ -15,12 +15,17 @@ NEVER = 9  # the turn of a unit that `hold_out` may not take
 
 
 def components(count: int, left: Array, right: Array) -> Array:
-    """Number the connected components of a graph given by its edges, from 0, by their first nodes."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    """Number the connected components of a graph given by its edges, from 0, by their first nodes.
 
-    graph = coo_array((np.ones(len(left), bool), (left, right)), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1], dtype=np.int64)
+    SciPy has this too, but loading it would be a fifth of the time of a whole ranking.
+    """
+    first = np.arange(count)  # the lowest node that each is known to be joined to
+    while (first[left] != first[right]).any():
+        ends = np.sort([first[left], first[right]], axis=0)
+        np.minimum.at(first, ends[1], ends[0])
+        while (first[first] != first).any():
+            first = first[first]
+    return np.asarray(np.unique(first, return_inverse=True)[1], dtype=np.int64)
 
 
 def units(data: Dataset) -> Array:
