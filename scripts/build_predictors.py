@@ -32,13 +32,7 @@ class Plan(NamedTuple):
 
 
 PLANS = {
-    "esm2-35m": Plan(
-        "facebook/esm2_t12_35M_UR50D",
-        "6fbf070e65b0b7291e7bbcd451118c216cff79d8",
-        400,
-        80,
-        test_sets=("TS115", "CASP12"),
-    ),
+    "esm2-35m": Plan("facebook/esm2_t12_35M_UR50D", "6fbf070e65b0b7291e7bbcd451118c216cff79d8", 10_000, 400),
     "esm2-150m": Plan("facebook/esm2_t30_150M_UR50D", "a695f6045e2e32885fa60af20c13cb35398ce30c", 4_000, 200),
     "esm2-650m": Plan(
         "facebook/esm2_t33_650M_UR50D",

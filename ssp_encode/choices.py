@@ -24,9 +24,9 @@ LEVEL = 0.05
 class Shipped(NamedTuple):
     """What ``predict --help`` says of a predictor that ships. docs/predictors.md has the methods."""
 
-    q3: float  # on TS115
+    q3: float  # on NEW364
     residues_per_second: int
     download_megabytes: int
 
 
-SHIPPED = {"esm2-35m": Shipped(81.1, 1370, 136)}
+SHIPPED = {"esm2-35m": Shipped(79.3, 1370, 136)}

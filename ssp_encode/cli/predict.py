@@ -23,7 +23,7 @@ _SHIPPED_TABLE = "\n".join(
 
 @click.command(
     "predict",
-    epilog=f"\b\nShipped, with Q3 on TS115, speed on two cores and download size:\n{_SHIPPED_TABLE}",
+    epilog=f"\b\nShipped, with Q3 on NEW364, speed on two cores and download size:\n{_SHIPPED_TABLE}",
 )
 @click.argument("model", type=options.PATH)
 @options.data
