@@ -1,6 +1,6 @@
 """`embed` beside a plain transformers loop, what half precision costs, and the memory of `predict`.
 
-benchmark_embed.py [speed] [precision] [memory]
+benchmark_embed.py [speed] [shipped] [precision] [memory]
 """
 
 import os
@@ -13,9 +13,10 @@ from pathlib import Path
 
 import torch
 import transformers
-from common import benchmark_data, hide_notes, print_table, side_by_side
+from common import benchmark_data, hide_notes, print_table, seconds, side_by_side
 
 import ssp_encode
+from ssp_encode.choices import SHIPPED
 
 MODEL = "facebook/esm2_t12_35M_UR50D"
 TIMED_CHAINS = 40
@@ -30,8 +31,12 @@ def plain_loop(sequences: list[str], layer: int) -> None:
             outputs.hidden_states[layer][0, 1:-1].half().numpy()
 
 
+def timed_chains() -> ssp_encode.Dataset:
+    return ssp_encode.load(benchmark_data() / "netsurfp", subset="validation").select(slice(TIMED_CHAINS))
+
+
 def speed() -> None:
-    data = ssp_encode.load(benchmark_data() / "netsurfp", subset="validation").select(slice(TIMED_CHAINS))
+    data = timed_chains()
     sequences = [chain.sequence or "" for chain in data]
     rows = []
     for layer in (6, 12):
@@ -45,6 +50,17 @@ def speed() -> None:
         rows.append([layer, plain, default, plain / default, full, plain / full])
     header = ["layer", "plain loop", "embed", "ratio", "in float32", "ratio"]
     print_table(f"Seconds for {data.residues:,} residues", header, rows, digits=2)
+
+
+def shipped() -> None:
+    """The time includes reading the weights, but not their download or the import of torch."""
+    data = timed_chains()
+
+    def speed_of(name: str) -> int:
+        list(ssp_encode.load_model(name).predict(["MKV"]))
+        return round(data.residues / seconds(lambda: list(ssp_encode.load_model(name).predict(data))))
+
+    print_table("Residues a second", ["predictor", "speed"], [[name, speed_of(name)] for name in SHIPPED])
 
 
 def precision() -> None:
@@ -73,6 +89,6 @@ def memory() -> None:
 
 if __name__ == "__main__":
     hide_notes()
-    studies = {"speed": speed, "precision": precision, "memory": memory}
+    studies = {"speed": speed, "shipped": shipped, "precision": precision, "memory": memory}
     for study in sys.argv[1:] or studies:
         studies[study]()
