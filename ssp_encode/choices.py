@@ -29,4 +29,4 @@ class Shipped(NamedTuple):
     download_megabytes: int
 
 
-SHIPPED = {"esm2-35m": Shipped(79.3, 1370, 136)}
+SHIPPED = {"esm2-35m": Shipped(79.3, 1050, 136), "esm2-150m": Shipped(82.8, 270, 595)}
