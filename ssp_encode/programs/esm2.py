@@ -85,7 +85,7 @@ class _Block:
         With the partners side by side they are one complex number, and the turn is one multiplication.
         The products of queries and keys do not depend on the order.
         """
-        return rows.unflatten(0, (self._heads, 2, -1)).transpose(1, 2).flatten(0, 2)
+        return torch.unflatten(rows, 0, (self._heads, 2, -1)).transpose(1, 2).flatten(0, 2)
 
     def _attended(self, rows: Tensor, turns: Tensor, lengths: list[int]) -> Tensor:
         projected = self._query_key_value(rows).unflatten(1, (3, self._heads, -1))

@@ -42,7 +42,7 @@ class _EndToEnd:
     def values(self, chains: Sequence[Tensor], layers: Sequence[int]) -> Sequence[Tensor]:
         states = enumerate(self._network.states(chains))
         wanted = torch.stack([state.half() for layer, state in states if layer in layers])
-        return wanted.split([len(tokens) for tokens in chains], dim=1)
+        return torch.split(wanted, [len(tokens) for tokens in chains], dim=1)
 
 
 class _Padded:
