@@ -1,7 +1,8 @@
 """Reproduce Armano and Tamponi's Tables 2 and 4 to 8. An interrupted run resumes.
 
-DATA is the set that scripts/build_demo.py --paper-scale writes, or by default JPred4's training set. The
-paper's own figures are shown beside ours where the benchmark data is at hand.
+DATA is the set that scripts/build_demo.py --paper-scale writes, or by default JPred4's training set. A set
+with more chains than the paper's is cut to that number at random. The paper's own figures are shown beside
+ours where the benchmark data is at hand.
 """
 
 import argparse
@@ -13,7 +14,9 @@ from common import benchmark_data, print_table, show_progress
 import ssp_encode
 from ssp_encode._util.cache import user_cache
 from ssp_encode.choices import METRIC_NAMES, MODELS, PROTOCOLS
+from ssp_encode.dataset.folds import shuffled_chains
 
+PAPER_CHAINS = 3326
 TABLES = {
     "Table 2: Q3, SOV'94 and Matthews": ["q3", "sov", "mcc_H", "mcc_E", "mcc_C"],
     **{
@@ -34,6 +37,8 @@ def main() -> None:
     data = ssp_encode.load(
         options.data or ("demo" if options.quick else benchmark_data() / "jpred4/training")
     )
+    if len(data) > PAPER_CHAINS:
+        data = data.select(shuffled_chains(data, seed=0)[:PAPER_CHAINS])
     model = options.model or ("mlp" if options.quick else None)
     validation = ssp_encode.validate(data, protocol=options.protocol, model=model, cache=user_cache())
     record = validation.to_dict()
