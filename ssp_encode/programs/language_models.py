@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ssp_encode._util.allocator import keep_freed_memory
+from ssp_encode._util.allocator import keep_freed_memory, return_freed_memory
 from ssp_encode._util.arguments import listed
 from ssp_encode._util.cache import digest
 from ssp_encode._util.threads import thread_count
@@ -101,8 +101,10 @@ class LanguageModel:
     def run(self, sequences: Sequence[str]) -> Iterator[tuple[str, Array]]:
         """Yield each sequence with its (layers, residues, width) values, longest first."""
         parts = []
+        return_freed_memory()
         for batch in self._batches(sequences):
             values = self._layer_values([self._tokens(piece.sequence[piece.seen]) for piece in batch])
+            return_freed_memory()
             for piece, layers in zip(batch, values, strict=True):
                 shift = self._family.leading_tokens - piece.seen.start
                 parts.append(layers[:, piece.kept.start + shift : piece.kept.stop + shift])
