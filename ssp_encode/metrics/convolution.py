@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from ssp_encode._util.segments import runs, spaced
+from ssp_encode._util.segments import spaced
 from ssp_encode._util.types import Array
 
-_TERMS_AT_ONCE = 1 << 18
+_TERMS_AT_ONCE = 1 << 20
 _FEWEST_ROWS = 256
 _LARGEST_TERMS = 20  # in single precision, their sum is then right to about a millionth
 _SMALLEST_FACTOR = 1e-6  # it keeps the other factor far from overflow
@@ -39,8 +39,7 @@ def windows_times(features: Array, segments: Array, weights: Array) -> Array:
     centres = length - 2 * half
     step = min(max(_TERMS_AT_ONCE // len(used), _FEWEST_ROWS), centres)
     padded = np.zeros((length + step, width), weights.dtype)
-    for residues, place in runs(rows):
-        padded[place] = features[residues]
+    padded[rows] = features.astype(weights.dtype, copy=False)  # converting while scattering is slower
     terms = np.empty((len(used), step + 2 * half), weights.dtype)
     diagonals = _diagonals(terms, reaches, half)
     ones = np.ones(2 * half + 1, weights.dtype)
@@ -49,7 +48,7 @@ def windows_times(features: Array, segments: Array, weights: Array) -> Array:
         np.matmul(used, padded[start - half : start + step + half].T, out=terms)
         for output, own in zip(outputs, diagonals, strict=True):
             np.matmul(ones[: len(own)], own, out=output[start : start + step])
-    return np.concatenate([outputs[:, place] for _, place in runs(rows)], axis=1)
+    return outputs.take(rows, axis=1)
 
 
 def _diagonals(terms: Array, reaches: Array, half: int) -> list[Array]:

@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 
-from ssp_encode._util.segments import runs
 from ssp_encode._util.types import Array
 
 _PRODUCT_VALUES = 1 << 21
@@ -39,9 +38,8 @@ def dense_series(left: Array, right: Array, rows: Array, length: int, window: in
     width = left.shape[1]
     block = _block_length(length, window)
     values = np.zeros((block * math.ceil(length / block), width + right.shape[1]))
-    for source, place in runs(rows):
-        values[place, :width] = left[source]
-        values[place, width:] = right[source]
+    values[rows, :width] = left
+    values[rows, width:] = right
     blocks = values.reshape(-1, block, values.shape[1])
     products = _circular_products(blocks, window)
     _add_seams(products, blocks)
@@ -50,7 +48,7 @@ def dense_series(left: Array, right: Array, rows: Array, length: int, window: in
 
 def _block_length(length: int, window: int) -> int:
     """Balance the way back from the spectra, which grows with the block, against the seams, which shrink."""
-    best = max(math.sqrt(length * window) / 3, 2 * window)
+    best = max(math.sqrt(length * window) / 2, 2 * window)
     return int(2 ** round(math.log2(best)))
 
 
