@@ -10,6 +10,7 @@ from ssp_encode._util.types import Array
 REPLICATES = 1000
 MOST_UNITS = 2000
 _REPLICATES_AT_ONCE = 250
+_ENDS = np.array([0.025, 0.975])
 
 
 def pooled_units(unit: Array, seed: int) -> Array:
@@ -48,5 +49,9 @@ def _times_drawn(count: int, seed: int) -> Array:
 
 def interval(replicates: Array) -> Interval | None:
     """Return the 95% percentile interval, over the replicates in which the score is defined."""
-    defined = replicates[np.isfinite(replicates)]
-    return Interval(*np.percentile(defined, [2.5, 97.5]).tolist()) if len(defined) else None
+    defined = np.sort(replicates[np.isfinite(replicates)])
+    if not len(defined):
+        return None
+    # This is np.percentile, whose overhead would count in a ranking's hundreds of intervals.
+    places = np.arange(len(defined))
+    return Interval(*np.interp(_ENDS * places[-1], places, defined).tolist())
