@@ -37,7 +37,7 @@ PLANS = {
     "esm2-650m": Plan(
         "facebook/esm2_t33_650M_UR50D",
         "08e4846e537177426273712802403f7ba8261b6c",
-        2_400,
+        2_000,
         160,
         test_sets=("NEW364", "TS115"),
     ),

@@ -48,7 +48,7 @@ class Threads:
             return group, task()
 
         tasks = ((number, task) for number, group in enumerate(groups) for task in group)
-        for _, results in groupby(thread_map(run, tasks, self.count), operator.itemgetter(0)):
+        for _, results in groupby(thread_map(run, tasks, self.count, ahead=3), operator.itemgetter(0)):
             total = None
             for _, result in results:
                 total = result if total is None else total + result

@@ -93,8 +93,14 @@ def _passes(
     groups: Mapping[Encoder, Sequence[Channels]], data: Dataset
 ) -> dict[Encoder, dict[Encoder, Array]]:
     """List the encoders that need a pass, each with those whose moments are some columns of its own."""
+
+    def turn(encoder: Encoder) -> tuple[bool, int]:
+        """Hosts come before their guests, and the short tasks of ``psoh`` last, where they fill the gaps."""
+        own = groups[encoder]
+        return all(group.is_one_hot for group in own), -sum(group.width * group.window for group in own)
+
     passes: dict[Encoder, dict[Encoder, Array]] = {}
-    for encoder in sorted(groups, key=lambda encoder: -sum(g.width * g.window for g in groups[encoder])):
+    for encoder in sorted(groups, key=turn):
         for host, guests in passes.items():
             if len(groups[host]) == len(groups[encoder]) == 1:
                 columns = groups[host][0].columns_of(groups[encoder][0], data)
