@@ -133,29 +133,34 @@ def fold_scores(features: Array, classes: Array, split: tuple[Array, Array]) -> 
     return [[inner[one] for one in EVERY], [outer[one] / len(test) for one in EVERY]]
 
 
-def all_scores(tables: Sequence[Table], jobs: int) -> Array:
-    """Return (tables, folds, inner and test, candidates)."""
+def all_scores(tables: Sequence[Table], jobs: int) -> list[Array]:
+    """Return (folds, inner and test, candidates) for each table. A tiny table has fewer folds."""
     cache = Cache(user_cache(), "assorep gap")
     tasks = {}
+    keys = []
     for table in tables:
         classes = class_numbers(table)
-        for fold, split in enumerate(stratified(classes, FOLDS, SEED)):
-            tasks[digest(table.name, fold, EVERY)] = delayed(fold_scores)(table.features, classes, split)
+        splits = stratified(classes, min(FOLDS, int(np.bincount(classes).max())), SEED)
+        keys.append([digest(table.name, fold, EVERY) for fold in range(len(splits))])
+        for key, split in zip(keys[-1], splits, strict=True):
+            tasks[key] = delayed(fold_scores)(table.features, classes, split)
     _, todo = cache.resume(tasks, "folds")
     results = Parallel(jobs, return_as="generator", batch_size=1)(tasks[key] for key in todo)
     with progress("Cross-validating", len(todo)) as advance:
         for key, scores in zip(todo, results, strict=True):
             cache.put(key, scores)
             advance(1)
-    return np.array([cache.get(key) for key in tasks]).reshape(len(tables), FOLDS, 2, -1)
+    return [np.array([cache.get(key) for key in own]) for own in keys]
 
 
-def accuracies(scores: Array, candidates: Sequence[Candidate], *, is_oracle: bool = False) -> Array:
+def accuracies(scores: Sequence[Array], candidates: Sequence[Candidate], *, is_oracle: bool = False) -> Array:
     """Return each table's accuracy. On a tie the earlier candidate is chosen, which is the simpler one."""
-    inner, test = np.moveaxis(scores[..., [EVERY.index(one) for one in candidates]], 2, 0)
-    if is_oracle:
-        return np.asarray(test.mean(axis=1).max(axis=1))
-    return np.asarray(np.take_along_axis(test, inner.argmax(axis=2)[..., None], 2).mean(axis=(1, 2)))
+    found = []
+    for table in scores:
+        inner, test = table[..., [EVERY.index(one) for one in candidates]].swapaxes(0, 1)
+        chosen = test.mean(axis=0).argmax() if is_oracle else inner.argmax(axis=1)
+        found.append(test[np.arange(len(test)), chosen].mean())
+    return np.array(found)
 
 
 def main() -> None:

@@ -53,7 +53,7 @@ def are_other_annotations(text: bytes) -> bool:
     """Tell whether upper-case letters mark residues, in long runs, with something that is no structure."""
     if not text.translate(None, _TOPOLOGY_LETTERS) and text.translate(None, b"HSBPM"):
         return _mean_run(text) > 2.2
-    is_burial = set(text) - set(b"M?") == set(b"BE")
+    is_burial = b"B" in text and b"E" in text and not text.translate(None, b"BEM?")
     is_disorder = b"D" in text and not text.translate(None, b"DOS.-*X") and _mean_run(text) > 2.2
     return is_burial or is_disorder
 
