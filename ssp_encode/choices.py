@@ -29,4 +29,8 @@ class Shipped(NamedTuple):
     download_megabytes: int
 
 
-SHIPPED = {"esm2-35m": Shipped(79.3, 1050, 136), "esm2-150m": Shipped(82.8, 270, 595)}
+SHIPPED = {
+    "esm2-35m": Shipped(79.3, 1100, 136),
+    "esm2-150m": Shipped(82.8, 320, 595),
+    "esm2-650m": Shipped(85.0, 85, 2610),
+}
