@@ -26,11 +26,10 @@ from ssp_encode.association.expansion import Whitening, mixing, powers, standard
 from ssp_encode.tables.classifiers import classify, classify_quickly
 from ssp_encode.tables.representations import ORDERS, inner_splits, stratified
 from ssp_encode.tables.table import class_numbers
+from ssp_encode.tables.wide_assorep import COMPONENTS, MOST_POWERS, SEARCHED_ORDER
 
 FOLDS = 10
-SEARCHED_ORDER = 6
 HIGHEST_ORDER = 10  # as in the paper's timings; only an oracle goes so far
-MOST_POWERS = 400  # a wide table stops at a lower order, though never below the default ones
 ALL = 1000  # components for each column
 
 
@@ -44,9 +43,7 @@ class Candidate(NamedTuple):
 ORIGINAL = Candidate(0)
 DEFAULT = [Candidate(order, components) for order in ORDERS for components in (1, 2, ALL)]
 WIDEST = [
-    Candidate(order, components)
-    for order in range(1, HIGHEST_ORDER + 1)
-    for components in (0.5, 1, 2, 3, ALL)
+    Candidate(order, components) for order in range(1, HIGHEST_ORDER + 1) for components in (*COMPONENTS, ALL)
 ]
 WIDER = [candidate for candidate in WIDEST if candidate.order <= SEARCHED_ORDER]
 HALF_WHITENED = [Candidate(order, is_half_whitened=True) for order in ORDERS]
@@ -58,7 +55,7 @@ SEARCHES = {
     "with the original columns": [ORIGINAL, *DEFAULT],
     "a wider search": WIDER,
     "with half whitening": [*DEFAULT, *HALF_WHITENED],
-    "all three": [ORIGINAL, *WIDER, *HALF_WHITENED],
+    "all three, which is assorep-wide": [ORIGINAL, *WIDER, *HALF_WHITENED],
     "half whitening alone": HALF_WHITENED,
     "half whitening alone, without associations": WITHOUT_ASSOCIATIONS,
 }
@@ -84,14 +81,8 @@ def represented(
                     count = max(round(candidate.components * columns), 1)
                     yield candidate, white_seen[:, :count], white_unseen[:, :count]
             if order in ORDERS:
-                # Each component keeps the root of its strength, against the median of the first few.
-                strengths = np.linalg.norm(white_seen.T @ seen @ mix, axis=1)
-                scales = np.sqrt(strengths / np.median(strengths[:columns]))
-                yield (
-                    Candidate(order, ALL, True, has_associations),
-                    white_seen * scales,
-                    white_unseen * scales,
-                )
+                half = whitening.halved(seen, mix, columns)
+                yield Candidate(order, ALL, True, has_associations), half(seen), half(unseen)
 
 
 def correct_rows(

@@ -14,7 +14,8 @@ PREDICTION_FORMATS = ("ss2", "horiz", "fasta", "csv", "jsonl")
 EXPORT_FORMATS = ("jsonl", "fasta", "three-line", "csv", "npz")
 SOV_AVERAGES = ("mean", "pooled")
 PROTOCOLS = ("default", "paper")
-METHODS = ("original", "assorep", "powers", "af", "af+x", "cram-d", "cram-c", "fs-mi", "fs-lr")
+ASSOREP_METHODS = ("assorep", "assorep-wide")
+METHODS = ("original", *ASSOREP_METHODS, "powers", "af", "af+x", "cram-d", "cram-c", "fs-mi", "fs-lr")
 CLASSIFIERS = ("lr", "svm", "knn", "rf", "perceptron", "gnb")
 ASSOCIATIONS = ("dcor", "dcor-u", "pearson", "spearman", "nmi", "mic", "mice")  # dcor-u is bias-corrected
 

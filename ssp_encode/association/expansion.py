@@ -1,7 +1,7 @@
 """The steps of AssoRep (Liang, Qian, Guo and Zheng 2025) on plain arrays."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -64,6 +64,18 @@ class Whitening:
         axes = axes[kept]
         signs = np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])
         return cls(centre, mix @ axes.T * (signs * np.sqrt(len(expanded) - 1) / strengths[kept]))
+
+    def halved(self, expanded: Array, mix: Array, columns: int) -> Self:
+        """Whiten half-way: each component keeps the root of its strength, so the mixing no longer cancels.
+
+        The median of the first ``columns`` components keeps its unit variance, which suits a classifier's
+        default penalty.
+        """
+        strengths = np.linalg.norm(self(expanded).T @ expanded @ mix, axis=1)
+        if not strengths.any():
+            return self
+        scales = np.sqrt(strengths / np.median(strengths[:columns]))
+        return replace(self, projection=self.projection * scales)
 
     def __call__(self, expanded: Array, components: int | None = None) -> Array:
         return np.asarray((expanded - self.centre) @ self.projection[:, :components])

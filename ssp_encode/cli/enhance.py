@@ -7,12 +7,19 @@ from typing import Any
 import click
 
 from ssp_encode._util.pipes import STANDARD_STREAM
+from ssp_encode.choices import ASSOREP_METHODS
 from ssp_encode.cli import options
 
 
 @click.command("enhance")
 @click.argument("table", type=options.PATH)
 @options.table
+@click.option(
+    "--method",
+    type=click.Choice(ASSOREP_METHODS),
+    default="assorep",
+    help="assorep-wide also tries higher orders, half whitening and the original columns.",
+)
 @options.association
 @click.option(
     "--order",
@@ -30,6 +37,7 @@ from ssp_encode.cli import options
 @options.output("The CSV file to write; - is standard output.", "TABLE", kind=options.FILE_OR_STREAM)
 def command(
     table: Path,
+    method: str,
     association: str,
     order: int | None,
     components: int | None,
@@ -53,7 +61,12 @@ def command(
     if output != STANDARD_STREAM:
         check_output(output, force=force)
     result = enhance(
-        read_table(table, **reading), association=association, order=order, components=components, seed=seed
+        read_table(table, **reading),
+        method=method,
+        association=association,
+        order=order,
+        components=components,
+        seed=seed,
     )
     if output == STANDARD_STREAM:
         sys.stdout.write(table_text(result))

@@ -16,7 +16,7 @@ from ssp_encode._util.threads import thread_count
 from ssp_encode._util.types import Array, PathLike
 from ssp_encode._util.wording import counted, some
 from ssp_encode._version import VERSION
-from ssp_encode.choices import ASSOCIATIONS, CLASSIFIERS, METHODS
+from ssp_encode.choices import ASSOCIATIONS, ASSOREP_METHODS, CLASSIFIERS, METHODS
 from ssp_encode.errors import DataError, UsageError, check_choice, check_seed, whole_number
 from ssp_encode.metrics.linear import class_squares, explained
 from ssp_encode.report.result import keeping_notes
@@ -51,8 +51,8 @@ def compare(
     tables
         Tables with different names.
     methods
-        Of ``"original"``, ``"assorep"``, ``"powers"``, ``"af"``, ``"af+x"``, ``"cram-d"``, ``"cram-c"``,
-        ``"fs-mi"`` and ``"fs-lr"``. The first is the baseline of wins and losses.
+        Of ``"original"``, ``"assorep"``, ``"assorep-wide"``, ``"powers"``, ``"af"``, ``"af+x"``,
+        ``"cram-d"``, ``"cram-c"``, ``"fs-mi"`` and ``"fs-lr"``. The first is the baseline of wins and losses.
     classifiers
         Of ``"lr"``, ``"svm"``, ``"knn"``, ``"rf"``, ``"perceptron"`` and ``"gnb"``.
     association
@@ -108,7 +108,7 @@ def compare(
         content = hashlib.sha256(features.tobytes() + classes.tobytes()).hexdigest()
         for method, classifier in product(methods, classifiers):
             # Only AssoRep depends on the association, so the other methods' folds serve under any.
-            choices = (method, association if method == "assorep" else "dcor", classifier, seed)
+            choices = (method, association if method in ASSOREP_METHODS else "dcor", classifier, seed)
             keys = [digest(VERSION, content, choices, len(splits), fold) for fold in range(len(splits))]
             planned[table.name, method, classifier] = [
                 Fold(key, features, classes, training, test, *choices)

@@ -15,12 +15,13 @@ from ssp_encode.association.assorep import AssociationFusion, AssoRep, Powers
 from ssp_encode.association.comparators import Cram, SelectByInformation, SelectByRegression
 from ssp_encode.association.expansion import Whitening, check_width, mixing, powers, standardisation
 from ssp_encode.tables.classifiers import classify_quickly
+from ssp_encode.tables.wide_assorep import WideAssoRep
 
 ORDERS = (1, 2, 3, 4)
 _INNER_FOLDS = 5
 _ONE_SPLIT_FROM = 5_000  # rows; so many need no more than one inner split
 _FEWEST_TRAINING_ROWS = 4
-Parameters: TypeAlias = dict[str, float | None]  # of a transformer, by name
+Parameters: TypeAlias = dict[str, Any]  # of a transformer, by name
 Candidates: TypeAlias = Iterator[tuple[Parameters, Array, Array]]
 
 
@@ -41,11 +42,12 @@ def inner_splits(classes: Array, seed: int) -> list[tuple[Array, Array]]:
 
 def make_method(method: str, association: str, seed: int, threads: int | None = 1) -> Any:
     """Return the transformer of a method."""
+    measure = association.removesuffix("-u")
+    bias_corrected = association.endswith("-u")
     return {
         "original": FunctionTransformer(),
-        "assorep": AssoRep(
-            method=association.removesuffix("-u"), bias_corrected=association.endswith("-u"), threads=threads
-        ),
+        "assorep": AssoRep(method=measure, bias_corrected=bias_corrected, threads=threads),
+        "assorep-wide": WideAssoRep(method=measure, bias_corrected=bias_corrected, threads=threads),
         "powers": Powers(),
         "af": AssociationFusion(),
         "af+x": AssociationFusion(keep_original=True),
@@ -69,9 +71,9 @@ def choose_settings(transformer: Any, table: Array, classes: Array, classifier: 
     check_columns(transformer, table.shape[1])
     correct: dict[tuple[tuple[str, Any], ...], int] = defaultdict(int)  # test rows, by the settings
     for train, test in inner_splits(classes, seed):
-        fitted: dict[tuple[object, int], int] = {}  # several settings may come to the same columns
+        fitted: dict[tuple[object, object, int], int] = {}  # several settings may come to the same columns
         for settings, seen, unseen in _candidates(transformer, table[train], classes[train], table[test]):
-            key = (settings.get("order"), seen.shape[1])
+            key = (settings.get("order"), settings.get("form"), seen.shape[1])
             if key not in fitted:
                 predicted = classify_quickly(classifier, seed, seen, classes[train], unseen)
                 fitted[key] = int((predicted == classes[test]).sum())
@@ -86,6 +88,8 @@ def _candidates(transformer: Any, train: Array, classes: Array, test: Array) -> 
         for share in (np.arange(1, 10) / 10).tolist():
             kept = selector.set_params(share=share).get_support()
             yield {"share": share}, train[:, kept], test[:, kept]
+    elif isinstance(transformer, WideAssoRep):
+        yield from transformer.candidates(train, test)
     elif isinstance(transformer, AssociationFusion):
         for order in ORDERS:
             fusion = clone(transformer).set_params(order=order).fit(train)

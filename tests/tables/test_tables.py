@@ -102,9 +102,9 @@ def test_the_baseline_equals_scikit_learn():
 def test_every_method_and_classifier_learns():
     methods = compare([IRIS, WINE], methods=METHODS, folds=2, jobs=1).to_dict()
     classifiers = compare([WINE], classifiers=CLASSIFIERS, folds=2, jobs=1).to_dict()
-    assert len(methods["results"]) == 18 and len(classifiers["results"]) == 12
+    assert len(methods["results"]) == 20 and len(classifiers["results"]) == 12
     assert min(row["accuracy"] for row in methods["results"] + classifiers["results"]) > 0.75
-    assert sum(methods["friedman"][0]["ranks"].values()) == 45
+    assert sum(methods["friedman"][0]["ranks"].values()) == 55
 
 
 def test_nothing_is_chosen_on_a_test_fold():
