@@ -22,9 +22,10 @@ from ssp_encode._util.cache import Cache, digest, user_cache
 from ssp_encode._util.messages import progress
 from ssp_encode._util.types import Array
 from ssp_encode.association import association_matrix
-from ssp_encode.association.expansion import Whitening, mixing, powers, standardisation
+from ssp_encode.association.expansion import powers, standardisation
 from ssp_encode.tables.classifiers import classify, classify_quickly
-from ssp_encode.tables.representations import ORDERS, inner_splits, stratified
+from ssp_encode.tables.orders import ORDERS, each_order
+from ssp_encode.tables.representations import inner_splits, stratified
 from ssp_encode.tables.table import class_numbers
 from ssp_encode.tables.wide_assorep import COMPONENTS, MOST_POWERS, SEARCHED_ORDER
 
@@ -68,21 +69,21 @@ def represented(
     """Yield each candidate up to an order with its training and test rows."""
     columns = training.shape[1]
     scaling = standardisation(training)
-    for order in range(1, highest + 1):
-        seen, unseen = (powers(rows, *scaling, order) for rows in (training, test))
-        part = slice(columns * order)
-        for has_associations in (True, False) if order in ORDERS else (True,):
-            matrix = associations[part, part] if has_associations else np.eye(columns * order)
-            mix = mixing(matrix, order)
-            whitening = Whitening.fit(seen, mix)
-            white_seen, white_unseen = whitening(seen), whitening(unseen)
-            for candidate in WIDEST:
-                if candidate.order == order and has_associations:
-                    count = max(round(candidate.components * columns), 1)
-                    yield candidate, white_seen[:, :count], white_unseen[:, :count]
-            if order in ORDERS:
-                half = whitening.halved(seen, mix, columns)
-                yield Candidate(order, ALL, True, has_associations), half(seen), half(unseen)
+    seen, unseen = (powers(rows, *scaling, highest) for rows in (training, test))
+    for order, whitening, white_seen, white_unseen in each_order(seen, unseen, associations, columns):
+        for candidate in WIDEST:
+            if candidate.order == order:
+                count = max(round(candidate.components * columns), 1)
+                yield candidate, white_seen[:, :count], white_unseen[:, :count]
+        if order in ORDERS:
+            scales = whitening.half_scales(columns)
+            yield Candidate(order, is_half_whitened=True), white_seen * scales, white_unseen * scales
+
+    width = columns * ORDERS[-1]
+    unmixed = each_order(seen[:, :width], unseen[:, :width], np.eye(width), columns)
+    for candidate, white in zip(WITHOUT_ASSOCIATIONS, unmixed, strict=True):
+        scales = white.whitening.half_scales(columns)
+        yield candidate, white.train * scales, white.test * scales
 
 
 def correct_rows(

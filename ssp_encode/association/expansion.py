@@ -1,7 +1,7 @@
 """The steps of AssoRep (Liang, Qian, Guo and Zheng 2025) on plain arrays."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -50,6 +50,7 @@ class Whitening:
 
     centre: Array
     projection: Array  # (powers, components), strongest component first
+    strengths: Array  # of the components before whitening
 
     @classmethod
     def fit(cls, expanded: Array, mix: Array) -> Self:
@@ -60,22 +61,19 @@ class Whitening:
         )
         kept = strengths > _RANK_CUTOFF * strengths[0]
         if not kept.any():
-            return cls(centre, np.zeros((len(mix), 1)))
+            return cls(centre, np.zeros((len(mix), 1)), np.ones(1))
         axes = axes[kept]
         signs = np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])
-        return cls(centre, mix @ axes.T * (signs * np.sqrt(len(expanded) - 1) / strengths[kept]))
+        projection = mix @ axes.T * (signs * np.sqrt(len(expanded) - 1) / strengths[kept])
+        return cls(centre, projection, strengths[kept])
 
-    def halved(self, expanded: Array, mix: Array, columns: int) -> Self:
-        """Whiten half-way: each component keeps the root of its strength, so the mixing no longer cancels.
+    def half_scales(self, columns: int) -> Array:
+        """Return the factors that undo half of the whitening, so that the mixing no longer cancels.
 
-        The median of the first ``columns`` components keeps its unit variance, which suits a classifier's
-        default penalty.
+        Each component keeps the root of its strength. The median of the first ``columns`` components keeps
+        its unit variance, which suits a classifier's default penalty.
         """
-        strengths = np.linalg.norm(self(expanded).T @ expanded @ mix, axis=1)
-        if not strengths.any():
-            return self
-        scales = np.sqrt(strengths / np.median(strengths[:columns]))
-        return replace(self, projection=self.projection * scales)
+        return np.asarray(np.sqrt(self.strengths / np.median(self.strengths[:columns])))
 
     def __call__(self, expanded: Array, components: int | None = None) -> Array:
         return np.asarray((expanded - self.centre) @ self.projection[:, :components])

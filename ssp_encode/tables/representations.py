@@ -13,11 +13,11 @@ from sklearn.preprocessing import FunctionTransformer
 from ssp_encode._util.types import Array
 from ssp_encode.association.assorep import AssociationFusion, AssoRep, Powers
 from ssp_encode.association.comparators import Cram, SelectByInformation, SelectByRegression
-from ssp_encode.association.expansion import Whitening, check_width, mixing, powers, standardisation
+from ssp_encode.association.expansion import check_width, powers, standardisation
 from ssp_encode.tables.classifiers import classify_quickly
+from ssp_encode.tables.orders import ORDERS, each_order
 from ssp_encode.tables.wide_assorep import WideAssoRep
 
-ORDERS = (1, 2, 3, 4)
 _INNER_FOLDS = 5
 _ONE_SPLIT_FROM = 5_000  # rows; so many need no more than one inner split
 _FEWEST_TRAINING_ROWS = 4
@@ -98,11 +98,8 @@ def _candidates(transformer: Any, train: Array, classes: Array, test: Array) -> 
         columns = train.shape[1]
         scaling = standardisation(train)
         seen, unseen = (powers(rows, *scaling, ORDERS[-1]) for rows in (train, test))
-        associations = transformer.associations(seen)
-        for order in ORDERS:
-            part = slice(columns * order)
-            whitening = Whitening.fit(seen[:, part], mixing(associations[part, part], order))
-            white_train = whitening(seen[:, part])
-            white_test = whitening(unseen[:, part])
+        for order, _, white_train, white_test in each_order(
+            seen, unseen, transformer.associations(seen), columns
+        ):
             for count in (columns, 2 * columns, None):
                 yield {"order": order, "n_components": count}, white_train[:, :count], white_test[:, :count]

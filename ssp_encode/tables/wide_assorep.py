@@ -1,6 +1,7 @@
 """The method `assorep-wide`: AssoRep with more settings to choose among."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -8,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from ssp_encode._util.types import Array
 from ssp_encode.association.assorep import AssoRep
-from ssp_encode.association.expansion import Whitening, mixing, powers, standardisation
+from ssp_encode.association.expansion import Whitening, powers, standardisation
+from ssp_encode.tables.orders import ORDERS, each_order
 
 SEARCHED_ORDER = 6  # the highest
-DEFAULT_ORDER = 4  # the highest of the default search, which every table gets
-MOST_POWERS = 400  # beyond the default order, a wide table stops where it has so many
+MOST_POWERS = 400  # beyond the default orders, a wide table stops where it has so many
 COMPONENTS = (0.5, 1, 2, 3)  # for each column of the table; all components are tried too
 
 
@@ -34,37 +35,31 @@ class WideAssoRep(AssoRep):
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         super().fit(X)
-        expanded = self._fit_powers(X)
+        columns = self.n_features_in_
+        full = self.whitening_
         if self.form == "half-whitened":
-            mix = mixing(self.association_, self.order)
-            self.whitening_ = self.whitening_.halved(expanded, mix, self.n_features_in_)
+            self.whitening_ = replace(full, projection=full.projection * full.half_scales(columns))
         elif self.form == "original":
-            self.whitening_ = Whitening(self.whitening_.centre, np.eye(expanded.shape[1]))
-            self.n_components_ = self._n_features_out = self.n_features_in_
+            self.whitening_ = Whitening(full.centre, np.eye(len(full.centre), columns), np.ones(columns))
+            self.n_components_ = self._n_features_out = columns
         return self
 
     def candidates(self, train: Array, test: Array) -> Iterator[tuple[dict[str, Any], Array, Array]]:
         """Yield each setting with its training and test rows, the simplest first."""
         columns = train.shape[1]
-        highest = int(np.clip(MOST_POWERS // columns, DEFAULT_ORDER, SEARCHED_ORDER))
+        highest = int(np.clip(MOST_POWERS // columns, ORDERS[-1], SEARCHED_ORDER))
         scaling = standardisation(train)
         seen, unseen = (powers(rows, *scaling, highest) for rows in (train, test))
         yield {"order": 1, "form": "original"}, seen[:, :columns], unseen[:, :columns]
 
         associations = self.associations(seen)
         counts = [max(round(share * columns), 1) for share in COMPONENTS]
-        halves = {}
-        for order in range(1, highest + 1):
-            part = slice(columns * order)
-            mix = mixing(associations[part, part], order)
-            whitening = Whitening.fit(seen[:, part], mix)
-            white_train = whitening(seen[:, part])
-            white_test = whitening(unseen[:, part])
+        halves = []
+        for order, whitening, white_train, white_test in each_order(seen, unseen, associations, columns):
             for count in (*dict.fromkeys(counts), None):
                 yield {"order": order, "n_components": count}, white_train[:, :count], white_test[:, :count]
-            if order <= DEFAULT_ORDER:
-                halves[order] = whitening.halved(seen[:, part], mix, columns)
-
-        for order, half in halves.items():
-            part = slice(columns * order)
-            yield {"order": order, "form": "half-whitened"}, half(seen[:, part]), half(unseen[:, part])
+            if order in ORDERS:
+                scales = whitening.half_scales(columns)
+                settings = {"order": order, "form": "half-whitened"}
+                halves.append((settings, white_train * scales, white_test * scales))
+        yield from halves
