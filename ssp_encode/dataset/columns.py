@@ -1,18 +1,20 @@
 """Arrays with a row per residue that need not be in memory."""
 
+import math
 import tempfile
 import threading
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, Protocol
 
 import numpy as np
 
 from ssp_encode._util.types import Array
 
-_SKIPPED_ROWS = 8192  # reading across a gap this small is cheaper than seeking
-_LONGEST_READ = 1 << 16  # rows, gaps included, so that a thin sample of a huge column needs little memory
+_SKIPPED_BYTES = 1 << 18  # reading across a gap this small is cheaper than a new read
+_LONGEST_READ = 1 << 23  # bytes, gaps included, so that a thin sample of a huge column needs little memory
 _MEMORY_BYTES = 96 << 20
 
 
@@ -33,30 +35,29 @@ def gather(column: Column, starts: Array, lengths: Array) -> Array:
     if not len(starts):
         return np.empty((0, *column.shape[1:]), column.dtype)
     stops = starts + lengths
-    gaps = starts[1:] - stops[:-1]
-    if not gaps.any():
+    if (starts[1:] == stops[:-1]).all():
         return column[int(starts[0]) : int(stops[-1])]
     if isinstance(column, np.ndarray) and column.flags.c_contiguous:
         shifts = np.repeat(stops - np.cumsum(lengths), lengths)
         return np.asarray(column.take(shifts + np.arange(len(shifts)), axis=0))
-    new_reads = (
-        np.flatnonzero((gaps < 0) | (gaps > _SKIPPED_ROWS) | (np.diff(starts // _LONGEST_READ) != 0)) + 1
-    )
-    pieces = [
-        _read_across(column, near_starts, near_stops)
-        for near_starts, near_stops in zip(
-            np.split(starts, new_reads), np.split(stops, new_reads), strict=True
-        )
-    ]
-    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+    gathered = np.empty((int(lengths.sum()), *column.shape[1:]), column.dtype)
+    places = np.cumsum(lengths) - lengths
+    row_bytes = column.dtype.itemsize * math.prod(column.shape[1:])
+    for near in _neighbours(starts * row_bytes, stops * row_bytes):
+        first = int(starts[near[0]])
+        span = column[first : int(stops[near].max())]
+        chains = np.column_stack([starts[near] - first, lengths[near], places[near]])
+        for start, length, place in chains.tolist():
+            gathered[place : place + length] = span[start : start + length]
+    return gathered
 
 
-def _read_across(column: Column, starts: Array, stops: Array) -> Array:
-    """Read once from the first start to the last stop, and drop the rows between the chains."""
-    first = int(starts[0])
-    span = column[first : int(stops[-1])]
-    bounds = zip((starts - first).tolist(), (stops - first).tolist(), strict=True)
-    return np.concatenate([span[start:stop] for start, stop in bounds])
+def _neighbours(starts: Array, stops: Array) -> list[Array]:
+    """Group the chains that one read can cover, given their places in bytes and in any order."""
+    order = np.argsort(starts)
+    is_far = starts[order[1:]] - stops[order[:-1]] > _SKIPPED_BYTES
+    is_too_long = np.diff(starts[order] // _LONGEST_READ) != 0
+    return np.split(order, np.flatnonzero(is_far | is_too_long) + 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,11 +116,28 @@ class _Joined:
         start, stop, _ = rows.indices(self.shape[0])
         first = int(np.searchsorted(self._offsets, start, "right")) - 1
         touched = slice(first, int(np.searchsorted(self._offsets, stop)))
-        parts = [
-            piece[max(start - offset, 0) : stop - offset]
+        wanted = [
+            _stretch_of(piece, slice(max(start - offset, 0), stop - offset))
             for piece, offset in zip(self._pieces[touched], self._offsets[touched].tolist(), strict=True)
         ]
-        return np.concatenate(parts, dtype=self.dtype)
+        runs = groupby(wanted, lambda stretch: id(stretch.column))
+        return np.concatenate([_read_together(list(run)) for _, run in runs], dtype=self.dtype)
+
+
+def _stretch_of(piece: Column, rows: slice) -> Stretch:
+    """Say where some rows of a piece are kept."""
+    start, stop, _ = rows.indices(piece.shape[0])
+    if isinstance(piece, Stretch):
+        return Stretch(piece.column, piece.start + start, piece.start + stop)
+    return Stretch(piece, start, stop)
+
+
+def _read_together(stretches: Sequence[Stretch]) -> Array:
+    """Read stretches of one column."""
+    if len(stretches) == 1:
+        return stretches[0][:]
+    starts, stops = np.array([(stretch.start, stretch.stop) for stretch in stretches]).T
+    return gather(stretches[0].column, starts, stops - starts)
 
 
 def join(pieces: Sequence[Column | None], lengths: Array) -> Column:
