@@ -142,7 +142,7 @@ def rank(
     data = for_learning(data, target, tracks_of(grid))
     scope = data.scope(target, tracks_of(grid))
     may_keep = scheduler is None and not sampled
-    if may_keep:
+    if scheduler is None:
         data = with_shared_columns(data, grid)
     study = Study.of(data, target, seed)
     note_missing_groups(data)
