@@ -146,14 +146,17 @@ class Perceptron(Network):
         self.output = nn.Linear(HIDDEN_UNITS, classes)
 
     def forward(self, values: Tensor, rows: Tensor) -> Tensor:
-        """Gather the windows around these rows, and give their logits."""
+        """Give the logits of the windows around these rows."""
+        logits: Tensor = self.output(self._activation(self.hidden(self.windows(values, rows))))
+        return logits
+
+    def windows(self, values: Tensor, rows: Tensor) -> Tensor:
+        """Gather the windows around these rows."""
         blocks = []
         for band in self.bands:
             every_window = values[:, band.columns].unfold(0, band.window, 1).transpose(1, 2)
             blocks.append(every_window.index_select(0, rows - band.window // 2).flatten(1))
-        windows = blocks[0] if len(blocks) == 1 else torch.hstack(blocks)
-        logits: Tensor = self.output(self._activation(self.hidden(windows)))
-        return logits
+        return blocks[0] if len(blocks) == 1 else torch.hstack(blocks)
 
     def logits(self, inputs: Inputs) -> Tensor:
         return torch.cat([self(inputs.values, rows) for rows in inputs.rows.split(_ROWS_AT_ONCE)])

@@ -16,7 +16,8 @@ from torch.nn import Module
 from ssp_encode._util.messages import progress
 from ssp_encode._util.threads import thread_map
 from ssp_encode.compute.devices import choose_precision
-from ssp_encode.predictors.networks import DILATIONS, Network, Samples, loss_of
+from ssp_encode.predictors.descent import Descent
+from ssp_encode.predictors.networks import DILATIONS, Network, Perceptron, Samples, loss_of
 from ssp_encode.predictors.record import Course
 
 _MLP_EPOCHS = 6
@@ -29,6 +30,7 @@ _PAPER_BATCH = 128
 _PAPER_RATE = 1e-3
 _PAPER_MOMENTUM = 0.1
 _PAPER_PATIENCE = 30
+_BATCHES_GATHERED = 16  # their windows are gathered at once
 
 _CNN_EPOCHS = 20
 _CNN_BATCH = 2048
@@ -70,14 +72,11 @@ class Run:
                 yield epoch
                 advance(1)
 
-    def losses(self, batch_size: int, reduction: str) -> Iterator[Tensor]:
-        """Go through the labelled residues once, in a new order, and yield each batch's loss."""
+    def batches(self, size: int) -> Iterator[tuple[Tensor, Tensor]]:
+        """Go through the labelled residues once, in a new order, and yield their rows and labels."""
         rows, classes = self._labelled
         order = torch.randperm(len(rows), generator=self.generator).to(rows.device)
-        batches = zip(rows[order].split(batch_size), classes[order].split(batch_size), strict=True)
-        for batch_rows, observed in batches:
-            logits = self.network(self.samples.inputs.values, batch_rows)
-            yield loss_of(logits, observed, reduction)
+        return zip(rows[order].split(size), classes[order].split(size), strict=True)
 
     @property
     def labelled_residues(self) -> int:
@@ -93,22 +92,22 @@ def fit_mlp(run: Run) -> Course:
     epochs = run.epochs or max(_MLP_EPOCHS, math.ceil(_FEWEST_STEPS / steps))
     step = _one_cycle(run.network, _MLP_RATE, _MLP_DECAY, epochs * steps)
     for _ in run.each_epoch(epochs):
-        for loss in run.losses(_MLP_BATCH, "mean"):
-            step(loss)
+        for rows, labels in run.batches(_MLP_BATCH):
+            step(loss_of(run.network(run.samples.inputs.values, rows), labels, "mean"))
     return Course(epochs)
 
 
 def fit_paper_mlp(run: Run) -> Course:
     """The rate is per sample, so a batch's loss is summed. The epoch with the least validation loss wins."""
     assert run.validation is not None
-    network = run.network
-    optimiser = torch.optim.SGD(network.parameters(), _PAPER_RATE, _PAPER_MOMENTUM, fused=True)
+    network = cast(Perceptron, run.network)
+    descent = Descent(network, _PAPER_RATE, _PAPER_MOMENTUM)
     least_loss = math.inf
     best_epoch = 0
     best_weights = network.state_dict()
     for epoch in run.each_epoch(run.epochs or _PAPER_EPOCHS):
-        for loss in run.losses(_PAPER_BATCH, "sum"):
-            _descend(optimiser, loss)
+        for rows, labels in run.batches(_PAPER_BATCH * _BATCHES_GATHERED):
+            descent.run(network.windows(run.samples.inputs.values, rows), labels, _PAPER_BATCH)
         with torch.no_grad():
             logits = network.logits(run.validation.inputs)
             validation_loss = float(loss_of(logits, run.validation.labels, "mean"))
@@ -164,12 +163,6 @@ def fit_head(run: Run) -> Course:
     return Course(epochs)
 
 
-def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
-    optimiser.zero_grad()
-    torch.autograd.backward(loss)
-    optimiser.step()
-
-
 def _one_cycle(network: Module, rate: float, decay: float, steps: int) -> Callable[[Tensor], None]:
     """Return the function that takes one AdamW step on a loss, at a rate that rises and falls once."""
     weights = [values for values in network.parameters() if values.ndim > 1]
@@ -179,7 +172,9 @@ def _one_cycle(network: Module, rate: float, decay: float, steps: int) -> Callab
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, max(steps, 10), pct_start=0.2)
 
     def step(loss: Tensor) -> None:
-        _descend(optimiser, loss)
+        optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        optimiser.step()
         schedule.step()
 
     return step
