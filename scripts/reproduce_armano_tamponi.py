@@ -32,6 +32,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="use the demo, and mlp in place of paper-mlp")
     parser.add_argument("--protocol", choices=PROTOCOLS, default="paper")
     parser.add_argument("--model", choices=MODELS)
+    parser.add_argument("--scheduler", help="a Dask cluster to train on; its processes beat local threads")
     options = parser.parse_args()
     show_progress()
     data = ssp_encode.load(
@@ -40,7 +41,9 @@ def main() -> None:
     if len(data) > PAPER_CHAINS:
         data = data.select(shuffled_chains(data, seed=0)[:PAPER_CHAINS])
     model = options.model or ("mlp" if options.quick else None)
-    validation = ssp_encode.validate(data, protocol=options.protocol, model=model, cache=user_cache())
+    validation = ssp_encode.validate(
+        data, protocol=options.protocol, model=model, scheduler=options.scheduler, cache=user_cache()
+    )
     record = validation.to_dict()
     ours = validation.to_frame().set_index(["encoder", "window"])
     ours = 100 * ours.rename(columns={"sov94": "sov"})
