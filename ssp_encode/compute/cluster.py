@@ -89,8 +89,9 @@ class Cluster:
             while len(level) > 1:
                 siblings = [level[first : first + _BRANCHES] for first in range(0, len(level), _BRANCHES)]
                 level = [dask.delayed(_total)(*parts) for parts in siblings]
-            yield self._result(self._client.compute(level[0]))
+            total = self._result(self._client.compute(level[0]))
             done(count)
+            yield total
 
     def _check(self, store: StoreFile | None) -> None:
         for worker, fault in self._client.run(_fault, VERSION, store).items():

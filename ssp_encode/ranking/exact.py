@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
+from ssp_encode._util.threads import thread_map
 from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Task, Workers
 from ssp_encode.dataset.alphabet import ONE_HOT, blosum62
@@ -30,6 +31,7 @@ from ssp_encode.ranking.study import Fits, Grid, Scored, Study
 
 _PSOH = Encoder.parse("psoh")
 _SCMA = Encoder.parse("scma")
+_GRAM_VALUES_AT_ONCE = 1 << 20  # a fit needs about 100 bytes for each
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class ExactScorer:
     """
 
     alpha: float
+    threads: int | None
 
     def __call__(
         self, study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
@@ -60,16 +63,23 @@ class ExactScorer:
             for chunk in study.chunks(widths[encoder], encoder.tracks, workers):
                 yield partial(_chunk_sums, chunk, groups[encoder])
 
+        def fitted(summed: tuple[Encoder, _ByFold]) -> dict[Encoder, Scored]:
+            host, total = summed
+            moments = total.moments()
+            if groups[host][0].centre is not None:
+                moments = replace(moments, rounding=SINGLE_ROUNDING)
+            scores = self._scores(study, grid, host, groups[host], moments)
+            for guest, columns in passes[host].items():
+                block = moments.within(groups[guest][0].window, columns)
+                scores |= self._scores(study, grid, guest, groups[guest], block)
+            return scores
+
         found: dict[Encoder, Scored] = {}
         with study.progress("Scoring chunks", [(widths[host], host.tracks) for host in passes]) as advance:
-            for host, total in zip(passes, workers.sums(map(tasks, passes), advance), strict=True):
-                moments = total.moments()
-                if groups[host][0].centre is not None:
-                    moments = replace(moments, rounding=SINGLE_ROUNDING)
-                found |= self._scores(study, grid, host, groups[host], moments)
-                for guest, columns in passes[host].items():
-                    block = moments.within(groups[guest][0].window, columns)
-                    found |= self._scores(study, grid, guest, groups[guest], block)
+            totals = zip(passes, workers.sums(map(tasks, passes), advance), strict=True)
+            for count in _fitted_together([groups[host] for host in passes]):
+                for scores in thread_map(fitted, list(islice(totals, count)), self.threads):
+                    found |= scores
         return {encoder: found[encoder] for encoder in grid}
 
     def _scores(
@@ -110,6 +120,20 @@ def _passes(
         else:
             passes[encoder] = {}
     return passes
+
+
+def _fitted_together(passes: Sequence[Sequence[Channels]]) -> list[int]:
+    """Cut the passes into runs that are small enough to be fitted side by side, and give their lengths."""
+    counts = []
+    room = 0
+    for groups in passes:
+        gram_values = sum(group.width * group.window for group in groups) ** 2
+        if gram_values > room:
+            counts.append(0)
+            room = _GRAM_VALUES_AT_ONCE
+        counts[-1] += 1
+        room -= gram_values
+    return counts
 
 
 def _read_as(encoder: Encoder) -> Encoder:

@@ -83,7 +83,10 @@ class Procedure:
 
     def scorers(self, threads: int | None) -> Iterator[Scorer]:
         """Yield the scorers in the order in which they run."""
-        yield SampledScorer(self.sampled, self.alpha, threads) if self.sampled else ExactScorer(self.alpha)
+        if self.sampled:
+            yield SampledScorer(self.sampled, self.alpha, threads)
+        else:
+            yield ExactScorer(self.alpha, threads)
         if self.intervals:
             yield score_intervals
         if self.dcor_samples:

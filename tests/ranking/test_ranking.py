@@ -83,7 +83,7 @@ def test_second_pass_sums_to_the_first(spec):
     data = random_chains(2, 60, masked=0.05, tracks=tracks)
     data = data.subset(ids=[chain.id for chain in data if chain.states.strip("?")])
     study = Study.of(data, data.target(), 0)
-    (scored,) = ExactScorer(alpha=1.0)(study, {Encoder.parse(spec): [1, 5]}, {}, Threads(1)).values()
+    (scored,) = ExactScorer(1.0, 1)(study, {Encoder.parse(spec): [1, 5]}, {}, Threads(1)).values()
     residuals = with_last_class(chunk_residuals(study, scored.fits, len(data)).sum(axis=0))
     np.testing.assert_allclose(
         explained(residuals, np.diag(data.counts(study.target).sum(axis=0))),
