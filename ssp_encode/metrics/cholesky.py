@@ -10,6 +10,7 @@ import numpy as np
 
 from ssp_encode._util.types import Array
 
+MANY_FEATURES = 1000  # from here on the products count, and the calls to NumPy do not
 _BLOCK = 32
 _WIDE_BLOCK = 192
 
@@ -19,7 +20,7 @@ class Cholesky:
 
     def __init__(self, scatter: Array, floor: Array) -> None:
         size = scatter.shape[-1]
-        step = _BLOCK if size < 1000 else _WIDE_BLOCK
+        step = _BLOCK if size < MANY_FEATURES else _WIDE_BLOCK
         self._lower = scatter
         self._blocks: list[tuple[int, int, Array]] = []  # with the inverse of each diagonal block
         for start in range(0, size, step):

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ssp_encode._util.threads import thread_map
 from ssp_encode._util.types import Array
-from ssp_encode.metrics.cholesky import Cholesky
+from ssp_encode.metrics.cholesky import MANY_FEATURES, Cholesky
 from ssp_encode.metrics.moments import Moments
 
 # A feature is skipped when those before it leave less than this share of its variance.
@@ -65,10 +66,11 @@ def explained(residual: Array, squares: Array) -> Array:
     return np.asarray(1 - np.concatenate([np.maximum(by_class, 0), overall[..., None]], axis=-1))
 
 
-def fit_linear(folds: Moments, sizes: Sequence[int], coding: Array | None) -> LinearFit:
+def fit_linear(folds: Moments, sizes: Sequence[int], coding: Array | None, threads: int = 1) -> LinearFit:
     """Fit the class indicators on the first ``size`` features, for each size.
 
-    ``coding`` gives each class its number for MDM's ``num``, which is NaN without it.
+    ``coding`` gives each class its number for MDM's ``num``, which is NaN without it. With many features,
+    ``threads`` share the training sets among them.
     """
     n_folds, features = folds.sums.shape[:2]
     # Along the first axis lie the training sets: all but one fold, for each fold, and then all the data.
@@ -76,14 +78,23 @@ def fit_linear(folds: Moments, sizes: Sequence[int], coding: Array | None) -> Li
     samples = counts.sum(axis=1, keepdims=True)
     feature_sums = sums.sum(axis=2)
     means = feature_sums / samples
-    for scatter, feature_sum, mean in zip(gram, feature_sums, means, strict=True):
-        scatter -= feature_sum[:, None] * mean
     cross = sums - means[:, :, None] * counts[:, None, :]
-
-    factor = Cholesky(gram, np.maximum(_DEPENDENT * folds.spread(), folds.noise()))
+    floor = np.maximum(_DEPENDENT * folds.spread(), folds.noise())
     in_prefix = np.arange(features)[:, None] < np.asarray(sizes)
-    whitened = factor.forward(cross)[:, :, None, :] * in_prefix[:, :, None]
-    weights = factor.backward(whitened.reshape(len(gram), features, -1)).reshape(whitened.shape)
+
+    def solve(sets: slice) -> tuple[Array, Array]:
+        for scatter, feature_sum, mean in zip(gram[sets], feature_sums[sets], means[sets], strict=True):
+            scatter -= feature_sum[:, None] * mean
+        factor = Cholesky(gram[sets], floor)
+        whitened = factor.forward(cross[sets])[:, :, None, :] * in_prefix[:, :, None]
+        return whitened, factor.backward(whitened.reshape(*whitened.shape[:2], -1)).reshape(whitened.shape)
+
+    if features < MANY_FEATURES:
+        whitened, weights = solve(slice(None))
+    else:
+        each_set = [slice(place, place + 1) for place in range(len(gram))]
+        solved = thread_map(solve, each_set, threads) if threads > 1 else map(solve, each_set)
+        whitened, weights = map(np.concatenate, zip(*solved, strict=True))
     intercepts = (counts / samples)[:, None] - np.einsum("fp,fpsk->fsk", means, weights)
 
     squares = folds.squares.sum(axis=0)

@@ -7,7 +7,7 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from ssp_encode._util.threads import thread_map
+from ssp_encode._util.threads import thread_count, thread_map
 from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Task, Workers
 from ssp_encode.dataset.alphabet import ONE_HOT, blosum62
@@ -88,7 +88,7 @@ class ExactScorer:
         """Score the encoders that are read as this one."""
         encoders = [encoder for encoder in grid if _read_as(encoder) == read]
         sizes = study.sizes(read, grid[encoders[0]])
-        linear = _least_squares(moments, groups, sizes, study.coding)
+        linear = _least_squares(moments, groups, sizes, study.coding, thread_count(self.threads))
         pooled = moments.total()
         if _is_shifted(groups):
             pooled = pooled.mapped([group.to_originals() for group in groups])
@@ -191,12 +191,12 @@ def _fold_sums(piece: Piece, windows: Sequence[int], classes: int) -> _FoldSums:
 
 
 def _least_squares(
-    moments: Moments, groups: Sequence[Channels], sizes: Sequence[int], coding: Array | None
+    moments: Moments, groups: Sequence[Channels], sizes: Sequence[int], coding: Array | None, threads: int
 ) -> Scored:
     """Fit every window, and put the weights back in the order and the channels of `Windows`."""
     bases = [group.to_basis() for group in groups] if _is_shifted(groups) else None
     fitted = moments if bases is None else moments.mapped(bases)
-    fit = fit_linear(fitted, sizes, coding)
+    fit = fit_linear(fitted, sizes, coding, threads)
     weights = np.moveaxis(fit.weights, 1, -1)
     intercepts = fit.intercepts
     if bases is not None:

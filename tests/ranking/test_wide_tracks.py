@@ -81,3 +81,13 @@ def test_many_layers_need_no_more_memory_than_one(chains):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.25 * peaks[1]
+
+
+def test_a_fit_that_threads_share_gives_the_same(chains, monkeypatch):
+    def results(threads):
+        return rank(chains, "pssm", [1, 3], probe="none", threads=threads).to_frame().select_dtypes("number")
+
+    whole = results(1)
+    monkeypatch.setattr("ssp_encode.metrics.linear.MANY_FEATURES", 0)
+    assert results(2).equals(results(1))
+    assert_allclose(results(2), whole, atol=1e-7)
