@@ -60,5 +60,6 @@ def test_the_wheel_runs_in_a_new_environment_without_torch():
     def program(*arguments):
         return subprocess.run(["new/bin/ssp-encode", *arguments], capture_output=True, text=True)
 
-    assert "Use pssm at window" in program("rank", "demo", "--report", "r.html").stdout
+    ranking = program("rank", "demo", "--windows", "1,3", "--report", "r.html")
+    assert "Use pssm at window" in ranking.stdout
     assert program("train", "demo", "--model", "cnn", "-o", "m").stderr.endswith("pip install '.[train]'\n")

@@ -60,9 +60,11 @@ def test_the_readme_shows_what_its_commands_print(checkout):
     assert "Use pssm at window" in shown and "Use pssm at window" in printed
 
 
-def test_the_tutorial(checkout):
+def test_the_tutorial(checkout, small_store):
+    """It goes on with a part of the demo, since the whole would take a sixth of all the tests' time."""
     need("psiblast", "mmseqs")
-    assert "untouched test chains" in shell("".join(blocks(ROOT / "docs/tutorial.md", "sh")))
+    script = "".join(blocks(ROOT / "docs/tutorial.md", "sh"))
+    assert "untouched test chains" in shell(script.replace("split demo", f"split '{small_store}'"))
 
 
 def test_the_tutorial_on_other_targets(checkout):

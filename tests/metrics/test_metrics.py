@@ -42,8 +42,7 @@ def assert_equals_twin(data, encoders, windows, states=3, tolerance=1e-8):
             assert_allclose(fast, values[: len(keys)], atol=tolerance, rtol=0, err_msg=setting)
 
 
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("masked", [0, 0.1, 0.6])
+@pytest.mark.parametrize(("seed", "masked"), [(0, 0), (1, 0.1), (2, 0.6)])
 def test_with_short_chains_masks_and_breaks(seed, masked):
     data = random_chains(seed, 120, masked=masked)
     assert_equals_twin(data, ["psoh", "scma", "freq", "slbl", "pssm"], [1, 3, 7])

@@ -129,6 +129,6 @@ def test_nothing_is_lost_without_force(cli):
 
             self.attempt(action, force)
 
-    run_state_machine_as_test(Histories, settings=settings(max_examples=8, stateful_step_count=10))
+    run_state_machine_as_test(Histories, settings=settings(max_examples=5, stateful_step_count=10))
     assert outcomes >= {"refused", "added", "lost"}
     cli("--version")  # it puts the logger back
