@@ -1,14 +1,15 @@
 """Time the metrics against what limits them, with equal threads.
 
 benchmark_rank.py grid            JPred4's 30 settings, against NumPy on materialised windows
-benchmark_rank.py threads         what a second thread gains, against two plain matrix products
+benchmark_rank.py threads         what a second thread gains, against two matrix products and two processes
 benchmark_rank.py layers STORE    the wide tracks of a store at window 1, against their bare Gram products
 """
 
 import sys
+import tracemalloc
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import cache, partial
 
 import numpy as np
 from common import benchmark_data, hide_notes, print_table, side_by_side
@@ -51,6 +52,7 @@ def materialised(study: Study, spec: str, window: int) -> float:
     return float(1 - np.linalg.det(residual[1:, 1:]) / np.linalg.det(total[1:, 1:]))
 
 
+@cache
 def jpred4() -> ssp_encode.Dataset:
     return labelled(ssp_encode.load(benchmark_data() / "jpred4/training"), secondary_structure(3))
 
@@ -96,7 +98,22 @@ def second_thread() -> None:
     rows = [
         [name, one, two, one / two] for name, one, two in zip(works, times[::2], times[1::2], strict=True)
     ]
+    rows.append(["two rankings in processes", *_in_two_processes()])
     print_table("Seconds by threads", ["work", "one", "two", "gain"], rows, digits=2)
+
+
+def _whole_ranking(_: int) -> None:
+    hide_notes()
+    ssp_encode.rank(jpred4(), probe="none", threads=1)
+
+
+def _in_two_processes() -> list[float]:
+    """Processes share nothing but the machine, so their gain is all that it allows this work."""
+    with ProcessPoolExecutor(2) as pool:
+        one, two = side_by_side(
+            [lambda: list(map(_whole_ranking, range(2))), lambda: list(pool.map(_whole_ranking, range(2)))], 7
+        )
+    return [one, two, one / two]
 
 
 def layers(store: str) -> None:
@@ -113,10 +130,18 @@ def layers(store: str) -> None:
     for threads in (1, 2):
         with threadpool_limits(threads):
             ours = partial(ssp_encode.rank, store, names, [1], probe="none", threads=threads)
-            limit, taken = side_by_side([bare, ours], 3)
+            limit, taken = side_by_side([bare, ours], 2)
         rows.append([threads, limit, taken, taken / limit])
     title = f"Seconds for {len(names)} layers of {values.shape[1]:,} values, on {len(values):,} residues"
     print_table(title, ["threads", "Gram products", "rank", "ratio"], rows, digits=2)
+
+    peaks = []
+    for some in (names[-1:], names):
+        tracemalloc.start()
+        ssp_encode.rank(store, some, [1], probe="none")
+        peaks.append([len(some), round(tracemalloc.get_traced_memory()[1] / 1e6)])
+        tracemalloc.stop()
+    print_table("The most memory allocated", ["layers", "MB"], peaks)
 
 
 if __name__ == "__main__":
