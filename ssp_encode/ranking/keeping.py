@@ -39,7 +39,7 @@ def with_shared_columns(data: Dataset, grid: Grid) -> Dataset:
 
 
 def turns(study: Study, grid: Grid) -> list[tuple[Grid, bool]]:
-    """Cut the grid so that a wide track's second pass follows its first at once.
+    """Cut the grid so that one wide track is finished, with both passes, before the next is read.
 
     Each part comes with whether its values fit in memory, where the second pass then finds them.
     """

@@ -1,6 +1,6 @@
 """`rank`: every encoder at every window."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ssp_encode._util.allocator import keep_freed_memory
@@ -23,7 +23,7 @@ from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.race import probe_all, race
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import tabulate
-from ssp_encode.ranking.study import Grid, Scored, Scorer, Study
+from ssp_encode.ranking.study import Grid, Scored, Study
 from ssp_encode.ranking.verdict import judge
 from ssp_encode.report.result import keeping_notes
 
@@ -154,7 +154,7 @@ def rank(
         if may_keep:
             data, reading = with_kept_stages(data, grid, threads)
             study = replace(study, data=data)
-        scored = _scores(study, reading, list(procedure.scorers(threads)), workers, may_keep and intervals)
+        scored = _scores(study, reading, procedure, threads, workers, may_keep)
         rows = tabulate(study, target, grid, scored)
         if procedure.probe == "none":
             verdict = judge(rows, procedure.metric)
@@ -171,16 +171,17 @@ def rank(
 
 
 def _scores(
-    study: Study, grid: Grid, scorers: Sequence[Scorer], workers: Workers, may_keep: bool
+    study: Study, grid: Grid, procedure: Procedure, threads: int | None, workers: Workers, may_keep: bool
 ) -> dict[Encoder, Scored]:
     """Run the scorers on one part of the grid after another, or on all of it if nothing is to be kept."""
     parts = turns(study, grid) if may_keep else [(grid, False)]
     found: dict[Encoder, Scored] = {}
     with progress("Scoring encoders", len(grid), quiet=len(parts) == 1) as advance:
         for part, fits_in_memory in parts:
-            turn = replace(study, kept={} if fits_in_memory else None, is_quiet=len(parts) > 1)
+            keeps = fits_in_memory and procedure.intervals  # only the intervals read the values again
+            turn = replace(study, kept={} if keeps else None, is_quiet=len(parts) > 1)
             scored: dict[Encoder, Scored] = {}
-            for scorer in scorers:
+            for scorer in procedure.scorers(threads):
                 scored = scorer(turn, part, scored, workers)
             found |= scored
             advance(len(part))

@@ -69,7 +69,8 @@ def test_values_that_do_not_fit_in_memory_give_the_same(chains, monkeypatch):
     assert rank(data, "half,pssm,psoh,half+pssm", [1], probe="none").to_dict()["results"] == kept
 
 
-def test_many_layers_need_no_more_memory_than_one(chains):
+@pytest.mark.parametrize("intervals", [True, False])
+def test_many_layers_need_no_more_memory_than_one(chains, intervals):
     values = layer(chains, "plain")
     for number in range(8):
         chains = with_layer(chains, f"layer.{number}", values)
@@ -77,7 +78,7 @@ def test_many_layers_need_no_more_memory_than_one(chains):
     peaks = []
     for spec in ("layer.0", "layer.0", "layer.*"):  # the first run also imports
         tracemalloc.start()
-        rank(load("layers.h5"), spec, [1], probe="none", threads=1)
+        rank(load("layers.h5"), spec, [1], probe="none", intervals=intervals, threads=1)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.25 * peaks[1]
