@@ -36,18 +36,24 @@ def test_mlp_on_jpred4(jpred4, blind, encoder, least):
 
 
 @pytest.mark.parametrize(("kind", "encoder", "window"), KINDS)
-def test_learns_repeats_by_seed_and_survives_saving(demo, small, kind, encoder, window):
-    unseen = demo.select(slice(60, 90))
-    model, again, other = (
-        train(small, encoder, window, model=kind, epochs=8, seed=seed, device="cpu") for seed in (0, 0, 1)
+def test_repeats_by_seed(small, kind, encoder, window):
+    few = small.select(slice(20))
+    first, again, other = (
+        probabilities(train(few, encoder, window, model=kind, epochs=2, seed=seed, device="cpu"), few)
+        for seed in (0, 0, 1)
     )
+    assert np.array_equal(first, again)
+    assert not np.allclose(first, other)
+
+
+@pytest.mark.parametrize(("kind", "encoder", "window"), KINDS)
+def test_learns_and_survives_saving(demo, small, kind, encoder, window):
+    unseen = demo.select(slice(60, 90))
+    model = train(small, encoder, window, model=kind, epochs=8, device="cpu")
     assert score(model.predict(unseen), unseen).to_dict()["q3"] > 0.6
     model.save("m")
     ours = probabilities(model, unseen)
     assert np.array_equal(ours, probabilities(load_model("m"), unseen))
-    assert np.array_equal(ours, probabilities(again, unseen)) and not np.allclose(
-        ours, probabilities(other, unseen)
-    )
     alone = [probabilities(model, unseen.select([at])) for at in range(len(unseen))]
     assert_allclose(np.concatenate(alone), ours, atol=1e-5)
 
