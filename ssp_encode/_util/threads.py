@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
@@ -16,6 +16,7 @@ Output = TypeVar("Output")
 
 
 _THREAD_NAME = "ssp_encode"
+_WAKING_SECONDS = 0.2
 _limits: list[int] = []  # set by `limited_to`; the last one holds
 
 
@@ -77,8 +78,15 @@ def thread_map(
             for item in items:
                 waiting.append(pool.submit(copy_context().run, function, item))
                 if len(waiting) >= ahead * count:
-                    yield waiting.popleft().result()
+                    yield _result(waiting.popleft())
             while waiting:
-                yield waiting.popleft().result()
+                yield _result(waiting.popleft())
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _result(future: Future[Output]) -> Output:
+    """Wait in short spells. A Ctrl-C that the system hands to another thread does not wake this one."""
+    while not future.done():
+        wait([future], _WAKING_SECONDS)
+    return future.result()

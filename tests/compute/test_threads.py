@@ -1,0 +1,28 @@
+import signal
+import threading
+import time
+
+import pytest
+
+from ssp_encode._util.threads import thread_map
+
+
+def test_ctrl_c_that_reaches_a_worker_thread_stops_the_waiting_one():
+    """The system may hand a signal to any thread, and Python acts on it only in the main one."""
+    released = threading.Event()
+    gave_up = threading.Event()
+
+    def work(_):
+        time.sleep(0.1)  # by then the main thread waits
+        signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+        if not released.wait(20):
+            gave_up.set()
+
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            list(thread_map(work, [1], threads=2))
+    finally:
+        released.set()
+        signal.signal(signal.SIGINT, usual)
+    assert not gave_up.is_set()
