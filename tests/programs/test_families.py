@@ -11,7 +11,8 @@ import pytest
 import tokenizers
 import torch
 import transformers
-from helpers import ORDER, write
+from helpers import ORDER, lacking, write
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from ssp_encode import UsageError, embed
 
@@ -27,8 +28,13 @@ def numbers(sequence, vocabulary, read_as_x):
 
 def prot_t5():
     vocabulary = ["<pad>", "</s>", "<unk>", *LETTERS]
-    pieces = [(token if len(token) > 1 else f"▁{token}", 0.0) for token in vocabulary]
-    transformers.T5Tokenizer(pieces, extra_ids=0).save_pretrained("m")
+    model = ModelProto(trainer_spec={"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1})
+    for token, kind in zip(vocabulary[:3], ["CONTROL", "CONTROL", "UNKNOWN"], strict=True):
+        model.pieces.add(piece=token, type=kind)
+    for letter in LETTERS:
+        model.pieces.add(piece=f"▁{letter}")
+    write("m/tokenizer_config.json", json.dumps({"extra_ids": 0}))
+    Path("m/spiece.model").write_bytes(model.SerializeToString())  # as in the real checkpoints
     network = transformers.T5EncoderModel(transformers.T5Config(**T5_SIZES))
     return network, lambda sequence: [*numbers(sequence, vocabulary, "UZOJ"), 1], 0
 
@@ -52,6 +58,8 @@ def prot_bert():
 
 
 def esm_c():
+    if not hasattr(transformers, "EsmcModel"):
+        lacking(f"transformers {transformers.__version__} has no ESM C")
     vocabulary = ["<cls>", "<pad>", "<eos>", "<unk>", *"LAGVSERTIDPKQNFYMHWCXBUZO"]
     transformers.EsmcTokenizer().save_pretrained("m")
     network = transformers.EsmcModel(transformers.EsmcConfig(**SIZES))
