@@ -34,7 +34,7 @@ def prot_t5():
     for letter in LETTERS:
         model.pieces.add(piece=f"▁{letter}")
     write("m/tokenizer_config.json", json.dumps({"extra_ids": 0}))
-    Path("m/spiece.model").write_bytes(model.SerializeToString())  # as in the real checkpoints
+    write("m/spiece.model", model.SerializeToString())  # as in the real checkpoints
     network = transformers.T5EncoderModel(transformers.T5Config(**T5_SIZES))
     return network, lambda sequence: [*numbers(sequence, vocabulary, "UZOJ"), 1], 0
 
