@@ -50,9 +50,9 @@ def test_ubiquitin_has_its_helix_and_its_first_hairpin(smallest):
 
 
 def test_odd_chains_get_a_prediction(smallest):
-    long = "".join(np.random.default_rng(0).choice(list(ORDER), 2200))
+    long = "".join(np.random.default_rng(0).choice(list(ORDER), 5000))
     chains = {"long": long, "one": "M", "odd": "MKXXUVLAAGU"}
-    assert [len(one.states) for one in smallest.predict(chains)] == [2200, 1, 11]
+    assert [len(one.states) for one in smallest.predict(chains)] == [5000, 1, 11]
 
 
 @pytest.mark.parametrize("kind", ["fasta", "csv", "jsonl"])
