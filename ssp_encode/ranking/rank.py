@@ -173,7 +173,7 @@ def rank(
 def _scores(
     study: Study, grid: Grid, procedure: Procedure, threads: int | None, workers: Workers, may_keep: bool
 ) -> dict[Encoder, Scored]:
-    """Run the scorers on one part of the grid after another, or on all of it if nothing is to be kept."""
+    """Run the scorers on one part of the grid after another. A cluster or a sample takes it all at once."""
     parts = turns(study, grid) if may_keep else [(grid, False)]
     found: dict[Encoder, Scored] = {}
     with progress("Scoring encoders", len(grid), quiet=len(parts) == 1) as advance:
