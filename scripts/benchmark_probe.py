@@ -24,6 +24,7 @@ from threadpoolctl import threadpool_info
 
 import ssp_encode
 from ssp_encode import Chain, Dataset
+from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.types import Array, Json
 from ssp_encode.dataset.folds import hold_out, units
 from ssp_encode.dataset.selection import labelled
@@ -131,9 +132,9 @@ def search(folder: Path) -> None:
 
 def windows_of(data: Dataset, spec: str) -> tuple[Array, Array]:
     encoder = Encoder.parse(spec).fit(data, 0)
-    batches = list(encoded(data, encoder, encoder.bands(data, 1), data.target()))
-    windows = np.concatenate([batch.windows[batch.scored] for batch in batches])
-    return windows, np.concatenate([batch.labels[batch.scored] for batch in batches])
+    windows = np.concatenate([batch.windows[:] for batch in encoded(data, encoder, encoder.bands(data, 1))])
+    labels = data.labels(data.target())
+    return windows[is_scored(labels)], labels[is_scored(labels)]
 
 
 def peers(folder: Path) -> None:

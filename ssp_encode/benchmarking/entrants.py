@@ -30,7 +30,13 @@ class Entrant:
     @classmethod
     def of_job(cls, job: TrainingJob) -> "Entrant":
         tracks = trained_tracks(job.training, job.encoder.tracks)
-        return cls(str(job), job.recipe.target, tracks, job.training, counts_g_as_helix(job.training))
+        return cls(
+            str(job),
+            job.recipe.target,
+            tracks,
+            job.training,
+            counts_g_as_helix(job.training, job.recipe.target),
+        )
 
     @classmethod
     def of_model(cls, name: str, model: Model) -> "Entrant":
@@ -73,7 +79,7 @@ class Trial:
 
 
 def _inputs(entrant: Entrant, name: str, test: Dataset, means: Means, cache: PathLike | None) -> Dataset:
-    if entrant.target.kind != test.target().kind:
+    if not entrant.target.has_kind_of(test.target()):
         raise UsageError(
             f"the target of {entrant.name} is {entrant.target.kind}, but that of {name} {test.target().kind}"
         )

@@ -11,6 +11,7 @@ from ssp_encode._util.wording import counted, some
 from ssp_encode.benchmarking.cells import Cell
 from ssp_encode.choices import LEVEL
 from ssp_encode.evaluation.assessment import Difference, main_score
+from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.methods import scores_footnote, scoring_sentences
 from ssp_encode.evaluation.names import IN_OWN_UNITS, SCORE_NAMES, a_score, score_text, span_text
 from ssp_encode.evaluation.training_overlap import overlap_block
@@ -120,7 +121,7 @@ class Benchmark(Result):
         else:
             sentences += [scope.methods(name) for name, scope in scopes.items()]
         for scope in scopes.values():
-            sentences += scoring_sentences(scope, self.sov, assessments)
+            sentences += scoring_sentences(scope, self._measures, assessments)
         if self._has_seeds:
             sentences.append("A setting's scores are the means over its seeds.")
         has_models = any(one.overlap for one in assessments)
@@ -138,9 +139,13 @@ class Benchmark(Result):
     def _by_test(self) -> dict[str, list[Cell]]:
         return {test: list(cells) for test, cells in groupby(self.cells, lambda cell: cell.test)}
 
+    @property
+    def _measures(self) -> Measures:
+        return self.cells[0].judgement.measures
+
     @cached_property
     def _key(self) -> str:
-        return main_score(self.cells[0].judgement.measures.target, [cell.assessment for cell in self.cells])
+        return main_score(self._measures, [cell.assessment for cell in self.cells])
 
     @property
     def _has_seeds(self) -> bool:
@@ -220,8 +225,7 @@ class Benchmark(Result):
             for cell in self.cells
         ]
         header = ["test", "predictor", "chains", *(SCORE_NAMES[key] for key in keys)]
-        target = self.cells[0].judgement.measures.target
-        footnote = scores_footnote(target, self.sov, [cell.assessment for cell in self.cells])
+        footnote = scores_footnote(self._measures, [cell.assessment for cell in self.cells])
         return Block("All scores ×100", header, rows, labels=2, footnote=footnote)
 
     def _rows(self) -> list[Json]:

@@ -14,6 +14,7 @@ from ssp_encode.compute.devices import set_torch_threads
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.content import content_hash
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.load_model import rebuilt
@@ -45,9 +46,11 @@ def train_all(jobs: Sequence[TrainingJob], seeds: int, workers: Workers, kept: C
     return [[models[first + step] for step in range(seeds)] for first in range(0, len(seeded), seeds)]
 
 
-def _key(job: TrainingJob, content: Callable[[Dataset, str | None], str]) -> str:
+def _key(job: TrainingJob, content: Callable[[Dataset, Target, str | None], str]) -> str:
     sides = [job.training] if job.validation is None else [job.training, job.validation]
-    inputs = [content(chains, track) for chains in sides for track in (None, *job.encoder.tracks)]
+    inputs = [
+        content(chains, job.recipe.target, track) for chains in sides for track in (None, *job.encoder.tracks)
+    ]
     return digest(VERSION, repr(job.recipe), str(job), inputs)
 
 

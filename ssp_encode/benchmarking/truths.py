@@ -31,7 +31,8 @@ def named_test_sets(
             if training is not None:
                 test = with_rule_of(training.target(states), test, name)
             truths[name] = labelled(test, test.target(states))
-    if len({test.target().kind for test in truths.values()}) > 1:
+    first, *others = (test.target(states) for test in truths.values())
+    if not all(map(first.has_kind_of, others)):
         raise UsageError("the test sets have targets of different kinds")
     return truths
 

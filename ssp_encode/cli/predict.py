@@ -66,6 +66,7 @@ def command(
     """
     from ssp_encode._util.wording import counted
     from ssp_encode.dataset.chain import predictions_figure
+    from ssp_encode.dataset.target import SecondaryStructure
     from ssp_encode.predictors.load_model import load_model
     from ssp_encode.predictors.remaking import Means
     from ssp_encode.predictors.writing import chosen_format, write_files, write_stream
@@ -77,7 +78,7 @@ def command(
     predictor = load_model(model)
     record = predictor.description
     kind = chosen_format(kind, record.target, to_stream=output == STANDARD_STREAM)
-    if not (reading.target or record.target.is_structure):
+    if not (reading.target or isinstance(record.target, SecondaryStructure)):
         reading = reading.without_labels()
     chains, predictions = predictor.prepared(reading.load_for(data, [record.encoder]), Means(**means))
     drawn = list(islice(predictions, _MOST_DRAWN if plot else 0))

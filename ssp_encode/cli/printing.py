@@ -9,6 +9,7 @@ from ssp_encode._util.types import Json
 from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.overview import Overview, TrackOverview
+from ssp_encode.dataset.target import SecondaryStructure
 from ssp_encode.evaluation.names import SCORE_NAMES, beside_base_rate
 from ssp_encode.predictors.record import ModelRecord
 from ssp_encode.report.blocks import Block, percent
@@ -71,7 +72,8 @@ def _facts(overview: Overview) -> Iterator[tuple[str, str]]:
     scored = overview.scored_residues
     yield "labelled", f"{counted(overview.labelled_chains, 'chain')}, {counted(scored, 'scored residue')}"
     target = overview.target
-    if not target.is_structure:
+    is_structure = isinstance(target, SecondaryStructure)
+    if not is_structure:
         yield "target", target.name if target.name == target.kind else f"{target.name} ({target.kind})"
     if spread := overview.spread:
         yield (
@@ -80,12 +82,12 @@ def _facts(overview: Overview) -> Iterator[tuple[str, str]]:
         )
     else:
         shares = (f"{state} {percent(count / scored)}%" for state, count in overview.class_counts.items())
-        yield "states" if target.is_structure else "classes", "  ".join(shares) if scored else "none"
+        yield "states" if is_structure else "classes", "  ".join(shares) if scored else "none"
     if others := [
         f"{name} ({other.kind})" for name, other in overview.targets.items() if name != target.name
     ]:
         yield "other targets", ", ".join(others)
-    if overview.eight_state_chains and target.is_structure:
+    if overview.eight_state_chains and is_structure:
         yield (
             "eight states",
             f"{counted(overview.eight_state_chains, 'chain')}, reduced by {overview.reduction}",

@@ -8,7 +8,7 @@ import numpy as np
 from ssp_encode import limits
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.chain import SPLITS
-from ssp_encode.dataset.dataset import Dataset, Track, target_column
+from ssp_encode.dataset.dataset import Dataset, Track
 from ssp_encode.dataset.origin import PROFILE_TRACKS
 from ssp_encode.errors import UsageError
 
@@ -35,9 +35,9 @@ def object_array(items: Sequence[object]) -> Array:
 def check_dataset(data: Dataset) -> None:
     """Raise ValueError unless the arrays' shapes and types agree."""
     _check_chains(data)
-    real_columns = [target_column(name) for name, target in data.targets.items() if target.is_real]
+    dtypes = {target.column: target.stored_dtype for target in data.targets.values()}
     for name, column in data.columns.items():
-        dtype = np.dtype(np.float64 if name in real_columns else np.uint8)
+        dtype = np.dtype(dtypes.get(name, np.uint8))
         if column.shape != (data.residues,) or column.dtype != dtype:
             raise ValueError(f"{name} is not {data.residues} values of {dtype}")
     for name, track in data.tracks.items():

@@ -2,12 +2,12 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,10 +19,17 @@ from ssp_encode.dataset.chain import SPLITS, Chain
 from ssp_encode.dataset.columns import Column, gather, gather_later
 from ssp_encode.dataset.history import Facts, Ignored, Skipped
 from ssp_encode.dataset.origin import Origin
-from ssp_encode.dataset.overview import Overview, Spread, TrackOverview
+from ssp_encode.dataset.overview import Overview, TrackOverview
 from ssp_encode.dataset.provenance import homology_clause, tracks_sentences
 from ssp_encode.dataset.scope import Scope
-from ssp_encode.dataset.target import EIGHT_STATES, REDUCTIONS, Target, is_known, secondary_structure
+from ssp_encode.dataset.target import (
+    REDUCTIONS,
+    STRUCTURE_NAME,
+    SecondaryStructure,
+    Spread,
+    Target,
+    secondary_structure,
+)
 from ssp_encode.errors import DataError, UsageError, check_choice
 
 ABSENT, PRESENT, STAND_IN = range(3)  # a track's status in a chain
@@ -60,14 +67,6 @@ class Track:
         return int(self.values.shape[1])
 
 
-class _Census(NamedTuple):
-    """What one pass over the residues tells of each chain."""
-
-    hashes: Array
-    state_counts: Array  # (chains, 8): the scored residues in each of EIGHT_STATES
-    target_counts: Array  # (chains, outputs): those in each class of the chosen target
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Protein chains with their labels and tracks. `load` or `from_chains` makes one, and it never changes.
@@ -89,8 +88,10 @@ class Dataset:
     chains: ChainTable
     columns: Mapping[str, Column]  # RESIDUE_COLUMNS: ASCII, ASCII, True if scored, True after a break
     tracks: Mapping[str, Track]
-    targets: Mapping[str, Target] = field(default_factory=dict)  # each has a column, named by `target_column`
-    chosen: str | None = None  # the target to work on; None is secondary structure
+    targets: Mapping[str, Target] = field(
+        default_factory=dict
+    )  # beside secondary structure, which all data has
+    default_target: str = STRUCTURE_NAME  # the one that was named when loading; only `target` looks at it
     reduction: str = REDUCTIONS[0]
     facts: Facts = field(default_factory=Facts)
     skipped: tuple[Skipped, ...] = ()
@@ -110,7 +111,7 @@ class Dataset:
         return f"<Dataset: {len(self):,} chains, {self.residues:,} residues; tracks: {tracks}>"
 
     def __iter__(self) -> Iterator[Chain]:
-        return self.each(self.tracks)
+        return self.each(self.tracks, self.target())
 
     def __contains__(self, chain: object) -> bool:
         chain_id = chain.id if isinstance(chain, Chain) else chain
@@ -231,50 +232,59 @@ class Dataset:
     def residues(self) -> int:
         return int(self.chains.lengths.sum())
 
-    @property
+    @cached_property
     def hashes(self) -> Array:
         """A 64-bit hash of each chain's sequence; 0 for a chain without one."""
-        return self._census.hashes
+        hashes = []
+        for batch in self.batches():
+            letters = batch.read("sequence").tobytes()
+            hashes += [_sequence_hash(letters[rows]) for rows in batch.spans()]
+        return np.frombuffer(b"".join(hashes), "<u8")
 
     def target(self, states: int = 3) -> Target:
-        """Build the target that a user's ``states`` means for this data, under the data's 8→3 rule."""
-        if self.chosen is None:
+        """Return the target that the user means: the one that was named when loading, in these states.
+
+        A public function calls this once, and hands the target to all the code below it.
+        """
+        if self.default_target == STRUCTURE_NAME:
             return secondary_structure(states, self.reduction)
         if states != 3:
             raise UsageError(
-                f"the number of states is for secondary structure, not for the target {self.chosen}"
+                f"the number of states is for secondary structure, not for the target {self.default_target}"
             )
-        return self.targets[self.chosen]
+        return self.targets[self.default_target]
 
-    def own_form(self, target: Target) -> Target:
-        """Return what another data set's target is for this one: with its 8→3 rule, or its classes too."""
-        if target.is_structure:
-            return secondary_structure(target.states, self.reduction)
-        return self.target().including(target.classes)
+    def target_like(self, other: Target) -> Target:
+        """Return this data's counterpart of another's target: in the same states, and with its classes."""
+        return self.target(other.states or 3).including(other.classes)
 
     def counts(self, target: Target) -> Array:
         """Count each chain's scored residues by class, (chains, classes). Real values are one class."""
-        if target.is_real:
-            return self._census.target_counts.astype(np.int64)
-        stored = EIGHT_STATES if target.is_structure else self.target().classes
-        membership = target.numbers(stored.encode())[:, None] == np.arange(len(target.classes))
-        counts = self._census.state_counts if target.is_structure else self._census.target_counts
-        return np.asarray(counts @ membership.astype(np.int64))
+        stored_as = {STRUCTURE_NAME: secondary_structure(8), **self.targets}[target.name]
+        if target.name not in self._stored_counts:
+            none = np.zeros((0, stored_as.outputs), np.int32)
+            by_batch = [batch._count(stored_as) for batch in self.batches()]
+            self._stored_counts[target.name] = np.concatenate([none, *by_batch])
+        return target.regrouped(self._stored_counts[target.name], stored_as)
 
     def occurring(self, target: Target) -> Target:
-        """Return the target with only the classes that some scored residue has, or with the values' scale."""
-        if target.is_real:
-            spread = self.spread(target)
-            return replace(target, centre=spread.mean, scale=spread.deviation or 1.0)
-        return target.among(self.counts(target).sum(axis=0))
+        """Return the target with only the classes that occur in this data, and with its values' scale."""
+        return self.scaled(target.among(self.counts(target).sum(axis=0)))
 
-    def spread(self, target: Target) -> Spread:
-        """Describe a real target's values."""
-        return Spread.of([batch.labels(target) for batch in self.batches()])
+    def scaled(self, target: Target) -> Target:
+        """Return the target that standardises real values as they lie in this data."""
+        spread = self.spread(target)
+        return target if spread is None else target.scaled(spread.mean, spread.deviation or 1.0)
+
+    def spread(self, target: Target) -> Spread | None:
+        """Describe a target's real values, if it has any."""
+        return target.spread(batch.labels(target) for batch in self.batches())
 
     def was_labelled(self, target: Target) -> Array:
         """Tell which chains were given labels. For secondary structure, all of those may be masked."""
-        return np.asarray(self.chains.states > 0) if target.is_structure else self.has_labels(target)
+        if isinstance(target, SecondaryStructure):
+            return np.asarray(self.chains.states > 0)
+        return self.has_labels(target)
 
     def has_labels(self, target: Target) -> Array:
         """Tell which chains have a residue to score."""
@@ -287,18 +297,18 @@ class Dataset:
         if all_grouped and self.facts.groups:
             preparation.append(f"Two chains shared a group if {homology_clause(self.facts.groups)}.")
         counts = self.counts(target).sum(axis=0)
-        is_reduced = target.is_structure and (self.chains.states == 8).any()
+        was_reduced = bool((self.chains.states == 8).any())
         return Scope(
             chains=len(self),
             residues=int(counts.sum()),
             groups=len(np.unique(self.chains.group)) if all_grouped else None,
             states=target.states or len(target.classes),
-            reduction=target.reduction if is_reduced else None,
+            reduction=target.reduction if was_reduced else None,
             sources=self.sources,
             target=target.name,
             kind=target.kind,
-            base_rate=float(counts[1] / max(counts.sum(), 1)) if target.kind == "binary" else None,
-            preparation=tuple(preparation),
+            base_rate=target.base_rate(counts),
+            preparation=(target.methods(counts, was_reduced=was_reduced), *preparation),
         )
 
     def overview(self, target: Target) -> Overview:
@@ -321,7 +331,7 @@ class Dataset:
             residues=self.residues,
             target=target,
             targets=self.targets,
-            spread=self.spread(target) if target.is_real and counts.any() else None,
+            spread=self.spread(target),
             scored_residues=int(counts.sum()),
             labelled_chains=int(self.was_labelled(target).sum()),
             eight_state_chains=int(np.sum(table.states == 8)),
@@ -348,8 +358,11 @@ class Dataset:
             for name, track in self.tracks.items()
         }
         part = replace(self, chains=self.chains.take(chosen), tracks=tracks)
-        if "_census" in vars(self):
-            vars(part)["_census"] = _Census(*(values[chosen] for values in self._census))
+        if "hashes" in vars(self):
+            vars(part)["hashes"] = self.hashes[chosen]
+        part._stored_counts.update(
+            {name: counts[chosen] for name, counts in list(self._stored_counts.items())}
+        )
         return part
 
     def with_track(self, name: str, track: Track) -> "Dataset":
@@ -360,7 +373,7 @@ class Dataset:
 
     def with_labels(self, target: Target, stored: Array) -> "Dataset":
         """Add or replace a target, given the stored form of its labels for every row of the columns."""
-        columns = {**self.columns, target_column(target.name): stored}
+        columns = {**self.columns, target.column: stored}
         return replace(self, columns=columns, targets={**self.targets, target.name: target})
 
     def with_chains(self, **columns: Any) -> "Dataset":
@@ -382,7 +395,7 @@ class Dataset:
     # Reading residues. These read all chains at once, so call them on a batch.
 
     def read(self, column: str) -> Array:
-        """Read one of RESIDUE_COLUMNS."""
+        """Read one of RESIDUE_COLUMNS, or the column of a target."""
         return gather(self.columns[column], self.chains.starts, self.chains.lengths)
 
     def track(self, name: str) -> Array:
@@ -390,14 +403,8 @@ class Dataset:
         return gather(self.tracks[name].values, self.chains.starts, self.chains.lengths)
 
     def labels(self, target: Target) -> Array:
-        """Return each residue's class number, or NO_CLASS where it is not scored; or real values with NaN.
-
-        A target other than secondary structure reads the chosen one's labels, whatever its own name.
-        """
-        if target.is_structure:
-            return target.decode(self.read("labels"), self.read("mask"))
-        stored = self.read(target_column(str(self.chosen)))
-        return stored if target.is_real else target.numbers(stored)
+        """Return each residue's class number, or NO_CLASS where it is not scored; or real values with NaN."""
+        return target.read(self.read)
 
     def segments(self) -> Array:
         """Return the lengths of the stretches between chain ends and breaks."""
@@ -413,15 +420,20 @@ class Dataset:
         return np.repeat(np.arange(len(self)), self.chains.lengths)
 
     def each(self, tracks: Iterable[str] = (), target: Target | None = None) -> Iterator[Chain]:
-        """Yield the chains, batch by batch, with only these tracks. Their states are three by default."""
+        """Yield the chains, batch by batch, with only these tracks.
+
+        Every chain has its three states. A ``target`` gives it eight in their place, or other labels as well.
+        """
         names = list(tracks)
-        target = target if target and target.is_structure else secondary_structure(3, self.reduction)
+        structure = secondary_structure(3, self.reduction)
+        if isinstance(target, SecondaryStructure):
+            structure, target = target, None
         for batch in self.batches(1 + sum(self.tracks[name].width for name in names)):
             letters = batch.read("sequence").tobytes().decode()
-            states = target.spell(batch.labels(target))
+            states = structure.spell(batch.labels(structure))
             breaks = batch.read("breaks")
             values = {name: batch.track(name) for name in names}
-            chosen = batch.read(target_column(self.chosen)) if self.chosen else None
+            labels = batch._labels_by_chain(target) if target else [None] * len(batch)
             for chain, rows in enumerate(batch.spans()):
                 yield Chain(
                     id=batch.chains.ids[chain],
@@ -432,38 +444,28 @@ class Dataset:
                     },
                     breaks=tuple(np.flatnonzero(breaks[rows]).tolist()),
                     split=SPLITS[batch.chains.split[chain]],
-                    target=None if chosen is None else _shown(chosen[rows]),
+                    target=labels[chain],
                 )
+
+    def _labels_by_chain(self, target: Target) -> Sequence[str | Array | None]:
+        labels = self.labels(target)
+        return [
+            target.shown(labels[rows]) if is_scored(labels[rows]).any() else None for rows in self.spans()
+        ]
 
     @cached_property
     def _places(self) -> dict[str, int]:
         return {chain_id: place for place, chain_id in enumerate(self.chains.ids)}
 
     @cached_property
-    def _census(self) -> _Census:
-        eight_states = secondary_structure(8)
-        hashes = []
-        target = self.target()
-        counts = [np.zeros((0, 8), np.int32)]
-        target_counts = [np.zeros((0, target.outputs), np.int32)]
-        for batch in self.batches():
-            letters = batch.read("sequence").tobytes()
-            hashes += [_sequence_hash(letters[rows]) for rows in batch.spans()]
-            counts.append(batch._class_counts(eight_states))
-            if self.chosen:
-                target_counts.append(batch._class_counts(target))
-        state_counts = np.concatenate(counts)
-        return _Census(
-            np.frombuffer(b"".join(hashes), "<u8"),
-            state_counts,
-            np.concatenate(target_counts) if self.chosen else state_counts[:, :0],
-        )
+    def _stored_counts(self) -> dict[str, Array]:
+        """For each target that has been counted, each chain's residues in each class that is stored."""
+        return {}
 
-    def _class_counts(self, target: Target) -> Array:
+    def _count(self, target: Target) -> Array:
         """Each chain has a cell for each class, after one for the residues without a class."""
-        labels = self.labels(target)
         width = target.outputs + 1
-        cells = width * self.chain_of_rows() + (is_scored(labels) if target.is_real else 1 + labels)
+        cells = width * self.chain_of_rows() + 1 + target.counted_as(self.labels(target))
         return np.bincount(cells, minlength=width * len(self)).reshape(-1, width)[:, 1:].astype(np.int32)
 
     def _with_ids(self, wanted: set[str]) -> "Dataset":
@@ -497,17 +499,6 @@ def batch_slices(lengths: Array, width: int) -> list[slice]:
     even_cuts = np.linspace(0, residues, math.ceil(residues / most_residues) + 1)
     cuts = np.unique(np.searchsorted(np.cumsum(lengths), even_cuts, "right"))
     return [slice(start, stop) for start, stop in pairwise(cuts.tolist())]
-
-
-def target_column(name: str) -> str:
-    """Name the column of a target's labels: ASCII classes with ``?``, or real values with NaN."""
-    return f"targets/{name}"
-
-
-def _shown(stored: Array) -> str | Array | None:
-    if not is_known(stored).any():
-        return None
-    return stored.copy() if stored.dtype.kind == "f" else stored.tobytes().decode()
 
 
 def _sequence_hash(letters: bytes) -> bytes:

@@ -94,7 +94,7 @@ def folds_for(data: Dataset, target: Target, folds: int, seed: int) -> Array:
     unit = units(data)
     counts = data.counts(target)
     by_size = assign_folds(unit, counts.sum(axis=1), folds, seed)
-    if target.is_structure or target.is_real:
+    if not target.may_have_rare_classes:
         return by_size
     unit_counts = np.zeros((unit.max() + 1, counts.shape[1]), np.int64)
     np.add.at(unit_counts, unit, counts)

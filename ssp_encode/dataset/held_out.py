@@ -14,9 +14,11 @@ from ssp_encode.errors import UsageError
 
 def with_rule_of(target: Target, test: Dataset, name: str = "the test set") -> Dataset:
     """Give the training's 8→3 rule to test chains that have none of their own."""
-    if test.target().kind != target.kind:
+    if not test.target().has_kind_of(target):
         raise UsageError(f"the target of {name} is {test.target().kind}, but that of the data {target.kind}")
-    if not test.has_own_rule or not target.is_structure:
+    if target.reduction is None:
+        return test
+    if not test.has_own_rule:
         return replace(test, reduction=target.reduction)
     if test.reduction != target.reduction and (test.chains.states == 8).any():
         note(f"{name} keeps its own 8→3 rule, {test.reduction}; the training set has {target.reduction}")
@@ -34,6 +36,6 @@ def scorable(test: Dataset, training: Dataset, tracks: Sequence[str], target: Ta
                 "choose others with --encoders"
             )
     test = conformed(with_rule_of(target, test), trained, "each predictor")
-    test = encodable(labelled(test, test.own_form(target)), tracks)
-    note_other_rule(counts_g_as_helix(training), test)
+    test = encodable(labelled(test, test.target_like(target)), tracks)
+    note_other_rule(counts_g_as_helix(training, target), test)
     return test

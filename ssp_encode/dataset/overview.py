@@ -1,14 +1,12 @@
 """What `info` tells of a data set."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-import numpy as np
-
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.types import Json
 from ssp_encode.dataset.history import Ignored, Resemblance, Skipped
 from ssp_encode.dataset.origin import Origin
-from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.target import Spread, Target
 
 
 @dataclass(frozen=True)
@@ -25,22 +23,6 @@ class TrackOverview:
             "stand_ins": list(self.stand_ins),
             "origin": self.origin.to_dict(),
         }
-
-
-@dataclass(frozen=True)
-class Spread:
-    """Where a real target's values lie."""
-
-    mean: float
-    deviation: float
-    lowest: float
-    highest: float
-
-    @classmethod
-    def of(cls, batches: Iterable[Array]) -> "Spread":
-        """The values are sorted, so that the order of the chains cannot change a digit."""
-        values = np.sort(np.concatenate([batch[~np.isnan(batch)] for batch in batches]))
-        return cls(float(values.mean()), float(values.std()), float(values[0]), float(values[-1]))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, fields
 from ssp_encode._util.types import Json
 from ssp_encode._util.wording import counted, some
 from ssp_encode._version import VERSION
-from ssp_encode.dataset.target import STRUCTURE
+from ssp_encode.dataset.target import STRUCTURE_NAME, SecondaryStructure
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,12 @@ class Scope:
     reduction: str | None  # None if no chain had eight states to reduce
     sources: tuple[str, ...]
     version: str = VERSION
-    target: str = "secondary structure"
-    kind: str = STRUCTURE
+    target: str = STRUCTURE_NAME
+    kind: str = SecondaryStructure.kind
     base_rate: float | None = None  # the share of positive residues, for a binary target
-    preparation: tuple[str, ...] = field(default=(), compare=False)  # sentences on its tracks and groups
+    preparation: tuple[str, ...] = field(
+        default=(), compare=False
+    )  # sentences on its labels, tracks and groups
 
     @classmethod
     def from_dict(cls, saved: Json) -> "Scope":
@@ -56,20 +58,4 @@ class Scope:
     @property
     def details(self) -> str:
         """Sentences on how the labels were read, and how the tracks and groups were made."""
-        return " ".join([self._labels(), *self.preparation])
-
-    def _labels(self) -> str:
-        if self.base_rate is not None:
-            return f"The target ({self.target}) was binary, and {100 * self.base_rate:.1f}% were positive."
-        if self.kind != STRUCTURE:
-            values = f"{self.states} classes" if self.states else "real values"
-            return f"The target ({self.target}) had {values}."
-        if self.states == 8:
-            return "Labels had the eight DSSP states (Kabsch and Sander 1983), with P as coil."
-        if self.reduction is None:
-            return "Labels had three states as given."
-        helix, strand = self.reduction.split("/")
-        return (
-            f"DSSP states (Kabsch and Sander 1983) were reduced to three by {helix} to helix, "
-            f"{strand} to strand and the rest to coil."
-        )
+        return " ".join(self.preparation)

@@ -9,7 +9,7 @@ from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.dataset import ABSENT, Dataset
-from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.target import SecondaryStructure, Target
 from ssp_encode.errors import DataError
 
 
@@ -36,6 +36,8 @@ def without(data: Dataset, unwanted: Array, why: str) -> Dataset:
 
 def check_target(data: Dataset, target: Target) -> None:
     """Refuse labels that have too few states for the target."""
+    if not isinstance(target, SecondaryStructure):
+        return
     too_coarse = (data.chains.states > 0) & (data.chains.states < target.states)
     if too_coarse.any():
         chains = count_and_name(data, too_coarse)
@@ -58,7 +60,7 @@ def check_labels(data: Dataset, target: Target, lacking: str = "no chain has lab
     check_target(data, target)
     if data.was_labelled(target).any():
         return
-    if not target.is_structure:
+    if not isinstance(target, SecondaryStructure):
         raise DataError(f"{lacking} for the target {target.name}; add label files to the data")
     if data.targets:
         raise DataError(f"{lacking} of secondary structure; pick with --target from {some(data.targets)}")
@@ -81,8 +83,7 @@ def for_learning(data: Dataset, target: Target, tracks: Iterable[str]) -> Datase
         data = without(data, marked(data, "test"), "marked as the test set")
     data = encodable(labelled(data, target), tracks)
     occurring = data.occurring(target).classes
-    if target.is_real:
-        spread = data.spread(target)
+    if spread := data.spread(target):
         if spread.lowest == spread.highest:
             raise DataError(
                 f"the target is constant: every labelled residue ({some(data.ids, 3)}) has {spread.lowest:g}"

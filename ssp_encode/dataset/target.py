@@ -1,93 +1,109 @@
-"""What is predicted for each residue. Only a `Target` and the scores know what the labels mean."""
+"""What is predicted for each residue. Each kind of target is a class, so that other code need not ask which.
+
+Labels have two forms. A data set stores them as ASCII letters with ``?`` for none, or as real values with
+NaN. The arithmetic takes class numbers with NO_CLASS for none, or the same real values.
+"""
 
 import re
-from collections.abc import Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import compress
+from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ssp_encode._util.types import Array, Json
 from ssp_encode.errors import check_choice
 
+STRUCTURE_NAME = "secondary structure"
 STORED_LETTERS = b"HGIEBTSCP?"  # DSSP's states, and ? for an unknown one
 EIGHT_STATES = "HGIEBTSC"
 REDUCTIONS = ("HGI/EB", "HG/EB", "H/EB", "H/E")  # what counts as helix / as strand; the first is the default
+
 NO_CLASS = -1  # the class number of a residue that is context only
 UNKNOWN = ord("?")
-STRUCTURE = "structure"  # the kind of secondary structure, beside choices.KINDS
-_MEASURES = {"binary": "auprc", "classes": "macro_f1", "real": "spearman"}
 
 
 @dataclass(frozen=True)
-class Target:
-    """What is predicted, and the way to it from stored labels.
+class Spread:
+    """Where a real target's values lie."""
 
-    A class is one letter, and its number is its place in ``classes``. A real target has no classes.
-    """
+    mean: float
+    deviation: float
+    lowest: float
+    highest: float
+
+
+@dataclass(frozen=True)
+class Target(ABC):
+    """What is predicted, where its labels are stored, and how they are read."""
+
+    kind: ClassVar[str]
+    stored_dtype: ClassVar[type[np.generic]]
+    label_dtype: ClassVar[type[np.generic]]  # as `encode` writes labels
+    linear_score: ClassVar[str]  # what a ranking's held-out score is, for a methods paragraph
+    may_have_rare_classes: ClassVar[bool] = False  # folds and samples must then take care to hold them
+    has_threshold: ClassVar[bool] = False  # a predicted score is cut into classes
 
     name: str
-    kind: str
-    classes: str
-    members: tuple[str, ...]  # for each class, the stored letters that count as it
-    measure: str  # the key of its main score in a result, such as "q3"
-    coding: tuple[float, ...] | None  # each class's number in MDM's overall value, where there is one
-    lists_absent: bool = True  # a result names every class, also one that never occurs
-    states: int = 0  # the number of DSSP's states that a chain's labels must tell apart
-    reduction: str = REDUCTIONS[0]  # the 8→3 rule
+    classes: str = ""  # a class is one letter, and its number is its place here
     renames: tuple[tuple[str, str], ...] = ()  # each symbol in the files, with the class that it was read as
-    centre: float = 0.0  # real values are learnt as their distance from it,
-    scale: float = 1.0  # in this unit
+    states: int = 0  # the number of DSSP's states that a chain's labels must tell apart
+    reduction: str | None = None  # the 8→3 rule, where there are states to reduce
 
-    @classmethod
-    def of(cls, name: str, kind: str, classes: str = "", renames: Iterable[Sequence[str]] = ()) -> "Target":
-        """Define a target other than secondary structure."""
-        classes = {"binary": "01", "classes": classes, "real": ""}[kind]
-        return cls(
-            name=name,
-            kind=kind,
-            classes=classes,
-            members=tuple(classes),
-            measure=_MEASURES[kind],
-            coding=None if kind == "classes" else (0.0, 1.0),
-            lists_absent=kind == "binary",
-            renames=tuple((symbol, read_as) for symbol, read_as in renames),
-        )
+    @staticmethod
+    def of(name: str, kind: str, classes: str = "", renames: Iterable[Sequence[str]] = ()) -> "Target":
+        """Define a target of one of the kinds that a user can declare."""
+        pairs = tuple((symbol, read_as) for symbol, read_as in renames)
+        targets = [
+            BinaryTarget(name, "01", pairs),
+            ClassTarget(name, classes, pairs),
+            RealTarget(name, "", pairs),
+        ]
+        return {target.kind: target for target in targets}[kind]
 
-    @classmethod
-    def from_dict(cls, saved: Json) -> "Target":
-        """Read what `to_dict` wrote of a target other than secondary structure."""
-        target = cls.of(saved["name"], saved["kind"], saved["classes"], saved.get("renames", {}).items())
-        return replace(target, centre=float(saved.get("centre", 0)), scale=float(saved.get("scale", 1)))
+    @staticmethod
+    def from_dict(saved: Json) -> "Target":
+        """Read what `to_dict` wrote of a target that a user has declared."""
+        target = Target.of(saved["name"], saved["kind"], saved["classes"], saved.get("renames", {}).items())
+        return target.scaled(float(saved.get("centre", 0)), float(saved.get("scale", 1)))
 
     def to_dict(self) -> Json:
         saved: Json = {"name": self.name, "kind": self.kind, "classes": self.classes}
-        if self.renames:
-            saved["renames"] = dict(self.renames)
-        if (self.centre, self.scale) != (0, 1):
-            saved |= {"centre": self.centre, "scale": self.scale}
-        return saved
+        return saved | ({"renames": dict(self.renames)} if self.renames else {})
+
+    def has_kind_of(self, other: "Target") -> bool:
+        return self.kind == other.kind
+
+    # Reading labels
 
     @property
-    def is_structure(self) -> bool:
-        return self.kind == STRUCTURE
+    def column(self) -> str:
+        """The name of the data set's column that holds the labels."""
+        return f"targets/{self.name}"
 
-    @property
-    def is_real(self) -> bool:
-        return self.kind == "real"
+    def read(self, read_column: Callable[[str], Array]) -> Array:
+        """Return some residues' labels, given the function that reads a column for them."""
+        return self.numbers(read_column(self.column))
 
-    @property
-    def outputs(self) -> int:
-        """The number of values that a network gives for each residue."""
-        return len(self.classes) or 1
+    @abstractmethod
+    def numbers(self, stored: bytes | Array) -> Array:
+        """Turn stored labels into the form that the arithmetic takes."""
 
-    def decode(self, labels: Array, mask: Array) -> Array:
-        """Turn stored letters into class numbers, with NO_CLASS for a masked or unknown residue."""
-        return np.where(mask, self._table.take(labels), np.int8(NO_CLASS))
+    @abstractmethod
+    def stored(self, labels: Array) -> Array:
+        """Undo `numbers`."""
 
-    def numbers(self, letters: bytes | Array) -> Array:
-        """As `decode`, for letters of which none is masked."""
-        return self._table.take(np.frombuffer(letters, np.uint8) if isinstance(letters, bytes) else letters)
+    @abstractmethod
+    def shown(self, labels: Array) -> str | Array:
+        """Return labels as a `Chain` holds them: a text of classes, or real values."""
+
+    def unknown(self, length: int) -> Array:
+        """Return the stored form of residues without labels."""
+        return np.full(length, no_label(self.stored_dtype), self.stored_dtype)
 
     def spell(self, numbers: Array) -> str:
         """Write class numbers as letters, and NO_CLASS as ``?``.
@@ -98,82 +114,275 @@ class Target:
         """
         return np.frombuffer(f"{self.classes}?".encode(), np.uint8)[numbers].tobytes().decode()
 
-    def standardised(self, labels: Array) -> Array:
-        """Return labels as they are learnt. Class numbers stay as they are."""
-        return (labels - self.centre) / self.scale if self.is_real else labels
+    # Counting labels
 
-    def among(self, counts: Array) -> "Target":
+    @abstractmethod
+    def counted_as(self, labels: Array) -> Array:
+        """Return the place among `outputs` at which each label is counted, or NO_CLASS."""
+
+    @abstractmethod
+    def regrouped(self, counts: Array, stored_as: "Target") -> Array:
+        """Turn (chains, classes) counts of the classes that are stored into counts of this target's."""
+
+    def among(self, counts: Array) -> Self:
         """Keep the classes that occur, given the number of residues in each."""
-        if self.is_real:
-            return self
-        kept = np.flatnonzero(counts).tolist()
-        return replace(
-            self,
-            classes="".join(self.classes[number] for number in kept),
-            members=tuple(self.members[number] for number in kept),
-            coding=None if self.coding is None else tuple(self.coding[number] for number in kept),
-        )
+        return replace(self, classes="".join(compress(self.classes, counts)))
 
-    def including(self, symbols: Iterable[str]) -> "Target":
-        """Add the classes that another data set, or a prediction, has."""
-        if self.kind != "classes":
-            return self
-        classes = "".join(sorted({*self.classes, *symbols} - {"?"}))
-        return replace(self, classes=classes, members=tuple(classes))
+    def including(self, symbols: Iterable[str]) -> Self:
+        """Add the classes that another data set, or a prediction, has. Most kinds have fixed classes."""
+        return self
+
+    def numbered_as(self, other: "Target") -> Self:
+        """Take over another data set's classes, so that both number them alike."""
+        return self
 
     def listed(self, counts: Array) -> str:
         """Return the classes that a result names, given the number of residues in each."""
-        return self.classes if self.lists_absent else self.among(counts).classes
+        return self.among(counts).classes
 
-    def accuracies(self) -> dict[str, Array]:
-        """Map each accuracy's key to the pairs of states, (observed, predicted), that it counts as right."""
-        pairs = {}
-        for target in (secondary_structure(3, self.reduction), self):
-            numbers = target.numbers(self.classes.encode())
-            pairs[target.measure] = numbers[:, None] == numbers
-        return pairs
+    def base_rate(self, counts: Array) -> float | None:
+        """Return the share of positive residues, where there is a positive class."""
+        return None
+
+    def spread(self, batches: Iterable[Array]) -> Spread | None:
+        """Describe the labels of some batches, if they are real values."""
+        return None
+
+    # Learning labels
 
     @property
-    def tells_bridges_from_strands(self) -> bool:
-        bridge, strand = self.numbers(b"BE")
-        return self.is_structure and bool(bridge != strand)
+    @abstractmethod
+    def measure(self) -> str:
+        """The key of the main score in a result, such as ``q3``."""
+
+    @property
+    def outputs(self) -> int:
+        """The number of values that a network gives for each residue."""
+        return len(self.classes) or 1
+
+    @property
+    def coding(self) -> tuple[float, ...] | None:
+        """Each class's number in MDM's overall value; None if there is no such value."""
+        return None
+
+    def scaled(self, centre: float, scale: float) -> Self:
+        """Return the target whose real values are learnt as their distance from a centre, in some unit."""
+        return self
+
+    def standardised(self, labels: Array) -> Array:
+        """Return labels as they are learnt. Class numbers stay as they are."""
+        return labels
+
+    @abstractmethod
+    def for_loss(self, labels: Array, ignored_class: int) -> Array:
+        """Return labels in the type that torch's losses take, without NaN."""
+
+    @abstractmethod
+    def methods(self, counts: Array, *, was_reduced: bool) -> str:
+        """Describe the labels for a methods paragraph, given the number of residues in each class."""
+
+
+@dataclass(frozen=True)
+class _Categorical(Target):
+    """What the kinds with classes share."""
+
+    stored_dtype = np.uint8
+    label_dtype = np.int8
+    linear_score = "1 − det(residual)/det(total) of a least-squares fit to the class indicators"
+
+    def numbers(self, stored: bytes | Array) -> Array:
+        return self._table.take(np.frombuffer(stored, np.uint8) if isinstance(stored, bytes) else stored)
+
+    def stored(self, labels: Array) -> Array:
+        return np.frombuffer(self.spell(labels).encode(), np.uint8)
+
+    def shown(self, labels: Array) -> str:
+        return self.spell(labels)
+
+    def counted_as(self, labels: Array) -> Array:
+        return labels
+
+    def regrouped(self, counts: Array, stored_as: Target) -> Array:
+        membership = self.numbers(stored_as.classes.encode())[:, None] == np.arange(len(self.classes))
+        return np.asarray(counts[:, : len(membership)] @ membership.astype(np.int64))
+
+    def for_loss(self, labels: Array, ignored_class: int) -> Array:
+        return np.where(labels == NO_CLASS, ignored_class, labels.astype(np.int64))
+
+    def _members(self, letter: str) -> str:
+        """Return the stored letters that count as a class."""
+        return letter
 
     @cached_property
     def _table(self) -> Array:
         table = np.full(256, NO_CLASS, np.int8)
-        for number, letters in enumerate(self.members):
-            table[list(letters.encode())] = number
+        for number, letter in enumerate(self.classes):
+            table[list(self._members(letter).encode())] = number
         return table
+
+
+@dataclass(frozen=True)
+class SecondaryStructure(_Categorical):
+    """Three states under an 8→3 rule, or DSSP's eight. Both are read from one column, under a mask."""
+
+    kind = "structure"
+
+    @property
+    def column(self) -> str:
+        return "labels"
+
+    def read(self, read_column: Callable[[str], Array]) -> Array:
+        return np.where(read_column("mask"), super().read(read_column), np.int8(NO_CLASS))
+
+    def listed(self, counts: Array) -> str:
+        return self.classes if self.states == 3 else super().listed(counts)
+
+    @property
+    def measure(self) -> str:
+        return f"q{self.states}"
+
+    @property
+    def coding(self) -> tuple[float, ...] | None:
+        return tuple(1.0 + "HEC".index(letter) for letter in self.classes) if self.states == 3 else None
+
+    def in_states(self, states: int) -> "SecondaryStructure":
+        """Return the target of three states or eight, under the same rule."""
+        return secondary_structure(states, str(self.reduction))
+
+    @property
+    def tells_bridges_from_strands(self) -> bool:
+        bridge, strand = self.numbers(b"BE")
+        return bool(bridge != strand)
+
+    def methods(self, counts: Array, *, was_reduced: bool) -> str:
+        if self.states == 8:
+            return "Labels had the eight DSSP states (Kabsch and Sander 1983), with P as coil."
+        if not was_reduced:
+            return "Labels had three states as given."
+        return (
+            f"DSSP states (Kabsch and Sander 1983) were reduced to three by {self._members('H')} to helix, "
+            f"{self._members('E')} to strand and the rest to coil."
+        )
+
+    def _members(self, letter: str) -> str:
+        if self.states == 8:
+            return "CP" if letter == "C" else letter
+        helix, strand = str(self.reduction).split("/")
+        coil = "".join(state for state in f"{EIGHT_STATES}P" if state not in helix + strand)
+        return {"H": helix, "E": strand, "C": coil}[letter]
+
+
+@dataclass(frozen=True)
+class BinaryTarget(_Categorical):
+    """The classes 0 and 1, such as whether a residue binds DNA."""
+
+    kind = "binary"
+    measure = "auprc"
+    may_have_rare_classes = True
+    has_threshold = True
+
+    def listed(self, counts: Array) -> str:
+        return self.classes
+
+    def base_rate(self, counts: Array) -> float:
+        return float(counts[1] / max(counts.sum(), 1))
+
+    @property
+    def coding(self) -> tuple[float, ...]:
+        return tuple(map(float, self.classes))
+
+    def methods(self, counts: Array, *, was_reduced: bool) -> str:
+        return f"The target ({self.name}) was binary, and {100 * self.base_rate(counts):.1f}% were positive."
+
+
+@dataclass(frozen=True)
+class ClassTarget(_Categorical):
+    """Any alphabet of classes, such as a membrane protein's topology."""
+
+    kind = "classes"
+    measure = "macro_f1"
+    may_have_rare_classes = True
+
+    def including(self, symbols: Iterable[str]) -> Self:
+        return replace(self, classes="".join(sorted({*self.classes, *symbols} - {"?"})))
+
+    def numbered_as(self, other: Target) -> Self:
+        return replace(self, classes=other.classes) if self.has_kind_of(other) else self
+
+    def methods(self, counts: Array, *, was_reduced: bool) -> str:
+        return f"The target ({self.name}) had {len(self.classes)} classes."
+
+
+@dataclass(frozen=True)
+class RealTarget(Target):
+    """A real value for each residue, such as its accessibility. It has no classes."""
+
+    kind = "real"
+    measure = "spearman"
+    coding = (0.0, 1.0)
+    stored_dtype = np.float64
+    label_dtype = np.float32
+    linear_score = "the R² of a least-squares fit"
+
+    centre: float = 0.0
+    scale: float = 1.0
+
+    def to_dict(self) -> Json:
+        is_scaled = (self.centre, self.scale) != (0, 1)
+        return super().to_dict() | ({"centre": self.centre, "scale": self.scale} if is_scaled else {})
+
+    def numbers(self, stored: bytes | Array) -> Array:
+        return np.asarray(stored)
+
+    def stored(self, labels: Array) -> Array:
+        return labels
+
+    def shown(self, labels: Array) -> Array:
+        return labels.copy()
+
+    def counted_as(self, labels: Array) -> Array:
+        return np.where(np.isnan(labels), NO_CLASS, 0)
+
+    def regrouped(self, counts: Array, stored_as: Target) -> Array:
+        return counts.astype(np.int64)
+
+    def spread(self, batches: Iterable[Array]) -> Spread | None:
+        """The values are sorted, so that the order of the chains cannot change a digit."""
+        values = np.sort(np.concatenate([batch[~np.isnan(batch)] for batch in batches]))
+        if not len(values):
+            return None
+        return Spread(float(values.mean()), float(values.std()), float(values[0]), float(values[-1]))
+
+    def scaled(self, centre: float, scale: float) -> Self:
+        return replace(self, centre=centre, scale=scale)
+
+    def standardised(self, labels: Array) -> Array:
+        return (labels - self.centre) / self.scale
+
+    def for_loss(self, labels: Array, ignored_class: int) -> Array:
+        return np.nan_to_num(labels).astype(np.float32)
+
+    def methods(self, counts: Array, *, was_reduced: bool) -> str:
+        return f"The target ({self.name}) had real values."
+
+
+@cache
+def secondary_structure(states: int, reduction: str = REDUCTIONS[0]) -> SecondaryStructure:
+    """Return the target of three states under an 8→3 rule, or that of DSSP's eight."""
+    check_choice("number of states", states, (3, 8))
+    if states == 3:
+        return SecondaryStructure(STRUCTURE_NAME, "HEC", states=3, reduction=reduction)
+    return SecondaryStructure(STRUCTURE_NAME, EIGHT_STATES, states=8, reduction=reduction)
+
+
+def no_label(dtype: DTypeLike) -> float:
+    """Return what stands for no label among stored labels of this type."""
+    return np.nan if np.issubdtype(dtype, np.floating) else UNKNOWN
 
 
 def is_known(stored: Array) -> Array:
     """Tell which residues have a label, in a target's stored letters or real values."""
     return np.asarray(~np.isnan(stored) if stored.dtype.kind == "f" else stored != UNKNOWN)
-
-
-def unknown_labels(kind: str, length: int) -> Array:
-    """Return the stored form of residues without labels."""
-    return np.full(length, np.nan) if kind == "real" else np.full(length, UNKNOWN, np.uint8)
-
-
-@cache
-def secondary_structure(states: int, reduction: str = REDUCTIONS[0]) -> Target:
-    """Return the target of three states under an 8→3 rule, or that of DSSP's eight."""
-    check_choice("number of states", states, (3, 8))
-    three = states == 3
-    structured = reduction.split("/") if three else list(EIGHT_STATES[:-1])
-    coil = "".join(letter for letter in f"{EIGHT_STATES}P" if letter not in "".join(structured))
-    return Target(
-        name="secondary structure",
-        kind=STRUCTURE,
-        classes="HEC" if three else EIGHT_STATES,
-        members=(*structured, coil),
-        states=3 if three else 8,
-        reduction=reduction,
-        measure="q3" if three else "q8",
-        coding=(1.0, 2.0, 3.0) if three else None,
-        lists_absent=three,
-    )
 
 
 def check_reduction(rule: str) -> str:

@@ -6,6 +6,7 @@ from ssp_encode._util.messages import note
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import count_and_name
+from ssp_encode.dataset.target import Target, secondary_structure
 
 # Most 3-10 helices (G) are three residues long, and an alpha helix has at least four.
 _FEWEST_HELICES = 100
@@ -42,15 +43,15 @@ def note_leaks(training: Dataset, held_out: Dataset, name: str) -> None:
         note(f"{chains} share a homology group with a training chain, so scores on them run high")
 
 
-def counts_g_as_helix(data: Dataset) -> bool | None:
+def counts_g_as_helix(data: Dataset, target: Target) -> bool | None:
     """Judge from the share of three-residue helices whether G counts as helix; None if it is unclear."""
-    if data.chosen:
+    if target.reduction is None:
         return None
-    target = data.target(3)
+    three_states = secondary_structure(3, data.reduction)
     short = 0
     helices = 0
     for batch in data.batches():
-        in_helix = batch.labels(target) == target.classes.index("H")
+        in_helix = batch.labels(three_states) == three_states.classes.index("H")
         in_helix = np.insert(in_helix, np.cumsum(batch.segments()), False)  # no helix spans two segments
         edges = np.flatnonzero(np.diff(in_helix, prepend=False))
         lengths = np.diff(edges)[::2]
@@ -63,7 +64,7 @@ def counts_g_as_helix(data: Dataset) -> bool | None:
 
 def note_other_rule(trained_g_as_helix: bool | None, test: Dataset, labels: str = "these labels") -> None:
     """Warn if test labels seem to follow another 8→3 rule than the training labels did."""
-    if trained_g_as_helix is None or counts_g_as_helix(test) in (None, trained_g_as_helix):
+    if trained_g_as_helix is None or counts_g_as_helix(test, test.target()) in (None, trained_g_as_helix):
         return
     in_training, in_test = ("helix", "coil") if trained_g_as_helix else ("coil", "helix")
     note(

@@ -1,4 +1,4 @@
-"""The one loop that encodes a data set: batch by batch, as windows with their labels."""
+"""The one loop that encodes a data set: batch by batch, as windows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,10 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Band, Windows
 from ssp_encode.errors import DataError
@@ -22,13 +20,7 @@ class EncodedBatch:
 
     chains: Dataset
     first_chain: int  # the place of the first of them in the whole data set
-    target: Target
     windows: Windows
-
-    @cached_property
-    def labels(self) -> Array:
-        """Class numbers; NO_CLASS where a residue is context only. Or real values, with NaN."""
-        return self.chains.labels(self.target)
 
     @cached_property
     def chain(self) -> Array:
@@ -41,14 +33,9 @@ class EncodedBatch:
         lengths = self.chains.chains.lengths
         return np.concatenate([np.arange(length) for length in lengths.tolist()])
 
-    @property
-    def scored(self) -> Array:
-        """The rows of the residues that have a class."""
-        return np.flatnonzero(is_scored(self.labels))
-
 
 def encoded(
-    data: Dataset, encoder: Encoder, bands: Sequence[Band], target: Target, dtype: DTypeLike = np.float32
+    data: Dataset, encoder: Encoder, bands: Sequence[Band], dtype: DTypeLike = np.float32
 ) -> Iterator[EncodedBatch]:
     """Yield the chains in order. A batch's size follows the encoder's width, as windows are only views."""
     for places in data.batch_slices(encoder.width(data)):
@@ -62,4 +49,4 @@ def encoded(
             raise DataError(
                 f"chain {chains.ids[chain]}: {encoder.name} has values too large for float32"
             ) from None
-        yield EncodedBatch(chains, places.start, target, windows)
+        yield EncodedBatch(chains, places.start, windows)

@@ -173,16 +173,13 @@ class ChainDataset:
         self._rows, length = spaced(segments, widest(self._bands) // 2)
         self._values = ScratchArray((length, encoder.width(data)), encoder.exact_dtype(data))
         pieces = []
-        for batch in encoded(data, encoder, self._bands, target):
+        for batch in encoded(data, encoder, self._bands):
             first = self._rows[self._spans[batch.first_chain].start] - batch.windows.centres[0]
             self._values.array[first : first + len(batch.windows.padded)] = batch.windows.padded
-            pieces.append(batch.labels)
+            pieces.append(batch.chains.labels(target))
         labels = np.concatenate(pieces)
         self._mask = is_scored(labels)
-        if target.is_real:
-            self._labels = np.where(self._mask, labels, 0).astype(np.float32)
-        else:
-            self._labels = np.where(self._mask, labels, _IGNORED_CLASS).astype(np.int64)
+        self._labels = target.for_loss(labels, _IGNORED_CLASS)
 
 
 class _Fitted(NamedTuple):
@@ -209,8 +206,7 @@ def _own_target(data: Dataset, states: int, trained: Target) -> Target:
     """Return the target that numbers this data's labels as those of the training data are numbered."""
     target = data.target(states)
     check_target(data, target)
-    if target.kind != "classes" or trained.kind != "classes":
-        return target
-    if new := set(data.occurring(target).classes) - set(trained.classes):
+    numbered = target.numbered_as(trained)
+    if new := set(data.occurring(target).classes) - set(numbered.classes):
         raise DataError(f"the data has the classes {some(sorted(new))}, which fit_on lacks")
-    return trained
+    return numbered

@@ -6,11 +6,12 @@ import numpy as np
 
 from ssp_encode._util.atomic import check_output, replacing
 from ssp_encode._util.messages import note, progress
+from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.compatibility import conformed, trained_tracks
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import check_target, encodable, for_stages, without
-from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.target import REDUCTIONS, Target
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.choosing import with_function
 from ssp_encode.encoders.encoder import Encoder, single_setting
@@ -20,7 +21,6 @@ from ssp_encode.loading.tracks import EncoderFunction
 from ssp_encode.store.writer import create_array, create_file
 
 _VALUES_AT_ONCE = 1 << 22
-_ROW_ARRAYS = {"y": np.int8, "chain": np.int64, "position": np.int32}
 
 
 def encode(
@@ -108,23 +108,24 @@ def _write(
             encoder=encoder.name,
             window=window,
             states=target.classes,
-            reduction=target.reduction,
+            reduction=target.reduction or REDUCTIONS[0],
             target=target.name,
             kind=target.kind,
         )
         file["ids"] = np.array([chain_id.encode() for chain_id in data.ids])
         file["features"] = np.array([name.encode() for name in encoder.feature_names(data, window)])
         file["split"] = data.chains.split
-        kinds = {**_ROW_ARRAYS, "y": np.float32} if target.is_real else _ROW_ARRAYS
+        kinds = {"y": target.label_dtype, "chain": np.int64, "position": np.int32}
         arrays = {name: create_array(file, name, (samples,), np.dtype(kind)) for name, kind in kinds.items()}
         arrays["X"] = create_array(file, "X", (samples, features), np.dtype(np.float32))
         written = 0
-        for batch in encoded(data, encoder, encoder.bands(data, window), target):
-            rows = np.arange(batch.chains.residues) if all_residues else batch.scored
+        for batch in encoded(data, encoder, encoder.bands(data, window)):
+            labels = batch.chains.labels(target)
+            rows = np.flatnonzero(is_scored(labels) | all_residues)
             for some_rows in np.array_split(rows, 1 + len(rows) * features // _VALUES_AT_ONCE):
                 place = slice(written, written + len(some_rows))
                 arrays["X"][place] = batch.windows[some_rows]
-                arrays["y"][place] = batch.labels[some_rows]
+                arrays["y"][place] = labels[some_rows]
                 arrays["chain"][place] = batch.chain[some_rows]
                 arrays["position"][place] = batch.position[some_rows]
                 written = place.stop

@@ -95,10 +95,12 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         data = _checked(conformed(as_dataset(X), self._tracks, "the encoder"), self.encoder_)
-        batches = encoded(data, self.encoder_, self.encoder_.bands(data, self.window), data.target())
-        return np.concatenate(
-            [batch.windows[batch.scored if self.labelled_only else slice(None)] for batch in batches]
-        )
+        target = data.target()
+        tables = []
+        for batch in encoded(data, self.encoder_, self.encoder_.bands(data, self.window)):
+            rows = is_scored(batch.chains.labels(target)) if self.labelled_only else slice(None)
+            tables.append(batch.windows[rows])
+        return np.concatenate(tables)
 
     def labels(self, X: Data) -> Array:
         """Give the state of each row of `transform`.
@@ -117,8 +119,8 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         data = as_dataset(X)
         target = data.target()
         labels = data.labels(target)
-        labels = labels[is_scored(labels)] if self.labelled_only else labels
-        return labels if target.is_real else np.array(list(target.spell(labels)))
+        shown = target.shown(labels[is_scored(labels)] if self.labelled_only else labels)
+        return np.array(list(shown)) if isinstance(shown, str) else shown
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns of `transform`.

@@ -7,9 +7,8 @@ from typing import TypeAlias
 from ssp_encode._util.numbers import Interval, as_list, as_lists
 from ssp_encode._util.types import Array, Json
 from ssp_encode.choices import LEVEL
-from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.calibration import Calibration
-from ssp_encode.evaluation.measures import Performance, nested_if_taken
+from ssp_encode.evaluation.measures import Measures, Performance, nested_if_taken
 from ssp_encode.evaluation.names import score_text, span_text
 from ssp_encode.evaluation.training_overlap import Overlap
 from ssp_encode.report.blocks import Block, p_value, percent, span
@@ -112,8 +111,8 @@ def differences_dict(differences: Differences | None) -> Json | None:
     return None if differences is None else {key: one.to_dict() for key, one in differences.items()}
 
 
-def main_score(target: Target, assessments: Iterable[Assessment]) -> str:
+def main_score(measures: Measures, assessments: Iterable[Assessment]) -> str:
     """A binary prediction without scores has no AUPRC, and a constant one no correlation."""
-    if all(one.performance.overall[target.measure] is not None for one in assessments):
-        return target.measure
-    return "rmse" if target.is_real else "mcc"
+    key = measures.target.measure
+    is_defined = all(one.performance.overall[key] is not None for one in assessments)
+    return key if is_defined else measures.fallback_score

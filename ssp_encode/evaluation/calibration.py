@@ -23,9 +23,9 @@ class Calibration:
     residues: Array
 
     @classmethod
-    def of(cls, observed: Array, probabilities: Array, *, is_binary: bool) -> "Calibration":
+    def of(cls, observed: Array, probabilities: Array, named: Array) -> "Calibration":
+        """``named`` holds the class whose probability is each residue's confidence."""
         rows = np.arange(len(observed))
-        named = np.ones_like(observed) if is_binary else probabilities.argmax(axis=1)
         confidence = probabilities[rows, named]
         bin_number = np.minimum(BINS * confidence, BINS - 1).astype(int)
         residues = np.bincount(bin_number)

@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ssp_encode._util.types import Array
-from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.assessment import Assessment
 from ssp_encode.evaluation.calibration import Calibration
 from ssp_encode.evaluation.names import IN_OWN_UNITS, SCORE_NAMES
@@ -29,14 +28,14 @@ _GUIDE = {"color": "grey", "linestyle": "--", "linewidth": 0.9}
 _FEWEST_IN_BIN = 20  # residues; a frequency among fewer is mostly chance
 
 
-def figures_of(assessments: Sequence[Assessment], target: Target, key: str) -> Iterator[Captioned]:
+def figures_of(assessments: Sequence[Assessment], key: str) -> Iterator[Captioned]:
     """Draw all figures of `score`, the main one first. ``key`` names the main score."""
     ours = assessments[0]
     if len(assessments) > 1:
         caption = "The predictors chain by chain; a point is a chain. On the line they score the same."
         yield Captioned(caption, chain_by_chain(assessments, key))
     with_values = [one for one in assessments if one.values is not None]
-    if target.is_real:
+    if not ours.confusion:  # there are no classes
         caption = "Predicted against observed values. On the line they are equal."
         yield Captioned(caption, predicted_against_observed(with_values))
         return

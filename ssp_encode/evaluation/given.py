@@ -10,7 +10,7 @@ from ssp_encode._util.arrays import as_array
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.chain import Prediction
-from ssp_encode.dataset.target import NO_CLASS, Target, secondary_structure
+from ssp_encode.dataset.target import NO_CLASS, SecondaryStructure, Target
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.formats.declaration import Declaration
 from ssp_encode.formats.letters import LABEL_LETTERS, stray
@@ -21,7 +21,7 @@ IN_MEMORY = Path("the prediction")
 _SUM_TOLERANCE = 0.02  # half precision and two decimals both stay within it
 
 
-def held_records(held: Mapping[str, Any], target: Target, declared: Declaration | None) -> list[Record]:
+def held_records(held: Mapping[str, Any], target: Target, declared: Declaration) -> list[Record]:
     """Make a record of each chain's prediction."""
     arrays = {name: as_array(values) for name, values in held.items() if not isinstance(values, str)}
     numbers = [array for array in arrays.values() if array.ndim == 1 and array.dtype.kind in "iu"]
@@ -33,7 +33,7 @@ def held_records(held: Mapping[str, Any], target: Target, declared: Declaration 
             array = array[:, 0]
         if array is None or array.dtype.kind in "OSU":
             records += given_records({name: values}, declared, IN_MEMORY)
-        elif array.ndim == 2 and not target.is_real:
+        elif array.ndim == 2 and target.kind != "real":
             records.append(_from_probabilities(str(name), array.astype(np.float64), target))
         elif array.ndim == 1 and array.dtype.kind in "iu" and has_places:
             records.append(_from_places(str(name), array, target))
@@ -60,13 +60,8 @@ def _are_places(numbers: Array, target: Target) -> bool:
     return bool(could_be_places)
 
 
-def _with_states(name: str, states: str, target: Target) -> Record:
-    record = Record(IN_MEMORY, id=name, format="labels")
-    if not target.is_structure:
-        return record.with_target(Declaration(target.name, target.kind), states)
-    record.labels = states.encode()
-    record.states = target.states
-    return record
+def _with_classes(name: str, numbers: Array, target: Target) -> Record:
+    return Record(IN_MEMORY, id=name, format="labels").with_stored(target, target.stored(numbers))
 
 
 def _from_places(name: str, places: Array, target: Target) -> Record:
@@ -75,7 +70,7 @@ def _from_places(name: str, places: Array, target: Target) -> Record:
             f"residue {is_stray.argmax() + 1} has the class number {places[is_stray][0]}, "
             f"but {target.classes} are numbered from 0 to {len(target.classes) - 1}"
         )
-    return _with_states(name, target.spell(places), target)
+    return _with_classes(name, places, target)
 
 
 def _from_scores(name: str, scores: Array, target: Target) -> Record:
@@ -84,7 +79,7 @@ def _from_scores(name: str, scores: Array, target: Target) -> Record:
         return Record(IN_MEMORY, id=name).refuse(
             f"residue {np.isinf(scores).argmax() + 1} has an infinite score"
         )
-    record = _with_states(name, "?" * len(scores), target)
+    record = _with_classes(name, np.full(len(scores), NO_CLASS), target)
     record.scores = scores
     if not ((scores < 0) | (scores > 1)).any():
         record.probabilities = Probabilities(np.column_stack([1 - scores, scores]), target.classes)
@@ -92,8 +87,8 @@ def _from_scores(name: str, scores: Array, target: Target) -> Record:
 
 
 def _from_probabilities(name: str, rows: Array, target: Target) -> Record:
-    if target.is_structure and rows.shape[1] in (3, 8):
-        target = secondary_structure(rows.shape[1], target.reduction)
+    if isinstance(target, SecondaryStructure) and rows.shape[1] in (3, 8):
+        target = target.in_states(rows.shape[1])
     if rows.shape[1] != len(target.classes):
         return Record(IN_MEMORY, id=name).refuse(
             f"its shape is {rows.shape}; probabilities have a row for each residue, "
@@ -105,7 +100,7 @@ def _from_probabilities(name: str, rows: Array, target: Target) -> Record:
             f"the values of residue {is_wrong.argmax() + 1} are no probabilities that sum to 1; "
             "logits need a softmax first"
         )
-    record = _with_states(name, target.spell(np.where(np.isnan(sums), NO_CLASS, rows.argmax(axis=1))), target)
+    record = _with_classes(name, np.where(np.isnan(sums), NO_CLASS, rows.argmax(axis=1)), target)
     record.probabilities = Probabilities(rows / sums[:, None], target.classes)
     record.scores = rows[:, 1] if target.kind == "binary" else None
     return record
@@ -114,7 +109,7 @@ def _from_probabilities(name: str, rows: Array, target: Target) -> Record:
 def model_record(prediction: Prediction, target: Target) -> Record:
     """Make a record of what one of our models has predicted."""
     record = Record(IN_MEMORY, id=prediction.id, sequence=prediction.sequence.encode())
-    if target.is_real != (prediction.values is not None):
+    if (target.kind == "real") != (prediction.values is not None):
         raise UsageError(
             f"the prediction for {prediction.id} is of another kind than the target {target.name}"
         )
@@ -123,7 +118,7 @@ def model_record(prediction: Prediction, target: Target) -> Record:
         return record
     if np.shape(prediction.probabilities) == (len(prediction.states), len(prediction.classes)):
         record.probabilities = Probabilities(np.asarray(prediction.probabilities), prediction.classes)
-    if target.is_structure:
+    if isinstance(target, SecondaryStructure):
         record.labels = prediction.states.encode()
         record.states = len(prediction.classes)
         found = stray(record.labels, LABEL_LETTERS)

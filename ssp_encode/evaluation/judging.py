@@ -49,7 +49,7 @@ class Rules:
 
     def checked(self, target: Target) -> "Rules":
         check_choice("way to average SOV", self.sov, SOV_AVERAGES)
-        if self.threshold is not None and target.kind != "binary":
+        if self.threshold is not None and not target.has_threshold:
             raise UsageError("--threshold is for a binary target")
         threshold = None if self.threshold is None else real_number("the threshold", self.threshold)
         return replace(self, seed=check_seed(self.seed), threshold=threshold)
@@ -80,7 +80,7 @@ def judge(predictors: Sequence[Predictor], truth: Dataset, target: Target, rules
         if predictor.overlap:
             overlap = _with_remainder(predictor.overlap.among(data), data, guesses, measures)
             assessment = replace(assessment, overlap=overlap)
-        assessments.append(_with_numbers(assessment, data, guesses, target))
+        assessments.append(_with_numbers(assessment, data, guesses, measures))
     return Judgement(data.scope(target), measures, assessments, skipped)
 
 
@@ -174,15 +174,18 @@ def _with_remainder(overlap: Overlap, data: Dataset, guesses: Sequence[Guess], m
 
 
 def _with_numbers(
-    assessment: Assessment, data: Dataset, guesses: Sequence[Guess], target: Target
+    assessment: Assessment, data: Dataset, guesses: Sequence[Guess], measures: Measures
 ) -> Assessment:
     """Add the calibration of probabilities, and keep the first seed's values for the figures."""
+    target = measures.target
     calibrations = []
     for guess in guesses:
         if guess.probabilities is not None:
             observed, scored, _ = scored_pairs(data, target, guess)
             probabilities = np.asarray(scored.probabilities)
-            calibrations.append(Calibration.of(observed, probabilities, is_binary=target.kind == "binary"))
+            calibrations.append(
+                Calibration.of(observed, probabilities, measures.calibrated_classes(probabilities))
+            )
     if calibrations:
         assessment = replace(assessment, calibration=calibrations[0].averaged_with(calibrations[1:]))
     if guesses[0].values is None:

@@ -1,6 +1,6 @@
 """Finding the chain that each prediction belongs to. Nothing is dropped in silence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,6 @@ from ssp_encode._util.messages import note
 from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted, some
-from ssp_encode.dataset.chain import Chain
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.target import NO_CLASS, Target
@@ -33,7 +32,7 @@ class Matches:
 
 def match(records: Sequence[Record], truth: Dataset, target: Target, threshold: float | None) -> Matches:
     """Find each prediction's chain: by id, then by file stem, then by a sequence that it alone has."""
-    observed = [_observed_record(chain, target) for chain in truth.each(target=target)]
+    observed = list(_observed_records(truth, target))
     index = ChainIndex.of(truth)
     for chain, record in enumerate(observed):
         index.add_sequence(chain, record.sequence)
@@ -98,28 +97,21 @@ def _in_wanted_states(records: Sequence[Record], target: Target) -> list[Record]
     ]
 
 
-def _observed_record(chain: Chain, target: Target) -> Record:
-    record = Record(
-        Path("the truth"), id=chain.id, sequence=chain.sequence.encode() if chain.sequence else None
-    )
-    if target.is_structure:
-        record.labels = (chain.states or "").encode()
-    elif chain.target is not None:
-        is_text = isinstance(chain.target, str)
-        record.targets = {
-            target.name: np.frombuffer(str(chain.target).encode(), np.uint8)
-            if is_text
-            else np.asarray(chain.target)
-        }
-    return record
+def _observed_records(truth: Dataset, target: Target) -> Iterator[Record]:
+    for batch in truth.batches():
+        stored = target.stored(batch.labels(target))
+        for chain, rows, has_labels in zip(
+            batch.each(), batch.spans(), batch.was_labelled(target), strict=True
+        ):
+            sequence = chain.sequence.encode() if chain.sequence else None
+            record = Record(Path("the truth"), id=chain.id, sequence=sequence)
+            yield record.with_stored(target, stored[rows]) if has_labels else record
 
 
 def _labels(record: Record, target: Target) -> Array:
     """Return a record's class numbers or real values."""
-    if target.is_structure:
-        return target.numbers(record.labels or b"")
-    stored = (record.targets or {})[target.name]
-    return stored if target.is_real else target.numbers(stored)
+    stored = record.stored(target)
+    return target.numbers(b"" if stored is None else stored)
 
 
 def _guess(record: Record, target: Target, threshold: float | None) -> Guess:
@@ -130,7 +122,7 @@ def _guess(record: Record, target: Target, threshold: float | None) -> Guess:
         probabilities = given.values.astype(np.float64) @ counts_as
     if record.scores is None:
         labels = _labels(record, target)
-        return Guess(values=labels) if target.is_real else Guess(labels, None, probabilities)
+        return Guess(labels, None, probabilities) if target.classes else Guess(values=labels)
     is_positive = record.scores.astype(np.float64) >= _threshold(record, threshold)
     return Guess(np.where(np.isnan(record.scores), NO_CLASS, is_positive), record.scores, probabilities)
 

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -12,6 +13,13 @@ from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.types import Array, Json
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
+from ssp_encode.evaluation.names import SCORE_NAMES, beside_base_rate, score_text
+
+if TYPE_CHECKING:
+    pass
+
+
+_SECOND_SCORES = {"auprc": "auroc", "macro_f1": "accuracy", "spearman": "rmse", "mcc": "f1", "rmse": "mae"}
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,10 @@ def nested_if_taken(overall: Mapping[str, object], by_class: Json) -> Json:
 class Measures(ABC):
     """The scores of one kind of target. Rows of `tally` may be summed in any way and stacked in any shape."""
 
+    fallback_score: ClassVar[str] = "mcc"  # the main score of a prediction that lacks the target's own
+    is_shown_by_class: ClassVar[bool] = False  # short tables give each class's scores too
+    has_areas_or_correlations: ClassVar[bool] = False  # these do not add up over folds
+
     target: Target
 
     @abstractmethod
@@ -93,8 +105,6 @@ class Measures(ABC):
 
     def by_class(self, sums: Array) -> dict[str, Array]:
         """Return each class's scores against the rest, with the classes along the last axis."""
-        if self.target.is_real:
-            return {}
         confusion = self.confusion(sums)
         right = np.einsum("...ii->...i", confusion)
         observed = confusion.sum(axis=-1)
@@ -123,6 +133,44 @@ class Measures(ABC):
                 for name, values in self.by_class(sums).items()
             },
         )
+
+    def calibrated_classes(self, probabilities: Array) -> Array:
+        """Return, for each residue, the class whose probability is tested for its calibration."""
+        return np.asarray(probabilities.argmax(axis=1))
+
+    # What the probe is scored by
+
+    def from_logits(self, logits: Array) -> Array:
+        """Turn a network's (outputs, residues) into the one number a residue that `by_residue` takes."""
+        return np.asarray(logits.argmax(axis=0))
+
+    def constant_prediction(self, observed: Array) -> Array:
+        """Predict without looking at the residues: the commonest class."""
+        return np.full(len(observed), np.bincount(observed).argmax())
+
+    @abstractmethod
+    def by_residue(self, observed: Array, predicted: Array) -> Array | None:
+        """Return a value for each residue whose mean is the main score; None if that is undefined."""
+
+    # Wording
+
+    def methods(self) -> str:
+        """Say how the scores are averaged, for a methods paragraph."""
+        return "Scores are pooled over residues."
+
+    def footnote(self, thresholds: str) -> str:
+        """Return what stands below a table of the scores, given the predictors' thresholds."""
+        return ""
+
+    def short_footnote(self) -> str:
+        """Return what stands below a table that has little room."""
+        return self.footnote("")
+
+    def second_score(self, first: str, performance: Performance) -> str:
+        """Return the clause on a second score, which follows the main one in a summary."""
+        key = _SECOND_SCORES[first]
+        base_rate = f"{beside_base_rate(performance.overall['base_rate'])}," if first == "auprc" else ""
+        return f"{base_rate} and {SCORE_NAMES[key]} is {score_text(key, performance.overall[key])}"
 
 
 def confusions(observed: Array, predicted: Array, chain: Array, chains: int, classes: int) -> Array:

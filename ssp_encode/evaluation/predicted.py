@@ -9,10 +9,10 @@ from ssp_encode._util.arguments import listed
 from ssp_encode._util.types import PathLike
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.chain import Prediction
-from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.target import SecondaryStructure, Target
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.evaluation.given import held_records, model_record
-from ssp_encode.formats.declaration import Declaration
+from ssp_encode.formats.declaration import STRUCTURE_DECLARATION, Declaration
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.loading.files import find_files
 from ssp_encode.loading.label_letters import settle_labels
@@ -33,16 +33,16 @@ def read_predictions(
         raise UsageError(f"a {type(others[0]).__name__} is neither a Prediction nor a path")
     paths = [item for item in items if not isinstance(item, Prediction)]
     labels = predicted if isinstance(predicted, Mapping) else {}
-    declared = None if target.is_structure else Declaration(target.name, target.kind, of_predictions=True)
+    declared = STRUCTURE_DECLARATION
+    if not isinstance(target, SecondaryStructure):
+        declared = Declaration(target.name, target.kind, of_predictions=True)
     records = _written(paths, labels, target, declared)
     # Another program may write the symbols of the truth's files, where ours writes the classes made of them.
     is_foreign = any(record.fault for record in records) or symbols_of(records) - set(target.classes)
-    if declared and target.renames and is_foreign:
+    if target.renames and is_foreign:
         records = _written(paths, labels, target, replace(declared, renames=dict(target.renames)))
     records += [model_record(item, target) for item in items if isinstance(item, Prediction)]
-    records = [
-        record for record in records if record.fault or (record.targets if declared else record.labels)
-    ]
+    records = [record for record in records if record.fault or record.stored(target) is not None]
     if not (records or may_be_empty):
         raise DataError(
             f"no predictions were found in {some(paths)}" if paths else "no predictions were found"
@@ -61,16 +61,14 @@ def symbols_of(records: Iterable[Record]) -> set[str]:
 
 
 def _written(
-    paths: Sequence[PathLike], labels: Mapping[str, Any], target: Target, declared: Declaration | None
+    paths: Sequence[PathLike], labels: Mapping[str, Any], target: Target, declared: Declaration
 ) -> list[Record]:
     records = held_records(labels, target, declared)
     if paths:
         contents = read_files(find_files(paths), ReadOptions(target=declared), {})
         records += contents.records + contents.stored_records()
-    for record in records if declared else ():
+    for record in records if declared.reads_labels else ():
         record.targets = {
-            name: values
-            for name, values in (record.targets or {}).items()
-            if declared and name == declared.name
+            name: values for name, values in (record.targets or {}).items() if name == declared.name
         }
     return records

@@ -8,18 +8,16 @@ from ssp_encode._util.types import Json
 from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.scope import Scope
-from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.assessment import Assessment, Differences, differences_dict, main_score
+from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.methods import scores_footnote, scoring_sentences
-from ssp_encode.evaluation.names import SCORE_NAMES, beside_base_rate, score_text, span_text
+from ssp_encode.evaluation.names import SCORE_NAMES, score_text, span_text
 from ssp_encode.evaluation.training_overlap import overlap_block
 from ssp_encode.report.blocks import Block, p_value, percent
 from ssp_encode.report.result import Captioned, Result, software
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-_SECOND_SCORES = {"auprc": "auroc", "macro_f1": "accuracy", "spearman": "rmse", "mcc": "f1", "rmse": "mae"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class Scores(Result):
     title = "How good are the predictions?"
 
     scope: Scope
-    target: Target
+    measures: Measures
     assessment: Assessment
     rivals: Sequence[Rival]
     skipped: Sequence[Skipped]
@@ -78,7 +76,7 @@ class Scores(Result):
 
     def blocks(self) -> Iterator[Block]:
         yield from map(self._overall_block, self.rivals) if self.rivals else [self._overall_block(None)]
-        for assessment in self._assessments if self.target.classes else ():
+        for assessment in self._assessments if self.measures.target.classes else ():
             yield assessment.class_block()
         calibrations = [
             [one.predictor, f"{one.calibration.log_loss:.4f}", percent(one.calibration.error)]
@@ -114,10 +112,10 @@ class Scores(Result):
     def figures(self) -> Iterator[Captioned]:
         from ssp_encode.evaluation.figures import figures_of
 
-        return figures_of(self._assessments, self.target, self._main_score)
+        return figures_of(self._assessments, self._main_score)
 
     def methods(self) -> str:
-        sentences = [self.scope.methods(), *scoring_sentences(self.scope, self.sov, self._assessments)]
+        sentences = [self.scope.methods(), *scoring_sentences(self.scope, self.measures, self._assessments)]
         if self.rivals:
             sentences.append(
                 "The predictors were compared by a two-sided paired permutation test over the same units."
@@ -141,14 +139,15 @@ class Scores(Result):
 
     @property
     def _main_score(self) -> str:
-        return main_score(self.target, self._assessments)
+        return main_score(self.measures, self._assessments)
 
     def _own_scores(self, key: str) -> str:
         ours = self.assessment
         bounds = f" (95% interval {span_text(key, ours.interval(key))})" if ours.interval(key) else ""
         score = score_text(key, ours.performance[key]) + bounds
         name = SCORE_NAMES[key]
-        return f"{name[0].upper()}{name[1:]} is {score}{self._second_score(key)}, on {self.scope}."
+        second = self.measures.second_score(key, ours.performance)
+        return f"{name[0].upper()}{name[1:]} is {score}{second}, on {self.scope}."
 
     def _comparison(self, key: str) -> str:
         *others, last = (
@@ -168,15 +167,6 @@ class Scores(Result):
             "(paired permutation tests with Holm's correction)."
         )
 
-    def _second_score(self, first: str) -> str:
-        scores = self.assessment.performance.overall
-        if self.target.is_structure:
-            average = "pooled" if self.sov == "pooled" else "mean over chains"
-            return f" and SOV'99 is {percent(scores['sov99'])} ({average})"
-        key = _SECOND_SCORES[first]
-        base_rate = f"{beside_base_rate(self.scope.base_rate)}," if first == "auprc" else ""
-        return f"{base_rate} and {SCORE_NAMES[key]} is {score_text(key, scores[key])}"
-
     def _overall_block(self, rival: Rival | None) -> Block:
         ours = self.assessment
         rows = {
@@ -193,7 +183,7 @@ class Scores(Result):
             for key, row in rows.items():
                 row.append(score_text(key, theirs.performance.overall[key]))
                 row += rival.differences[key].cells(key) if key in rival.differences else [""] * 3
-        footnote = scores_footnote(self.target, self.sov, self._assessments)
+        footnote = scores_footnote(self.measures, self._assessments)
         return Block(f"Scores ×100, on {self.scope}", header, list(rows.values()), footnote=footnote)
 
     def _rows(self) -> list[Json]:
@@ -211,4 +201,6 @@ class Scores(Result):
             names = [one.predictor for one in self._assessments]
             return pd.DataFrame([one.performance.overall for one in self._assessments], index=names)
         performance = self.assessment.performance
-        return pd.DataFrame(performance.by_class if self.target.is_structure else [performance.overall])
+        return pd.DataFrame(
+            performance.by_class if self.measures.is_shown_by_class else [performance.overall]
+        )

@@ -102,7 +102,7 @@ def score(
     gains = corrected([differences(ours.sums, one.sums, judgement.measures, rules.seed) for one in rivals])
     return Scores(
         scope=judgement.scope,
-        target=judgement.measures.target,
+        measures=judgement.measures,
         assessment=ours,
         rivals=list(map(Rival, rivals, gains)),
         skipped=judgement.skipped,

@@ -1,7 +1,7 @@
 """The measures of each kind of target."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,17 +9,20 @@ import numpy as np
 
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.target import NO_CLASS, STRUCTURE, Target
+from ssp_encode.dataset.target import NO_CLASS, SecondaryStructure, Target
 from ssp_encode.evaluation import pooled
-from ssp_encode.evaluation.measures import Guess, Measures, confusions, scored_pairs
+from ssp_encode.evaluation.measures import Guess, Measures, Performance, confusions, scored_pairs
 from ssp_encode.evaluation.overlap import overlap_sums
+from ssp_encode.report.blocks import percent
 
 SOV_KEYS = ("sov94", "sov99", "sov_refine")
 
+SOV_WAYS = {"mean": "the mean over chains", "pooled": "pooled over segments"}
+
 
 def measures_of(target: Target, sov: str = "mean") -> Measures:
-    if target.kind == STRUCTURE:
-        return StructureMeasures(target, sov == "pooled")
+    if isinstance(target, SecondaryStructure):
+        return StructureMeasures(target, sov)
     kinds: dict[str, Callable[[Target], Measures]] = {
         "binary": BinaryMeasures,
         "classes": ClassMeasures,
@@ -36,7 +39,10 @@ class StructureMeasures(Measures):
     counts the chain if any of its residues is scored.
     """
 
-    pooled: bool = False  # SOV over all segments, not its mean over chains
+    is_shown_by_class = True
+
+    target: SecondaryStructure
+    sov: str = "mean"  # one of SOV_WAYS
 
     def tally(self, data: Dataset, guess: Guess) -> Array:
         batches = list(data.batches())
@@ -69,12 +75,36 @@ class StructureMeasures(Measures):
         )
         chains = sums[..., -1:]
         with np.errstate(divide="ignore", invalid="ignore"):
-            overlaps = overlap_sums / norms if self.pooled else chain_scores / chains
+            overlaps = overlap_sums / norms if self.sov == "pooled" else chain_scores / chains
             accuracies = {
                 key: (confusion * is_right).sum(axis=(-2, -1)) / residues
-                for key, is_right in self.target.accuracies().items()
+                for key, is_right in self._right_pairs().items()
             }
         return accuracies | {key: overlaps[..., version] for version, key in enumerate(SOV_KEYS)}
+
+    def _right_pairs(self) -> Mapping[str, Array]:
+        """Map Q3, and for eight states Q8, to the (observed, predicted) pairs that count as right."""
+        pairs = {}
+        for target in (self.target.in_states(3), self.target):
+            numbers = target.numbers(self.target.classes.encode())
+            pairs[target.measure] = numbers[:, None] == numbers
+        return pairs
+
+    def by_residue(self, observed: Array, predicted: Array) -> Array:
+        return np.asarray(observed == predicted)
+
+    def methods(self) -> str:
+        return (
+            "Accuracy and Matthews coefficients are pooled over residues, and SOV (Rost et al. 1994; "
+            f"Zemla et al. 1999; Liu and Wang 2018) is {SOV_WAYS[self.sov]}."
+        )
+
+    def footnote(self, thresholds: str) -> str:
+        return f"SOV is {SOV_WAYS[self.sov]}."
+
+    def second_score(self, first: str, performance: Performance) -> str:
+        average = "pooled" if self.sov == "pooled" else "mean over chains"
+        return f" and SOV'99 is {percent(performance.overall['sov99'])} ({average})"
 
 
 class _PooledMeasures(Measures):
@@ -133,8 +163,13 @@ class ClassMeasures(_PooledMeasures):
             "mcc": covariance / np.where(spread > 0, spread, np.inf),
         }
 
+    def by_residue(self, observed: Array, predicted: Array) -> Array:
+        return pooled.macro_f1(observed, predicted)
+
 
 class BinaryMeasures(_PooledMeasures):
+    has_areas_or_correlations = True
+
     def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
         if guess.values is None:
             return [None, None]
@@ -151,8 +186,26 @@ class BinaryMeasures(_PooledMeasures):
             "mcc": self.by_class(sums)["mcc"][..., 1],
         }
 
+    def calibrated_classes(self, probabilities: Array) -> Array:
+        return np.ones(len(probabilities), int)
+
+    def from_logits(self, logits: Array) -> Array:
+        return np.asarray(logits[1] - logits[0])
+
+    def by_residue(self, observed: Array, predicted: Array) -> Array | None:
+        return pooled.auprc(observed == 1, predicted)
+
+    def methods(self) -> str:
+        return "Scores are pooled over residues, and AUPRC is the average precision."
+
+    def footnote(self, thresholds: str) -> str:
+        return f"F1 and MCC call a residue positive from {thresholds}." if thresholds else ""
+
 
 class RealMeasures(_PooledMeasures):
+    fallback_score = "rmse"
+    has_areas_or_correlations = True
+
     def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
         if not len(observed):
             return [None] * 4
@@ -173,6 +226,24 @@ class RealMeasures(_PooledMeasures):
             "rmse": np.sqrt(squared),
             "mae": absolute,
         }
+
+    def by_class(self, sums: Array) -> dict[str, Array]:
+        return {}
+
+    def from_logits(self, logits: Array) -> Array:
+        return np.asarray(logits[0])
+
+    def constant_prediction(self, observed: Array) -> Array:
+        return np.zeros(len(observed))
+
+    def by_residue(self, observed: Array, predicted: Array) -> Array | None:
+        return pooled.spearman(observed, predicted)
+
+    def footnote(self, thresholds: str) -> str:
+        return "RMSE and MAE are in the target's own units, and not ×100."
+
+    def short_footnote(self) -> str:
+        return "RMSE and MAE are not ×100."
 
 
 def _ratio(above: Array, below: Array) -> Array:

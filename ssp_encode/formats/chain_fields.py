@@ -81,7 +81,7 @@ def fill(record: Record, fields: Mapping[str, str], options: ReadOptions) -> Rec
 def _without_target(record: Record, fields: Mapping[str, str], options: ReadOptions) -> Mapping[str, str]:
     """Read a declared target from its own field, or else from the plain labels. Return the other fields."""
     field = "target" if "target" in fields else "labels"
-    if options.target and options.target.kind and field in fields:
+    if options.target.reads_labels and field in fields:
         record.with_target(options.target, fields[field])
         return {name: text for name, text in fields.items() if name != field}
     if "target" in fields and fields.keys().isdisjoint(LABEL_FIELDS):

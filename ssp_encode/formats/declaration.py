@@ -15,7 +15,7 @@ from ssp_encode._util.arguments import listed
 from ssp_encode._util.types import Array
 from ssp_encode.choices import KINDS
 from ssp_encode.dataset.checks import TRACK_NAME
-from ssp_encode.dataset.target import UNKNOWN
+from ssp_encode.dataset.target import STRUCTURE_NAME, UNKNOWN
 from ssp_encode.errors import UsageError
 
 DERIVED_KINDS = {"rsa": "real", "disorder": "binary"}  # the targets that structures and masks give
@@ -49,6 +49,16 @@ class Declaration:
             raise UsageError(f"a target cannot be called {name!r}: use letters, digits, _ . and -")
         symbols = tuple(_plain(str(value)) for value in listed(unknown) if value is not None)
         return cls(name, kind or (name if name in KINDS else None), symbols, _renames(classes))
+
+    @property
+    def reads_labels(self) -> bool:
+        """Whether the files' labels are read as this target, and not as secondary structure."""
+        return self.kind is not None
+
+    @property
+    def may_be_scores(self) -> bool:
+        """Whether fractions among the labels are a binary prediction's scores."""
+        return self.of_predictions and self.kind == "binary"
 
     def read(self, labels: str | Sequence[str], length: int | None = None) -> Array:
         """Return the stored form of a line of labels, or of a label for each residue."""
@@ -121,6 +131,9 @@ class Declaration:
         if self.kind == "binary":
             return f"is neither 0 nor 1; name it, as in --classes 1={symbol}, or give it as --unknown"
         return f"is not one letter, digit or sign; give its class one, as in --classes X={symbol}"
+
+
+STRUCTURE_DECLARATION = Declaration(STRUCTURE_NAME)
 
 
 def tokens(line: str) -> list[str]:

@@ -18,7 +18,7 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import PROFILE_TRACKS
 from ssp_encode.dataset.profiles import frequencies
 from ssp_encode.dataset.selection import check_target, encodable, without
-from ssp_encode.dataset.target import REDUCTIONS, Target, secondary_structure
+from ssp_encode.dataset.target import REDUCTIONS, SecondaryStructure, Target, secondary_structure
 from ssp_encode.errors import UsageError
 from ssp_encode.formats import npz
 
@@ -38,12 +38,12 @@ def _fasta(data: Dataset, target: Target) -> Iterator[str]:
 def _three_line(data: Dataset, target: Target) -> Iterator[str]:
     data = without(data, ~data.was_labelled(target), "without labels")
     for chain in encodable(data, ()).each(target=target):
-        labels = chain.states if target.is_structure else _labels(chain)
+        labels = chain.states if _is_structure(target) else _labels(chain)
         yield f"{header(chain.id, chain.split)}{chain.sequence}\n{labels}\n"
 
 
 def _labels(chain: Chain) -> str | None:
-    """Write the chosen target's labels, with semicolons between real values."""
+    """Write the labels of another target than secondary structure, with semicolons between real values."""
     if chain.target is None or isinstance(chain.target, str):
         return chain.target
     return ";".join(map(repr, chain.target.tolist()))
@@ -53,10 +53,12 @@ def _csv(data: Dataset, target: Target) -> Iterator[str]:
     """The table has a column for three states and one for eight, whatever the target."""
     data = encodable(data, ())
     rule = {"reduction": data.reduction} if _has_unusual_rule(data) else {}
-    other = ["target"] if data.chosen else []
+    other = [] if _is_structure(target) else ["target"]
     yield csv_text([["id", "input", "dssp3", "dssp8", "split", "breaks", *rule, *other]])
     in_eight_states = data.each(target=secondary_structure(8))
-    for chain, eight, given in zip(data.each(), in_eight_states, data.chains.states, strict=True):
+    for chain, eight, given in zip(
+        data.each(target=target if other else None), in_eight_states, data.chains.states, strict=True
+    ):
         dssp8 = eight.states if given == 8 else None
         breaks = " ".join(map(str, chain.breaks))
         yield csv_text(
@@ -84,7 +86,7 @@ def _jsonl(data: Dataset, target: Target) -> Iterator[str]:
             "pssm": None,
             "freq": None,
         }
-        if data.chosen:
+        if not _is_structure(target):
             is_real = isinstance(chain.target, np.ndarray)
             line["target"] = list(map(finite_or_none, np.asarray(chain.target))) if is_real else chain.target
         if "pssm" in chain.tracks:
@@ -114,20 +116,26 @@ def _has_unusual_rule(data: Dataset) -> bool:
     return data.reduction != REDUCTIONS[0] and bool((data.chains.states == 8).any())
 
 
+def _is_structure(target: Target) -> bool:
+    """The formats have fields of their own for secondary structure."""
+    return isinstance(target, SecondaryStructure)
+
+
 def _not_held(data: Dataset, kind: str, target: Target) -> Iterator[str]:
     """Name what the data has and a text format lacks."""
     is_fasta_like = kind in ("fasta", "three-line")
-    if kind == "fasta" and (data.chains.states.any() or data.chosen):
+    is_other_target = not _is_structure(target)
+    if kind == "fasta" and (data.chains.states.any() or is_other_target):
         yield "the labels"
-    elif kind == "three-line" and data.chosen and data.chains.states.any():
+    elif kind == "three-line" and is_other_target and data.chains.states.any():
         yield "the secondary structure"
     elif kind != "csv" and target.states != 8 and (data.chains.states == 8).any():
         yield "the eight states (without --states 8)"
     elif kind == "three-line" and _has_unusual_rule(data):
         yield f"the 8→3 rule (read it with --reduction {data.reduction})"
-    if data.chosen and kind != "fasta":
+    if is_other_target and kind != "fasta":
         yield f"the target's kind (read it with --target {target.kind})"
-    yield from (f"the target {name}" for name in data.targets if name != data.chosen)
+    yield from (f"the target {name}" for name in data.targets if name != target.name)
     if is_fasta_like and any(batch.read("breaks").any() for batch in data.batches()):
         yield "the chain breaks"
     if is_fasta_like and any(re.search(r"\s", chain_id) for chain_id in data.ids):

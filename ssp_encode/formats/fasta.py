@@ -103,7 +103,7 @@ def _apply(record: Record, attributes: dict[str, str], options: ReadOptions) -> 
         record.split = "validation"
     elif validation not in ("true", "false"):
         record.refuse(f"VALIDATION={attributes['VALIDATION']} is neither True nor False")
-    if "TARGET" in attributes and options.target and options.target.kind:
+    if "TARGET" in attributes and options.target.reads_labels:
         record.with_target(options.target, attributes["TARGET"])
     elif "TARGET" in attributes:
         record.labels = attributes["TARGET"].encode().upper()

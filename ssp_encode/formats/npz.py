@@ -9,7 +9,7 @@ import numpy as np
 
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.checks import check_dataset, object_array
-from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track, target_column
+from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
 from ssp_encode.dataset.history import Facts
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.target import REDUCTIONS, Target, check_reduction
@@ -39,7 +39,7 @@ def write(data: Dataset, path: Path, target: Target) -> None:
         **{name: getattr(table, name) for name in ("states", "split", "group")},
         **{name: data.read(name) for name in RESIDUE_COLUMNS},
     }
-    arrays |= {f"target_{name}": data.read(target_column(name)) for name in data.targets}
+    arrays |= {f"target_{name}": data.read(one.column) for name, one in data.targets.items()}
     for name, track in data.tracks.items():
         arrays |= {f"track_{name}": data.track(name), f"status_{name}": track.status}
     with path.open("wb") as stream:
@@ -81,7 +81,7 @@ def _dataset(arrays: Mapping[str, Array]) -> Dataset:
     return Dataset(
         table,
         {name: arrays[name] for name in RESIDUE_COLUMNS}
-        | {target_column(name): arrays[f"target_{name}"] for name in targets},
+        | {target.column: arrays[f"target_{name}"] for name, target in targets.items()},
         tracks,
         targets,
         reduction=check_reduction(manifest.get("reduction", REDUCTIONS[0])),

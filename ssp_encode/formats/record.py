@@ -11,8 +11,8 @@ import numpy as np
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.columns import Column
 from ssp_encode.dataset.origin import Origin
-from ssp_encode.dataset.target import Target
-from ssp_encode.formats.declaration import Declaration, LabelError, tokens
+from ssp_encode.dataset.target import SecondaryStructure, Target
+from ssp_encode.formats.declaration import STRUCTURE_DECLARATION, Declaration, LabelError, tokens
 from ssp_encode.formats.letters import sequence_fault
 
 
@@ -24,7 +24,7 @@ class ReadOptions:
     chain: str | None = None  # the one chain to take from a structure
     query: str | None = None  # the row of an alignment that is the query
     min_plddt: float | None = None  # from 0 to 100; residues of a predicted structure below it are masked
-    target: Declaration | None = None  # None is secondary structure
+    target: Declaration = STRUCTURE_DECLARATION
     label_order: str | None = None  # the states that the numbers 0, 1, 2 ... stand for
 
 
@@ -85,11 +85,26 @@ class Record:
     def has_labels(self) -> bool:
         return bool(self.labels or self.targets)
 
+    def stored(self, target: Target) -> Array | None:
+        """Return the stored form of any target's labels, if the record has them."""
+        if isinstance(target, SecondaryStructure):
+            return np.frombuffer(self.labels, np.uint8) if self.labels else None
+        return (self.targets or {}).get(target.name)
+
+    def with_stored(self, target: Target, stored: Array) -> "Record":
+        """Set any target's labels from their stored form."""
+        if isinstance(target, SecondaryStructure):
+            self.labels = stored.tobytes()
+            self.states = target.states
+        else:
+            self.targets = {target.name: stored}
+        return self
+
     def with_target(self, target: Declaration, labels: str | Sequence[str]) -> "Record":
         """Set the labels of the declared target, or mark the chain as damaged."""
         length = len(self.sequence) if self.sequence else None
         try:
-            if target.of_predictions and target.kind == "binary" and _are_scores(labels):
+            if target.may_be_scores and _are_scores(labels):
                 self.scores = target.numbers(tokens(labels) if isinstance(labels, str) else labels)
                 labels = "?" * len(self.scores)
             self.targets = {target.name: target.read(labels, length)}

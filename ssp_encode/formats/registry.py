@@ -100,14 +100,14 @@ def recognise(source: Source, options: ReadOptions) -> Format | None:
     """Find a file's format by its content. A role applies to FASTA-like files, which alone can mislead."""
     is_fasta_like = bool(source.entries.headers)
     formats: Sequence[Format] = _FASTA_LIKE if is_fasta_like else _OTHERS
-    if options.target and options.target.kind:
+    if options.target.reads_labels:
         formats = (
             (*_TARGET_FASTA, ROLES["alignment"], ROLES["sequences"])
             if is_fasta_like
             else (*_TARGET_TABLES, *formats)
         )
         formats = (_FASTA_LIKE[0], *formats) if is_fasta_like else formats
-    elif options.target and options.target.name == "rsa":  # ranges of states come without areas
+    elif options.target.name == "rsa":  # ranges of states come without areas
         formats = [known for known in formats if known.name != "mmcif"]
     if is_fasta_like and options.role:
         return next(known for known in formats if known.name == options.role)
@@ -116,7 +116,7 @@ def recognise(source: Source, options: ReadOptions) -> Format | None:
 
 def other_target(source: Source, options: ReadOptions) -> ParseError | None:
     """Make the error for a file that could not be read, if it seems to hold an undeclared target."""
-    if (options.target and options.target.kind) or options.label_order or not source.is_text:
+    if options.target.reads_labels or options.label_order or not source.is_text:
         return None
     if source.entries.headers:
         kind = target_fasta.suggested_kind(source)

@@ -16,7 +16,7 @@ from ssp_encode.formats.numbered_labels import digits
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.residue_names import letter_of
 from ssp_encode.formats.source import Source
-from ssp_encode.formats.target_fasta import declared, with_prediction
+from ssp_encode.formats.target_fasta import with_prediction
 
 _NAMES = {
     "id": ("id", "chain", "chain_id", "protein", "name"),
@@ -52,7 +52,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     header = _header(source.lines)
     if header is None:
         raise source.error(None, "the header row is too far down")
-    target = declared(options)
+    target = options.target
     columns = _columns(header.names)
     rows = list(rows_below(source, header))
     cells = {field: np.array([row[column] for _, row in rows], object) for field, column in columns.items()}

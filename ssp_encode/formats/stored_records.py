@@ -8,7 +8,7 @@ import numpy as np
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.columns import Stretch
-from ssp_encode.dataset.dataset import ABSENT, STAND_IN, Dataset, target_column
+from ssp_encode.dataset.dataset import ABSENT, STAND_IN, Dataset
 from ssp_encode.dataset.target import is_known
 from ssp_encode.formats.record import Record, mask_text
 
@@ -22,7 +22,7 @@ def records_of(data: Dataset, path: Path) -> Iterator[Record]:
         labels = batch.read("labels").tobytes()
         mask = mask_text(batch.read("mask"))
         breaks = batch.read("breaks")
-        targets = {name: batch.read(target_column(name)) for name in data.targets}
+        targets = {name: batch.read(target.column) for name, target in data.targets.items()}
         for chain, rows in enumerate(batch.spans()):
             start = int(table.starts[chain])
             stop = start + int(table.lengths[chain])

@@ -14,11 +14,6 @@ _CAID_ROW = re.compile(rb"\s*\d+[ \t,;]+[A-Za-z][ \t,;]+[-+\d.,eE]*")
 _MASK_NAME = re.compile(r"mask|resolved", re.IGNORECASE)
 
 
-def declared(options: ReadOptions) -> Declaration:
-    assert options.target is not None
-    return options.target
-
-
 def detect_three_line(source: Source) -> bool:
     """Look for residues above other symbols. Wrapped sequences have lines of one width."""
     bodies = [_halves(body) for body in source.entries.bodies[:_RECORDS_EXAMINED]]
@@ -41,7 +36,7 @@ def read_three_line(source: Source, options: ReadOptions) -> Iterator[Record]:
             )
         else:
             record.with_sequence(lines[0].upper().removesuffix(b"*"))
-            yield record.with_target(declared(options), lines[1].decode())
+            yield record.with_target(options.target, lines[1].decode())
 
 
 def _halves(body: bytes) -> list[bytes]:
@@ -73,7 +68,7 @@ def read_labels(source: Source, options: ReadOptions) -> Iterator[Record]:
             if are_listed
             else "".join(body.decode().split())
         )
-        yield record.with_target(declared(options), labels)
+        yield record.with_target(options.target, labels)
 
 
 def detect_caid(source: Source) -> bool:
@@ -82,7 +77,7 @@ def detect_caid(source: Source) -> bool:
 
 def read_caid(source: Source, options: ReadOptions) -> Iterator[Record]:
     """A row has the position, the residue, a score and a state. Either of the last two may be empty."""
-    target = declared(options)
+    target = options.target
     for record, body in zip(headed_records(source, options), source.entries.bodies, strict=True):
         lines = [line.strip() for line in body.decode().split("\n") if line.strip()]
         rows = [

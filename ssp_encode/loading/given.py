@@ -17,7 +17,7 @@ from ssp_encode.dataset.checks import check_track_name
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import PROFILE_TRACKS, UNKNOWN_ORIGIN
 from ssp_encode.errors import DataError, UsageError
-from ssp_encode.formats.declaration import Declaration
+from ssp_encode.formats.declaration import STRUCTURE_DECLARATION, Declaration
 from ssp_encode.formats.letters import sequence_fault, stray
 from ssp_encode.formats.record import Record
 from ssp_encode.loading.assembly import assemble
@@ -55,8 +55,8 @@ def as_dataset(data: Data) -> Dataset:
 
 def from_chains(chains: Iterable[Chain], target: str | None = None) -> Dataset:
     """Build a data set, after checking the chains as those of a file are checked."""
-    declared = None if target is None else Declaration.parse(target, (), None)
-    if declared and not declared.kind:
+    declared = STRUCTURE_DECLARATION if target is None else Declaration.parse(target, (), None)
+    if target is not None and not declared.reads_labels:
         raise UsageError(
             f"the target is binary, classes or real, with perhaps NAME= before it; not {target!r}"
         )
@@ -66,7 +66,7 @@ def from_chains(chains: Iterable[Chain], target: str | None = None) -> Dataset:
             raise UsageError(f"a {type(chain).__name__} is no Chain")
         try:
             records.append(_record(chain))
-            if declared and chain.target is not None:
+            if declared.reads_labels and chain.target is not None:
                 records[-1].targets = _target_labels(chain, declared, len(records[-1]))
         except (MatrixError, ValueError) as error:
             raise DataError(f"chain {chain.id}: {error}") from None
@@ -77,7 +77,11 @@ def from_chains(chains: Iterable[Chain], target: str | None = None) -> Dataset:
         raise DataError(f"several chains have the id {some(repeated)}")
     note_nucleotides(records)
     data = assemble(records)
-    return chosen(with_targets(data, records, (), declared), declared, is_new=True) if declared else data
+    return (
+        chosen(with_targets(data, records, (), declared), declared, is_new=True)
+        if declared.reads_labels
+        else data
+    )
 
 
 def _target_labels(chain: Chain, declared: Declaration, length: int) -> Mapping[str, Array] | None:

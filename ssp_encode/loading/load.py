@@ -13,9 +13,9 @@ from ssp_encode._util.types import PathLike
 from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Facts, Skipped
-from ssp_encode.dataset.target import REDUCTIONS, check_reduction
+from ssp_encode.dataset.target import REDUCTIONS, STRUCTURE_NAME, check_reduction
 from ssp_encode.errors import DataError, UsageError, check_choice, real_number
-from ssp_encode.formats.declaration import Declaration
+from ssp_encode.formats.declaration import STRUCTURE_DECLARATION, Declaration
 from ssp_encode.formats.numbered_labels import check_order
 from ssp_encode.formats.record import ReadOptions
 from ssp_encode.formats.registry import ROLES
@@ -140,7 +140,7 @@ def load(
         found = find_files(paths)
         contents = read_files(found, options, roles or {})
         contents.records += given_records(labels or {}, declared)
-        if declared and not declared.kind:
+        if not declared.reads_labels:
             derive(contents.records, declared.name)
         is_new = any(record.targets and not record.definitions for record in contents.records)
         if len(contents.stores) == 1 and not contents.records:
@@ -166,7 +166,7 @@ def load(
             f"the rule {rule} cannot change the labels of {counted(three_state_chains, 'chain')}, "
             "which have three states already"
         )
-    if declared and not declared.is_unused:
+    if declared.name != STRUCTURE_NAME and not declared.is_unused:
         chains = chosen(chains, declared, is_new=is_new)
     if subset:
         chains = chains.subset(*listed(subset))
@@ -185,14 +185,14 @@ def _paths(data: Iterable[PathLike | Iterable[PathLike]]) -> list[PathLike]:
     return paths
 
 
-def _declared(target: str | Declaration | None, unknown: Any, classes: Any) -> Declaration | None:
+def _declared(target: str | Declaration | None, unknown: Any, classes: Any) -> Declaration:
     if isinstance(target, Declaration):
         return target
     if target is not None:
         return Declaration.parse(target, unknown, classes)
     if classes or [value for value in listed(unknown) if value is not None]:
         raise UsageError("--unknown and --classes need --target")
-    return None
+    return STRUCTURE_DECLARATION
 
 
 def _plddt(least: float | None) -> float | None:
@@ -220,7 +220,7 @@ def _paired(
     skip_bad: bool,
     prefer: Sequence[str],
     s_means: str | None,
-    declared: Declaration | None,
+    declared: Declaration,
     *,
     profiles: bool,
 ) -> Dataset:
@@ -233,7 +233,7 @@ def _paired(
     paired = pair(records)
     if not profiles:
         drop_profiles(paired.piles)
-    merger = Merger(prefer, declared.name if declared and declared.kind else None)
+    merger = Merger(prefer, declared.name if declared.reads_labels else None)
     merged = [merger.merge(pile) for pile in paired.piles]
     chains = [chain for chain in merged if not chain.fault]
     damaged = [Skipped(chain.name, chain.fault) for chain in merged if chain.fault]
@@ -257,7 +257,7 @@ def _paired(
         for held in [*(store.targets for store in stores), *exported.values()]
         for target in held.values()
     ]
-    data = with_targets(data, chains, known, None if declared and declared.is_unused else declared)
+    data = with_targets(data, chains, known, STRUCTURE_DECLARATION if declared.is_unused else declared)
     if sum(store.facts.groups is not None for store in stores) > 1:
         note("each store has homology groups of its own; run `split` again to find homologues across them")
     facts = Facts(bridges_as_strand=any(chain.merged_bridges for chain in chains))

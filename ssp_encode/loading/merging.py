@@ -6,7 +6,7 @@ import numpy as np
 
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.origin import PROFILE_TRACKS
-from ssp_encode.dataset.target import UNKNOWN, unknown_labels
+from ssp_encode.dataset.target import no_label
 from ssp_encode.formats.record import Record, joint_mask
 from ssp_encode.loading.files import matches
 
@@ -191,8 +191,7 @@ def masked_labels(stored: Array, mask: bytes | None) -> Array:
     """Take a target's labels from the residues that a mask does not score."""
     if mask is None:
         return stored
-    unknown = np.nan if stored.dtype.kind == "f" else np.uint8(UNKNOWN)
-    return np.where(np.frombuffer(mask, np.uint8) == ord("1"), stored, unknown)
+    return np.where(np.frombuffer(mask, np.uint8) == ord("1"), stored, no_label(stored.dtype))
 
 
 def lengthen(record: Record, length: int) -> None:
@@ -201,7 +200,7 @@ def lengthen(record: Record, length: int) -> None:
     record.sequence = record.sequence and record.sequence + b"X" * missing
     record.mask = record.mask and record.mask + b"0" * missing
     record.targets = {
-        name: np.append(stored, unknown_labels("real" if stored.dtype.kind == "f" else "classes", missing))
+        name: np.append(stored, np.full(missing, no_label(stored.dtype), stored.dtype))
         for name, stored in (record.targets or {}).items()
     }
     if record.scores is not None:

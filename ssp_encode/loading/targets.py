@@ -12,8 +12,8 @@ from ssp_encode._util.arrays import as_array
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted, some
-from ssp_encode.dataset.dataset import Dataset, target_column
-from ssp_encode.dataset.target import UNKNOWN, Target, unknown_labels
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.target import UNKNOWN, Target
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.formats.declaration import DERIVED_KINDS, Declaration, LabelError
 from ssp_encode.formats.letters import LABEL_LETTERS, stray
@@ -24,13 +24,13 @@ _FEWEST_VALUES = 4  # that differ; among fewer, none stands out as a sentinel
 
 
 def given_records(
-    labels: Mapping[str, Any], target: Declaration | None, place: Path = Path("the given labels")
+    labels: Mapping[str, Any], target: Declaration, place: Path = Path("the given labels")
 ) -> list[Record]:
     """Make records of the labels that a program holds, by id."""
     records = []
     for name, values in labels.items():
         record = Record(place, id=str(name), format="labels")
-        if target and target.kind:
+        if target.reads_labels:
             array = None if isinstance(values, str) else as_array(values)
             if array is not None and array.ndim != 1:
                 raise DataError(
@@ -73,18 +73,18 @@ def _largest_areas(sequence: bytes) -> Array:
 
 
 def with_targets(
-    data: Dataset, chains: Sequence[Record], known: Iterable[Target], declared: Declaration | None
+    data: Dataset, chains: Sequence[Record], known: Iterable[Target], declared: Declaration
 ) -> Dataset:
     """Give a data set that was assembled from these chains their targets. ``known`` are the stores' own."""
     definitions: dict[str, Target] = {}
-    kind = declared and (declared.kind or DERIVED_KINDS.get(declared.name))
-    new = [Target.of(declared.name, kind, renames=declared.renames.items())] if declared and kind else []
-    if declared and not declared.kind:
+    kind = declared.kind or DERIVED_KINDS.get(declared.name)
+    new = [Target.of(declared.name, kind, renames=declared.renames.items())] if kind else []
+    if not declared.reads_labels:
         known = list(known)
         new = [target for target in new if all(other.name != target.name for other in known)]
     for target in [*known, *new]:
         first = definitions.setdefault(target.name, target)
-        if first.kind != target.kind:
+        if not first.has_kind_of(target):
             raise DataError(
                 f"the target {target.name} is both {first.kind} and {target.kind}; give one another name"
             )
@@ -92,7 +92,7 @@ def with_targets(
         pieces = [(chain.targets or {}).get(name) for chain in chains]
         if any(piece is not None for piece in pieces):
             filled = [
-                unknown_labels(target.kind, len(chain)) if piece is None else piece
+                target.unknown(len(chain)) if piece is None else piece
                 for chain, piece in zip(chains, pieces, strict=True)
             ]
             data = _with_classes(data, target, np.concatenate(filled))
@@ -109,15 +109,15 @@ def chosen(data: Dataset, declared: Declaration, *, is_new: bool) -> Dataset:
         if declared.kind and not of_kind:  # sequences alone, to be predicted or given labels later
             rows = data.columns["sequence"].shape[0]
             empty = Target.of(name, declared.kind, "01")
-            return replace(data.with_labels(empty, unknown_labels(declared.kind, rows)), chosen=name)
+            return replace(data.with_labels(empty, empty.unknown(rows)), default_target=name)
         raise DataError(_lacking(data, declared))
     if declared.kind not in (None, data.targets[name].kind):
         raise UsageError(f"the target {name} is {data.targets[name].kind}, not {declared.kind}")
     if not is_new and (declared.unknown or declared.renames):
         data = _read_again(data, data.targets[name], declared)
-    data = replace(data, chosen=name)
+    data = replace(data, default_target=name)
     if is_new and declared.kind == "real":
-        _note_sentinels(data)
+        _note_sentinels(data, data.targets[name])
     return data
 
 
@@ -134,8 +134,8 @@ def _lacking(data: Dataset, declared: Declaration) -> str:
 
 
 def _read_again(data: Dataset, target: Target, declared: Declaration) -> Dataset:
-    stored = data.columns[target_column(target.name)][:]
-    labels = list(map(repr, stored.tolist())) if target.is_real else stored.tobytes().decode()
+    stored = data.columns[target.column][:]
+    labels = list(map(repr, stored.tolist())) if target.kind == "real" else stored.tobytes().decode()
     try:
         stored = replace(declared, kind=target.kind).read(labels)
     except LabelError as error:
@@ -162,9 +162,9 @@ def _with_classes(data: Dataset, target: Target, stored: Array) -> Dataset:
     return data.with_labels(target, stored)
 
 
-def _note_sentinels(data: Dataset) -> None:
+def _note_sentinels(data: Dataset, target: Target) -> None:
     """Warn of a whole number, such as 999, that lies further from the other values than those span."""
-    values = data.labels(data.target())
+    values = data.labels(target)
     distinct = np.unique(values[~np.isnan(values)])
     for ordered in (distinct, distinct[::-1]) if len(distinct) >= _FEWEST_VALUES else ():
         extreme = ordered[-1]

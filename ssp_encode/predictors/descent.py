@@ -11,7 +11,7 @@ from ssp_encode.predictors.networks import Perceptron
 
 
 class Descent:
-    """Takes the steps that `torch.optim.SGD` would take on `loss_of`, summed over each batch."""
+    """Takes the steps that `torch.optim.SGD` would take on the output's loss, summed over each batch."""
 
     def __init__(self, network: Perceptron, rate: float, momentum: float) -> None:
         layers = (network.hidden, network.output)

@@ -44,8 +44,7 @@ def fit(
         validation = data.select(aside)
         data = data.select(~aside)
 
-    if recipe.target.is_real:
-        recipe = replace(recipe, target=data.occurring(recipe.target))
+    recipe = replace(recipe, target=data.scaled(recipe.target))
     encoder = encoder.fit(data, recipe.seed)
     generator = torch.Generator().manual_seed(recipe.seed)
     network = architecture.build(encoder, data, window, recipe.target).to(device)
@@ -67,10 +66,12 @@ def fit(
         window=window,
         target=recipe.target,
         tracks=trained_tracks(data, encoder.tracks),
-        training=Training(data.scope(recipe.target), course, recipe.seed, device, counts_g_as_helix(data)),
+        training=Training(
+            data.scope(recipe.target), course, recipe.seed, device, counts_g_as_helix(data, recipe.target)
+        ),
     )
     model = Model(record, encoder, network, hashes)
-    if recipe.target.kind != "binary":
+    if not recipe.target.has_threshold:
         return model
     has_both_classes = validation is not None and validation.counts(recipe.target).sum(axis=0).all()
     return model.with_threshold_from(validation if validation and has_both_classes else data, device)

@@ -56,7 +56,7 @@ class TrainingJob:
             return model
         target = self.recipe.target
         measures = measures_of(target)
-        tallies = measures.tally(self.validation, model.guess(self.validation, self.recipe.device))
+        tallies = measures.tally(self.validation, model.guess(self.validation, target, self.recipe.device))
         score = ValidationScore(
             chains=len(self.validation),
             accuracy=finite_or_none(measures.overall(tallies.sum(axis=0))[target.measure]),

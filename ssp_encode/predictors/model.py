@@ -23,10 +23,10 @@ from ssp_encode.loading.tracks import EncoderFunction, add_track
 from ssp_encode.predictors.model_file import SavedModel, write_model
 from ssp_encode.predictors.record import ModelRecord
 from ssp_encode.predictors.remaking import Embedder, Means, with_profiles
-from ssp_encode.predictors.thresholds import best_threshold
 
 if TYPE_CHECKING:
     from ssp_encode.predictors.networks import Network
+    from ssp_encode.predictors.outputs import Output
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -150,7 +150,7 @@ class Model:
         target = self.description.target
         for batch, outputs in self._outputs(data, device):
             sequence = batch.read("sequence").tobytes().decode()
-            guess = self._guess(outputs, target)
+            guess = self._output.predicted(outputs, target, self.description.threshold)
             states = "" if guess.classes is None else target.spell(guess.classes)
             for chain_id, rows in zip(batch.ids, batch.spans(), strict=True):
                 yield Prediction(
@@ -159,14 +159,16 @@ class Model:
                     states=states[rows],
                     probabilities=outputs[rows, : len(target.classes)],
                     classes=target.classes,
-                    values=outputs[rows, 0] if target.is_real else None,
+                    values=outputs[rows, 0] if guess.classes is None else None,
                     threshold=self.description.threshold,
                 )
 
-    def guess(self, data: Dataset, device: str) -> Guess:
-        """Predict chains that have all tracks, in the classes of their own form of the target."""
-        target = data.own_form(self.description.target)
-        return Guess.joined([self._guess(outputs, target) for _, outputs in self._outputs(data, device)])
+    def guess(self, data: Dataset, target: Target, device: str) -> Guess:
+        """Predict chains that have all tracks. Classes are numbered as in this target of theirs."""
+        threshold = self.description.threshold
+        return Guess.joined(
+            [self._output.predicted(values, target, threshold) for _, values in self._outputs(data, device)]
+        )
 
     def on_cpu(self) -> "Model":
         """Move the weights to where any machine can take them."""
@@ -175,22 +177,18 @@ class Model:
 
     def with_threshold_from(self, data: Dataset, device: str) -> "Model":
         """Choose a binary model's threshold on these chains."""
+        from ssp_encode.predictors.outputs import best_threshold
+
         guess = Guess(values=np.concatenate([outputs[:, 1] for _, outputs in self._outputs(data, device)]))
         observed, scored, _ = scored_pairs(data, self.description.target, guess)
         threshold = best_threshold(observed == 1, np.asarray(scored.values))
         return replace(self, description=replace(self.description, threshold=threshold))
 
-    def _guess(self, outputs: Array, target: Target) -> Guess:
-        """Number the classes as ``target`` does, which may have more than the model."""
-        if target.is_real:
-            return Guess(values=outputs[:, 0])
-        if self.description.threshold is not None:
-            scores = outputs[:, 1].astype(np.float64)
-            return Guess((scores >= self.description.threshold).astype(np.int8), scores)
-        numbers = np.array(
-            [target.classes.index(letter) for letter in self.description.target.classes], np.int8
-        )
-        return Guess(numbers[outputs.argmax(axis=1)])
+    @property
+    def _output(self) -> "Output":
+        from ssp_encode.predictors.outputs import output_for
+
+        return output_for(self.description.target)
 
     def _outputs(self, data: Dataset, device: str) -> Iterator[tuple[Dataset, Array]]:
         """Yield each batch with its classes' probabilities, or with one column of real values."""
@@ -200,19 +198,14 @@ class Model:
 
         device = choose_device(device)
         network = self._network.to(device)
-        target = self.description.target
-        for batch in encoded(data, self._encoder, network.bands, target):
+        for batch in encoded(data, self._encoder, network.bands):
             with torch.inference_mode():
                 inputs = Inputs.of(batch.windows, device)
                 network.standardise(inputs)
-                logits = network.logits(inputs)
-                outputs = (logits if target.is_real else logits.softmax(dim=1)).cpu().numpy()
+                outputs = self._output.values(network.logits(inputs))
             if not np.isfinite(outputs).all():
                 raise DataError(
                     f"{self._encoder.name} has values too large for float32, "
                     f"in or after the chain {batch.chains.ids[0]}"
                 )
-            yield (
-                batch.chains,
-                target.centre + target.scale * outputs.astype(np.float64) if target.is_real else outputs,
-            )
+            yield batch.chains, outputs

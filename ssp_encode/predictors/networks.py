@@ -18,6 +18,7 @@ from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Band, Windows, one_band, widest
 from ssp_encode.predictors.convolving import convolved
+from ssp_encode.predictors.outputs import Output, output_for
 
 # Saved models rely on these sizes: a change needs a new version of the model file.
 HIDDEN_UNITS = 75
@@ -48,6 +49,7 @@ class Samples:
 
     inputs: Inputs
     labels: Tensor  # NO_CLASS or NaN where a residue is context only
+    output: Output
 
     @classmethod
     def of(
@@ -73,12 +75,15 @@ class Samples:
         rows, length = spaced(segments, widest(bands) // 2)
 
         values = np.zeros((length, encoder.width(data)), dtype)
-        labels = np.empty(len(rows), np.float32 if target.is_real else np.int64)
-        for batch in encoded(data, encoder, bands, target):
+        output = output_for(target)
+        labels = np.empty(len(rows), output.label_dtype)
+        for batch in encoded(data, encoder, bands):
             residues = first_residues[batch.chain] + batch.position
             values[rows[residues]] = batch.windows.padded[batch.windows.centres]
-            labels[residues] = target.standardised(batch.labels)
-        return cls(Inputs.of(Windows(values, rows, bands), device), torch.from_numpy(labels).to(device))
+            labels[residues] = target.standardised(batch.chains.labels(target))
+        return cls(
+            Inputs.of(Windows(values, rows, bands), device), torch.from_numpy(labels).to(device), output
+        )
 
     def labelled(self) -> tuple[Tensor, Tensor]:
         """Return the rows of the residues that have a label, and those labels."""
@@ -87,18 +92,8 @@ class Samples:
 
     def by_row(self) -> Tensor:
         """Return a label for every row of the inputs, with none for those between the segments."""
-        none = math.nan if self.labels.is_floating_point() else NO_CLASS
-        labels = self.labels.new_full((len(self.inputs.values),), none)
+        labels = self.labels.new_full((len(self.inputs.values),), self.output.no_label)
         return labels.index_copy_(0, self.inputs.rows, self.labels)
-
-
-def loss_of(outputs: Tensor, labels: Tensor, reduction: str) -> Tensor:
-    """Return the cross-entropy, or half the squared error, over the residues that have a label."""
-    if not labels.is_floating_point():
-        return functional.cross_entropy(outputs, labels, ignore_index=NO_CLASS, reduction=reduction)
-    has_label = ~labels.isnan()
-    total = ((outputs[:, 0] - labels.nan_to_num()) * has_label).square().sum() / 2
-    return total if reduction == "sum" else total / has_label.sum()
 
 
 class Network(nn.Module):

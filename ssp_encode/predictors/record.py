@@ -8,7 +8,7 @@ from ssp_encode._util.wording import counted
 from ssp_encode.dataset.compatibility import TrainedTrack
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.scope import Scope
-from ssp_encode.dataset.target import STRUCTURE, Target, secondary_structure
+from ssp_encode.dataset.target import Target, secondary_structure
 from ssp_encode.encoders.setting import Setting
 
 _ADAMW = "trained with AdamW (Loshchilov and Hutter 2019) and a one-cycle rate"
@@ -81,13 +81,13 @@ class ModelRecord:
             name: TrainedTrack(track["width"], Origin.from_dict(track["origin"]))
             for name, track in saved["tracks"].items()
         }
-        is_structure = saved.get("target", {}).get("kind", STRUCTURE) == STRUCTURE
+        has_states = saved["reduction"] is not None  # version 1 knew no other target
         return cls(
             model=saved["model"],
             encoder=saved["encoder"],
             window=saved["window"],
             target=secondary_structure(saved["states"], saved["reduction"])
-            if is_structure
+            if has_states
             else Target.from_dict(saved["target"]),
             threshold=saved.get("threshold"),
             tracks=tracks,
@@ -108,7 +108,7 @@ class ModelRecord:
             "measure": self.target.measure,
             "threshold": self.threshold,
             "states": len(self.target.classes),
-            "reduction": self.target.reduction if self.target.is_structure else None,
+            "reduction": self.target.reduction,
             "tracks": tracks,
             "training": self.training.to_dict(),
             "validation": None if self.validation is None else asdict(self.validation),

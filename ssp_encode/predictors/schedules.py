@@ -17,7 +17,7 @@ from ssp_encode._util.messages import progress
 from ssp_encode._util.threads import thread_map
 from ssp_encode.compute.devices import choose_precision
 from ssp_encode.predictors.descent import Descent
-from ssp_encode.predictors.networks import DILATIONS, Network, Perceptron, Samples, loss_of
+from ssp_encode.predictors.networks import DILATIONS, Network, Perceptron, Samples
 from ssp_encode.predictors.record import Course
 
 _MLP_EPOCHS = 6
@@ -93,7 +93,7 @@ def fit_mlp(run: Run) -> Course:
     step = _one_cycle(run.network, _MLP_RATE, _MLP_DECAY, epochs * steps)
     for _ in run.each_epoch(epochs):
         for rows, labels in run.batches(_MLP_BATCH):
-            step(loss_of(run.network(run.samples.inputs.values, rows), labels, "mean"))
+            step(run.samples.output.loss(run.network(run.samples.inputs.values, rows), labels, "mean"))
     return Course(epochs)
 
 
@@ -110,7 +110,7 @@ def fit_paper_mlp(run: Run) -> Course:
             descent.run(network.windows(run.samples.inputs.values, rows), labels, _PAPER_BATCH)
         with torch.no_grad():
             logits = network.logits(run.validation.inputs)
-            validation_loss = float(loss_of(logits, run.validation.labels, "mean"))
+            validation_loss = float(run.validation.output.loss(logits, run.validation.labels, "mean"))
         if validation_loss < least_loss:
             least_loss = validation_loss
             best_epoch = epoch
@@ -151,10 +151,11 @@ def fit_head(run: Run) -> Course:
     for _ in run.each_epoch(epochs):
         epoch()
     with torch.no_grad():
-        if not validation.labels.is_floating_point():
+        if validation.output.has_probabilities:
             logits = run.network.logits(validation.inputs)
             temperature = min(
-                _TEMPERATURES.tolist(), key=lambda t: float(loss_of(logits / t, validation.labels, "mean"))
+                _TEMPERATURES.tolist(),
+                key=lambda t: float(validation.output.loss(logits / t, validation.labels, "mean")),
             )
             for weights in member.get_submodule("output").parameters():
                 weights.div_(temperature)
@@ -205,7 +206,7 @@ def _member_epoch(
             inputs = values.index_select(0, batch).to(dtype).mul_(input_noise())
             with nullcontext() if dtype == torch.float32 else torch.autocast(device.type, dtype):
                 logits = member(inputs, present[batch, None].float(), hidden_noise())
-            step(loss_of(logits.float(), labels[batch], "sum") / size)
+            step(samples.output.loss(logits.float(), labels[batch], "sum") / size)
 
     return epoch
 

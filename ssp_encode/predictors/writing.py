@@ -11,7 +11,7 @@ from ssp_encode._util.types import Json, PathLike
 from ssp_encode.choices import PREDICTION_FORMATS
 from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.target import EIGHT_STATES, Target
+from ssp_encode.dataset.target import EIGHT_STATES, SecondaryStructure, Target
 from ssp_encode.errors import UsageError, check_choice
 from ssp_encode.formats.export import header
 from ssp_encode.formats.probabilities import csv_header, csv_prediction, csv_rows, real_text
@@ -50,11 +50,12 @@ _WRITERS: dict[str, Callable[[Prediction], str]] = {
 
 def chosen_format(kind: str | None, target: Target, *, to_stream: bool) -> str:
     """Fill in the default format, and refuse one that cannot hold the target."""
-    fits_psipred = target.is_structure and target.classes == PSIPRED_STATES
+    is_structure = isinstance(target, SecondaryStructure)
+    fits_psipred = is_structure and target.classes == PSIPRED_STATES
     kind = kind or ("fasta" if to_stream else "ss2" if fits_psipred else "csv")
     check_choice("format", kind, PREDICTION_FORMATS)
     if kind in _PSIPRED_FORMATS and not fits_psipred:
-        predicted = "eight" if target.is_structure else target.name
+        predicted = "eight" if is_structure else target.name
         raise UsageError(
             f".{kind} files hold three states, and this model predicts {predicted}; use --format csv or fasta"
         )

@@ -1,6 +1,6 @@
 """Forecasts for any number of settings, all on the same folds, batches and starting weights."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -13,9 +13,10 @@ from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.bootstrap import pooled_units
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import folds_for, units
-from ssp_encode.dataset.target import STRUCTURE, Target
+from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.evaluation import pooled
+from ssp_encode.evaluation.measures import Measures
+from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.probe import recipe
 from ssp_encode.probe.forecast import Forecast
 from ssp_encode.probe.network import Input, Network
@@ -23,13 +24,6 @@ from ssp_encode.probe.sample import Sample, draw_chains
 
 FOLDS = 3
 _ENOUGH_RESIDUES = 40_000  # more folds take their turn until so many are scored
-# For each kind of target, a value for every residue whose mean is the score that is forecast.
-_MERITS: dict[str, Callable[[Array, Array], Array | None]] = {
-    STRUCTURE: np.equal,
-    "binary": lambda observed, scores: pooled.auprc(observed == 1, scores),
-    "classes": pooled.macro_f1,
-    "real": pooled.spearman,
-}
 
 
 class Room(NamedTuple):
@@ -77,7 +71,7 @@ class Prober:
         self._held_out = np.concatenate([turn.held_out for turn in self._turns])
         held_out_units = unit[drawn][self._sample.chain[self._held_out]]
         self._unit = pooled_units(np.unique(held_out_units, return_inverse=True)[1], seed)
-        self._target = target
+        self._measures = measures_of(target)
         self._seed = seed
         self._workers = workers
         self.known: dict[Encoder, Forecast] = {}
@@ -87,7 +81,7 @@ class Prober:
         new = [setting for setting in dict.fromkeys(settings) if setting not in self.known]
         new.sort(key=self._widest_part)  # so that settings find their neighbours' values in memory
         tasks = (
-            partial(_predictions, self._portable(setting), turn, setting, self._target, self._seed)
+            partial(_predictions, self._portable(setting), turn, setting, self._measures, self._seed)
             for setting in new
             for turn in self._turns
         )
@@ -106,19 +100,17 @@ class Prober:
     def guess(self) -> Forecast:
         """Return what a constant, the commonest class of the held-out residues, scores on them."""
         labels = self._sample.labels[self._held_out]
-        return self._forecast(
-            np.full(len(labels), 0 if self._target.is_real else np.bincount(labels).argmax())
-        )
+        return self._forecast(self._measures.constant_prediction(labels))
 
     def _is_informative(self, target: Target) -> Array:
         """Tell which residues count towards enough: where classes may be rare, all but the commonest."""
         labels = self._sample.labels
-        if target.is_structure or target.is_real:
+        if not target.may_have_rare_classes:
             return np.ones(len(labels), bool)
         return np.asarray(labels != np.bincount(labels).argmax())
 
     def _forecast(self, predicted: Array) -> Forecast:
-        merits = _MERITS[self._target.kind](self._sample.labels[self._held_out], predicted)
+        merits = self._measures.by_residue(self._sample.labels[self._held_out], predicted)
         merits = np.zeros(len(predicted)) if merits is None else merits
         return Forecast(np.bincount(self._unit, merits), np.bincount(self._unit), self._seed)
 
@@ -139,14 +131,13 @@ def _turns(fold: Array, most: int, is_informative: Array, seed: int) -> list[_Tu
     return turns
 
 
-def _predictions(sample: Sample, turn: _Turn, setting: Encoder, target: Target, seed: int) -> Array:
+def _predictions(sample: Sample, turn: _Turn, setting: Encoder, measures: Measures, seed: int) -> Array:
     """Return the held-out residues' classes, or the numbers that a binary or real target is scored by."""
     network = Network(
-        [Input(sample.values(part), part.window or 1) for part in setting.parts], target.outputs, seed
+        [Input(sample.values(part), part.window or 1) for part in setting.parts],
+        measures.target.outputs,
+        seed,
     )
     rows = sample.rows[sample.scored]
     network.train(rows[turn.batches], sample.labels[turn.batches])
-    outputs = network.predict(rows[turn.held_out])
-    if target.kind == "binary":
-        return np.asarray(outputs[1] - outputs[0])
-    return np.asarray(outputs[0] if target.is_real else outputs.argmax(axis=0))
+    return measures.from_logits(network.predict(rows[turn.held_out]))

@@ -36,7 +36,7 @@ def draw_chains(data: Dataset, target: Target, fold: Array, width: int, seed: in
         members = shuffled[fold[shuffled] == number]
         residues = np.cumsum(data.chains.lengths[members])
         drawn[members[: np.searchsorted(residues, share * residues[-1]) + 1]] = True
-        if not target.is_structure:  # a sample must not lose a rare class
+        if target.may_have_rare_classes:  # a sample must not lose a rare class
             for has_class in data.counts(target)[members].T > 0:
                 drawn[members[has_class][:_FEWEST_CARRIERS]] = True
     return drawn

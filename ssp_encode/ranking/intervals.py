@@ -11,10 +11,10 @@ from ssp_encode._util.outcomes import indicators, is_scored
 from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Task, Workers
 from ssp_encode.dataset.alphabet import ONE_HOT
-from ssp_encode.dataset.bootstrap import resampled_sums, unit_sums
+from ssp_encode.dataset.bootstrap import resampled_sums
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.convolution import precision_for, windows_times
-from ssp_encode.metrics.linear import class_squares, explained
+from ssp_encode.metrics.linear import explained
 from ssp_encode.ranking.channels import Channels
 from ssp_encode.ranking.pieces import Piece, pieces
 from ssp_encode.ranking.study import Fits, Grid, Scored, Study
@@ -26,7 +26,7 @@ def score_intervals(
     study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
 ) -> dict[Encoder, Scored]:
     """The `Scorer` that adds bootstrap replicates. All encoders see the same resamples."""
-    squares = _resampled_squares(study)[:, None]
+    squares = study.resampled_squares()[:, None]
     distinct_fits = list(dict.fromkeys(known.fits for known in scored.values() if known.fits))
 
     def tasks(fits: Fits) -> Iterator[Task]:
@@ -42,19 +42,6 @@ def score_intervals(
     return {
         encoder: replace(known, replicates=replicates.get(known.fits)) for encoder, known in scored.items()
     }
-
-
-def _resampled_squares(study: Study) -> Array:
-    """Sum y yᵀ over each bootstrap sample, (replicates, classes, classes)."""
-    if not study.target.is_real:
-        return class_squares(
-            resampled_sums(unit_sums(study.data.counts(study.target), study.unit), study.seed)
-        )
-    by_chain = []
-    for batch in study.data.batches():
-        rows = indicators(study.labels(batch), 2)
-        by_chain += [(rows[span].T @ rows[span]).ravel() for span in batch.spans()]
-    return resampled_sums(unit_sums(np.array(by_chain), study.unit), study.seed).reshape(-1, 2, 2)
 
 
 def chunk_residuals(chunk: Study, fits: Fits, units: int) -> Array:

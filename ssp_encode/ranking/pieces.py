@@ -36,7 +36,7 @@ def pieces(chunk: Study, groups: Sequence[Channels]) -> Iterator[Piece]:
 
 
 def _read(chunk: Study, groups: Sequence[Channels]) -> Iterator[Piece]:
-    is_coded = len(groups) == 1 and groups[0].is_one_hot and not chunk.target.is_real
+    is_coded = len(groups) == 1 and groups[0].is_one_hot and chunk.has_classes
     for fold, chains in chunk.folds(tracks_of(group.encoder for group in groups)):
         values = [COLUMN.take(chains.read("sequence"))] if is_coded else [group(chains) for group in groups]
         unit = chunk.unit[chunk.fold == fold]

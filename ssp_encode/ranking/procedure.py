@@ -104,12 +104,12 @@ class Procedure:
             "seed": self.seed,
         }
 
-    def methods(self, scope: Scope) -> str:
+    def methods(self, scope: Scope, target: Target) -> str:
         """Describe the ranking for a methods paragraph."""
         sentences = [
             "Encoders and centred, zero-padded windows were "
             f"{'ranked' if self.probe == 'none' else 'screened'} by the "
-            f"overall {METRIC_NAMES[self.metric]} score{self._definition(scope)}."
+            f"overall {METRIC_NAMES[self.metric]} score{self._definition(scope, target)}."
         ]
         if self.sampled:
             sentences.append(f"Scores are means of {RUNS} samples of {self.sampled:,} residues.")
@@ -138,13 +138,8 @@ class Procedure:
             f"that tie with the probe's best score and lie within {100 * MARGIN:g} points of it."
         )
 
-    def _definition(self, scope: Scope) -> str:
-        if self.metric == "heldout" and scope.kind == "real":
-            return f", the R² of a least-squares fit under five-fold cross-validation over {scope.units}"
+    def _definition(self, scope: Scope, target: Target) -> str:
         if self.metric == "heldout":
-            return (
-                ", 1 − det(residual)/det(total) of a least-squares fit to the class indicators "
-                f"under five-fold cross-validation over {scope.units}"
-            )
+            return f", {target.linear_score} under five-fold cross-validation over {scope.units}"
         weight = f", with α = {self.alpha:g}" if self.metric == "crmss" else ""
         return f" of Armano and Tamponi{weight}"

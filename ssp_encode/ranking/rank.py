@@ -167,7 +167,7 @@ def rank(
     base_setting = None
     if base is not None:
         base_setting, rows = base.compare(rows)
-    return Ranking(scope, target.measure, procedure, rows, verdict, base_setting)
+    return Ranking(scope, target, procedure, rows, verdict, base_setting)
 
 
 def _scores(

@@ -9,6 +9,7 @@ import numpy as np
 from ssp_encode._util.types import Array, Json
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.scope import Scope
+from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.evaluation.names import SCORE_NAMES
 from ssp_encode.metrics.score import OVERALL, Score
@@ -41,7 +42,7 @@ class Ranking(Result):
     title = "Which encoder and window?"
 
     scope: Scope
-    measure: str  # the key of the score that is forecast
+    target: Target
     procedure: Procedure
     rows: Sequence[SettingScores]
     verdict: Verdict
@@ -64,7 +65,7 @@ class Ranking(Result):
             **self.scope.to_dict(),
             **self.verdict.to_dict(),
             "summary": self.summary,
-            "measure": self.measure,
+            "measure": self.target.measure,
             "baseline": None if self.baseline is None else self.baseline.to_dict(),
             "results": [row.to_dict() for row in self.rows],
             "positions": None
@@ -149,7 +150,7 @@ class Ranking(Result):
             )
 
     def methods(self) -> str:
-        sentences = [self.scope.methods(), self.procedure.methods(self.scope)]
+        sentences = [self.scope.methods(), self.procedure.methods(self.scope, self.target)]
         if self.baseline is not None:
             sentences.append(
                 f"Gains over {self.baseline} have paired bootstrap intervals, "
@@ -176,7 +177,11 @@ class Ranking(Result):
         if self.procedure.probe == "none":
             return None
         return ForecastTable(
-            self.rows, self.verdict, self.baseline, SCORE_NAMES[self.measure], self.procedure.probe_residues
+            self.rows,
+            self.verdict,
+            self.baseline,
+            SCORE_NAMES[self.target.measure],
+            self.procedure.probe_residues,
         )
 
     def _table_title(self) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssp_encode._util.messages import progress
+from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.threads import thread_map
 from ssp_encode._util.types import Array
 from ssp_encode.choices import METRICS
@@ -118,14 +119,15 @@ def _picked(
     tables = []
     labels = []
     seen = 0
-    for batch in encoded(chains, encoder, encoder.bands(chains, window), target, np.float64):
-        scored = batch.scored
+    for batch in encoded(chains, encoder, encoder.bands(chains, window), np.float64):
+        batch_labels = batch.chains.labels(target)
+        scored = np.flatnonzero(is_scored(batch_labels))
         in_batch = picks[(seen <= picks) & (picks < seen + len(scored))]
         rows = scored[in_batch - seen]
         seen += len(scored)
         table = batch.windows[rows]
         tables.append(table.reshape(len(rows), window, -1)[:, positions].reshape(table.shape))
-        labels.append(target.standardised(batch.labels[rows]))
+        labels.append(target.standardised(batch_labels[rows]))
     return np.concatenate(tables), np.concatenate(labels)
 
 

@@ -8,14 +8,16 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from ssp_encode._util.messages import progress
+from ssp_encode._util.outcomes import indicators
 from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Workers
-from ssp_encode.dataset.bootstrap import pooled_units
+from ssp_encode.dataset.bootstrap import pooled_units, resampled_sums, unit_sums
 from ssp_encode.dataset.dataset import Dataset, batch_slices
 from ssp_encode.dataset.folds import folds_for, units
-from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.target import RealTarget, Target
 from ssp_encode.encoders.encoder import Encoder, tracks_of
 from ssp_encode.metrics.any_table import FOLDS
+from ssp_encode.metrics.linear import class_squares
 from ssp_encode.ranking.channels import Channels
 
 Grid: TypeAlias = Mapping[Encoder, Sequence[int]]  # each encoder's windows, in rising order
@@ -47,6 +49,23 @@ class Study:
     def labels(self, chains: Dataset) -> Array:
         """Return some chains' labels, as the metrics take them."""
         return self.target.standardised(chains.labels(self.target))
+
+    @property
+    def has_classes(self) -> bool:
+        """Classes can be counted, which is faster than multiplying their indicators."""
+        return not isinstance(self.target, RealTarget)
+
+    def resampled_squares(self) -> Array:
+        """Sum y yᵀ over each bootstrap sample, (replicates, classes, classes)."""
+        if self.has_classes:
+            return class_squares(
+                resampled_sums(unit_sums(self.data.counts(self.target), self.unit), self.seed)
+            )
+        by_chain = []
+        for batch in self.data.batches():
+            rows = indicators(self.labels(batch), 2)
+            by_chain += [(rows[span].T @ rows[span]).ravel() for span in batch.spans()]
+        return resampled_sums(unit_sums(np.array(by_chain), self.unit), self.seed).reshape(-1, 2, 2)
 
     @property
     def coding(self) -> Array | None:

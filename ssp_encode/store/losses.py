@@ -9,7 +9,7 @@ from ssp_encode._util.numbering import by_first_appearance
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted
 from ssp_encode.dataset.alphabet import NO_RESIDUE
-from ssp_encode.dataset.dataset import PRESENT, Dataset, target_column
+from ssp_encode.dataset.dataset import PRESENT, Dataset
 from ssp_encode.dataset.target import is_known
 from ssp_encode.store.reader import StoredColumn
 
@@ -53,8 +53,9 @@ def _residue_changes(old: Dataset, new: Dataset) -> Counter[str]:
             "breaks": had_labels | (before.read("breaks") == 1),
         }
         had |= {
-            target_column(name): is_known(before.read(target_column(name)))
-            for name in old.targets.keys() & new.targets.keys()
+            target.column: is_known(before.read(target.column))
+            for name, target in old.targets.items()
+            if name in new.targets
         }
         for column, was_there in had.items():
             differs = was_there & (before.read(column) != after.read(column))

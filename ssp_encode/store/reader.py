@@ -15,7 +15,7 @@ from ssp_encode import limits
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
 from ssp_encode.dataset.checks import check_dataset, object_array
-from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track, target_column
+from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.target import STORED_LETTERS, Target, check_reduction
@@ -117,7 +117,7 @@ def open_store(path: Path) -> Dataset:
         }
         targets = {name: Target.from_dict(saved) for name, saved in manifest.get("targets", {}).items()}
         columns = {name: column(f"residues/{name}") for name in RESIDUE_COLUMNS}
-        columns |= {target_column(name): column(f"targets/{name}/values") for name in targets}
+        columns |= {target.column: column(f"targets/{name}/values") for name, target in targets.items()}
         data = Dataset(
             chains=_chain_table(file),
             columns=columns,

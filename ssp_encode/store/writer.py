@@ -14,7 +14,7 @@ import numpy as np
 from ssp_encode._util.interrupts import interrupts_deferred
 from ssp_encode._util.types import Array
 from ssp_encode.dataset.columns import Column, gather
-from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset, target_column
+from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
 from ssp_encode.store.layout import FORMAT, VERSION
 
 _CHUNK_BYTES = 1 << 18
@@ -89,7 +89,9 @@ def create_array(file: Any, key: str, shape: tuple[int, ...], dtype: np.dtype[An
 def write_store(data: Dataset, path: Path) -> None:
     """Write a new store. The residues' arrays go batch by batch, so they need not fit in memory."""
     columns: dict[str, Column] = {f"residues/{name}": data.columns[name] for name in RESIDUE_COLUMNS}
-    columns |= {f"targets/{name}/values": data.columns[target_column(name)] for name in data.targets}
+    columns |= {
+        f"targets/{name}/values": data.columns[target.column] for name, target in data.targets.items()
+    }
     columns |= {f"tracks/{name}/values": track.values for name, track in data.tracks.items()}
     with create_file(path) as (file, check_writes):
         file.attrs["format"] = np.bytes_(FORMAT)

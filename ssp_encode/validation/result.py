@@ -13,10 +13,8 @@ from ssp_encode._util.wording import counted
 from ssp_encode.choices import METRIC_NAMES, METRICS
 from ssp_encode.dataset.bootstrap import REPLICATES
 from ssp_encode.dataset.scope import Scope
-from ssp_encode.dataset.target import STRUCTURE
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.evaluation.measures import Performance
-from ssp_encode.evaluation.methods import SOV_WAYS, measures_sentence
+from ssp_encode.evaluation.measures import Measures, Performance
 from ssp_encode.evaluation.names import SCORE_NAMES, a_score, beside_base_rate, score_text
 from ssp_encode.evaluation.tally import SOV_KEYS
 from ssp_encode.evaluation.training_overlap import Overlap, overlap_block
@@ -109,7 +107,7 @@ class Validation(Result):
     title = "Does training agree with the ranking?"
 
     ranking: Ranking
-    measure: str  # the key of the accuracy
+    measures: Measures
     trained: Sequence[Trained]
     model: str
     protocol: str
@@ -118,6 +116,11 @@ class Validation(Result):
     sov: str
     seconds: Seconds
     marked_test: MarkedTest | None
+
+    @property
+    def measure(self) -> str:
+        """The key of the accuracy."""
+        return self.measures.target.measure
 
     @property
     def chosen(self) -> Trained | None:
@@ -272,16 +275,16 @@ class Validation(Result):
         )
         sentences = [
             scope.methods(),
-            procedure.methods(scope),
+            procedure.methods(scope, self.ranking.target),
             f"The predictor {self.model} was trained on {counted(len(self.trained), 'setting')} and "
             f"{design}.",
             network_sentence(self.model, [count for row in self.trained for count in row.epochs]),
             f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {(self.test or scope).units}.",
             *([overlap.methods()] if overlap else []),
-            measures_sentence(scope.kind, self.sov),
+            self.measures.methods(),
             *(
                 ["Areas and correlations are means over the folds."]
-                if self.folds and scope.kind in ("binary", "real")
+                if self.folds and self.measures.has_areas_or_correlations
                 else []
             ),
             software(procedure.seed, "numpy", "torch"),
@@ -329,7 +332,7 @@ class Validation(Result):
             for key, value in performance.overall.items()
             if key == shown_sov or key not in SOV_KEYS
         }
-        if self.ranking.scope.kind != STRUCTURE:
+        if not self.measures.is_shown_by_class:
             return cells
         return cells | {
             f"MCC {letter}": percent(value) for letter, value in performance.by_class["mcc"].items()
@@ -356,8 +359,7 @@ class Validation(Result):
             ]
             for row in self.trained
         ]
-        remarks = {STRUCTURE: f" SOV is {SOV_WAYS[self.sov]}.", "real": " RMSE and MAE are not ×100."}
-        footnote = f"* recommended.{remarks.get(self.ranking.scope.kind, '')}"
+        footnote = f"* recommended. {self.measures.short_footnote()}".rstrip()
         return Block(f"{self.model}, {design}; ×100", header, rows, footnote=footnote)
 
     def _overview(self) -> "DataFrame":

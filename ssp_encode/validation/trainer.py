@@ -86,7 +86,11 @@ class Trainer:
                 encoder = encoder.without_windows()
                 window = None
             sides = (split.training, split.test)
-            inputs = [content(chains, track) for chains in sides for track in (None, *encoder.tracks)]
+            inputs = [
+                content(chains, chains.target_like(self.recipe.target), track)
+                for chains in sides
+                for track in (None, *encoder.tracks)
+            ]
             key = digest(
                 VERSION,
                 repr(self.recipe),
@@ -94,7 +98,7 @@ class Trainer:
                 window,
                 inputs,
                 None if split.unrelated is None else split.unrelated.tolist(),
-                repr(split.test.own_form(self.recipe.target)),
+                repr(split.test.target_like(self.recipe.target)),
             )
             keys[setting].append(key)
             jobs[key] = _Job(split, encoder, window)
@@ -126,8 +130,8 @@ def _train_and_score(recipe: Recipe, job: _Job) -> _Finished:
     start = time.perf_counter()
     model = fit(job.split.training, None, job.encoder, job.window, recipe, alone=False)
     test = job.split.test
-    measures = measures_of(test.own_form(recipe.target))
-    guess = model.guess(test, recipe.device)
+    measures = measures_of(test.target_like(recipe.target))
+    guess = model.guess(test, measures.target, recipe.device)
     unrelated = job.split.unrelated
     return _Finished(
         by_unit=unit_sums(measures.tally(test, guess), pooled_units(units(test), recipe.seed)).tolist(),

@@ -154,7 +154,7 @@ def validate(
     )
     ranking_seconds = time.perf_counter() - start
 
-    scored_target = design.splits[0].test.own_form(target)
+    scored_target = design.splits[0].test.target_like(target)
     measures = measures_of(scored_target, sov)
     rows = _worth_training(ranking, top)
     marked_test = None
@@ -185,7 +185,7 @@ def validate(
     ]
     return Validation(
         ranking=ranking,
-        measure=target.measure,
+        measures=measures,
         trained=trained,
         model=model,
         protocol=protocol,

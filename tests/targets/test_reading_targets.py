@@ -12,7 +12,8 @@ from Bio.PDB import DSSP, PDBParser
 from helpers import FIXTURES, contents, need, only, write
 from samples import SAMPLES
 
-from ssp_encode import DataError, UsageError, load, save, train
+from ssp_encode import Chain, DataError, UsageError, load, save, train
+from ssp_encode.dataset.target import secondary_structure
 
 SEQUENCE = "MKVLAWDRYN"
 LABELS = {
@@ -167,3 +168,19 @@ def test_unresolved_residues_are_disorder(sample):
     assert next(iter(load(write("a", SAMPLES[sample]), target="disorder"))).target == "1000000000"
     with pytest.raises(DataError, match="files that mark unresolved residues"):
         load(write("b", SAMPLES["three-line"]), target="disorder")
+
+
+def test_every_target_of_a_store_is_read_without_choosing_it():
+    save([Chain("a", SEQUENCE, "CCHHHHCEEC"), Chain("b", "MKV", "CEC")], "all.h5")
+    save(load("all.h5", target="site=binary", labels={"a": "0011?01000"}), "all.h5")
+    save(load("all.h5", target="area=real", labels={"b": [0.5, 2.0, 3.5]}), "all.h5")
+
+    data = load("all.h5", target="area")
+    site, area = data.targets["site"], data.targets["area"]
+    assert data.labels(site).tolist() == [0, 0, 1, 1, -1, 0, 1, 0, 0, 0, -1, -1, -1]
+    assert shown(data.labels(area)) == [None] * 10 + [0.5, 2.0, 3.5]
+    assert data.counts(site).tolist() == [[6, 3], [0, 0]]
+    assert data.counts(area).tolist() == [[0], [3]]
+    assert data.select(slice(1, 2)).counts(site).tolist() == [[0, 0]]
+    assert data.counts(secondary_structure(3)).tolist() == [[4, 2, 4], [0, 1, 2]]
+    assert [chain.target for chain in data.each(target=site)] == ["0011?01000", None]
