@@ -22,6 +22,7 @@ from ssp_encode.dataset.selection import labelled
 from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.plain import plain_windows
+from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.channels import WIDE
 from ssp_encode.ranking.study import Study
 
@@ -59,7 +60,7 @@ def jpred4() -> ssp_encode.Dataset:
 
 def grid() -> None:
     data = jpred4()
-    study = Study.of(data, data.target(), 0)
+    study = Study.of(Prepared.of(data, data.target()), 0)
     results = ssp_encode.rank(data, probe="none", intervals=False).to_dict()["results"]
 
     def peer() -> None:

@@ -128,8 +128,8 @@ def benchmark(
     if encoders is not None or model is not None:
         if training is None:
             raise UsageError("--encoders and --model need DATA to train on")
-        recipes = recipes_for(model or "mlp", training.target(states), epochs, device, rules.seed)
-        jobs = jobs_for(training, encoders, windows, recipes)
+        recipes = recipes_for(model or "mlp", epochs, device, rules.seed)
+        jobs = jobs_for(training, training.target(states), encoders, windows, recipes)
         truths = {name: with_functions(test, encoders)[0] for name, test in truths.items()}
     elif training is not None and tests:
         note("nothing is trained on the data; --encoders or --model names what to train")

@@ -29,13 +29,13 @@ class Entrant:
 
     @classmethod
     def of_job(cls, job: TrainingJob) -> "Entrant":
-        tracks = trained_tracks(job.training, job.encoder.tracks)
+        tracks = trained_tracks(job.training.chains, job.encoder.tracks)
         return cls(
             str(job),
-            job.recipe.target,
+            job.training.target,
             tracks,
-            job.training,
-            counts_g_as_helix(job.training, job.recipe.target),
+            job.training.chains,
+            counts_g_as_helix(job.training.chains, job.training.target),
         )
 
     @classmethod

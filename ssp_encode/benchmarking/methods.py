@@ -19,7 +19,9 @@ def preparation_sentences(
     sentences = []
     if jobs:
         tracks = dict.fromkeys(track for job in jobs for track in job.encoder.tracks)
-        sentences += [job.training.scope(job.recipe.target).methods("The training set") for job in jobs]
+        sentences += [
+            job.training.chains.scope(job.training.target).methods("The training set") for job in jobs
+        ]
         sentences += tracks_sentences((name, _origin(name, jobs)) for name in tracks)
         seeds = len(models[str(jobs[0])])
         sentences.append(f"Each setting ({some(jobs, 20)}) was trained with {counted(seeds, 'seed')}.")
@@ -36,7 +38,7 @@ def preparation_sentences(
 
 
 def _origin(track: str, jobs: Sequence[TrainingJob]) -> Origin:
-    return next(job.training.tracks[track].origin for job in jobs if track in job.encoder.tracks)
+    return next(job.training.chains.tracks[track].origin for job in jobs if track in job.encoder.tracks)
 
 
 def _saved_model(name: str, record: ModelRecord) -> list[str]:

@@ -20,18 +20,16 @@ WINDOW = 17
 WIDE_WINDOW = 1  # a language model's values hold their context already
 
 
-def recipes_for(
-    models: str | Sequence[str], target: Target, epochs: int | None, device: str, seed: int
-) -> list[Recipe]:
+def recipes_for(models: str | Sequence[str], epochs: int | None, device: str, seed: int) -> list[Recipe]:
     epochs = None if epochs is None else whole_number("the number of epochs", epochs, least=1)
     for model in listed(models):
         check_choice("model", model, MODELS)
     require_extra("train", "torch", "safetensors")
-    return [Recipe(model, target, epochs, device, seed) for model in listed(models)]
+    return [Recipe(model, epochs, device, seed) for model in listed(models)]
 
 
 def jobs_for(
-    data: Dataset, encoders: Wanted, windows: Iterable[int] | None, recipes: Sequence[Recipe]
+    data: Dataset, target: Target, encoders: Wanted, windows: Iterable[int] | None, recipes: Sequence[Recipe]
 ) -> list[TrainingJob]:
     """Return a job for each network, encoder and window. Without encoders, a network takes its default."""
     windows = None if windows is None else check_windows(windows)
@@ -40,7 +38,7 @@ def jobs_for(
         data, chosen = choose_encoders(data, encoders)
         specs = [encoder.name for encoder in chosen]
     jobs = [
-        TrainingJob.of(data, spec, window, recipe)
+        TrainingJob.of(data, target, spec, window, recipe)
         for recipe in recipes
         for spec in specs
         for window in (_windows(spec, data, windows) if spec and recipe.architecture.takes_window else [None])

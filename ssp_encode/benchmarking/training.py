@@ -47,11 +47,13 @@ def train_all(jobs: Sequence[TrainingJob], seeds: int, workers: Workers, kept: C
 
 
 def _key(job: TrainingJob, content: Callable[[Dataset, Target, str | None], str]) -> str:
-    sides = [job.training] if job.validation is None else [job.training, job.validation]
+    sides = [job.training.chains] if job.validation is None else [job.training.chains, job.validation]
     inputs = [
-        content(chains, job.recipe.target, track) for chains in sides for track in (None, *job.encoder.tracks)
+        content(chains, job.training.target, track)
+        for chains in sides
+        for track in (None, *job.encoder.tracks)
     ]
-    return digest(VERSION, repr(job.recipe), str(job), inputs)
+    return digest(VERSION, repr(job.recipe), repr(job.training.target), str(job), inputs)
 
 
 def _kept_model(path: Path | None) -> Model | None:
@@ -64,7 +66,11 @@ def _kept_model(path: Path | None) -> Model | None:
 def _portable(job: TrainingJob, workers: Workers) -> TrainingJob:
     tracks = job.encoder.tracks
     validation = None if job.validation is None else workers.portable(job.validation, tracks)
-    return replace(job, training=workers.portable(job.training, tracks), validation=validation)
+    return replace(
+        job,
+        training=replace(job.training, chains=workers.portable(job.training.chains, tracks)),
+        validation=validation,
+    )
 
 
 def _train(job: TrainingJob) -> Model:

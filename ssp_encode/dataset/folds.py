@@ -86,13 +86,11 @@ def assign_folds(unit: Array, sizes: Array, folds: int, seed: int) -> Array:
     return np.asarray(fold_of_unit[unit])
 
 
-def folds_for(data: Dataset, target: Target, folds: int, seed: int) -> Array:
+def folds_for(unit: Array, counts: Array, target: Target, folds: int, seed: int) -> Array:
     """Give each chain a fold. Rare classes are dealt out first, so that no fold lacks one that it could have.
 
-    Every fold of secondary structure has its three states anyway.
+    ``counts`` holds each chain's residues in each class.
     """
-    unit = units(data)
-    counts = data.counts(target)
     by_size = assign_folds(unit, counts.sum(axis=1), folds, seed)
     if not target.may_have_rare_classes:
         return by_size

@@ -77,22 +77,6 @@ def encodable(data: Dataset, tracks: Iterable[str]) -> Dataset:
     return data
 
 
-def for_learning(data: Dataset, target: Target, tracks: Iterable[str]) -> Dataset:
-    """Keep the chains that may be ranked or trained on."""
-    if not data.test_chosen:
-        data = without(data, marked(data, "test"), "marked as the test set")
-    data = encodable(labelled(data, target), tracks)
-    occurring = data.occurring(target).classes
-    if spread := data.spread(target):
-        if spread.lowest == spread.highest:
-            raise DataError(
-                f"the target is constant: every labelled residue ({some(data.ids, 3)}) has {spread.lowest:g}"
-            )
-    elif len(occurring) < 2:
-        raise DataError(f"only one class occurs: every labelled residue ({some(data.ids, 3)}) is {occurring}")
-    return data
-
-
 def for_stages(data: Dataset) -> Dataset:
     """Keep the chains that a stage may learn from: all but the test set, unless there are no others."""
     test = marked(data, "test")

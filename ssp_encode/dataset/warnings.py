@@ -14,15 +14,6 @@ _SHORT_SHARE_WITHOUT_G = 0.04
 _SHORT_SHARE_WITH_G = 0.08
 
 
-def note_missing_groups(data: Dataset) -> None:
-    """Warn that homologues may sit on both sides of a split."""
-    if (data.chains.group < 0).any():
-        note(
-            "the data has no homology groups, so only identical sequences are kept together; "
-            "`split` adds groups"
-        )
-
-
 def note_overlap(training_hashes: Array, test: Dataset, name: str = "these chains") -> None:
     """Warn of test chains whose sequences were trained on."""
     seen = np.isin(test.hashes, training_hashes)

@@ -1,7 +1,5 @@
 """Training a network on chains that have been checked. `train` and `validate` share it."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 
@@ -9,7 +7,6 @@ from ssp_encode._util.allocator import keep_freed_memory
 from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.compatibility import trained_tracks
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import hold_out, units
 from ssp_encode.dataset.warnings import counts_g_as_helix
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
@@ -18,12 +15,13 @@ from ssp_encode.predictors.networks import Samples
 from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.predictors.record import ModelRecord, Training
 from ssp_encode.predictors.schedules import Run
+from ssp_encode.preparation.prepare import Prepared
 
 _VALIDATION_SHARE = 0.1
 
 
 def fit(
-    data: Dataset,
+    training: Prepared,
     validation: Dataset | None,
     encoder: Encoder,
     window: int | None,
@@ -38,23 +36,24 @@ def fit(
     architecture = recipe.architecture
     device = choose_device(recipe.device)
     keep_freed_memory()
+    data = training.chains
     hashes = np.unique(data.hashes)
     if architecture.needs_validation and validation is None:
-        aside = hold_out(units(data), _VALIDATION_SHARE, recipe.seed)
+        aside = training.hold_out(_VALIDATION_SHARE, recipe.seed)
         validation = data.select(aside)
         data = data.select(~aside)
 
-    recipe = replace(recipe, target=data.scaled(recipe.target))
+    target = data.scaled(training.target)
     encoder = encoder.fit(data, recipe.seed)
     generator = torch.Generator().manual_seed(recipe.seed)
-    network = architecture.build(encoder, data, window, recipe.target).to(device)
+    network = architecture.build(encoder, data, window, target).to(device)
     dtype = encoder.exact_dtype(data) if architecture.is_half else np.float32
-    samples = Samples.of(data, encoder, network.bands, recipe.target, device, dtype)
+    samples = Samples.of(data, encoder, network.bands, target, device, dtype)
     network.initialise(samples.inputs, generator)
     network.standardise(samples.inputs)
     validation_samples = None
     if architecture.needs_validation and validation is not None:
-        validation_samples = Samples.of(validation, encoder, network.bands, recipe.target, device)
+        validation_samples = Samples.of(validation, encoder, network.bands, target, device)
         network.standardise(validation_samples.inputs)
 
     course = architecture.schedule(Run(network, samples, validation_samples, recipe.epochs, generator, alone))
@@ -64,14 +63,12 @@ def fit(
         model=recipe.model,
         encoder=encoder.name,
         window=window,
-        target=recipe.target,
+        target=target,
         tracks=trained_tracks(data, encoder.tracks),
-        training=Training(
-            data.scope(recipe.target), course, recipe.seed, device, counts_g_as_helix(data, recipe.target)
-        ),
+        training=Training(data.scope(target), course, recipe.seed, device, counts_g_as_helix(data, target)),
     )
     model = Model(record, encoder, network, hashes)
-    if not recipe.target.has_threshold:
+    if not target.has_threshold:
         return model
-    has_both_classes = validation is not None and validation.counts(recipe.target).sum(axis=0).all()
+    has_both_classes = validation is not None and validation.counts(target).sum(axis=0).all()
     return model.with_threshold_from(validation if validation and has_both_classes else data, device)

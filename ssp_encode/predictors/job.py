@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from ssp_encode._util.messages import note
 from ssp_encode._util.numbers import finite_or_none
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import for_learning, marked, without
+from ssp_encode.dataset.selection import marked, without
+from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.warnings import note_leaks
 from ssp_encode.encoders.encoder import Encoder, single_setting
 from ssp_encode.errors import UsageError
@@ -13,18 +14,21 @@ from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.predictors.record import ValidationScore, setting_name
+from ssp_encode.preparation.prepare import Prepared, prepare
 
 
 @dataclass(frozen=True)
 class TrainingJob:
-    training: Dataset
+    training: Prepared
     validation: Dataset | None
     encoder: Encoder
     window: int | None
     recipe: Recipe
 
     @classmethod
-    def of(cls, data: Dataset, spec: str, window: int | None, recipe: Recipe) -> "TrainingJob":
+    def of(
+        cls, data: Dataset, target: Target, spec: str, window: int | None, recipe: Recipe
+    ) -> "TrainingJob":
         """Read the setting, which without a SPEC is the model's default, and set the marked chains aside."""
         spec = spec or recipe.architecture.encoder_for(data) or ""
         if not spec:
@@ -36,13 +40,13 @@ class TrainingJob:
                 note(f"{recipe.model} sees whole chains, so the window is not used")
             encoder = Encoder.parse(spec).without_windows()
             window = None
-        data = for_learning(encoder.supplied(data), recipe.target, encoder.tracks)
-        aside = marked(data, "validation")
-        validation = data.select(aside) if aside.any() else None
-        data = without(data, aside, "marked as the validation set")
+        chains = prepare(encoder.supplied(data), target, encoder.tracks).chains
+        aside = marked(chains, "validation")
+        validation = chains.select(aside) if aside.any() else None
+        training = without(chains, aside, "marked as the validation set")
         if validation is not None:
-            note_leaks(data, validation, "validation")
-        return cls(data, validation, encoder, window, recipe)
+            note_leaks(training, validation, "validation")
+        return cls(Prepared.of(training, target), validation, encoder, window, recipe)
 
     def __str__(self) -> str:
         return setting_name(self.recipe.model, self.encoder.name, self.window)
@@ -54,7 +58,7 @@ class TrainingJob:
         model = fit(self.training, self.validation, self.encoder, self.window, self.recipe, alone=alone)
         if self.validation is None:
             return model
-        target = self.recipe.target
+        target = self.training.target
         measures = measures_of(target)
         tallies = measures.tally(self.validation, model.guess(self.validation, target, self.recipe.device))
         score = ValidationScore(

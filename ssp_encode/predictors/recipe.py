@@ -3,18 +3,15 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ssp_encode.dataset.target import Target
-
 if TYPE_CHECKING:
     from ssp_encode.predictors.architectures import Architecture
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to train, whatever the data, encoder and window."""
+    """How to train, whatever the data, target, encoder and window."""
 
     model: str
-    target: Target
     epochs: int | None
     device: str
     seed: int

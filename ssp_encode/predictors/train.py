@@ -80,7 +80,7 @@ def train(
     require_extra("train", "torch", "safetensors")
 
     data, spec = with_function(as_dataset(data), encoder or "")
-    job = TrainingJob.of(data, spec, window, Recipe(model, data.target(states), epochs, device, seed))
+    job = TrainingJob.of(data, data.target(states), spec, window, Recipe(model, epochs, device, seed))
     # Steps are too small to share among threads: on a busy machine, waiting for each other takes far longer.
     with torch_threads(1):
         trained = job.run(alone=True)

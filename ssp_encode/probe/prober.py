@@ -12,11 +12,11 @@ from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.bootstrap import pooled_units
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import folds_for, units
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.tally import measures_of
+from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.probe import recipe
 from ssp_encode.probe.forecast import Forecast
 from ssp_encode.probe.network import Input, Network
@@ -50,16 +50,16 @@ class Prober:
 
     def __init__(
         self,
-        data: Dataset,
-        target: Target,
+        prepared: Prepared,
         room: Room,
         seed: int,
         workers: Workers,
         held_out: Array | None = None,
     ) -> None:
         """Draw the sample and its folds. Chains that are marked in ``held_out`` take the folds' place."""
-        unit = units(data)
-        fold = folds_for(data, target, FOLDS, seed) if held_out is None else np.where(held_out, 0, 1)
+        data = prepared.chains
+        target = prepared.target
+        fold = prepared.folds(FOLDS, seed) if held_out is None else np.where(held_out, 0, 1)
         drawn = draw_chains(data, target, fold, room.width, seed)
         self._sample = Sample.of(data.select(drawn), target, room.window)
         self._turns = _turns(
@@ -69,7 +69,7 @@ class Prober:
             seed,
         )
         self._held_out = np.concatenate([turn.held_out for turn in self._turns])
-        held_out_units = unit[drawn][self._sample.chain[self._held_out]]
+        held_out_units = prepared.groups[drawn][self._sample.chain[self._held_out]]
         self._unit = pooled_units(np.unique(held_out_units, return_inverse=True)[1], seed)
         self._measures = measures_of(target)
         self._seed = seed

@@ -7,13 +7,12 @@ from ssp_encode._util.allocator import keep_freed_memory
 from ssp_encode._util.messages import note, progress
 from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import Workers, open_workers
-from ssp_encode.dataset.selection import for_learning
-from ssp_encode.dataset.warnings import note_missing_groups
 from ssp_encode.encoders.choosing import Wanted
 from ssp_encode.encoders.encoder import Encoder, fit_together, tracks_of
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError, check_seed
 from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.preparation.prepare import Prepared, prepare
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.baseline import Baseline
 from ssp_encode.ranking.forecast_verdict import judge_forecasts
@@ -139,13 +138,14 @@ def rank(
             "a linear score orders the windows of one encoder well, but can misjudge unlike encoders; "
             "--probe auto compares them by a small network"
         )
-    data = for_learning(data, target, tracks_of(grid))
+    prepared = prepare(data, target, tracks_of(grid))
+    data = prepared.chains
     scope = data.scope(target, tracks_of(grid))
     may_keep = scheduler is None and not sampled
     if scheduler is None:
         data = with_shared_columns(data, grid)
-    study = Study.of(data, target, seed)
-    note_missing_groups(data)
+    study = Study.of(replace(prepared, chains=data), seed)
+    prepared.note_missing_groups()
     keep_freed_memory()
 
     with open_workers(threads, scheduler) as workers, blas_threads(1):
@@ -159,7 +159,12 @@ def rank(
         if procedure.probe == "none":
             verdict = judge(rows, procedure.metric)
         else:
-            prober = Prober(data, study.target, Room.of([row.encoder for row in rows], data), seed, workers)
+            prober = Prober(
+                Prepared(data, study.target, prepared.groups),
+                Room.of([row.encoder for row in rows], data),
+                seed,
+                workers,
+            )
             rows = probe_all(rows, prober) if procedure.probe == "all" else race(rows, prober)
             procedure = replace(procedure, probe_residues=prober.training_residues)
             verdict = judge_forecasts(rows, target.measure, prober.guess())

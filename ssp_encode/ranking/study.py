@@ -13,11 +13,11 @@ from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.bootstrap import pooled_units, resampled_sums, unit_sums
 from ssp_encode.dataset.dataset import Dataset, batch_slices
-from ssp_encode.dataset.folds import folds_for, units
 from ssp_encode.dataset.target import RealTarget, Target
 from ssp_encode.encoders.encoder import Encoder, tracks_of
 from ssp_encode.metrics.any_table import FOLDS
 from ssp_encode.metrics.linear import class_squares
+from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.channels import Channels
 
 Grid: TypeAlias = Mapping[Encoder, Sequence[int]]  # each encoder's windows, in rising order
@@ -37,9 +37,10 @@ class Study:
     is_quiet: bool = False
 
     @classmethod
-    def of(cls, data: Dataset, target: Target, seed: int) -> "Study":
-        fold = folds_for(data, target, FOLDS, seed)
-        return cls(data, data.occurring(target), fold, pooled_units(units(data), seed), seed)
+    def of(cls, prepared: Prepared, seed: int) -> "Study":
+        data = prepared.chains
+        fold = prepared.folds(FOLDS, seed)
+        return cls(data, data.occurring(prepared.target), fold, pooled_units(prepared.groups, seed), seed)
 
     @property
     def class_count(self) -> int:

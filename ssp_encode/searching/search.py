@@ -4,13 +4,11 @@ from collections.abc import Iterable
 
 from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import open_workers
-from ssp_encode.dataset.folds import folds_for
-from ssp_encode.dataset.selection import for_learning
-from ssp_encode.dataset.warnings import note_missing_groups
 from ssp_encode.encoders.choosing import Wanted
-from ssp_encode.encoders.encoder import Encoder, tracks_of
+from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import check_seed
 from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.preparation.prepare import prepare
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.report.result import keeping_notes
 from ssp_encode.searching.pool import gather_pool
@@ -78,35 +76,26 @@ def search(
     target = data.target(states)
     data, pool = gather_pool(data, encoders, windows)
     parts = [ingredient.first_forms[0] for ingredient in pool]
-    data = for_learning(data, target, dict.fromkeys(part.track for part in parts if part.track))
-
-    is_unseen = folds_for(data, target, _UNSEEN_ONE_IN, seed) == 0
-    note_missing_groups(data)
-    seen = data.select(~is_unseen)
-    occurring = data.occurring(target)
+    tracks = Encoder(tuple(parts)).tracks
+    prepared = prepare(data, target, tracks)
+    is_unseen = prepared.folds(_UNSEEN_ONE_IN, seed) == 0
+    prepared.note_missing_groups()
+    occurring = prepared.occurring()
+    seen = occurring.select(~is_unseen)
     room = Room(
         width=max(part.width(data) for part in parts) + _NARROW_PARTS,
         window=max(ingredient.windows[-1] for ingredient in pool),
     )
 
     with open_workers(threads, scheduler) as workers, blas_threads(1):
-        prober = Prober(seen, occurring, room, seed, workers)
-        steps = Selection(seen, prober, seed, threads).run(pool)
+        prober = Prober(seen, room, seed, workers)
+        steps = Selection(seen.chains, prober, seed, threads).run(pool)
         tried = {encoder.name: forecast for encoder, forecast in prober.known.items()}
         del prober  # its values would stay in memory beside the next one's
         forecast = None
         if steps:
             winner = [steps[-1].encoder]
-            (forecast,) = Prober(data, occurring, Room.of(winner, data), seed, workers, is_unseen).forecasts(
-                winner
-            )
-    unseen = data.select(is_unseen).scope(target)
-    return Search(
-        data.scope(target, tracks_of([Encoder(tuple(parts))])),
-        unseen,
-        target.measure,
-        steps,
-        forecast,
-        tried,
-        seed,
-    )
+            final_prober = Prober(occurring, Room.of(winner, data), seed, workers, is_unseen)
+            (forecast,) = final_prober.forecasts(winner)
+    unseen = prepared.chains.select(is_unseen).scope(target)
+    return Search(prepared.chains.scope(target, tracks), unseen, target.measure, steps, forecast, tried, seed)

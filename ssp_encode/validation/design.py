@@ -8,12 +8,11 @@ from ssp_encode._util.messages import note
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import folds_for, hold_out, units
 from ssp_encode.dataset.held_out import scorable
-from ssp_encode.dataset.selection import for_learning, marked
 from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.training_overlap import Overlap, Remainder, find_overlap, overlap_within
+from ssp_encode.preparation.prepare import Prepared, is_set_aside, prepare
 
 _PAPER_CHAINS = 3326
 _PAPER_TEST_CHAINS = 700
@@ -21,7 +20,7 @@ _FEWEST_FOR_PAPER = 1000  # chains; 700 of fewer would leave too little to train
 
 
 class Split(NamedTuple):
-    training: Dataset
+    training: Prepared
     test: Dataset
     overlap: Overlap | None = None  # None where the split itself keeps related chains together
 
@@ -41,7 +40,7 @@ class Split(NamedTuple):
 class Design:
     """The chains of one validation."""
 
-    training: Dataset  # what is ranked
+    training: Prepared  # what is ranked
     test: Dataset | None  # None under cross-validation
     splits: list[Split]
     untouched: Split | None  # with the data's own test chains, which only the recommended setting meets
@@ -59,34 +58,39 @@ class Design:
         paper: bool,
     ) -> "Design":
         """Score on ``test``, on the paper's random test chains, or else by cross-validation."""
-        marked_test = data.select(marked(data, "test") & (not data.test_chosen))
-        data = for_learning(data, target, tracks)
+        marked_test = data.select(is_set_aside(data))
+        prepared = prepare(data, target, tracks)
+        chains = prepared.chains
         untouched = None
         if marked_test.was_labelled(target).any():
-            marked_test = scorable(marked_test, data, tracks, target)
-            untouched = Split(data, marked_test, overlap_within(marked_test, data))
+            marked_test = scorable(marked_test, chains, tracks, target)
+            untouched = Split(prepared, marked_test, overlap_within(marked_test, chains))
         if test is not None:
-            test = scorable(test, data, tracks, target)
-            split = Split(data, test, find_overlap(test, data))
+            test = scorable(test, chains, tracks, target)
+            split = Split(prepared, test, find_overlap(test, chains))
         elif paper:
-            split = _paper_split(data, seed)
+            split = _paper_split(prepared, seed)
         else:
-            return cls(data, None, _cross_validation(data, target, folds, seed), untouched)
+            return cls(prepared, None, _cross_validation(prepared, folds, seed), untouched)
         return cls(split.training, split.test, [split], untouched)
 
 
-def _cross_validation(data: Dataset, target: Target, folds: int, seed: int) -> list[Split]:
-    fold = folds_for(data, target, folds, seed)
-    return [Split(data.select(fold != number), data.select(fold == number)) for number in range(folds)]
+def _cross_validation(prepared: Prepared, folds: int, seed: int) -> list[Split]:
+    fold = prepared.folds(folds, seed)
+    return [
+        Split(prepared.select(fold != number), prepared.chains.select(fold == number))
+        for number in range(folds)
+    ]
 
 
-def _paper_split(data: Dataset, seed: int) -> Split:
+def _paper_split(prepared: Prepared, seed: int) -> Split:
+    data = prepared.chains
     too_few = len(data) < _FEWEST_FOR_PAPER
     share = _PAPER_TEST_CHAINS / (_PAPER_CHAINS if too_few else len(data))
-    is_test = hold_out(units(data), share, seed)
+    is_test = prepared.hold_out(share, seed)
     if too_few:
         note(
             "there are too few chains to test on 700, so the paper's share is taken: "
             f"{counted(int(is_test.sum()), 'chain')}"
         )
-    return Split(data.select(~is_test), data.select(is_test))
+    return Split(prepared.select(~is_test), data.select(is_test))

@@ -85,9 +85,9 @@ class Trainer:
             if not self.recipe.architecture.takes_window:
                 encoder = encoder.without_windows()
                 window = None
-            sides = (split.training, split.test)
+            sides = (split.training.chains, split.test)
             inputs = [
-                content(chains, chains.target_like(self.recipe.target), track)
+                content(chains, chains.target_like(split.training.target), track)
                 for chains in sides
                 for track in (None, *encoder.tracks)
             ]
@@ -98,7 +98,7 @@ class Trainer:
                 window,
                 inputs,
                 None if split.unrelated is None else split.unrelated.tolist(),
-                repr(split.test.target_like(self.recipe.target)),
+                repr((split.training.target, split.test.target_like(split.training.target))),
             )
             keys[setting].append(key)
             jobs[key] = _Job(split, encoder, window)
@@ -119,7 +119,8 @@ class Trainer:
         return finished
 
     def _task(self, job: _Job) -> Task:
-        training = self.workers.portable(job.split.training, job.encoder.tracks)
+        chains = self.workers.portable(job.split.training.chains, job.encoder.tracks)
+        training = replace(job.split.training, chains=chains)
         split = Split(training, self.workers.portable(job.split.test, job.encoder.tracks), job.split.overlap)
         return partial(_train_and_score, self.recipe, replace(job, split=split))
 
@@ -130,7 +131,7 @@ def _train_and_score(recipe: Recipe, job: _Job) -> _Finished:
     start = time.perf_counter()
     model = fit(job.split.training, None, job.encoder, job.window, recipe, alone=False)
     test = job.split.test
-    measures = measures_of(test.target_like(recipe.target))
+    measures = measures_of(test.target_like(job.split.training.target))
     guess = model.guess(test, measures.target, recipe.device)
     unrelated = job.split.unrelated
     return _Finished(

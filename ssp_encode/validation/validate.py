@@ -11,8 +11,6 @@ from ssp_encode.choices import MODELS, PROTOCOLS, SOV_AVERAGES
 from ssp_encode.compute.devices import torch_threads, trainings_at_once
 from ssp_encode.compute.workers import Workers, open_workers
 from ssp_encode.dataset.bootstrap import interval, resampled_sums
-from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.choosing import Wanted, with_functions
 from ssp_encode.encoders.encoder import tracks_of
 from ssp_encode.encoders.windows import check_windows
@@ -21,6 +19,7 @@ from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.predictors.recipe import Recipe
+from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.plan import plan
 from ssp_encode.ranking.race import probe_all
@@ -141,7 +140,7 @@ def validate(
 
     start = time.perf_counter()
     ranking = rank(
-        design.training,
+        design.training.chains,
         [encoder.name for encoder in grid],
         windows,
         probe=probe,
@@ -160,8 +159,8 @@ def validate(
     marked_test = None
     with open_workers(trainings_at_once(threads, scheduler, device), scheduler) as workers, torch_threads(1):
         if ranking.procedure.probe == "auto":
-            rows = _with_forecasts(rows, ranking, design.training, target, workers)
-        trainer = Trainer(Recipe(model, target, epochs, device, seed), workers, Cache(cache, "validate"))
+            rows = _with_forecasts(rows, ranking, design.training, workers)
+        trainer = Trainer(Recipe(model, epochs, device, seed), workers, Cache(cache, "validate"))
         tallies, training_seconds = trainer.run([row.setting for row in rows], design.splits)
         classes = measures.listed_classes(tallies[rows[0].setting].total)
         if ranking.recommended and (untouched := design.untouched):
@@ -216,11 +215,11 @@ def _worth_training(ranking: Ranking, top: int | None) -> list[SettingScores]:
 
 
 def _with_forecasts(
-    rows: Sequence[SettingScores], ranking: Ranking, data: Dataset, target: Target, workers: Workers
+    rows: Sequence[SettingScores], ranking: Ranking, prepared: Prepared, workers: Workers
 ) -> list[SettingScores]:
     """Probe the settings that the race has passed over, on the same folds."""
-    room = Room.of([row.encoder for row in ranking.rows], data)
-    prober = Prober(data, data.occurring(target), room, ranking.procedure.seed, workers)
+    room = Room.of([row.encoder for row in ranking.rows], prepared.chains)
+    prober = Prober(prepared.occurring(), room, ranking.procedure.seed, workers)
     prober.known.update({row.encoder: row.forecast for row in rows if row.forecast})
     with blas_threads(1):
         return probe_all(rows, prober)

@@ -9,18 +9,18 @@ from sklearn.feature_selection import SelectKBest, f_classif
 from sklearn.linear_model import LinearRegression
 
 from ssp_encode import rank
-from ssp_encode.dataset.selection import for_learning
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics import correlation_ratio, score_table
 from ssp_encode.metrics.maxsum import dcor_mss
 from ssp_encode.metrics.plain import plain_scores, plain_windows
+from ssp_encode.preparation.prepare import prepare
 from ssp_encode.ranking.study import Study
 
 
 def assert_equals_twin(data, encoders, windows, states=3, tolerance=1e-8):
     results = rank(data, encoders, windows, states=states, intervals=False, alpha=0.7).to_dict()["results"]
     target = data.target(states)
-    study = Study.of(for_learning(data, target, []), target, 0)
+    study = Study.of(prepare(data, target, []), 0)
     labels = study.data.labels(study.target)
     scored = labels >= 0
     folds = np.repeat(study.fold, study.data.chains.lengths)

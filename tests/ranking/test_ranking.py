@@ -16,6 +16,7 @@ from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.metrics.linear import explained
 from ssp_encode.metrics.score import Score
+from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.exact import ExactScorer
 from ssp_encode.ranking.intervals import chunk_residuals, with_last_class
 from ssp_encode.ranking.setting_scores import SettingScores
@@ -82,7 +83,7 @@ def test_second_pass_sums_to_the_first(spec):
     }
     data = random_chains(2, 60, masked=0.05, tracks=tracks)
     data = data.subset(ids=[chain.id for chain in data if chain.states.strip("?")])
-    study = Study.of(data, data.target(), 0)
+    study = Study.of(Prepared.of(data, data.target()), 0)
     (scored,) = ExactScorer(1.0, 1)(study, {Encoder.parse(spec): [1, 5]}, {}, Threads(1)).values()
     residuals = with_last_class(chunk_residuals(study, scored.fits, len(data)).sum(axis=0))
     np.testing.assert_allclose(

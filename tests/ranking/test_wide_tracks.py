@@ -11,6 +11,7 @@ from ssp_encode._util.halves import widened
 from ssp_encode.dataset.dataset import Track
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.metrics.plain import plain_scores
+from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking import keeping
 from ssp_encode.ranking.study import Study
 
@@ -52,7 +53,7 @@ def test_single_precision_agrees_with_the_twin_and_with_double(chains, kind):
     values = layer(chains, kind)
     data = with_layer(with_layer(chains, "half", values), "double", values.astype(np.float64))
     half, double = rank(data, "half,double", [1], probe="none").to_dict()["results"]
-    study = Study.of(data, data.target(), 0)
+    study = Study.of(Prepared.of(data, data.target()), 0)
     labels = study.labels(data)
     folds = study.fold[data.chain_of_rows()]
     scored = labels >= 0

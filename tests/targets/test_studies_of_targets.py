@@ -11,10 +11,10 @@ from sklearn import metrics
 
 import ssp_encode
 from ssp_encode import load, load_model, rank, save, score, train
-from ssp_encode.dataset.folds import folds_for
 from ssp_encode.encoders import WindowEncoder
 from ssp_encode.evaluation import pooled
 from ssp_encode.metrics.plain import plain_real_scores, plain_scores, plain_windows
+from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.probe import plain
 from ssp_encode.probe.network import Input, Network
 
@@ -34,7 +34,7 @@ def test_the_metrics_equal_the_plain_twin(data, labels, kind, spec):
     parts = {"psoh": (one_hot, 5), "pssm": (data.track("pssm"), 5), "pssm@3": (data.track("pssm"), 3)}
     table = np.hstack([plain_windows(parts[p][0], data.segments(), parts[p][1]) for p in spec.split("+")])
     values, known = flat(labels[kind])
-    folds = np.repeat(folds_for(data, data.target(), 5, 0), data.chains.lengths)[known]
+    folds = np.repeat(Prepared.of(data, data.target()).folds(5, 0), data.chains.lengths)[known]
     if kind == "real":
         expected = {
             key: {"num": value}
@@ -185,7 +185,7 @@ def test_no_fold_loses_a_rare_class(small, small_store):
     }
     data = load(small_store, target="binary", labels=rare)
     for seed in range(5):
-        assert sorted(folds_for(data, data.target(), 5, seed)[::12]) == [0, 1, 2, 3, 4]
+        assert sorted(Prepared.of(data, data.target()).folds(5, seed)[::12]) == [0, 1, 2, 3, 4]
 
 
 def test_the_threshold_is_chosen_on_the_validation_chains(small_store, labels):
