@@ -14,7 +14,7 @@ from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError, check_choice, require_extra, whole_number
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.recipe import Recipe
-from ssp_encode.ranking.plan import is_wide_part
+from ssp_encode.ranking.candidates import is_wide_part
 
 WINDOW = 17
 WIDE_WINDOW = 1  # a language model's values hold their context already

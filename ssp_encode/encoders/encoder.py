@@ -47,7 +47,7 @@ class Part:
     source: str
     stages: tuple[Stage, ...] = ()
     window: int | None = None
-    is_kept: bool = field(default=False, compare=False)  # it needs only the track that has its own name
+    is_preloaded: bool = field(default=False, compare=False)  # a track of its name holds its values
 
     @classmethod
     def parse(cls, text: str) -> "Part":
@@ -72,7 +72,7 @@ class Part:
     @property
     def track(self) -> str | None:
         """The track that it reads, if any."""
-        if self.is_kept:
+        if self.is_preloaded:
             return self.at(None).name
         return BUILTINS[self.source].track if self.source in BUILTINS else self.source
 
@@ -123,7 +123,7 @@ class Part:
         return replace(self, stages=tuple(fitted))
 
     def __call__(self, batch: Dataset) -> Array:
-        if self.learns and self.at(None).name in batch.tracks:  # kept; no other track's name has a colon
+        if self.learns and self.at(None).name in batch.tracks:  # preloaded; no other track's name has a colon
             return batch.track(self.at(None).name)
         values = self._source_values(batch)
         for stage in self.stages:

@@ -1,41 +1,12 @@
 """The setting that the others are measured against."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.errors import UsageError
 from ssp_encode.probe.forecast import Gain
-from ssp_encode.ranking.plan import plan
-from ssp_encode.ranking.setting_scores import SettingScores
-from ssp_encode.ranking.study import Grid
-
-
-@dataclass(frozen=True)
-class Baseline:
-    """A SPEC's settings. If it leaves the window open, the one with the best forecast counts."""
-
-    settings: frozenset[Encoder]  # with a window for every part
-
-    @classmethod
-    def added(
-        cls, spec: str, data: Dataset, grid: Grid, windows: Sequence[int] | None
-    ) -> tuple["Baseline", Grid]:
-        """Return the baseline, and the grid with it."""
-        _, own = plan(data, spec, windows)
-        if len(own) > 1:
-            raise UsageError(f"the baseline must be one encoder, and {spec!r} names {len(own)}")
-        baseline = cls(frozenset(_settings(own)))
-        return baseline, grid if baseline.settings <= _settings(grid) else {**grid, **own}
-
-    def compare(self, rows: Sequence[SettingScores]) -> tuple[Setting, list[SettingScores]]:
-        """Name the baseline's setting, and give each row its gain over it."""
-        forecasts = {row: row.forecast for row in rows if row.forecast}
-        own = [row for row in forecasts if row.encoder in self.settings]
-        base = max(own, key=lambda row: forecasts[row].score)
-        return base.setting, [replace(row, gain=Gain(forecasts[row], forecasts[base])) for row in rows]
+from ssp_encode.ranking.screen import SettingScores
 
 
 def gains_sentence(rows: Sequence[SettingScores], baseline: Setting) -> str:
@@ -54,5 +25,12 @@ def gains_sentence(rows: Sequence[SettingScores], baseline: Setting) -> str:
     )
 
 
-def _settings(grid: Grid) -> set[Encoder]:
-    return {encoder.at(window) for encoder, windows in grid.items() for window in windows}
+def with_gains(
+    rows: Sequence[SettingScores], baseline: Collection[Encoder]
+) -> tuple[Setting | None, list[SettingScores]]:
+    """Name the baseline's setting with the best forecast, and give each row its gain over that."""
+    if not baseline:
+        return None, list(rows)
+    forecasts = {row: row.forecast for row in rows if row.forecast}
+    base = max((row for row in forecasts if row.encoder in baseline), key=lambda row: forecasts[row].score)
+    return base.setting, [replace(row, gain=Gain(forecasts[row], forecasts[base])) for row in rows]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.probe.forecast import Forecast
-from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.ranking.screen import SettingScores
 from ssp_encode.ranking.verdict import Verdict
 from ssp_encode.report.blocks import Block
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from ssp_encode._util.wording import some
 from ssp_encode.evaluation.names import SCORE_NAMES, a_score, beside_base_rate, guess_name
 from ssp_encode.probe.forecast import MARGIN, Forecast, Gain
-from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
+from ssp_encode.ranking.screen import SettingScores, simplest_first
 from ssp_encode.ranking.verdict import (
     CLIMBING,
     NEGLIGIBLE,

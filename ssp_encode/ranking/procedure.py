@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ssp_encode._util.messages import note
 from ssp_encode._util.types import Json
 from ssp_encode.choices import COEFFICIENTS, METRIC_NAMES, METRICS, PROBES
 from ssp_encode.dataset.bootstrap import REPLICATES
@@ -14,7 +15,7 @@ from ssp_encode.probe.forecast import MARGIN
 from ssp_encode.ranking.exact import ExactScorer
 from ssp_encode.ranking.intervals import score_intervals
 from ssp_encode.ranking.sampled import RUNS, DcorScorer, SampledScorer
-from ssp_encode.ranking.study import Scorer
+from ssp_encode.ranking.study import Grid, Scorer
 
 PAPER_SAMPLES = 10_000
 DCOR_SAMPLES = 2_000
@@ -38,14 +39,14 @@ class Procedure:
         target: Target,
         *,
         probe: str | None,
-        has_baseline: bool,
-        metric: str | None,
         intervals: bool,
         sampled: bool,
-        coefficient: str,
-        samples: int | None,
-        alpha: float,
         seed: int,
+        has_baseline: bool = False,
+        metric: str | None = None,
+        coefficient: str = "pearson",
+        samples: int | None = None,
+        alpha: float = 1.0,
     ) -> "Procedure":
         """Check the arguments of `rank`, and fill in their defaults."""
         dcor = coefficient == "dcor"
@@ -80,6 +81,14 @@ class Procedure:
             alpha=alpha,
             seed=seed,
         )
+
+    def note_limits(self, grid: Grid) -> None:
+        """Warn that encoders are about to be compared by a linear score alone."""
+        if self.probe == "none" and len(grid) > 1:
+            note(
+                "a linear score orders the windows of one encoder well, but can misjudge unlike encoders; "
+                "--probe auto compares them by a small network"
+            )
 
     def scorers(self, threads: int | None) -> Iterator[Scorer]:
         """Yield the scorers in the order in which they run."""

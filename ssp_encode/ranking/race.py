@@ -7,7 +7,7 @@ import numpy as np
 
 from ssp_encode.probe.forecast import Forecast, Gain
 from ssp_encode.probe.prober import Prober
-from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.ranking.screen import SettingScores
 
 _OPENING = 0.01  # the first window is the narrowest within this share of the encoder's best held-out score
 _CONTENDING = 0.02  # and those within this share could win

@@ -4,25 +4,22 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ssp_encode._util.allocator import keep_freed_memory
-from ssp_encode._util.messages import note, progress
 from ssp_encode._util.threads import blas_threads
-from ssp_encode.compute.workers import Workers, open_workers
+from ssp_encode.compute.workers import open_workers
 from ssp_encode.encoders.choosing import Wanted
-from ssp_encode.encoders.encoder import Encoder, fit_together, tracks_of
-from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError, check_seed
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.preparation.prepare import Prepared, prepare
 from ssp_encode.probe.prober import Prober, Room
-from ssp_encode.ranking.baseline import Baseline
+from ssp_encode.ranking.baseline import with_gains
+from ssp_encode.ranking.candidates import Candidates
 from ssp_encode.ranking.forecast_verdict import judge_forecasts
-from ssp_encode.ranking.keeping import turns, with_kept_stages, with_shared_columns
-from ssp_encode.ranking.plan import plan
+from ssp_encode.ranking.preload import fit_and_preload
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.race import probe_all, race
 from ssp_encode.ranking.result import Ranking
-from ssp_encode.ranking.setting_scores import tabulate
-from ssp_encode.ranking.study import Grid, Scored, Study
+from ssp_encode.ranking.screen import screen, tabulated
+from ssp_encode.ranking.study import Study
 from ssp_encode.ranking.verdict import judge
 from ssp_encode.report.result import keeping_notes
 
@@ -128,66 +125,42 @@ def rank(
     if sampled and scheduler:
         raise UsageError("--sampled reads too little to need a cluster; leave out --scheduler")
 
-    windows = None if windows is None else check_windows(windows)
-    data, grid = plan(data, encoders, windows)
-    base = None
-    if baseline is not None:
-        base, grid = Baseline.added(baseline, data, grid, windows)
-    if procedure.probe == "none" and len(grid) > 1:
-        note(
-            "a linear score orders the windows of one encoder well, but can misjudge unlike encoders; "
-            "--probe auto compares them by a small network"
-        )
-    prepared = prepare(data, target, tracks_of(grid))
-    data = prepared.chains
-    scope = data.scope(target, tracks_of(grid))
-    may_keep = scheduler is None and not sampled
-    if scheduler is None:
-        data = with_shared_columns(data, grid)
-    study = Study.of(replace(prepared, chains=data), seed)
+    candidates = Candidates.of(data, encoders, windows, baseline)
+    procedure.note_limits(candidates.grid)
+    prepared = prepare(candidates.data, target, candidates.tracks)
+    return rank_prepared(prepared, candidates, procedure, threads, scheduler)
+
+
+def rank_prepared(
+    prepared: Prepared,
+    candidates: Candidates,
+    procedure: Procedure,
+    threads: int | None,
+    scheduler: str | None,
+) -> Ranking:
+    """Screen the candidates, forecast those that could win, and recommend one."""
+    seed = procedure.seed
+    target = prepared.target
+    scope = prepared.chains.scope(target, candidates.tracks)
+    study = Study.of(prepared, seed)
     prepared.note_missing_groups()
+    is_local = scheduler is None
     keep_freed_memory()
 
     with open_workers(threads, scheduler) as workers, blas_threads(1):
-        grid = dict(zip(fit_together(grid, data, seed, threads), grid.values(), strict=True))
-        reading: Grid = grid
-        if may_keep:
-            data, reading = with_kept_stages(data, grid, threads)
-            study = replace(study, data=data)
-        scored = _scores(study, reading, procedure, threads, workers, may_keep)
-        rows = tabulate(study, target, grid, scored)
+        loaded, grid = fit_and_preload(
+            prepared, candidates.grid, seed, threads, is_local=is_local, reads_all=not procedure.sampled
+        )
+        scored = screen(
+            replace(study, data=loaded.chains), grid, procedure, workers, threads, is_local=is_local
+        )
+        rows = tabulated(study, target, grid, scored)
         if procedure.probe == "none":
-            verdict = judge(rows, procedure.metric)
-        else:
-            prober = Prober(
-                Prepared(data, study.target, prepared.groups),
-                Room.of([row.encoder for row in rows], data),
-                seed,
-                workers,
-            )
-            rows = probe_all(rows, prober) if procedure.probe == "all" else race(rows, prober)
-            procedure = replace(procedure, probe_residues=prober.training_residues)
-            verdict = judge_forecasts(rows, target.measure, prober.guess())
+            return Ranking(scope, target, procedure, rows, judge(rows, procedure.metric), None)
+        prober = Prober(loaded.occurring(), Room.of([row.encoder for row in rows], study.data), seed, workers)
+        rows = probe_all(rows, prober) if procedure.probe == "all" else race(rows, prober)
 
-    base_setting = None
-    if base is not None:
-        base_setting, rows = base.compare(rows)
-    return Ranking(scope, target, procedure, rows, verdict, base_setting)
-
-
-def _scores(
-    study: Study, grid: Grid, procedure: Procedure, threads: int | None, workers: Workers, may_keep: bool
-) -> dict[Encoder, Scored]:
-    """Run the scorers on one part of the grid after another. A cluster or a sample takes it all at once."""
-    parts = turns(study, grid) if may_keep else [(grid, False)]
-    found: dict[Encoder, Scored] = {}
-    with progress("Scoring encoders", len(grid), quiet=len(parts) == 1) as advance:
-        for part, fits_in_memory in parts:
-            keeps = fits_in_memory and procedure.intervals  # only the intervals read the values again
-            turn = replace(study, kept={} if keeps else None, is_quiet=len(parts) > 1)
-            scored: dict[Encoder, Scored] = {}
-            for scorer in procedure.scorers(threads):
-                scored = scorer(turn, part, scored, workers)
-            found |= scored
-            advance(len(part))
-    return found
+    verdict = judge_forecasts(rows, target.measure, prober.guess())
+    baseline, rows = with_gains(rows, candidates.baseline)
+    procedure = replace(procedure, probe_residues=prober.training_residues)
+    return Ranking(scope, target, procedure, rows, verdict, baseline)

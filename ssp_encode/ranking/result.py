@@ -17,7 +17,7 @@ from ssp_encode.ranking.baseline import gains_sentence
 from ssp_encode.ranking.forecast_table import ForecastTable
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.sampled import RUNS
-from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.ranking.screen import SettingScores
 from ssp_encode.ranking.verdict import Verdict
 from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.report.result import Captioned, Result, software

@@ -9,7 +9,7 @@ from ssp_encode._util.wording import some
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.bootstrap import interval
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
+from ssp_encode.ranking.screen import SettingScores, simplest_first
 from ssp_encode.report.blocks import percent, with_interval
 
 TOLERANCE = 0.01  # a score this much below the best, as a share of it, is as good

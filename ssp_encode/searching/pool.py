@@ -14,7 +14,7 @@ from ssp_encode.encoders.encoder import Part
 from ssp_encode.encoders.stages import Stage, parse_stage
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError
-from ssp_encode.ranking.plan import WIDE_WINDOWS, WINDOWS, is_wide_part
+from ssp_encode.ranking.candidates import WIDE_WINDOWS, WINDOWS, is_wide_part
 
 _FIRST_WINDOW = 13  # of a narrow track; a wide one starts at its narrowest
 _NARROW_STAGES = ("sqrt", "logistic")

@@ -22,7 +22,7 @@ _INNER_FOLDS = 5
 _ONE_SPLIT_FROM = 5_000  # rows; so many need no more than one inner split
 _FEWEST_TRAINING_ROWS = 4
 Parameters: TypeAlias = dict[str, Any]  # of a transformer, by name
-Candidates: TypeAlias = Iterator[tuple[Parameters, Array, Array]]
+Representations: TypeAlias = Iterator[tuple[Parameters, Array, Array]]
 
 
 def stratified(classes: Array, folds: int, seed: int) -> list[tuple[Array, Array]]:
@@ -81,7 +81,7 @@ def choose_settings(transformer: Any, table: Array, classes: Array, classifier: 
     return dict(max(correct, key=correct.__getitem__, default=()))
 
 
-def _candidates(transformer: Any, train: Array, classes: Array, test: Array) -> Candidates:
+def _candidates(transformer: Any, train: Array, classes: Array, test: Array) -> Representations:
     """Yield each setting with its training and test rows, doing the work that settings share once."""
     if isinstance(transformer, SelectByInformation):
         selector = clone(transformer).fit(train, classes)

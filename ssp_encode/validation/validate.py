@@ -12,8 +12,6 @@ from ssp_encode.compute.devices import torch_threads, trainings_at_once
 from ssp_encode.compute.workers import Workers, open_workers
 from ssp_encode.dataset.bootstrap import interval, resampled_sums
 from ssp_encode.encoders.choosing import Wanted, with_functions
-from ssp_encode.encoders.encoder import tracks_of
-from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import check_choice, check_seed, require_extra, whole_number
 from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.tally import measures_of
@@ -21,11 +19,12 @@ from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.probe.prober import Prober, Room
-from ssp_encode.ranking.plan import plan
+from ssp_encode.ranking.candidates import Candidates
+from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.race import probe_all
-from ssp_encode.ranking.rank import rank
+from ssp_encode.ranking.rank import rank_prepared
 from ssp_encode.ranking.result import Ranking
-from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
+from ssp_encode.ranking.screen import SettingScores, simplest_first
 from ssp_encode.report.result import keeping_notes
 from ssp_encode.validation.design import Design
 from ssp_encode.validation.result import MarkedTest, Seconds, Trained, Validation
@@ -132,25 +131,15 @@ def validate(
 
     data = as_dataset(data)
     target = data.target(states)
-    windows = None if windows is None else check_windows(windows)
-    data, grid = plan(data, encoders, windows)
+    procedure = Procedure.of(target, probe=probe, intervals=False, sampled=paper, seed=seed)
+    candidates = Candidates.of(data, encoders, windows)
     if test is not None:
         test, _ = with_functions(as_dataset(test), encoders)
-    design = Design.of(data, test, tracks_of(grid), target, folds, seed, paper=paper)
+    design = Design.of(candidates.data, test, candidates.tracks, target, folds, seed, paper=paper)
 
+    procedure.note_limits(candidates.grid)
     start = time.perf_counter()
-    ranking = rank(
-        design.training.chains,
-        [encoder.name for encoder in grid],
-        windows,
-        probe=probe,
-        states=states,
-        intervals=False,
-        sampled=paper,
-        seed=seed,
-        threads=threads,
-        scheduler=None if paper else scheduler,
-    )
+    ranking = rank_prepared(design.training, candidates, procedure, threads, None if paper else scheduler)
     ranking_seconds = time.perf_counter() - start
 
     scored_target = design.splits[0].test.target_like(target)

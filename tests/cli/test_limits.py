@@ -10,7 +10,7 @@ import pytest
 from helpers import EXAMPLES, PROGRAM, fasta, write
 
 from ssp_encode.loading.load import load
-from ssp_encode.ranking.plan import plan
+from ssp_encode.ranking.candidates import Candidates
 
 
 def returns():
@@ -53,9 +53,9 @@ def test_a_limit(make, command, cause):
 
 
 def test_a_vast_grid_says_what_it_will_cost(caplog):
-    plan(load(EXAMPLES), "psoh", range(1, 42, 2))
+    Candidates.of(load(EXAMPLES), "psoh", range(1, 42, 2))
     assert "settings" not in caplog.text
-    plan(load(EXAMPLES), "psoh", range(1, 202, 2))
+    Candidates.of(load(EXAMPLES), "psoh", range(1, 202, 2))
     assert "101 settings of up to 4,020 features" in caplog.text
 
 

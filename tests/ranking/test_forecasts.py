@@ -135,3 +135,9 @@ def test_rank_and_search_load_no_torch(small_store):
         "ssp_encode.search(data, 'pssm@3'); print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script, small_store], text=True) == "False\n"
+
+
+def test_the_baseline_may_be_a_scale_that_is_not_in_the_grid(small):
+    record = rank(small, "pssm@3", baseline="atchley@3").to_dict()
+    assert record["baseline"] == {"encoder": "atchley@3", "window": 3}
+    assert record["results"][0]["gain"]["score"] > 0.05

@@ -19,7 +19,7 @@ from ssp_encode.metrics.score import Score
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.exact import ExactScorer
 from ssp_encode.ranking.intervals import chunk_residuals, with_last_class
-from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.ranking.screen import SettingScores
 from ssp_encode.ranking.study import Study
 from ssp_encode.ranking.verdict import judge
 
@@ -237,7 +237,7 @@ def test_keeping_values_in_memory_changes_nothing(small_store, monkeypatch):
     data = load(small_store).select(np.arange(59, 0, -2))
     grid = (["pssm", "pssm:pca=4@5+freq", "pssm:pca=4", "slbl:pca=3"], [1, 3])
     kept = rank(data, *grid, probe="none").to_frame()
-    monkeypatch.setattr("ssp_encode.ranking.keeping._BUDGET", 0)
+    monkeypatch.setattr("ssp_encode.ranking.preload._BUDGET", 0)
     pd.testing.assert_frame_equal(kept, rank(data, *grid, probe="none").to_frame(), atol=1e-9, rtol=0)
 
 

@@ -12,7 +12,7 @@ from ssp_encode.dataset.dataset import Track
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.metrics.plain import plain_scores
 from ssp_encode.preparation.prepare import Prepared
-from ssp_encode.ranking import keeping
+from ssp_encode.ranking import preload
 from ssp_encode.ranking.study import Study
 
 WIDTH = 120
@@ -66,7 +66,7 @@ def test_single_precision_agrees_with_the_twin_and_with_double(chains, kind):
 def test_values_that_do_not_fit_in_memory_give_the_same(chains, monkeypatch):
     data = with_layer(chains, "half", layer(chains, "plain"))
     kept = rank(data, "half,pssm,psoh,half+pssm", [1], probe="none").to_dict()["results"]
-    monkeypatch.setattr(keeping, "_BUDGET", 0)
+    monkeypatch.setattr(preload, "_BUDGET", 0)
     assert rank(data, "half,pssm,psoh,half+pssm", [1], probe="none").to_dict()["results"] == kept
 
 

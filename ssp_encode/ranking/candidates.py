@@ -1,13 +1,14 @@
-"""The grid of a ranking: which encoders are scored, and at which windows."""
+"""The candidates of a ranking: which encoders are scored, at which windows, and against which baseline."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from ssp_encode import limits
 from ssp_encode._util.messages import note
 from ssp_encode._util.wording import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.choosing import Wanted, choose_encoders
-from ssp_encode.encoders.encoder import Encoder, Part
+from ssp_encode.encoders.encoder import Encoder, Part, tracks_of
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError
 from ssp_encode.ranking.channels import WIDE
@@ -20,12 +21,40 @@ _MANY_FEATURES = 2_500
 _BYTES_PER_PAIR = 120  # of features: the five folds' moments, their sums and their factors
 
 
-def plan(data: Dataset, encoders: Wanted, windows: Iterable[int] | None) -> tuple[Dataset, Grid]:
-    """Give each encoder its windows, leaving out the settings that have too many features.
+@dataclass(frozen=True)
+class Candidates:
+    """The settings that a ranking scores."""
 
-    The data that is returned has a track for each function among the encoders.
-    """
-    given = None if windows is None else check_windows(windows)
+    data: Dataset  # with a track for each function and each scale among the encoders
+    grid: Grid
+    baseline: frozenset[Encoder] = frozenset()  # its settings; the one with the best forecast will count
+
+    @classmethod
+    def of(
+        cls, data: Dataset, encoders: Wanted, windows: Iterable[int] | None, baseline: str | None = None
+    ) -> "Candidates":
+        """Read what the user has asked for. A baseline that lies outside the grid joins it."""
+        given = None if windows is None else check_windows(windows)
+        data, grid = _grid(data, encoders, given)
+        if baseline is None:
+            return cls(data, grid)
+        data, own = _grid(data, baseline, given)
+        if len(own) > 1:
+            raise UsageError(f"the baseline must be one encoder, and {baseline!r} names {len(own)}")
+        is_inside = _settings(own) <= _settings(grid)
+        return cls(data, grid if is_inside else {**grid, **own}, _settings(own))
+
+    @property
+    def tracks(self) -> list[str]:
+        return tracks_of(self.grid)
+
+
+def _settings(grid: Grid) -> frozenset[Encoder]:
+    return frozenset(encoder.at(window) for encoder, windows in grid.items() for window in windows)
+
+
+def _grid(data: Dataset, encoders: Wanted, given: Sequence[int] | None) -> tuple[Dataset, Grid]:
+    """Give each encoder its windows, leaving out the settings that have too many features."""
     data, chosen = choose_encoders(data, encoders)
     grid: dict[Encoder, list[int]] = {}
     too_large = []

@@ -1,17 +1,21 @@
-"""One row of a ranking, and the way to it from the scorers' arrays."""
+"""The screen: the four metrics of every setting, with the intervals of the held-out score."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from ssp_encode._util.messages import progress
 from ssp_encode._util.numbers import as_lists
 from ssp_encode._util.types import Array, Json
 from ssp_encode.choices import METRICS
+from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.bootstrap import interval
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.metrics.score import OVERALL, Score
 from ssp_encode.probe.forecast import Forecast, Gain
+from ssp_encode.ranking.preload import Round, rounds
+from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.study import Grid, Scored, Study
 
 
@@ -56,7 +60,7 @@ class SettingScores:
         }
 
 
-def tabulate(
+def tabulated(
     study: Study, target: Target, grid: Grid, scored: Mapping[Encoder, Scored]
 ) -> list[SettingScores]:
     """Name the scores of each setting. ``target`` has all classes, also those that do not occur."""
@@ -94,3 +98,21 @@ def simplest_first(rows: Iterable[SettingScores]) -> list[SettingScores]:
     return sorted(
         rows, key=lambda row: (row.features, len(row.encoder.parts), row.cell.encoder.count(":"), row.setting)
     )
+
+
+def screen(
+    study: Study, grid: Grid, procedure: Procedure, workers: Workers, threads: int | None, *, is_local: bool
+) -> Mapping[Encoder, Scored]:
+    """Run the procedure's scorers on the grid, round by round. A cluster or a sample takes it all at once."""
+    in_rounds = rounds(study.data, grid) if is_local and not procedure.sampled else [Round(grid, False)]
+    found: dict[Encoder, Scored] = {}
+    with progress("Scoring encoders", len(grid), quiet=len(in_rounds) == 1) as advance:
+        for part, fits_in_memory in in_rounds:
+            keeps = fits_in_memory and procedure.intervals  # only the intervals read the values again
+            this_round = replace(study, kept={} if keeps else None, is_quiet=len(in_rounds) > 1)
+            scored: Mapping[Encoder, Scored] = {}
+            for scorer in procedure.scorers(threads):
+                scored = scorer(this_round, part, scored, workers)
+            found |= scored
+            advance(len(part))
+    return found
