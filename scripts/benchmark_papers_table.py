@@ -6,6 +6,7 @@ benchmark_papers_table.py [seeds] [loader]
 import sys
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from torch.utils.data import DataLoader
 
 import ssp_encode
 from ssp_encode.encoders import ChainDataset, WindowEncoder
-from ssp_encode.evaluation.significance import differences
+from ssp_encode.evaluation.assessment import differences
 
 SEEDS = 30
 TRIALS = 400
@@ -35,7 +36,9 @@ def seeds() -> None:
         shares = [
             np.mean(
                 [
-                    differences(sums[:, a], sums[:, b], cell.judgement.measures, 0)["q3"].significant
+                    differences(
+                        replace(sums, values=sums.values[:, a]), replace(sums, values=sums.values[:, b])
+                    )["q3"].is_significant
                     for a, b in pairs
                 ]
             )

@@ -6,9 +6,8 @@ from functools import cached_property
 
 from ssp_encode._util.numbers import as_list, finite_or_none
 from ssp_encode._util.types import Array, Json
-from ssp_encode.evaluation.assessment import Assessment, Differences, differences_dict
+from ssp_encode.evaluation.assessment import Assessment, Differences, corrected, differences, differences_dict
 from ssp_encode.evaluation.judging import Judgement
-from ssp_encode.evaluation.significance import corrected, differences
 
 
 @dataclass(frozen=True)
@@ -26,11 +25,11 @@ class Cell:
 
     @cached_property
     def by_seed(self) -> dict[str, Array]:
-        return self.judgement.measures.overall(self.assessment.sums.sum(axis=0))
+        return self.judgement.measures.overall(self.assessment.sums.values.sum(axis=0))
 
     @property
     def seeds(self) -> int:
-        return int(self.assessment.sums.shape[1])
+        return int(self.assessment.sums.values.shape[1])
 
     def score(self, key: str) -> float | None:
         return self.assessment.performance.overall[key]
@@ -85,7 +84,7 @@ def compared_cells(judgements: Mapping[str, Judgement], baseline: str, seed: int
     ]
     bases = {cell.test: cell.assessment for cell in cells if cell.predictor == baseline}
     gains = {
-        place: differences(cell.assessment.sums, bases[cell.test].sums, cell.judgement.measures, seed)
+        place: differences(cell.assessment.sums, bases[cell.test].sums)
         for place, cell in enumerate(cells)
         if cell.test in bases and cell.predictor != baseline
     }

@@ -10,14 +10,22 @@ from ssp_encode._util.types import Json
 from ssp_encode._util.wording import counted, some
 from ssp_encode.benchmarking.cells import Cell
 from ssp_encode.choices import LEVEL
-from ssp_encode.evaluation.assessment import Difference, main_score
+from ssp_encode.evaluation.assessment import main_score
 from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.methods import scores_footnote, scoring_sentences
-from ssp_encode.evaluation.names import IN_OWN_UNITS, SCORE_NAMES, a_score, score_text, span_text
+from ssp_encode.evaluation.names import (
+    IN_OWN_UNITS,
+    SCORE_NAMES,
+    a_score,
+    difference_cells,
+    score_text,
+    span_text,
+)
 from ssp_encode.evaluation.training_overlap import overlap_block
 from ssp_encode.report.blocks import Block, p_value
 from ssp_encode.report.markup import latex_table, markdown_table
 from ssp_encode.report.result import Captioned, Result, software
+from ssp_encode.stats import Difference
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -75,7 +83,9 @@ class Benchmark(Result):
         yield self._main_block()
         yield self._scores_block()
         gains = [
-            [cell.test, cell.predictor, *gain.cells(key)] for cell in self.cells if (gain := self._gain(cell))
+            [cell.test, cell.predictor, *difference_cells(gain)]
+            for cell in self.cells
+            if (gain := self._gain(cell))
         ]
         if gains:
             header = ["test", "predictor", "difference", "95% interval", "p (Holm)"]
@@ -164,7 +174,7 @@ class Benchmark(Result):
         start = f"On {test}, the best is {best.predictor}, with {score}"
         if (gain := self._gain(best)) is None:
             return f"{start}."
-        verdict = "significantly" if gain.significant else "not significantly"
+        verdict = "significantly" if gain.is_significant else "not significantly"
         return f"{start}: {verdict} better than the baseline (p = {p_value(gain.p_value)})."
 
     def _seeds_caveat(self) -> str:
@@ -211,7 +221,7 @@ class Benchmark(Result):
             words.append(f"± {spread:.2g}" if key in IN_OWN_UNITS else f"± {100 * spread:.2f}")
         if bounds := cell.assessment.interval(key):
             words.append(f"({span_text(key, bounds)})")
-        return " ".join(words) + ("*" if gain and gain.significant else " ")
+        return " ".join(words) + ("*" if gain and gain.is_significant else " ")
 
     def _scores_block(self) -> Block:
         keys = list(self.cells[0].assessment.performance.overall)

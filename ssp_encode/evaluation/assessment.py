@@ -1,17 +1,17 @@
 """How well one predictor did on some chains, and how it differs from another."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from ssp_encode._util.numbers import Interval, as_list, as_lists
 from ssp_encode._util.types import Array, Json
-from ssp_encode.choices import LEVEL
 from ssp_encode.evaluation.calibration import Calibration
 from ssp_encode.evaluation.measures import Measures, Performance, nested_if_taken
-from ssp_encode.evaluation.names import score_text, span_text
 from ssp_encode.evaluation.training_overlap import Overlap
-from ssp_encode.report.blocks import Block, p_value, percent, span
+from ssp_encode.report.blocks import Block, percent, span
+from ssp_encode.stats import Difference, Estimate, GroupSums, holm_corrected
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Assessment:
     intervals: Intervals | None  # None if all chains are related, so that nothing can be resampled
     confusion: Mapping[str, Mapping[str, int]]  # by the observed class, then by the predicted one
     per_chain: Sequence[ChainScores]
-    sums: Array  # (units, seeds, sums), from which comparisons are made
+    sums: GroupSums
     calibration: Calibration | None = None
     overlap: Overlap | None = None  # None if what it was trained on is unknown
     threshold: float | None = None  # from which a binary score counted as positive, if it was one for all
@@ -53,7 +53,7 @@ class Assessment:
     values: Array | None = None  # and those numbers
 
     def interval(self, key: str) -> Interval | None:
-        return None if self.intervals is None else self.intervals.overall[key]
+        return Estimate(self.sums, key).interval
 
     def to_dict(self) -> Json:
         return self.performance.to_dict() | {
@@ -83,32 +83,38 @@ class Assessment:
         return Block(f"By class, and the confusion matrix of {self.predictor}", header, rows)
 
 
-@dataclass(frozen=True)
-class Difference:
-    """One predictor's score less another's, on the same chains."""
-
-    value: float
-    interval: Interval | None
-    p_value: float  # after Holm's correction, where there are several comparisons
-    p_uncorrected: float
-
-    @property
-    def significant(self) -> bool:
-        return self.p_value < LEVEL
-
-    def to_dict(self) -> Json:
-        return asdict(self) | {"interval": as_list(self.interval), "significant": self.significant}
-
-    def cells(self, key: str) -> list[str]:
-        """Return the value, its interval and its p-value as a table shows them."""
-        return [score_text(key, self.value), span_text(key, self.interval), p_value(self.p_value)]
-
-
 Differences: TypeAlias = Mapping[str, Difference]  # by the score's key
 
 
+def differences(ours: GroupSums, theirs: GroupSums) -> Differences:
+    """Subtract one predictor's scores from another's, as far as both are defined."""
+    found = {key: Estimate(ours, key) - Estimate(theirs, key) for key in ours.by_seed if key != "base_rate"}
+    return {key: difference for key, difference in found.items() if math.isfinite(difference.value)}
+
+
+def corrected(comparisons: Sequence[Differences]) -> list[Differences]:
+    """Apply Holm's correction to each score, over the comparisons that have it."""
+    adjusted = [dict(comparison) for comparison in comparisons]
+    for key in {key for comparison in comparisons for key in comparison}:
+        family = [comparison for comparison in adjusted if key in comparison]
+        for comparison, difference in zip(family, holm_corrected([one[key] for one in family]), strict=True):
+            comparison[key] = difference
+    return list(adjusted)
+
+
 def differences_dict(differences: Differences | None) -> Json | None:
-    return None if differences is None else {key: one.to_dict() for key, one in differences.items()}
+    if differences is None:
+        return None
+    return {
+        key: {
+            "value": difference.value,
+            "interval": as_list(difference.interval),
+            "p_value": difference.p_value,
+            "p_uncorrected": difference.p_uncorrected,
+            "significant": difference.is_significant,
+        }
+        for key, difference in differences.items()
+    }
 
 
 def main_score(measures: Measures, assessments: Iterable[Assessment]) -> str:

@@ -9,7 +9,6 @@ from ssp_encode._util.numbers import finite_or_none
 from ssp_encode._util.types import Array
 from ssp_encode._util.wording import counted, some
 from ssp_encode.choices import SOV_AVERAGES
-from ssp_encode.dataset.bootstrap import interval, pooled_units, resampled_sums, unit_sums
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import units
 from ssp_encode.dataset.history import Skipped
@@ -26,6 +25,7 @@ from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.evaluation.training_overlap import Overlap, Remainder
 from ssp_encode.formats.record import Record
 from ssp_encode.loading.reporting import settle_damage
+from ssp_encode.stats import GroupSums, interval, pooled_units, resampled_sums, unit_sums
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def _assess(name: str, data: Dataset, guesses: Sequence[Guess], measures: Measur
         intervals=_intervals(resampled_sums(sums, seed), measures, listed) if len(sums) > 1 else None,
         confusion=_confusion(by_seed.mean(axis=0), measures, listed),
         per_chain=_chain_scores(data, guesses, tallies, measures),
-        sums=sums,
+        sums=GroupSums(sums, measures.overall, seed),
     )
 
 

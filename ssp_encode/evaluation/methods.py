@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from ssp_encode.dataset.bootstrap import REPLICATES
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.evaluation.assessment import Assessment
 from ssp_encode.evaluation.calibration import BINS
 from ssp_encode.evaluation.measures import Measures
+from ssp_encode.stats import REPLICATES
 
 
 def scoring_sentences(scope: Scope, measures: Measures, assessments: Sequence[Assessment]) -> list[str]:

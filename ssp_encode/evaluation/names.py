@@ -1,7 +1,8 @@
 """The scores, as people read them."""
 
 from ssp_encode._util.numbers import Interval
-from ssp_encode.report.blocks import percent, span
+from ssp_encode.report.blocks import p_value, percent, span
+from ssp_encode.stats import Difference, Estimate
 
 SCORE_NAMES = {
     "q3": "Q3", "q8": "Q8", "sov94": "SOV'94", "sov99": "SOV'99", "sov_refine": "SOV_refine",
@@ -37,3 +38,12 @@ def beside_base_rate(base_rate: float | None) -> str:
 def guess_name(measure: str) -> str:
     """Name the predictor that knows nothing."""
     return "a constant guess" if measure in ("auprc", "spearman") else "the commonest class"
+
+
+def estimate_cells(estimate: Estimate | Difference) -> list[str]:
+    """Return a score or a difference, and its interval, as a table shows them."""
+    return [score_text(estimate.key, estimate.value), span_text(estimate.key, estimate.interval)]
+
+
+def difference_cells(difference: Difference) -> list[str]:
+    return [*estimate_cells(difference), p_value(difference.p_value)]

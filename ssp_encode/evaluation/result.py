@@ -11,7 +11,7 @@ from ssp_encode.dataset.scope import Scope
 from ssp_encode.evaluation.assessment import Assessment, Differences, differences_dict, main_score
 from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.methods import scores_footnote, scoring_sentences
-from ssp_encode.evaluation.names import SCORE_NAMES, score_text, span_text
+from ssp_encode.evaluation.names import SCORE_NAMES, difference_cells, score_text, span_text
 from ssp_encode.evaluation.training_overlap import overlap_block
 from ssp_encode.report.blocks import Block, p_value, percent
 from ssp_encode.report.result import Captioned, Result, software
@@ -156,11 +156,11 @@ class Scores(Result):
         scores = f"{SCORE_NAMES[key]} is {', '.join(others)} and {last}, on {self.scope}."
         gains = [rival.differences[key] for rival in self.rivals]
         if len(gains) == 1:
-            verdict = "significant" if gains[0].significant else "not significant"
+            verdict = "significant" if gains[0].is_significant else "not significant"
             test = f"p = {p_value(gains[0].p_value)}, paired permutation test"
             return f"{scores} The difference is {verdict} ({test})."
         differing = [
-            rival.assessment.predictor for rival in self.rivals if rival.differences[key].significant
+            rival.assessment.predictor for rival in self.rivals if rival.differences[key].is_significant
         ]
         return (
             f"{scores} The first differs significantly from {some(differing) or 'none of the others'} "
@@ -182,7 +182,7 @@ class Scores(Result):
             header = ["", ours.predictor, theirs.predictor, "difference", "95% interval", p_name]
             for key, row in rows.items():
                 row.append(score_text(key, theirs.performance.overall[key]))
-                row += rival.differences[key].cells(key) if key in rival.differences else [""] * 3
+                row += difference_cells(rival.differences[key]) if key in rival.differences else [""] * 3
         footnote = scores_footnote(self.measures, self._assessments)
         return Block(f"Scores ×100, on {self.scope}", header, list(rows.values()), footnote=footnote)
 

@@ -10,7 +10,6 @@ import numpy as np
 from ssp_encode._util.messages import progress
 from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Workers
-from ssp_encode.dataset.bootstrap import pooled_units
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
@@ -18,9 +17,9 @@ from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.probe import recipe
-from ssp_encode.probe.forecast import Forecast
 from ssp_encode.probe.network import Input, Network
 from ssp_encode.probe.sample import Sample, draw_chains
+from ssp_encode.stats import Estimate, pooled_units
 
 FOLDS = 3
 _ENOUGH_RESIDUES = 40_000  # more folds take their turn until so many are scored
@@ -74,9 +73,9 @@ class Prober:
         self._measures = measures_of(target)
         self._seed = seed
         self._workers = workers
-        self.known: dict[Encoder, Forecast] = {}
+        self.known: dict[Encoder, Estimate] = {}
 
-    def forecasts(self, settings: Sequence[Encoder], what: str = "Probing settings") -> list[Forecast]:
+    def forecasts(self, settings: Sequence[Encoder], what: str = "Probing settings") -> list[Estimate]:
         """Train and score a probe on each setting that has had none."""
         new = [setting for setting in dict.fromkeys(settings) if setting not in self.known]
         new.sort(key=self._widest_part)  # so that settings find their neighbours' values in memory
@@ -97,7 +96,7 @@ class Prober:
         """How many residues a probe learns from. Its forecast is for an mlp that has no more."""
         return len(self._sample.scored) - len(self._turns[0].held_out)
 
-    def guess(self) -> Forecast:
+    def constant_forecast(self) -> Estimate:
         """Return what a constant, the commonest class of the held-out residues, scores on them."""
         labels = self._sample.labels[self._held_out]
         return self._forecast(self._measures.constant_prediction(labels))
@@ -109,10 +108,10 @@ class Prober:
             return np.ones(len(labels), bool)
         return np.asarray(labels != np.bincount(labels).argmax())
 
-    def _forecast(self, predicted: Array) -> Forecast:
+    def _forecast(self, predicted: Array) -> Estimate:
         merits = self._measures.by_residue(self._sample.labels[self._held_out], predicted)
         merits = np.zeros(len(predicted)) if merits is None else merits
-        return Forecast(np.bincount(self._unit, merits), np.bincount(self._unit), self._seed)
+        return Estimate.of_mean(np.bincount(self._unit, merits), np.bincount(self._unit), self._seed)
 
     def _portable(self, setting: Encoder) -> Sample:
         return replace(self._sample, data=self._workers.portable(self._sample.data, setting.tracks))

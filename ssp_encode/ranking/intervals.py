@@ -11,13 +11,13 @@ from ssp_encode._util.outcomes import indicators, is_scored
 from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Task, Workers
 from ssp_encode.dataset.alphabet import ONE_HOT
-from ssp_encode.dataset.bootstrap import resampled_sums
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.convolution import precision_for, windows_times
 from ssp_encode.metrics.linear import explained
 from ssp_encode.ranking.channels import Channels
 from ssp_encode.ranking.pieces import Piece, pieces
 from ssp_encode.ranking.study import Fits, Grid, Scored, Study
+from ssp_encode.stats import resampled_sums
 
 _BYTE_ONE_HOT = ONE_HOT.astype(np.uint8)
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import Json
 from ssp_encode.choices import COEFFICIENTS, METRIC_NAMES, METRICS, PROBES
-from ssp_encode.dataset.bootstrap import REPLICATES
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import UsageError, check_choice, real_number, whole_number
@@ -16,6 +15,7 @@ from ssp_encode.ranking.exact import ExactScorer
 from ssp_encode.ranking.intervals import score_intervals
 from ssp_encode.ranking.sampled import RUNS, DcorScorer, SampledScorer
 from ssp_encode.ranking.study import Grid, Scorer
+from ssp_encode.stats import REPLICATES
 
 PAPER_SAMPLES = 10_000
 DCOR_SAMPLES = 2_000
@@ -31,7 +31,6 @@ class Procedure:
     dcor_samples: int | None  # None if CR-MSS is fed with Pearson's correlations
     alpha: float
     seed: int
-    probe_residues: int = 0  # that each probe was trained on, once they have been
 
     @classmethod
     def of(

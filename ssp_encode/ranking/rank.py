@@ -11,16 +11,14 @@ from ssp_encode.errors import UsageError, check_seed
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.preparation.prepare import Prepared, prepare
 from ssp_encode.probe.prober import Prober, Room
-from ssp_encode.ranking.baseline import with_gains
 from ssp_encode.ranking.candidates import Candidates
-from ssp_encode.ranking.forecast_verdict import judge_forecasts
 from ssp_encode.ranking.preload import fit_and_preload
 from ssp_encode.ranking.procedure import Procedure
-from ssp_encode.ranking.race import probe_all, race
+from ssp_encode.ranking.recommendation import recommend_by_forecast, recommend_by_metric
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.screen import screen, tabulated
+from ssp_encode.ranking.shortlist import probe_all, probe_shortlist, with_gains
 from ssp_encode.ranking.study import Study
-from ssp_encode.ranking.verdict import judge
 from ssp_encode.report.result import keeping_notes
 
 
@@ -156,11 +154,19 @@ def rank_prepared(
         )
         rows = tabulated(study, target, grid, scored)
         if procedure.probe == "none":
-            return Ranking(scope, target, procedure, rows, judge(rows, procedure.metric), None)
+            return Ranking(scope, target, procedure, rows, recommend_by_metric(rows, procedure.metric))
         prober = Prober(loaded.occurring(), Room.of([row.encoder for row in rows], study.data), seed, workers)
-        rows = probe_all(rows, prober) if procedure.probe == "all" else race(rows, prober)
+        rows = probe_all(rows, prober) if procedure.probe == "all" else probe_shortlist(rows, prober)
 
-    verdict = judge_forecasts(rows, target.measure, prober.guess())
     baseline, rows = with_gains(rows, candidates.baseline)
-    procedure = replace(procedure, probe_residues=prober.training_residues)
-    return Ranking(scope, target, procedure, rows, verdict, baseline)
+    recommendation = recommend_by_forecast(rows)
+    return Ranking(
+        scope,
+        target,
+        procedure,
+        rows,
+        recommendation,
+        baseline,
+        prober.constant_forecast(),
+        prober.training_residues,
+    )

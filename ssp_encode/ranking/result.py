@@ -11,19 +11,26 @@ from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.evaluation.names import SCORE_NAMES
+from ssp_encode.evaluation.names import SCORE_NAMES, difference_cells, estimate_cells
 from ssp_encode.metrics.score import OVERALL, Score
-from ssp_encode.ranking.baseline import gains_sentence
-from ssp_encode.ranking.forecast_table import ForecastTable
 from ssp_encode.ranking.procedure import Procedure
+from ssp_encode.ranking.recommendation import Recommendation
 from ssp_encode.ranking.sampled import RUNS
 from ssp_encode.ranking.screen import SettingScores
-from ssp_encode.ranking.verdict import Verdict
+from ssp_encode.ranking.summary import (
+    forecast_sentences,
+    gains_sentence,
+    metric_sentences,
+    no_signal_sentences,
+)
 from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.report.result import Captioned, Result, software
+from ssp_encode.stats import Estimate
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from ssp_encode.report.forest import Forest
 
 _FOREST_CAPTION = (
     " Below it, the probe's forecasts, which decide: solid if recommended, and half so for a tie."
@@ -45,25 +52,38 @@ class Ranking(Result):
     target: Target
     procedure: Procedure
     rows: Sequence[SettingScores]
-    verdict: Verdict
-    baseline: Setting | None
+    recommendation: Recommendation | None  # None if no setting carries signal
+    baseline: Setting | None = None
+    constant: Estimate | None = None  # what a constant prediction scores on the probe's residues
+    probe_residues: int = 0  # that each probe was trained on
 
     @property
     def recommended(self) -> Setting | None:
         """The pair ``(encoder, window)`` to use; None if no setting carries signal."""
-        return self.verdict.recommended
+        return self.recommendation.chosen.setting if self.recommendation else None
 
     @property
     def summary(self) -> str:
-        if self.baseline is None:
-            return self.verdict.summary
-        return f"{self.verdict.summary} {gains_sentence(self.rows, self.baseline)}"
+        measure = self.target.measure
+        if self.recommendation is None:
+            sentences = no_signal_sentences(self.rows, measure, self.constant)
+        elif self.constant is None:
+            sentences = metric_sentences(self.rows, self.recommendation, self.procedure.metric)
+        else:
+            base_rate = self.constant.value if measure == "auprc" else None
+            sentences = forecast_sentences(self.rows, self.recommendation, measure, base_rate)
+        gains = [] if self.baseline is None else [gains_sentence(self.rows, self.baseline)]
+        return " ".join([*sentences, *gains])
 
     def findings(self) -> Json:
         shares = self._positions()
         return {
             **self.scope.to_dict(),
-            **self.verdict.to_dict(),
+            "recommended": None if self.recommended is None else self.recommended.to_dict(),
+            "best": self.recommendation.best.setting.to_dict() if self.recommendation else None,
+            "signal": self.recommendation is not None,
+            "climbing": self.recommendation is not None and self.recommendation.is_climbing,
+            "ties": [row.setting.to_dict() for row in self._ties],
             "summary": self.summary,
             "measure": self.target.measure,
             "baseline": None if self.baseline is None else self.baseline.to_dict(),
@@ -75,10 +95,7 @@ class Ranking(Result):
         }
 
     def blocks(self) -> Iterator[Block]:
-        cells = {
-            row.cell: percent(self.ranked_score(row).overall) + self.verdict.mark(row.setting)
-            for row in self.rows
-        }
+        cells = {row.cell: percent(self.ranked_score(row).overall) + self._sign(row) for row in self.rows}
         encoders, windows = self._axes()
         table = [[cells.get(Setting(encoder, window), "") for window in windows] for encoder in encoders]
         corner = "encoder \\ window"
@@ -90,10 +107,9 @@ class Ranking(Result):
             table = [list(column) for column in zip(*table, strict=True)]
         header = [corner, *(f"{name} " for name in across)]  # the blank stands above the marks
         rows = [[str(name), *line] for name, line in zip(down, table, strict=True)]
-        forecasts = self._forecasts()
-        yield Block(self._table_title(), header, rows, footnote="" if forecasts else self.verdict.legend)
-        if forecasts:
-            yield forecasts.block()
+        yield Block(self._table_title(), header, rows, footnote="" if self._forecasts else self._legend)
+        if self._forecasts:
+            yield self._forecast_block()
 
     def details(self) -> Block:
         classes = self.rows[0].heldout.classes
@@ -123,11 +139,10 @@ class Ranking(Result):
         chosen = self._chosen()
         bands = ", with 95% intervals" if self.ranked_score(self.rows[0]).interval else ""
         label = f"{METRIC_NAMES[self.procedure.metric]} score ×100"
-        forecasts = self._forecasts()
-        if forecasts and self.baseline:
+        if self.baseline:
             caption = "Each setting's paired gain and its 95% interval, solid where that excludes zero."
-            yield Captioned(caption, forecasts.gains().figure())
-        below = _FOREST_CAPTION if forecasts else ""
+            yield Captioned(caption, self._gains_forest().figure())
+        below = _FOREST_CAPTION if self._forecasts else ""
         yield Captioned(
             f"The score against the window for each encoder{bands}.{below}",
             figures.curves(
@@ -136,8 +151,8 @@ class Ranking(Result):
                 100 * values,
                 label,
                 [chosen.cell] if chosen else [],
-                [row.cell for row in self.rows if row.setting in self.verdict.ties],
-                forecasts.forecasts() if forecasts else None,
+                [row.cell for row in self.rows if row in self._ties],
+                self._forecasts_forest() if self._forecasts else None,
             ),
         )
         yield Captioned(
@@ -171,18 +186,67 @@ class Ranking(Result):
         return None if chosen is None else chosen.positions
 
     def _chosen(self) -> SettingScores | None:
-        return next((row for row in self.rows if row.setting == self.recommended), None)
+        return self.recommendation.chosen if self.recommendation else None
 
-    def _forecasts(self) -> ForecastTable | None:
-        if self.procedure.probe == "none":
-            return None
-        return ForecastTable(
-            self.rows,
-            self.verdict,
-            self.baseline,
-            SCORE_NAMES[self.target.measure],
-            self.procedure.probe_residues,
-        )
+    @property
+    def _ties(self) -> Sequence[SettingScores]:
+        return self.recommendation.ties if self.recommendation else ()
+
+    def _sign(self, row: SettingScores) -> str:
+        """Return the sign that follows a setting in a table."""
+        if row is self._chosen():
+            return "*"
+        return "=" if row in self._ties else " "
+
+    @property
+    def _legend(self) -> str:
+        if self.recommendation is None:
+            return ""
+        return "* recommended   = ties with it" if self._ties else "* recommended"
+
+    @property
+    def _forecasts(self) -> list[tuple[SettingScores, Estimate]]:
+        """The settings that were probed, the best first."""
+        probed = [(row, row.forecast) for row in self.rows if row.forecast]
+        return sorted(probed, key=lambda pair: -pair[1].value)
+
+    def _forecast_block(self) -> Block:
+        score_name = SCORE_NAMES[self.target.measure]
+        header = ["encoder", "window ", "features", score_name, "95% interval"]
+        title = f"Forecast of the mlp's {score_name} when trained on {self.probe_residues:,} residues"
+        if self.baseline is not None:
+            header += ["gain", "95% interval", "p"]
+            title += f", and the gain over {self.baseline}"
+        rows = []
+        for row, forecast in self._forecasts:
+            cells = [row.setting.encoder, f"{row.setting.window}{self._sign(row)}", f"{row.features:,}"]
+            cells += estimate_cells(forecast)
+            if row.gain:
+                cells += ["baseline", "", ""] if row.setting == self.baseline else difference_cells(row.gain)
+            rows.append(cells)
+        return Block(title, header, rows, footnote=self._legend)
+
+    def _forecasts_forest(self) -> "Forest":
+        from ssp_encode.report.forest import Forest, ForestRow
+
+        rows = [
+            ForestRow(
+                str(row.setting), forecast.value, forecast.interval, row is self._chosen(), row in self._ties
+            )
+            for row, forecast in self._forecasts
+        ]
+        return Forest(rows, f"forecast {SCORE_NAMES[self.target.measure]}")
+
+    def _gains_forest(self) -> "Forest":
+        from ssp_encode.report.forest import Forest, ForestRow
+
+        rows = [
+            ForestRow(str(row.setting), row.gain.value, row.gain.interval, not row.gain.is_tie)
+            for row, _ in self._forecasts
+            if row.gain
+        ]
+        label = f"gain in {SCORE_NAMES[self.target.measure]} over {self.baseline}"
+        return Forest(rows, label, line_at_zero=True)
 
     def _table_title(self) -> str:
         procedure = self.procedure
@@ -198,7 +262,7 @@ class Ranking(Result):
         encoders, _ = self._axes()
         column = f"{self.procedure.metric}_{OVERALL}"
         frame = self.to_frame()
-        if self._forecasts() is None:
+        if not self._forecasts:
             frame[["encoder", "window"]] = [row.cell for row in self.rows]
             return frame.pivot(index="encoder", columns="window", values=column).loc[encoders]
         probed = frame.dropna(subset="forecast_score").sort_values("forecast_score", ascending=False)

@@ -8,15 +8,15 @@ from ssp_encode._util.numbers import as_lists
 from ssp_encode._util.types import Array, Json
 from ssp_encode.choices import METRICS
 from ssp_encode.compute.workers import Workers
-from ssp_encode.dataset.bootstrap import interval
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.metrics.score import OVERALL, Score
-from ssp_encode.probe.forecast import Forecast, Gain
+from ssp_encode.probe.forecast import forecast_dict, gain_dict
 from ssp_encode.ranking.preload import Round, rounds
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.study import Grid, Scored, Study
+from ssp_encode.stats import Difference, Estimate, interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +30,8 @@ class SettingScores:
     scores: Mapping[str, Score]  # by metric
     replicates: Array | None = None  # of the overall held-out score; every setting has the same resamples
     positions: Mapping[str, Array] | None = None  # by class, each window position's part of R²
-    forecast: Forecast | None = None  # None if the setting was not probed
-    gain: Gain | None = None  # over the baseline, if there is one
+    forecast: Estimate | None = None  # None if the setting was not probed
+    gain: Difference | None = None  # over the baseline, if there is one
 
     @property
     def heldout(self) -> Score:
@@ -55,8 +55,8 @@ class SettingScores:
             **self.size_dict(),
             **self.metrics_dict(),
             "heldout_interval": bounds,
-            "forecast": None if self.forecast is None else self.forecast.to_dict(),
-            "gain": None if self.gain is None else self.gain.to_dict(),
+            "forecast": forecast_dict(self.forecast),
+            "gain": gain_dict(self.gain),
         }
 
 

@@ -11,7 +11,6 @@ from ssp_encode._util.messages import progress
 from ssp_encode._util.outcomes import indicators
 from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Workers
-from ssp_encode.dataset.bootstrap import pooled_units, resampled_sums, unit_sums
 from ssp_encode.dataset.dataset import Dataset, batch_slices
 from ssp_encode.dataset.target import RealTarget, Target
 from ssp_encode.encoders.encoder import Encoder, tracks_of
@@ -19,6 +18,7 @@ from ssp_encode.metrics.any_table import FOLDS
 from ssp_encode.metrics.linear import class_squares
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.channels import Channels
+from ssp_encode.stats import pooled_units, resampled_sums, unit_sums
 
 Grid: TypeAlias = Mapping[Encoder, Sequence[int]]  # each encoder's windows, in rising order
 

@@ -11,7 +11,7 @@ from ssp_encode.report.style import COLOURS, drawing, is_narrow, shortened
 _MOST_ROWS = 40
 
 
-class Estimate(NamedTuple):
+class ForestRow(NamedTuple):
     name: str
     value: float
     interval: Interval | None
@@ -22,7 +22,7 @@ class Estimate(NamedTuple):
 class Forest(NamedTuple):
     """Estimates from top to bottom, drawn ×100. Those that stand out are solid, and ties half so."""
 
-    estimates: Sequence[Estimate]
+    estimates: Sequence[ForestRow]
     label: str
     line_at_zero: bool = False
 

@@ -9,12 +9,20 @@ from ssp_encode._util.wording import counted
 from ssp_encode.choices import LEVEL
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.evaluation.names import SCORE_NAMES, a_score, beside_base_rate, guess_name
+from ssp_encode.evaluation.names import (
+    SCORE_NAMES,
+    a_score,
+    beside_base_rate,
+    difference_cells,
+    estimate_cells,
+    guess_name,
+)
 from ssp_encode.probe import recipe
-from ssp_encode.probe.forecast import Forecast
+from ssp_encode.probe.forecast import forecast_dict, forecast_text
 from ssp_encode.report.blocks import Block
 from ssp_encode.report.result import Captioned, Result, software
 from ssp_encode.searching.selection import Step
+from ssp_encode.stats import Estimate
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -33,8 +41,8 @@ class Search(Result):
     unseen: Scope  # the chains that were kept from the search
     measure: str
     steps: Sequence[Step]
-    forecast: Forecast | None  # on the unseen chains
-    tried: Mapping[str, Forecast]  # by SPEC
+    forecast: Estimate | None  # on the unseen chains
+    tried: Mapping[str, Estimate]  # by SPEC
     seed: int
 
     @property
@@ -45,15 +53,15 @@ class Search(Result):
     @property
     def summary(self) -> str:
         candidates = counted(len(self.tried), "candidate")
-        if self.recommended is None:
+        if self.forecast is None:
             return (
                 f"No setting carries signal: of {candidates}, none beats {guess_name(self.measure)} by more "
                 "than noise. "
                 "Check that the labels belong to these chains, or add more chains."
             )
         return (
-            f"Use {self.recommended}: the mlp should reach {a_score(self.measure)} of {self.forecast} on it"
-            f"{beside_base_rate(self.unseen.base_rate)}. "
+            f"Use {self.recommended}: the mlp should reach {a_score(self.measure)} "
+            f"of {forecast_text(self.forecast)} on it{beside_base_rate(self.unseen.base_rate)}. "
             f"That forecast is from {counted(self.unseen.chains, 'chain')} that the search never saw. "
             f"It tried {candidates}, and no further step gained more than noise."
         )
@@ -64,12 +72,13 @@ class Search(Result):
             "measure": self.measure,
             "recommended": None if self.recommended is None else self.recommended.to_dict(),
             "signal": self.recommended is not None,
-            "forecast": None if self.forecast is None else self.forecast.to_dict(),
+            "forecast": forecast_dict(self.forecast),
             "summary": self.summary,
             "unseen": self.unseen.to_dict(),
             "steps": self._rows(),
             "candidates": [
-                {"encoder": spec, "forecast": forecast.to_dict()} for spec, forecast in self.tried.items()
+                {"encoder": spec, "forecast": forecast_dict(forecast)}
+                for spec, forecast in self.tried.items()
             ],
             "seed": self.seed,
         }
@@ -80,40 +89,43 @@ class Search(Result):
         yield Block(
             f"The steps, on {counted(self.scope.chains - self.unseen.chains, 'chain')}",
             ["step", self._score_name, "95% interval", "gain", "95% interval", "p"],
-            [[step.change, *step.forecast.cells(), *step.gain.cells()] for step in self.steps],
+            [
+                [step.change, *estimate_cells(step.forecast), *difference_cells(step.gain)]
+                for step in self.steps
+            ],
             footnote=f"The first gain is over {guess_name(self.measure)}. "
             "These chains flatter the steps that they chose.",
         )
 
     def details(self) -> Block:
-        rows = [[spec, *forecast.cells()] for spec, forecast in self._best_first()]
+        rows = [[spec, *estimate_cells(forecast)] for spec, forecast in self._best_first()]
         return Block(
             "Every candidate, on the search's chains", ["encoder", self._score_name, "95% interval"], rows
         )
 
     def figures(self) -> Iterator[Captioned]:
-        from ssp_encode.report.forest import Estimate, Forest
+        from ssp_encode.report.forest import Forest, ForestRow
 
         label = f"forecast {self._score_name}"
         if self.forecast is None:
             estimates = [
-                Estimate(spec, forecast.score, forecast.interval) for spec, forecast in self._best_first()
+                ForestRow(spec, forecast.value, forecast.interval) for spec, forecast in self._best_first()
             ]
             yield Captioned(
                 "The candidates' forecasts, with 95% intervals.", Forest(estimates, label).figure()
             )
             return
         estimates = [
-            Estimate(step.change, step.forecast.score, step.forecast.interval) for step in self.steps
+            ForestRow(step.change, step.forecast.value, step.forecast.interval) for step in self.steps
         ]
         estimates.append(
-            Estimate("the result, on unseen chains", self.forecast.score, self.forecast.interval, True)
+            ForestRow("the result, on unseen chains", self.forecast.value, self.forecast.interval, True)
         )
         yield Captioned(
             "The forecast after each step, with its 95% interval.", Forest(estimates, label).figure()
         )
         if gains := [
-            Estimate(step.change, step.gain.score, step.gain.interval, True) for step in self.steps[1:]
+            ForestRow(step.change, step.gain.value, step.gain.interval, True) for step in self.steps[1:]
         ]:
             forest = Forest(gains, f"gain in {self._score_name}", line_at_zero=True)
             yield Captioned("The paired gain of each step after the first.", forest.figure())
@@ -139,8 +151,8 @@ class Search(Result):
     def _score_name(self) -> str:
         return SCORE_NAMES[self.measure]
 
-    def _best_first(self) -> list[tuple[str, Forecast]]:
-        return sorted(self.tried.items(), key=lambda pair: -pair[1].score)
+    def _best_first(self) -> list[tuple[str, Estimate]]:
+        return sorted(self.tried.items(), key=lambda pair: -pair[1].value)
 
     def _rows(self) -> list[Json]:
         return [step.to_dict() for step in self.steps]

@@ -10,10 +10,11 @@ from ssp_encode._util.messages import inform
 from ssp_encode._util.types import Json
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.encoder import Encoder, Part, fit_together
-from ssp_encode.probe.forecast import MARGIN, Forecast, Gain
+from ssp_encode.probe.forecast import MARGIN, forecast_dict, gain_dict
 from ssp_encode.probe.prober import Prober
 from ssp_encode.report.blocks import percent
 from ssp_encode.searching.pool import Ingredient
+from ssp_encode.stats import Difference, Estimate
 
 
 class _Choice(NamedTuple):
@@ -30,18 +31,18 @@ class Step:
 
     change: str
     encoder: Encoder  # after the change; fitted, with a window for every part
-    gain: Gain
+    gain: Difference
 
     @property
-    def forecast(self) -> Forecast:
+    def forecast(self) -> Estimate:
         return self.gain.ours
 
     def to_dict(self) -> Json:
         return {
             "encoder": self.encoder.name,
             "change": self.change,
-            "forecast": self.forecast.to_dict(),
-            "gain": self.gain.to_dict(),
+            "forecast": forecast_dict(self.forecast),
+            "gain": gain_dict(self.gain),
         }
 
 
@@ -55,7 +56,7 @@ class Selection:
         self._threads = threads
         self._fitted: dict[Part, Part] = {}
         self._mix: _Mix = ()
-        self._forecast = prober.guess()
+        self._forecast = prober.constant_forecast()
         self._steps: list[Step] = []
 
     def run(self, pool: Sequence[Ingredient]) -> list[Step]:
@@ -79,12 +80,12 @@ class Selection:
         helpful = [
             mix[-1]
             for mix, forecast in forecasts.items()
-            if is_first or forecast.score > self._forecast.score
+            if is_first or forecast.value > self._forecast.value
         ]
-        best = max(forecasts, key=lambda mix: forecasts[mix].score)
+        best = max(forecasts, key=lambda mix: forecasts[mix].value)
         for place in reversed(range(len(best))):
             best = self._tuned(best, place)
-        if not self._gain(best).is_real(len(self._prober.known) if is_first else 1):
+        if not self._gain(best).is_significant_gain(len(self._prober.known) if is_first else 1):
             return []
         retuned = [new.part.name for old, new in zip(self._mix, best[:-1], strict=True) if new != old]
         self._take(best, ", now with ".join([f"add {best[-1].part.name}", *retuned]))
@@ -94,8 +95,8 @@ class Selection:
         """Take out the part that is missed least, unless the loss is more than noise."""
         rests = {self._mix[:place] + self._mix[place + 1 :]: choice for place, choice in enumerate(self._mix)}
         forecasts = self._forecasts(rests)
-        rest = max(forecasts, key=lambda mix: forecasts[mix].score)
-        if Gain(self._forecast, forecasts[rest]).is_real():
+        rest = max(forecasts, key=lambda mix: forecasts[mix].value)
+        if (self._forecast - forecasts[rest]).is_significant_gain():
             return False
         self._take(rest, f"remove {rests[rest].part.name}")
         return True
@@ -104,7 +105,7 @@ class Selection:
         """Change one part's stages and window while that pays. Half the features are worth MARGIN."""
         while True:
             worth = {
-                variant: forecast.score - MARGIN * math.log2(self._features(variant))
+                variant: forecast.value - MARGIN * math.log2(self._features(variant))
                 for variant, forecast in self._forecasts([mix, *_variants(mix, place)]).items()
             }
             best = max(worth, key=worth.__getitem__)
@@ -117,15 +118,15 @@ class Selection:
 
     def _take(self, mix: _Mix, change: str) -> None:
         step = Step(change, self._encoder(mix), self._gain(mix))
-        inform(f"step {len(self._steps) + 1}: {change}, for a forecast of {percent(step.forecast.score)}")
+        inform(f"step {len(self._steps) + 1}: {change}, for a forecast of {percent(step.forecast.value)}")
         self._steps.append(step)
         self._mix = mix
         self._forecast = step.forecast
 
-    def _gain(self, mix: _Mix) -> Gain:
-        return Gain(self._forecasts([mix])[mix], self._forecast)
+    def _gain(self, mix: _Mix) -> Difference:
+        return self._forecasts([mix])[mix] - self._forecast
 
-    def _forecasts(self, mixes: Iterable[_Mix]) -> dict[_Mix, Forecast]:
+    def _forecasts(self, mixes: Iterable[_Mix]) -> dict[_Mix, Estimate]:
         """Probe the combinations that are within the limit on features."""
         allowed = [mix for mix in mixes if self._features(mix) <= limits.FEATURES]
         new = [

@@ -11,7 +11,6 @@ from ssp_encode._util.numbers import Interval, as_list
 from ssp_encode._util.types import Array, Json
 from ssp_encode._util.wording import counted
 from ssp_encode.choices import METRIC_NAMES, METRICS
-from ssp_encode.dataset.bootstrap import REPLICATES
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.evaluation.measures import Measures, Performance
@@ -20,10 +19,12 @@ from ssp_encode.evaluation.tally import SOV_KEYS
 from ssp_encode.evaluation.training_overlap import Overlap, overlap_block
 from ssp_encode.metrics.score import OVERALL, Score
 from ssp_encode.predictors.record import network_sentence
+from ssp_encode.probe.forecast import forecast_dict
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.screen import SettingScores
 from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.report.result import Captioned, Result, software
+from ssp_encode.stats import REPLICATES
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -52,7 +53,7 @@ class Trained:
             "interval": as_list(self.interval),
             "without_overlap": without and without.to_dict(),
             **self.foretold.metrics_dict(),
-            "forecast": None if forecast is None else forecast.to_dict(),
+            "forecast": forecast_dict(forecast),
         }
 
 
@@ -303,7 +304,7 @@ class Validation(Result):
     @property
     def _forecasts(self) -> list[float]:
         """One for each setting, or none without the probe."""
-        return [row.foretold.forecast.score for row in self.trained if row.foretold.forecast]
+        return [row.foretold.forecast.value for row in self.trained if row.foretold.forecast]
 
     def _accuracy(self, row: Trained) -> float:
         """A constant prediction has no correlation, which counts as 0."""
@@ -353,7 +354,7 @@ class Validation(Result):
                 row.setting.encoder,
                 f"{row.setting.window}{'*' if row.setting == self.ranking.recommended else ' '}",
                 percent(self.ranking.ranked_score(row.foretold).overall),
-                *([percent(row.foretold.forecast.score)] if row.foretold.forecast else []),
+                *([percent(row.foretold.forecast.value)] if row.foretold.forecast else []),
                 *self._cells(row.performance).values(),
                 span(row.interval),
             ]

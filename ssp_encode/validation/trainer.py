@@ -15,7 +15,6 @@ from ssp_encode._util.types import Array
 from ssp_encode._version import VERSION
 from ssp_encode.compute.devices import set_torch_threads
 from ssp_encode.compute.workers import Task, Workers
-from ssp_encode.dataset.bootstrap import pooled_units, unit_sums
 from ssp_encode.dataset.content import content_hash
 from ssp_encode.dataset.folds import units
 from ssp_encode.encoders.encoder import Encoder
@@ -23,6 +22,7 @@ from ssp_encode.encoders.setting import Setting
 from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.predictors.fitting import fit
 from ssp_encode.predictors.recipe import Recipe
+from ssp_encode.stats import pooled_units, unit_sums
 from ssp_encode.validation.design import Split
 
 

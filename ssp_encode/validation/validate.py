@@ -10,7 +10,6 @@ from ssp_encode._util.types import Array, PathLike
 from ssp_encode.choices import MODELS, PROTOCOLS, SOV_AVERAGES
 from ssp_encode.compute.devices import torch_threads, trainings_at_once
 from ssp_encode.compute.workers import Workers, open_workers
-from ssp_encode.dataset.bootstrap import interval, resampled_sums
 from ssp_encode.encoders.choosing import Wanted, with_functions
 from ssp_encode.errors import check_choice, check_seed, require_extra, whole_number
 from ssp_encode.evaluation.measures import Measures
@@ -21,11 +20,12 @@ from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.candidates import Candidates
 from ssp_encode.ranking.procedure import Procedure
-from ssp_encode.ranking.race import probe_all
 from ssp_encode.ranking.rank import rank_prepared
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.screen import SettingScores, simplest_first
+from ssp_encode.ranking.shortlist import probe_all
 from ssp_encode.report.result import keeping_notes
+from ssp_encode.stats import interval, resampled_sums
 from ssp_encode.validation.design import Design
 from ssp_encode.validation.result import MarkedTest, Seconds, Trained, Validation
 
@@ -196,7 +196,7 @@ def _worth_training(ranking: Ranking, top: int | None) -> list[SettingScores]:
     """Keep the recommended setting and the best of the rest, in the grid's order."""
 
     def promise(row: SettingScores) -> tuple[bool, float, float]:
-        forecast = row.forecast.score if row.forecast else 0
+        forecast = row.forecast.value if row.forecast else 0
         return row.setting == ranking.recommended, forecast, round(ranking.ranked_score(row).merit, 9)
 
     best = sorted(simplest_first(ranking.rows), key=promise, reverse=True)[:top]

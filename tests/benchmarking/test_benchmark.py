@@ -12,7 +12,7 @@ from scipy import stats
 
 import ssp_encode
 from ssp_encode import Chain, DataError, Dataset, UsageError, benchmark, score, train
-from ssp_encode.evaluation.significance import holm
+from ssp_encode.stats import GroupSums, holm
 
 QUICK = ["--encoders", "psoh,pssm", "--window", "5", "--epochs", "1"]
 PSOH = "mlp on psoh at window 5"
@@ -101,7 +101,7 @@ def test_holm_steps_down_and_never_falls():
 def test_the_luck_of_training_is_not_taken_for_a_difference():
     """Each seed has a skill of its own, which a test over chains alone takes for a difference."""
     from ssp_encode.dataset.target import Target
-    from ssp_encode.evaluation.significance import differences
+    from ssp_encode.evaluation.assessment import differences
     from ssp_encode.evaluation.tally import measures_of
 
     measures = measures_of(Target.of("mine", "classes", "ab"))
@@ -109,10 +109,11 @@ def test_the_luck_of_training_is_not_taken_for_a_difference():
 
     def sums(seeds, skill=0.7):
         right = random.binomial(200, skill + random.normal(0, 0.01, seeds), (100, seeds))
-        return np.stack([right, 200 - right, 0 * right, 0 * right], axis=-1).astype(float)
+        counts = np.stack([right, 200 - right, 0 * right, 0 * right], axis=-1)
+        return GroupSums(counts.astype(float), measures.overall, seed=0)
 
     def claims(ours, theirs):
-        return differences(ours, theirs, measures, 0)["accuracy"].significant
+        return differences(ours, theirs)["accuracy"].is_significant
 
     assert sum(claims(sums(3), sums(3)) for _ in range(200)) <= stats.binom.isf(0.01, 200, 0.05)
     assert sum(claims(sums(1), sums(1)) for _ in range(20)) > 5

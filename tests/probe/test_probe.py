@@ -1,7 +1,5 @@
 """The probe against its plain twin, and the twin against torch."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from helpers import random_chains
@@ -10,8 +8,8 @@ from scipy.stats import binomtest
 from ssp_encode import load, rank
 from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.probe import plain, recipe, sample
-from ssp_encode.probe.forecast import Forecast, Gain
 from ssp_encode.probe.network import Input, Network
+from ssp_encode.stats import Estimate
 
 ROWS = np.arange(3, 903)
 
@@ -122,16 +120,20 @@ def test_a_large_set_is_sampled(demo, monkeypatch):
 
     monkeypatch.setattr(sample, "MOST_RESIDUES", 9000)
     (row,) = rank(demo, "pssm@5").rows
-    assert 9000 <= row.forecast.residues.sum() < 10_500
+    assert 9000 <= row.forecast.sums.values[..., 1].sum() < 10_500
 
 
 def test_a_gain_is_paired():
     """Each of 12 chains gains one residue, which is far less than the chains differ by."""
     hits = np.arange(20.0, 80, 5)
-    theirs = Forecast(hits, np.full(12, 100), seed=0)
-    gain = Gain(replace(theirs, hits=hits + 1), theirs)
+    theirs = Estimate.of_mean(hits, np.full(12, 100), seed=0)
+    gain = Estimate.of_mean(hits + 1, np.full(12, 100), seed=0) - theirs
     assert theirs.interval.high - theirs.interval.low > 0.1
-    assert [gain.score, *gain.interval] == pytest.approx([0.01] * 3)
-    mixed = Gain(replace(theirs, hits=hits + np.repeat([1, -1], [9, 3])), theirs)
-    assert mixed.p == pytest.approx(binomtest(9, 12).pvalue, abs=0.015)
-    assert (gain.is_real(), mixed.is_real(), gain.is_real(tries=1000)) == (True, False, False)
+    assert [gain.value, *gain.interval] == pytest.approx([0.01] * 3)
+    mixed = Estimate.of_mean(hits + np.repeat([1, -1], [9, 3]), np.full(12, 100), seed=0) - theirs
+    assert mixed.p_value == pytest.approx(binomtest(9, 12).pvalue, abs=0.015)
+    assert (
+        gain.is_significant_gain(),
+        mixed.is_significant_gain(),
+        gain.is_significant_gain(tries=1000),
+    ) == (True, False, False)

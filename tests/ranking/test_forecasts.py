@@ -11,8 +11,8 @@ import pytest
 from helpers import with_leaks
 
 from ssp_encode import UsageError, load, rank
-from ssp_encode.probe.forecast import Forecast
-from ssp_encode.ranking.forecast_verdict import judge_forecasts
+from ssp_encode.ranking.recommendation import recommend_by_forecast
+from ssp_encode.stats import Estimate
 
 
 def noise(chain, width=1):
@@ -60,12 +60,12 @@ def test_the_race_probes_each_encoder_and_the_leaders_windows(demo):
 )
 def test_the_simplest_tie_within_the_margin_is_recommended(small, wide_gains, window):
     narrow, wide = rank(small, "pssm", [1, 9], probe="none").rows
-    forecast = Forecast(np.full(20, 700.0), np.full(20, 1000), seed=0)
-    better = replace(forecast, hits=forecast.hits + np.tile(wide_gains, 10))
-    verdict = judge_forecasts(
-        [replace(narrow, forecast=forecast), replace(wide, forecast=better)], "q3", forecast
+    forecast = Estimate.of_mean(np.full(20, 700.0), np.full(20, 1000), seed=0)
+    better = Estimate.of_mean(700.0 + np.tile(wide_gains, 10), np.full(20, 1000), seed=0)
+    recommendation = recommend_by_forecast(
+        [replace(narrow, forecast=forecast), replace(wide, forecast=better)]
     )
-    assert (verdict.recommended, verdict.best) == (("pssm", window), ("pssm", 9))
+    assert (recommendation.chosen.setting, recommendation.best.setting) == (("pssm", window), ("pssm", 9))
 
 
 @pytest.mark.parametrize(

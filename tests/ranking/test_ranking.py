@@ -19,9 +19,9 @@ from ssp_encode.metrics.score import Score
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.exact import ExactScorer
 from ssp_encode.ranking.intervals import chunk_residuals, with_last_class
+from ssp_encode.ranking.recommendation import recommend_by_metric
 from ssp_encode.ranking.screen import SettingScores
 from ssp_encode.ranking.study import Study
-from ssp_encode.ranking.verdict import judge
 
 
 def test_jpred4_matches_the_reference(benchmark, jpred4):
@@ -131,7 +131,7 @@ def test_fewest_features_within_one_percent_of_the_best_track():
         )
         for encoder, window, features, value in scores
     ]
-    assert judge(rows, "heldout").recommended == ("a:pca=64", 3)
+    assert recommend_by_metric(rows, "heldout").chosen.setting == ("a:pca=64", 3)
 
 
 def test_sampling_overstates_wide_windows_by_features_over_samples(demo):

@@ -1,0 +1,95 @@
+"""The rules by which one setting is recommended. `summary.py` puts the result into words."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ssp_encode.probe.forecast import MARGIN
+from ssp_encode.ranking.screen import SettingScores, simplest_first
+from ssp_encode.stats import Estimate, interval
+
+TOLERANCE = 0.01  # a metric this much below the best, as a share of it, is as good
+SAME = 1e-9  # scores that are closer than this are equal
+_NEGLIGIBLE = 1e-6  # of a score; redundant columns move it by less
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """The setting to use, and those that come close."""
+
+    chosen: SettingScores
+    best: SettingScores  # it may have more features than are worth it
+    ties: Sequence[SettingScores]
+    is_climbing: bool  # the chosen window is the widest that was tried
+    redundant: SettingScores | None = None  # a setting that gave way, as it adds nothing to the chosen one
+
+
+def recommend_by_forecast(rows: Sequence[SettingScores]) -> Recommendation | None:
+    """Take the fewest features among the settings that tie with the best forecast and lie within MARGIN."""
+    if not has_signal(rows):
+        return None
+    forecasts = best_forecasts_first(rows)
+    best = next(iter(forecasts))
+    gaps = {row: forecasts[best] - forecast for row, forecast in forecasts.items()}
+    near = [row for row, gap in gaps.items() if gap.value <= MARGIN and gap.is_tie]
+    smallest = min(near, key=lambda row: row.features)
+    chosen = next(
+        row for row in simplest_first(forecasts) if row is smallest or _holds_the_same(row, smallest)
+    )
+    ties = [row for row in forecasts if row is not chosen and (forecasts[chosen] - forecasts[row]).is_tie]
+    redundant = None if smallest is chosen else smallest
+    return Recommendation(chosen, best, ties, _is_climbing(chosen, rows), redundant)
+
+
+def recommend_by_metric(rows: Sequence[SettingScores], metric: str) -> Recommendation | None:
+    """Take the fewest features within TOLERANCE of the best score.
+
+    Only the best setting's encoder competes, at any window and with any stages, since a metric can misjudge
+    unlike encoders.
+    """
+    if not has_signal(rows):
+        return None
+
+    def score(row: SettingScores) -> float:
+        return round(row.scores[metric].merit, 9)  # rounding errors must not decide between equal scores
+
+    in_order = simplest_first(rows)
+    highest = max(map(score, rows))
+    best = next(row for row in in_order if highest - score(row) <= _NEGLIGIBLE * abs(highest))
+    floor = score(best) - TOLERANCE * abs(score(best))
+    near = [row for row in in_order if row.sources == best.sources and score(row) >= floor]
+    chosen = min(near, key=lambda row: (row.features, -score(row)))
+    ties = [row for row in in_order if row is not chosen and _ties_in_metric(row, chosen, metric)]
+    return Recommendation(chosen, best, ties, _is_climbing(chosen, rows))
+
+
+def has_signal(rows: Sequence[SettingScores]) -> bool:
+    """Tell whether the best held-out score, or the low end of its interval, is above zero."""
+    return max(rows, key=lambda row: row.heldout.merit).heldout.lower_bound > SAME
+
+
+def best_forecasts_first(rows: Sequence[SettingScores]) -> Mapping[SettingScores, Estimate]:
+    """Order the settings that were probed. Of equal forecasts, the simpler setting's comes first."""
+    forecasts = {row: row.forecast for row in simplest_first(rows) if row.forecast}
+    return dict(sorted(forecasts.items(), key=lambda pair: -pair[1].value))
+
+
+def _is_climbing(chosen: SettingScores, rows: Sequence[SettingScores]) -> bool:
+    windows = [row.cell.window for row in rows if row.cell.encoder == chosen.cell.encoder]
+    return len(windows) > 1 and chosen.cell.window == max(windows)
+
+
+def _holds_the_same(simple: SettingScores, rich: SettingScores) -> bool:
+    """Tell whether the parts that one setting adds to another are linear in those that both have."""
+    is_part = set(simple.encoder.parts) < set(rich.encoder.parts)
+    return is_part and math.isclose(simple.heldout.merit, rich.heldout.merit, rel_tol=_NEGLIGIBLE)
+
+
+def _ties_in_metric(row: SettingScores, other: SettingScores, metric: str) -> bool:
+    """Scores tie if they are equal, or if the paired interval of their difference holds zero."""
+    if abs(row.scores[metric].merit - other.scores[metric].merit) < SAME:
+        return True
+    if metric != "heldout" or row.replicates is None or other.replicates is None:
+        return False
+    bounds = interval(row.replicates - other.replicates)
+    return bounds is not None and bounds.holds(0)

@@ -1,0 +1,130 @@
+"""A ranking's answer in plain words: the recommended setting, and the reasons for it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from ssp_encode._util.wording import some
+from ssp_encode.choices import METRIC_NAMES
+from ssp_encode.encoders.setting import Setting
+from ssp_encode.evaluation.names import SCORE_NAMES, a_score, beside_base_rate, guess_name
+from ssp_encode.probe.forecast import MARGIN, forecast_text, gain_text
+from ssp_encode.ranking.recommendation import SAME, Recommendation, best_forecasts_first
+from ssp_encode.ranking.screen import SettingScores, simplest_first
+from ssp_encode.report.blocks import percent, with_interval
+from ssp_encode.stats import Estimate
+
+_CLIMBING = "The score is still climbing at the widest window tried; try wider ones with --windows."
+
+
+def forecast_sentences(
+    rows: Sequence[SettingScores], recommendation: Recommendation, measure: str, base_rate: float | None
+) -> Iterator[str]:
+    """Give the reasons for what the probe's forecasts recommend."""
+    forecasts = best_forecasts_first(rows)
+    chosen = recommendation.chosen
+    best = recommendation.best
+    reached = f"{a_score(measure)} of {forecast_text(forecasts[chosen])}"
+    yield f"Use {chosen.setting}: the mlp should reach {reached} on it{beside_base_rate(base_rate)}."
+
+    if recommendation.redundant:
+        yield f"{recommendation.redundant.setting} has the same information in more features."
+    elif chosen is not best:
+        yield (
+            f"That is within {100 * MARGIN:g} points of the best forecast, for {best.setting}, "
+            "with fewer features."
+        )
+    if others := [row.setting for row in recommendation.ties if row is not best]:
+        yield f"It ties with {some(others, 3)}."
+    runner_up = next((row for row in forecasts if row.cell.encoder != chosen.cell.encoder), None)
+    if runner_up and runner_up not in recommendation.ties:
+        lead = forecast_text(forecasts[chosen] - forecasts[runner_up])
+        yield f"Its lead over the next encoder, {runner_up.setting}, is {lead}."
+    if recommendation.is_climbing:
+        yield _CLIMBING
+    if pair := _equivalent_encoders(rows, "heldout"):
+        yield _equivalence_sentence(pair)
+
+
+def metric_sentences(
+    rows: Sequence[SettingScores], recommendation: Recommendation, metric: str
+) -> Iterator[str]:
+    """Give the reasons for what a metric recommends."""
+    chosen = recommendation.chosen
+    best = recommendation.best
+    score = chosen.scores[metric]
+    value = with_interval(score.overall, score.interval)
+    start = f"Use {chosen.setting}: its {METRIC_NAMES[metric]} score, {value}, is"
+    if chosen is best:
+        yield f"{start} the best of those tried."
+    else:
+        where = (
+            f"at window {best.cell.window}"
+            if best.cell.encoder == chosen.cell.encoder
+            else f"for {best.setting}"
+        )
+        highest = percent(best.scores[metric].overall)
+        yield f"{start} within 1% of the best, {highest} {where}, with fewer features."
+
+    if ":assorep" in chosen.cell.encoder:
+        yield "Powers flatter a linear score; unless your predictor is linear, check with `validate`."
+    if recommendation.is_climbing:
+        yield _CLIMBING
+    ties = [row.setting for row in recommendation.ties]
+    if ties:
+        yield f"It ties with {some(ties, 3)}."
+    pair = _equivalent_encoders(rows, metric)
+    is_named_already = chosen.cell.encoder in pair and any(tie.encoder in pair for tie in ties)
+    if pair and not is_named_already:
+        yield _equivalence_sentence(pair)
+
+
+def no_signal_sentences(
+    rows: Sequence[SettingScores], measure: str, constant: Estimate | None
+) -> Iterator[str]:
+    """Say that nothing is recommended. ``constant`` is the probe's score for a constant prediction."""
+    strongest = max(rows, key=lambda row: row.heldout.merit).heldout
+    reach = ""
+    if strongest.interval is not None:
+        reach = f", and its 95% interval reaches down to {percent(strongest.interval.low)}"
+    yield f"No setting carries signal: the best held-out score is {percent(strongest.overall)}{reach}."
+    yield "Check that the labels belong to these chains, add more chains, or try fewer features."
+    if constant is None:
+        return
+    forecasts = best_forecasts_first(rows)
+    best, forecast = next(iter(forecasts.items()))
+    if (forecast - constant).is_significant_gain(len(forecasts)):
+        yield (
+            f"The probe does find what no linear fit sees: its {SCORE_NAMES[measure]} on {best.setting} is "
+            f"{forecast_text(forecast)}, against {percent(constant.value)} for {guess_name(measure)}."
+        )
+
+
+def _equivalent_encoders(rows: Sequence[SettingScores], metric: str) -> tuple[str, ...]:
+    """Name two encoders whose scores are the same at every window, or none."""
+    curves: dict[str, dict[int, float]] = {}
+    for row in simplest_first(rows):
+        curves.setdefault(row.cell.encoder, {})[row.cell.window] = row.scores[metric].merit
+    for (first, ours), (second, theirs) in combinations(curves.items(), 2):
+        if ours.keys() == theirs.keys() and all(abs(ours[window] - theirs[window]) < SAME for window in ours):
+            return first, second
+    return ()
+
+
+def _equivalence_sentence(pair: Sequence[str]) -> str:
+    return f"{' and '.join(pair)} tie at every window: they hold the same information."
+
+
+def gains_sentence(rows: Sequence[SettingScores], baseline: Setting) -> str:
+    """Say whether anything beats the baseline, allowing for the number of settings that had the chance."""
+    gains = {row.setting: row.gain for row in rows if row.gain and row.setting != baseline}
+    if not gains:
+        return f"Nothing else was tried beside the baseline, {baseline}."
+    real = [setting for setting, gain in gains.items() if gain.is_significant_gain(len(gains))]
+    best = max(real or gains, key=lambda setting: gains[setting].value)
+    if real:
+        return f"The largest gain over the baseline, {baseline}, is {gain_text(gains[best])}, for {best}."
+    allowing = f", allowing for {len(gains)} comparisons" if len(gains) > 1 else ""
+    return (
+        f"Nothing gains more than noise over the baseline, {baseline}{allowing}: "
+        f"at best {gain_text(gains[best])}, for {best}."
+    )

@@ -1,0 +1,258 @@
+"""Scores with their uncertainty: a bootstrap over groups of chains, and tests of differences.
+
+docs/methods.md gives the reasons for each choice.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from ssp_encode._util.numbers import Interval, finite_or_none
+from ssp_encode._util.types import Array
+from ssp_encode.choices import LEVEL
+
+REPLICATES = 1000
+MOST_UNITS = 2000
+_REPLICATES_AT_ONCE = 250
+_ENDS = np.array([0.025, 0.975])
+
+_PERMUTATIONS = 10_000
+_PERMUTATIONS_AT_ONCE = 500
+
+
+@dataclass(frozen=True, eq=False)
+class GroupSums:
+    """What one predictor got right, summed within each group of chains, and the scores that follow."""
+
+    values: Array  # (groups, seeds, sums); the seeds are those of the trainings
+    scores_of: Callable[[Array], Mapping[str, Array]]  # from totals, (..., sums), to the scores by key
+    seed: int  # of the bootstrap and the permutations; it draws the same groups for every predictor
+    _p_values: dict["GroupSums", Mapping[str, float]] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def by_seed(self) -> Mapping[str, Array]:
+        return self.scores_of(self.values.sum(axis=0))
+
+    @cached_property
+    def replicates(self) -> Mapping[str, Array]:
+        """Each score in every bootstrap sample, as the mean over the seeds."""
+        scores = self.scores_of(resampled_sums(self.values, self.seed))
+        return {key: values.mean(axis=1) for key, values in scores.items()}
+
+    def p_values_against(self, other: "GroupSums") -> Mapping[str, float]:
+        """Test all scores of two single models at once, since drawing the permutations takes most time."""
+        if other not in self._p_values:
+            self._p_values[other] = _permutation_test(self, other)
+        return self._p_values[other]
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """One score with its 95% interval. Subtracting another on the same groups gives a `Difference`."""
+
+    sums: GroupSums
+    key: str
+
+    @classmethod
+    def of_mean(cls, totals: Array, counts: Array, seed: int) -> "Estimate":
+        """Estimate a mean over residues, given each group's total and its number of residues."""
+        return cls(GroupSums(np.stack([totals, counts]).T[:, None], _mean, seed), "mean")
+
+    @property
+    def by_seed(self) -> Array:
+        return self.sums.by_seed[self.key]
+
+    @cached_property
+    def value(self) -> float:
+        """The mean over the seeds; NaN if the score is undefined."""
+        return float(self.by_seed.mean())
+
+    @property
+    def spread(self) -> float | None:
+        """The standard deviation over the seeds, if there are several."""
+        return finite_or_none(self.by_seed.std(ddof=1)) if len(self.by_seed) > 1 else None
+
+    @property
+    def groups(self) -> int:
+        return len(self.sums.values)
+
+    @property
+    def replicates(self) -> Array:
+        return self.sums.replicates[self.key]
+
+    @cached_property
+    def interval(self) -> Interval | None:
+        """None for a single group, which cannot be resampled."""
+        return interval(self.replicates) if self.groups > 1 else None
+
+    def __sub__(self, other: "Estimate") -> "Difference":
+        return Difference(self, other)
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """One estimate less another, paired by group. The tests are two-sided."""
+
+    ours: Estimate
+    theirs: Estimate
+    p_corrected: float | None = None  # where it is one of several comparisons
+
+    @property
+    def key(self) -> str:
+        return self.ours.key
+
+    @property
+    def value(self) -> float:
+        return self.ours.value - self.theirs.value
+
+    @cached_property
+    def interval(self) -> Interval | None:
+        if self.ours.groups < 2:
+            return None
+        return self._test_over_seeds[0] if self._has_seeds else interval(self._replicates)
+
+    @property
+    def p_uncorrected(self) -> float:
+        if self._has_seeds:
+            return self._test_over_seeds[1]
+        return self.ours.sums.p_values_against(self.theirs.sums)[self.key]
+
+    @property
+    def p_value(self) -> float:
+        return self.p_uncorrected if self.p_corrected is None else self.p_corrected
+
+    @property
+    def is_tie(self) -> bool:
+        """Whether the interval holds zero."""
+        return self.interval is None or self.interval.holds(0)
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p_value < LEVEL
+
+    def is_significant_gain(self, tries: int = 1) -> bool:
+        """Tell whether it is positive and significant, as the best of so many tries (Bonferroni)."""
+        return self.value > 0 and self.p_uncorrected < LEVEL / tries
+
+    @property
+    def _has_seeds(self) -> bool:
+        return max(len(self.ours.by_seed), len(self.theirs.by_seed)) > 1
+
+    @property
+    def _replicates(self) -> Array:
+        return np.asarray(self.ours.replicates - self.theirs.replicates)
+
+    @cached_property
+    def _test_over_seeds(self) -> tuple[Interval | None, float]:
+        return _seeds_test(
+            self.value, self._replicates, self.ours.groups, [self.ours.by_seed, self.theirs.by_seed]
+        )
+
+
+def _mean(sums: Array) -> Mapping[str, Array]:
+    return {"mean": sums[..., 0] / sums[..., 1]}
+
+
+def pooled_units(unit: Array, seed: int) -> Array:
+    """Pool units at random into at most MOST_UNITS. Sums over such pools vary just as sums over units do."""
+    count = int(unit.max()) + 1
+    if count <= MOST_UNITS:
+        return unit
+    return np.asarray(np.random.default_rng(seed).permutation(count)[unit] % MOST_UNITS)
+
+
+def unit_sums(values: Array, unit: Array) -> Array:
+    """Sum a row for each chain into a row for each unit."""
+    sums = np.zeros((unit.max() + 1, *values.shape[1:]))
+    np.add.at(sums, unit, values)
+    return sums
+
+
+def resampled_sums(values: Array, seed: int) -> Array:
+    """Sum bootstrap samples along the first axis. One seed draws the same units for any values."""
+    count = len(values)
+    sums = _times_drawn(count, seed) @ np.ascontiguousarray(values).reshape(count, -1)
+    return np.asarray(sums).reshape(REPLICATES, *values.shape[1:])
+
+
+@lru_cache(maxsize=1)
+def _times_drawn(count: int, seed: int) -> Array:
+    """Return how often each sample holds each unit. Drawing costs far more than summing."""
+    random = np.random.default_rng(seed)
+    row_starts = count * np.arange(_REPLICATES_AT_ONCE)[:, None]
+    times = np.empty((REPLICATES, count))
+    for rows in np.split(times, REPLICATES // _REPLICATES_AT_ONCE):
+        draws = random.integers(count, size=rows.shape)
+        rows[...] = np.bincount((row_starts + draws).ravel(), minlength=draws.size).reshape(draws.shape)
+    return times
+
+
+def interval(replicates: Array) -> Interval | None:
+    """Return the 95% percentile interval, over the replicates in which the score is defined."""
+    defined = np.sort(replicates[np.isfinite(replicates)])
+    if not len(defined):
+        return None
+    # This is np.percentile, whose overhead would count in a ranking's hundreds of intervals.
+    places = np.arange(len(defined))
+    return Interval(*np.interp(_ENDS * places[-1], places, defined).tolist())
+
+
+def _permutation_test(ours: GroupSums, theirs: GroupSums) -> Mapping[str, float]:
+    """Return each score's p-value, from swapping two predictors' sums in random groups."""
+    our_total, their_total = (sums.values[:, 0].sum(axis=0) for sums in (ours, theirs))
+    gaps = ours.values[:, 0] - theirs.values[:, 0]
+
+    def distances(moved: Array) -> Array:
+        """Return the size of each score's difference, once these sums have changed sides."""
+        our_scores = ours.scores_of(our_total - moved)
+        their_scores = ours.scores_of(their_total + moved)
+        return np.stack([np.abs(our_scores[key] - their_scores[key]) for key in our_scores], axis=-1)
+
+    seen = distances(np.zeros_like(our_total))
+    random = np.random.default_rng(ours.seed)
+    as_extreme = np.zeros(len(seen))
+    for _ in range(_PERMUTATIONS // _PERMUTATIONS_AT_ONCE):
+        is_swapped = random.integers(2, size=(_PERMUTATIONS_AT_ONCE, len(gaps)))
+        as_extreme += (distances(is_swapped.astype(float) @ gaps) >= seen - 1e-12).sum(axis=0)
+    return dict(zip(ours.by_seed, ((as_extreme + 1) / (_PERMUTATIONS + 1)).tolist(), strict=True))
+
+
+def _seeds_test(
+    gain: float, replicates: Array, units: int, seeds: Sequence[Array]
+) -> tuple[Interval | None, float]:
+    """Test a gain against what both the choice of chains and the choice of seeds could make of nothing.
+
+    ``replicates`` are its bootstrap values, and ``seeds`` holds each side's score for each of its seeds.
+    """
+    from scipy import stats
+
+    sources = [(scores.var(ddof=1) / len(scores), len(scores) - 1) for scores in seeds if len(scores) > 1]
+    sources.append((np.nanvar(replicates), units - 1))
+    variance = sum(part for part, _ in sources)
+    if units < 2 or not variance > 0:
+        return None, 1.0
+    freedom = variance**2 / sum(part**2 / degrees for part, degrees in sources)  # Welch and Satterthwaite
+    null = stats.t(freedom, scale=math.sqrt(variance))
+    margin = float(null.isf(LEVEL / 2))
+    return Interval(gain - margin, gain + margin), float(2 * null.sf(abs(gain)))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Correct p-values for their number.
+
+    >>> holm([0.125, 0.5, 0.0625])
+    [0.25, 0.5, 0.1875]
+    """
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return list(np.minimum(corrected, 1).tolist())
+
+
+def holm_corrected(family: Sequence[Difference]) -> list[Difference]:
+    """Correct the p-values of some comparisons for their number."""
+    p_values = holm([difference.p_uncorrected for difference in family])
+    return [replace(difference, p_corrected=p) for difference, p in zip(family, p_values, strict=True)]
