@@ -16,7 +16,7 @@ from torch.utils.data import DataLoader
 
 import ssp_encode
 from ssp_encode.encoders import ChainDataset, WindowEncoder
-from ssp_encode.evaluation.assessment import differences
+from ssp_encode.evaluation.table import differences
 
 SEEDS = 30
 TRIALS = 400
@@ -29,10 +29,11 @@ def seeds() -> None:
     random = np.random.default_rng(0)
     rows = []
     for epochs in (1, None):
-        (cell,) = ssp_encode.benchmark(training, {"blind": blind}, "pssm@9", epochs=epochs, seeds=SEEDS).cells
+        result = ssp_encode.benchmark(training, {"blind": blind}, "pssm@9", epochs=epochs, seeds=SEEDS)
+        (row,) = result.table.rows
         triples = [random.permutation(SEEDS)[:6].reshape(2, 3) for _ in range(TRIALS)]
         singles = random.permutation(list(combinations(range(SEEDS), 2)))[: TRIALS // 2, :, None]
-        sums = cell.assessment.sums
+        sums = row.sums
         shares = [
             np.mean(
                 [
@@ -44,7 +45,9 @@ def seeds() -> None:
             )
             for pairs in (triples, singles)
         ]
-        rows.append([epochs or "default", 100 * (cell.spread("q3") or 0), *(100 * share for share in shares)])
+        rows.append(
+            [epochs or "default", 100 * (row.estimate("q3").spread or 0), *(100 * share for share in shares)]
+        )
     print_table("False differences in Q3, %", ["epochs", "SD over seeds", "three seeds", "one seed"], rows, 2)
 
 

@@ -10,8 +10,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ssp_encode._util.numbers import Interval, finite_or_none
-from ssp_encode._util.types import Array
+from ssp_encode._util.numbers import Interval, as_list, finite_or_none
+from ssp_encode._util.types import Array, Json
 from ssp_encode.choices import LEVEL
 
 REPLICATES = 1000
@@ -136,6 +136,15 @@ class Difference:
     def is_significant_gain(self, tries: int = 1) -> bool:
         """Tell whether it is positive and significant, as the best of so many tries (Bonferroni)."""
         return self.value > 0 and self.p_uncorrected < LEVEL / tries
+
+    def to_dict(self) -> Json:
+        return {
+            "value": self.value,
+            "interval": as_list(self.interval),
+            "p_value": self.p_value,
+            "p_uncorrected": self.p_uncorrected,
+            "significant": self.is_significant,
+        }
 
     @property
     def _has_seeds(self) -> bool:

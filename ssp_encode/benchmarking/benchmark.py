@@ -6,7 +6,6 @@ from ssp_encode import limits
 from ssp_encode._util.cache import Cache
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import PathLike
-from ssp_encode.benchmarking.cells import compared_cells
 from ssp_encode.benchmarking.lineup import Lineup
 from ssp_encode.benchmarking.methods import preparation_sentences
 from ssp_encode.benchmarking.result import Benchmark
@@ -19,6 +18,7 @@ from ssp_encode.encoders.choosing import Wanted, with_functions
 from ssp_encode.errors import UsageError, whole_number
 from ssp_encode.evaluation.judging import Rules
 from ssp_encode.evaluation.predicted import Predicted
+from ssp_encode.evaluation.table import ScoreTable, differences
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
@@ -144,9 +144,17 @@ def benchmark(
             torch_threads(1),
         ):
             lineup = lineup.with_trained(train_all(jobs, seeds, workers, Cache(cache, "benchmark")))
-    judgements = {trial.name: found for trial in trials if (found := lineup.judged(trial, rules, device))}
-    cells = compared_cells(judgements, baseline, rules.seed)
-    if jobs and seeds == 1 and any(cell.differences for cell in cells):
+    table = _against(
+        baseline, ScoreTable([row for trial in trials for row in lineup.judged(trial, rules, device)])
+    )
+    if jobs and seeds == 1 and any(row.differences for row in table.rows):
         note(_ONE_SEED)
     preparation = preparation_sentences(jobs, lineup.models, lineup.outputs)
-    return Benchmark(cells, lineup.names, baseline, preparation, sov, rules.seed)
+    return Benchmark(table, lineup.names, baseline, preparation, sov, rules.seed)
+
+
+def _against(baseline: str, table: ScoreTable) -> ScoreTable:
+    """Test each predictor against the baseline, on the test sets that the baseline has predicted."""
+    bases = {row.test: row for row in table.rows if row.predictor == baseline}
+    compared = [row for row in table.rows if row.test in bases and row.predictor != baseline]
+    return table.with_differences({row: differences(row.sums, bases[row.test].sums) for row in compared})

@@ -12,8 +12,9 @@ from ssp_encode.benchmarking.outputs import sorted_output
 from ssp_encode.benchmarking.truths import about_test_set
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.errors import UsageError
-from ssp_encode.evaluation.judging import Judgement, Predictor, Rules, judge
+from ssp_encode.evaluation.judging import Predictor, Rules, judge
 from ssp_encode.evaluation.predicted import Predicted
+from ssp_encode.evaluation.table import ScoreRow
 from ssp_encode.formats.record import Record
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.load_model import as_model
@@ -69,13 +70,13 @@ class Lineup:
         """Add each job's models."""
         return replace(self, models={**dict(zip(map(str, self.jobs), models, strict=True)), **self.models})
 
-    def judged(self, trial: Trial, rules: Rules, device: str) -> Judgement | None:
+    def judged(self, trial: Trial, rules: Rules, device: str) -> list[ScoreRow]:
         """Score all predictors on one test set, if any has predictions for it."""
         target = trial.truth.target(self.states)
         predictors = [trial.predictor(name, models, target, device) for name, models in self.models.items()]
         predictors += self._programs(trial.name)
         with about_test_set(trial.name):
-            return judge(predictors, trial.truth, target, rules) if predictors else None
+            return judge(predictors, trial.truth, target, rules, trial.name) if predictors else []
 
     def _programs(self, test: str) -> list[Predictor]:
         return [Predictor(name, [found[test]]) for name, found in self.outputs.items() if test in found]

@@ -1,18 +1,13 @@
 """The result of `benchmark`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import groupby
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
+from ssp_encode._util.numbers import as_list, finite_or_none
 from ssp_encode._util.types import Json
 from ssp_encode._util.wording import counted, some
-from ssp_encode.benchmarking.cells import Cell
 from ssp_encode.choices import LEVEL
-from ssp_encode.evaluation.assessment import main_score
-from ssp_encode.evaluation.measures import Measures
-from ssp_encode.evaluation.methods import scores_footnote, scoring_sentences
 from ssp_encode.evaluation.names import (
     IN_OWN_UNITS,
     SCORE_NAMES,
@@ -21,6 +16,7 @@ from ssp_encode.evaluation.names import (
     score_text,
     span_text,
 )
+from ssp_encode.evaluation.table import ScoreRow, ScoreTable
 from ssp_encode.evaluation.training_overlap import overlap_block
 from ssp_encode.report.blocks import Block, p_value
 from ssp_encode.report.markup import latex_table, markdown_table
@@ -41,7 +37,7 @@ class Benchmark(Result):
 
     title = "Which predictor does best on each test set?"
 
-    cells: Sequence[Cell]
+    table: ScoreTable
     predictors: Sequence[str]
     baseline: str
     preparation: Sequence[str]  # sentences on the predictors
@@ -58,10 +54,8 @@ class Benchmark(Result):
 
     @property
     def summary(self) -> str:
-        sentences = [self._verdict(test, cells) for test, cells in self._by_test.items()]
-        overlapping = {
-            cell.test: None for cell in self.cells if cell.assessment.overlap and cell.assessment.overlap.ids
-        }
+        sentences = [self._best_sentence(test.name, rows) for test, rows in self.table.by_test.items()]
+        overlapping = {row.test.name: None for row in self.table.rows if row.overlap and row.overlap.ids}
         if overlapping:
             sentences.append(f"A training set overlaps {some(overlapping)}, so scores there run high.")
         return " ".join(sentences)
@@ -69,10 +63,10 @@ class Benchmark(Result):
     def findings(self) -> Json:
         return {
             "measure": self._key,
-            "tests": list(self._by_test),
+            "tests": self._tests,
             "predictors": list(self.predictors),
             "baseline": self.baseline,
-            "results": [cell.to_dict() | {"sov": self.sov, "seed": self.seed} for cell in self.cells],
+            "results": [self._row_dict(row) for row in self.table.rows],
             "sov": self.sov,
             "seed": self.seed,
             "summary": self.summary,
@@ -83,18 +77,18 @@ class Benchmark(Result):
         yield self._main_block()
         yield self._scores_block()
         gains = [
-            [cell.test, cell.predictor, *difference_cells(gain)]
-            for cell in self.cells
-            if (gain := self._gain(cell))
+            [row.test.name, row.predictor, *difference_cells(gain)]
+            for row in self.table.rows
+            if (gain := self._gain(row))
         ]
         if gains:
             header = ["test", "predictor", "difference", "95% interval", "p (Holm)"]
             title = f"{SCORE_NAMES[key]} less that of {self.baseline}"
             yield Block(title, header, gains, labels=2, footnote=self._seeds_caveat())
         overlaps = [
-            ([cell.test, cell.predictor], cell.score(key), cell.assessment.overlap)
-            for cell in self.cells
-            if cell.assessment.overlap
+            ([row.test.name, row.predictor], row.score(key), row.overlap)
+            for row in self.table.rows
+            if row.overlap
         ]
         if overlaps:
             yield overlap_block(overlaps, key, "test", "predictor")
@@ -104,15 +98,15 @@ class Benchmark(Result):
 
         key = self._key
         scores = {
-            (cell.test, cell.predictor): (cell.score(key), cell.assessment.interval(key))
-            for cell in self.cells
+            (row.test.name, row.predictor): (row.score(key), row.estimate(key).interval)
+            for row in self.table.rows
         }
         caption = "Each predictor's score on each test set, with its 95% interval."
         yield Captioned(caption, by_test_set(scores, self.predictors, key, SCORE_NAMES[key]))
         gains = {
-            (cell.test, cell.predictor): (gain.value, gain.interval)
-            for cell in self.cells
-            if (gain := self._gain(cell))
+            (row.test.name, row.predictor): (gain.value, gain.interval)
+            for row in self.table.rows
+            if (gain := self._gain(row))
         }
         if gains:
             caption = (
@@ -122,8 +116,7 @@ class Benchmark(Result):
             yield Captioned(caption, by_test_set(gains, self.predictors, key, label, line_at_zero=True))
 
     def methods(self) -> str:
-        scopes = {f"The test set {test}": cells[0].judgement.scope for test, cells in self._by_test.items()}
-        assessments = [cell.assessment for cell in self.cells]
+        scopes = {f"The test set {test.name}": test.scope for test in self.table.by_test}
         sentences = list(self.preparation)
         details = {scope.details for scope in scopes.values()}
         if len(details) == 1:
@@ -131,51 +124,60 @@ class Benchmark(Result):
         else:
             sentences += [scope.methods(name) for name, scope in scopes.items()]
         for scope in scopes.values():
-            sentences += scoring_sentences(scope, self._measures, assessments)
+            sentences += self.table.methods(scope)
         if self._has_seeds:
             sentences.append("A setting's scores are the means over its seeds.")
-        has_models = any(one.overlap for one in assessments)
+        has_models = any(one.overlap for one in self.table.rows)
         ending = software(self.seed, "numpy", *(["torch"] if has_models else []))
         return " ".join([*dict.fromkeys(sentences), *self._tests_sentences(), ending])
 
     def left_out(self) -> list[str]:
-        return [
-            f"{test}, {chain}"
-            for test, cells in self._by_test.items()
-            for chain in cells[0].judgement.skipped
-        ]
-
-    @cached_property
-    def _by_test(self) -> dict[str, list[Cell]]:
-        return {test: list(cells) for test, cells in groupby(self.cells, lambda cell: cell.test)}
+        return [f"{test.name}, {chain}" for test in self.table.by_test for chain in test.skipped]
 
     @property
-    def _measures(self) -> Measures:
-        return self.cells[0].judgement.measures
-
-    @cached_property
     def _key(self) -> str:
-        return main_score(self._measures, [cell.assessment for cell in self.cells])
+        return self.table.main_score
+
+    @property
+    def _tests(self) -> list[str]:
+        return [test.name for test in self.table.by_test]
+
+    def _gain(self, row: ScoreRow) -> Difference | None:
+        return row.difference(self._key)
+
+    def _row_dict(self, row: ScoreRow) -> Json:
+        by_seed = row.sums.by_seed
+        return {
+            "test": row.test.name,
+            "predictor": row.predictor,
+            **row.test.scope.to_dict(),
+            **row.to_dict(),
+            "seeds": row.seeds,
+            "by_seed": {key: list(map(finite_or_none, values)) for key, values in by_seed.items()},
+            "spread": {key: row.estimate(key).spread for key in by_seed} if row.seeds > 1 else None,
+            "difference": row.differences_to_dict(),
+            "skipped": [asdict(chain) for chain in row.test.skipped],
+            "per_chain": [chain.to_dict() for chain in row.per_chain],
+            "sov": self.sov,
+            "seed": self.seed,
+        }
 
     @property
     def _has_seeds(self) -> bool:
-        return any(cell.seeds > 1 for cell in self.cells)
+        return any(row.seeds > 1 for row in self.table.rows)
 
-    def _gain(self, cell: Cell) -> Difference | None:
-        return (cell.differences or {}).get(self._key)
-
-    def _verdict(self, test: str, cells: Sequence[Cell]) -> str:
+    def _best_sentence(self, test: str, rows: Sequence[ScoreRow]) -> str:
         key = self._key
         sign = -1 if key in IN_OWN_UNITS else 1
-        best = max(cells, key=lambda cell: sign * cell.assessment.performance[key])
+        best = max(rows, key=lambda row: sign * row.performance[key])
         score = f"{a_score(key)} of {score_text(key, best.score(key))}"
-        if len(cells) == 1:
+        if len(rows) == 1:
             return f"On {test}, {best.predictor} has {score}."
         start = f"On {test}, the best is {best.predictor}, with {score}"
         if (gain := self._gain(best)) is None:
             return f"{start}."
-        verdict = "significantly" if gain.is_significant else "not significantly"
-        return f"{start}: {verdict} better than the baseline (p = {p_value(gain.p_value)})."
+        how = "significantly" if gain.is_significant else "not significantly"
+        return f"{start}: {how} better than the baseline (p = {p_value(gain.p_value)})."
 
     def _seeds_caveat(self) -> str:
         if self._has_seeds:
@@ -183,7 +185,7 @@ class Benchmark(Result):
         return "Each p-value holds only for those two models, and not for others that are trained alike."
 
     def _tests_sentences(self) -> list[str]:
-        comparisons = sum(self._gain(cell) is not None for cell in self.cells)
+        comparisons = sum(self._gain(row) is not None for row in self.table.rows)
         if not comparisons:
             return []
         test = "a two-sided paired permutation test over the same units"
@@ -200,46 +202,69 @@ class Benchmark(Result):
 
     def _main_block(self) -> Block:
         key = self._key
-        texts = {(cell.predictor, cell.test): self._main_cell(cell) for cell in self.cells}
-        rows = [[name, *(texts.get((name, test), "-") for test in self._by_test)] for name in self.predictors]
+        texts = {(row.predictor, row.test.name): self._main_cell(row) for row in self.table.rows}
+        rows = [[name, *(texts.get((name, test), "-") for test in self._tests)] for name in self.predictors]
         remarks = ["In brackets is the 95% interval."]
         if self._has_seeds:
             remarks.append("After ± is the standard deviation over seeds.")
-        if any(map(self._gain, self.cells)):
+        if any(map(self._gain, self.table.rows)):
             remarks.append(
                 f"A star marks a difference from {self.baseline} with p < {LEVEL} after Holm's correction."
             )
         title = SCORE_NAMES[key] + " ×100" * (key not in IN_OWN_UNITS)
-        return Block(title, ["predictor", *self._by_test], rows, footnote=" ".join(remarks))
+        return Block(title, ["predictor", *self._tests], rows, footnote=" ".join(remarks))
 
-    def _main_cell(self, cell: Cell) -> str:
+    def _main_cell(self, row: ScoreRow) -> str:
         key = self._key
-        spread = cell.spread(key)
-        gain = self._gain(cell)
-        words = [score_text(key, cell.score(key))]
+        spread = row.estimate(key).spread
+        gain = self._gain(row)
+        words = [score_text(key, row.score(key))]
         if spread is not None:
             words.append(f"± {spread:.2g}" if key in IN_OWN_UNITS else f"± {100 * spread:.2f}")
-        if bounds := cell.assessment.interval(key):
+        if bounds := row.estimate(key).interval:
             words.append(f"({span_text(key, bounds)})")
         return " ".join(words) + ("*" if gain and gain.is_significant else " ")
 
     def _scores_block(self) -> Block:
-        keys = list(self.cells[0].assessment.performance.overall)
+        keys = list(self.table.rows[0].performance.overall)
         rows = [
             [
-                cell.test,
-                cell.predictor,
-                f"{cell.judgement.scope.chains:,}",
-                *(score_text(key, cell.score(key)) for key in keys),
+                row.test.name,
+                row.predictor,
+                f"{row.test.scope.chains:,}",
+                *(score_text(key, row.score(key)) for key in keys),
             ]
-            for cell in self.cells
+            for row in self.table.rows
         ]
         header = ["test", "predictor", "chains", *(SCORE_NAMES[key] for key in keys)]
-        footnote = scores_footnote(self._measures, [cell.assessment for cell in self.cells])
-        return Block("All scores ×100", header, rows, labels=2, footnote=footnote)
+        return Block("All scores ×100", header, rows, labels=2, footnote=self.table.footnote())
 
     def _rows(self) -> list[Json]:
-        return [cell.row(self._key) for cell in self.cells]
+        """Give every overall score, and for the main one its interval, spread, difference and overlap."""
+        key = self._key
+        rows = []
+        for row in self.table.rows:
+            gain = self._gain(row)
+            rows.append(
+                {
+                    "test": row.test.name,
+                    "predictor": row.predictor,
+                    "chains": row.test.scope.chains,
+                    "residues": row.test.scope.residues,
+                    "seeds": row.seeds,
+                    **row.performance.overall,
+                    "log_loss": row.calibration and row.calibration.log_loss,
+                    "calibration_error": row.calibration and row.calibration.error,
+                    f"{key}_interval": as_list(row.estimate(key).interval),
+                    f"{key}_spread": row.estimate(key).spread,
+                    "difference": gain and gain.value,
+                    "difference_interval": gain and as_list(gain.interval),
+                    "p_value": gain and gain.p_value,
+                    "overlapping_chains": row.overlap and len(row.overlap.ids),
+                    f"{key}_unrelated": row.overlap and row.overlap.score_without(key, row.score(key)),
+                }
+            )
+        return rows
 
     def _overview(self) -> "DataFrame":
         table = self.to_frame().pivot_table(self._key, "predictor", "test", sort=False)

@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ssp_encode._util.types import Array
-from ssp_encode.evaluation.assessment import Assessment
 from ssp_encode.evaluation.calibration import Calibration
 from ssp_encode.evaluation.names import IN_OWN_UNITS, SCORE_NAMES
+from ssp_encode.evaluation.table import ScoreRow
 from ssp_encode.report.result import Captioned
 from ssp_encode.report.style import (
     COLOURS,
@@ -28,13 +28,13 @@ _GUIDE = {"color": "grey", "linestyle": "--", "linewidth": 0.9}
 _FEWEST_IN_BIN = 20  # residues; a frequency among fewer is mostly chance
 
 
-def figures_of(assessments: Sequence[Assessment], key: str) -> Iterator[Captioned]:
+def figures_of(rows: Sequence[ScoreRow], key: str) -> Iterator[Captioned]:
     """Draw all figures of `score`, the main one first. ``key`` names the main score."""
-    ours = assessments[0]
-    if len(assessments) > 1:
+    ours = rows[0]
+    if len(rows) > 1:
         caption = "The predictors chain by chain; a point is a chain. On the line they score the same."
-        yield Captioned(caption, chain_by_chain(assessments, key))
-    with_values = [one for one in assessments if one.values is not None]
+        yield Captioned(caption, chain_by_chain(rows, key))
+    with_values = [one for one in rows if one.values is not None]
     if not ours.confusion:  # there are no classes
         caption = "Predicted against observed values. On the line they are equal."
         yield Captioned(caption, predicted_against_observed(with_values))
@@ -44,7 +44,7 @@ def figures_of(assessments: Sequence[Assessment], key: str) -> Iterator[Captione
     counts = np.array([list(row.values()) for row in ours.confusion.values()])
     caption = f"The confusion matrix of {ours.predictor}, as shares of each observed class."
     yield Captioned(caption, confusion_matrix(counts, list(ours.confusion)))
-    if calibrations := [(one.predictor, one.calibration) for one in assessments if one.calibration]:
+    if calibrations := [(one.predictor, one.calibration) for one in rows if one.calibration]:
         caption = f"The calibration, in the bins that have at least {_FEWEST_IN_BIN} residues."
         yield Captioned(caption, reliability(calibrations))
 
@@ -60,14 +60,14 @@ def confusion_matrix(counts: Array, classes: Sequence[str]) -> Figure:
     return figure
 
 
-def curves(assessments: Sequence[Assessment]) -> Figure:
+def curves(rows: Sequence[ScoreRow]) -> Figure:
     """Draw each predictor's ROC curve and precision-recall curve, with what chance gives."""
     from sklearn.metrics import precision_recall_curve, roc_curve
 
-    is_positive = assessments[0].observed == 1
+    is_positive = rows[0].observed == 1
     with _panels(2) as (figure, (roc, recall)):
         lines = []
-        for colour, one in zip(palette(len(assessments)), assessments, strict=True):
+        for colour, one in zip(palette(len(rows)), rows, strict=True):
             false_alarms, hits, _ = roc_curve(is_positive, one.values)
             precisions, recalls, _ = precision_recall_curve(is_positive, one.values, drop_intermediate=True)
             lines += roc.plot(false_alarms, hits, color=colour)
@@ -76,40 +76,38 @@ def curves(assessments: Sequence[Assessment]) -> Figure:
         recall.axhline(np.mean(is_positive), **_GUIDE)
         roc.set(xlabel="false positive rate", ylabel="true positive rate", xlim=(0, 1), ylim=(0, 1.01))
         recall.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.01))
-        legend(figure, lines, [*(one.predictor for one in assessments), "chance"], below=True)
+        legend(figure, lines, [*(one.predictor for one in rows), "chance"], below=True)
     return figure
 
 
-def predicted_against_observed(assessments: Sequence[Assessment]) -> Figure:
+def predicted_against_observed(rows: Sequence[ScoreRow]) -> Figure:
     """Draw the density of the residues, in a panel for each predictor."""
-    with _panels(len(assessments)) as (figure, panels):
-        for axes, one in zip(panels, assessments, strict=True):
+    with _panels(len(rows)) as (figure, panels):
+        for axes, one in zip(panels, rows, strict=True):
             cells = axes.hexbin(
                 one.observed, one.values, gridsize=40, mincnt=1, bins="log", cmap="cividis", linewidths=0.2
             )
             limits = {"xlim": axes.get_xlim(), "ylim": axes.get_ylim()}
             axes.axline((0, 0), slope=1, color=COLOURS[1], linewidth=0.9)
-            title = shortened(one.predictor) if len(assessments) > 1 else ""
+            title = shortened(one.predictor) if len(rows) > 1 else ""
             axes.set(xlabel="observed", ylabel="predicted", title=title, **limits)
             figure.colorbar(cells, label="residues", format="%g").ax.minorticks_off()
     return figure
 
 
-def chain_by_chain(assessments: Sequence[Assessment], key: str) -> Figure:
+def chain_by_chain(rows: Sequence[ScoreRow], key: str) -> Figure:
     """Draw the first predictor's score on each chain against each other one's."""
     scale = 1 if key in IN_OWN_UNITS else 100
-    ours, *others = (
-        scale * np.array([chain.overall[key] for chain in one.per_chain], float) for one in assessments
-    )
+    ours, *others = (scale * np.array([chain.overall[key] for chain in one.per_chain], float) for one in rows)
     with _panels(len(others)) as (figure, panels):
-        for axes, theirs, rival in zip(panels, others, assessments[1:], strict=True):
+        for axes, theirs, other in zip(panels, others, rows[1:], strict=True):
             axes.plot(theirs, ours, "o", color=COLOURS[0], markersize=3, alpha=0.5, markeredgewidth=0)
             ends = (*axes.get_xlim(), *axes.get_ylim())
             limits = (min(ends), max(ends))
             axes.plot(limits, limits, **_GUIDE)
             axes.set(
-                xlabel=shortened(f"{SCORE_NAMES[key]} of {rival.predictor}"),
-                ylabel=shortened(f"{SCORE_NAMES[key]} of {assessments[0].predictor}"),
+                xlabel=shortened(f"{SCORE_NAMES[key]} of {other.predictor}"),
+                ylabel=shortened(f"{SCORE_NAMES[key]} of {rows[0].predictor}"),
                 xlim=limits,
                 ylim=limits,
                 box_aspect=1,

@@ -12,20 +12,19 @@ from ssp_encode.choices import SOV_AVERAGES
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import units
 from ssp_encode.dataset.history import Skipped
-from ssp_encode.dataset.scope import Scope
 from ssp_encode.dataset.selection import without
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError, UsageError, check_choice, check_seed, real_number
-from ssp_encode.evaluation.assessment import Assessment, ChainScores, Intervals
 from ssp_encode.evaluation.calibration import Calibration
 from ssp_encode.evaluation.matching import Matches, match
 from ssp_encode.evaluation.measures import Guess, Measures, scored_pairs
 from ssp_encode.evaluation.predicted import symbols_of
+from ssp_encode.evaluation.table import ChainScores, ScoredSet, ScoreRow
 from ssp_encode.evaluation.tally import measures_of
-from ssp_encode.evaluation.training_overlap import Overlap, Remainder
+from ssp_encode.evaluation.training_overlap import Overlap
 from ssp_encode.formats.record import Record
 from ssp_encode.loading.reporting import settle_damage
-from ssp_encode.stats import GroupSums, interval, pooled_units, resampled_sums, unit_sums
+from ssp_encode.stats import GroupSums, pooled_units, unit_sums
 
 
 @dataclass(frozen=True)
@@ -55,36 +54,32 @@ class Rules:
         return replace(self, seed=check_seed(self.seed), threshold=threshold)
 
 
-@dataclass(frozen=True)
-class Judgement:
-    """The predictors' scores on the chains that all of them have predicted."""
-
-    scope: Scope
-    measures: Measures
-    assessments: Sequence[Assessment]
-    skipped: Sequence[Skipped]
-
-
-def judge(predictors: Sequence[Predictor], truth: Dataset, target: Target, rules: Rules) -> Judgement:
+def judge(
+    predictors: Sequence[Predictor], truth: Dataset, target: Target, rules: Rules, name: str = ""
+) -> list[ScoreRow]:
+    """Score the predictors on the chains that all of them have predicted. The name is the test set's."""
     target = target.including(symbols_of(record for one in predictors for run in one.runs for record in run))
     matches = [[match(run, truth, target, rules.threshold) for run in one.runs] for one in predictors]
-    places, skipped = scorable_places(truth, target, [run for runs in matches for run in runs], rules)
+    places, skipped = _scorable_places(truth, target, [run for runs in matches for run in runs], rules)
     data = truth.select(places)
-    measures = measures_of(target, rules.sov)
-    assessments = []
+    classes = target.listed(data.counts(target).sum(axis=0))
+    test = ScoredSet(name, data.scope(target), measures_of(target, rules.sov), classes, skipped)
+
+    rows = []
     for predictor, runs in zip(predictors, matches, strict=True):
-        guesses = [Guess.joined([run.guesses[place] for place in places.tolist()]) for run in runs]
-        assessment = _assess(predictor.name, data, guesses, measures, rules.seed)
+        by_seed = [Guess.joined([run.guesses[place] for place in places.tolist()]) for run in runs]
         thresholds = {run.threshold for run in runs}
-        assessment = replace(assessment, threshold=thresholds.pop() if len(thresholds) == 1 else None)
-        if predictor.overlap:
-            overlap = _with_remainder(predictor.overlap.among(data), data, guesses, measures)
-            assessment = replace(assessment, overlap=overlap)
-        assessments.append(_with_numbers(assessment, data, guesses, measures))
-    return Judgement(data.scope(target), measures, assessments, skipped)
+        row = _row(predictor, test, data, by_seed, rules.seed)
+        rows.append(replace(row, threshold=thresholds.pop() if len(thresholds) == 1 else None))
+    return rows
 
 
-def scorable_places(
+def sums_by_group(by_chain: Array, data: Dataset, seed: int) -> Array:
+    """Add up the chains' sums within the groups that a bootstrap resamples."""
+    return unit_sums(by_chain, pooled_units(units(data), seed))
+
+
+def _scorable_places(
     truth: Dataset, target: Target, matches: Sequence[Matches], rules: Rules
 ) -> tuple[Array, list[Skipped]]:
     """Return the places of the chains with labels and every prediction, and the chains that are skipped."""
@@ -109,44 +104,24 @@ def scorable_places(
     return places, damaged + [Skipped(chain_id, "no prediction") for chain_id in missing_ids]
 
 
-def _assess(name: str, data: Dataset, guesses: Sequence[Guess], measures: Measures, seed: int) -> Assessment:
-    tallies = [measures.tally(data, guess) for guess in guesses]
-    sums = unit_sums(np.stack(tallies, axis=1), pooled_units(units(data), seed))
-    by_seed = sums.sum(axis=0)
-    listed = measures.listed_classes(by_seed[0])
-    return Assessment(
-        predictor=name,
-        performance=measures.performance(by_seed, listed),
-        intervals=_intervals(resampled_sums(sums, seed), measures, listed) if len(sums) > 1 else None,
-        confusion=_confusion(by_seed.mean(axis=0), measures, listed),
-        per_chain=_chain_scores(data, guesses, tallies, measures),
-        sums=GroupSums(sums, measures.overall, seed),
+def _row(
+    predictor: Predictor, test: ScoredSet, data: Dataset, by_seed: Sequence[Guess], seed: int
+) -> ScoreRow:
+    measures = test.measures
+    by_chain = [measures.tally(data, predicted) for predicted in by_seed]
+    sums = sums_by_group(np.stack(by_chain, axis=1), data, seed)
+    row = ScoreRow(
+        predictor.name,
+        test,
+        GroupSums(sums, measures.overall, seed),
+        overlap=predictor.overlap and _scored_overlap(predictor.overlap.among(data), data, by_seed, measures),
+        per_chain=_chain_scores(data, by_seed, by_chain, measures),
+        calibration=_calibration(data, by_seed, measures),
     )
-
-
-def _confusion(total: Array, measures: Measures, listed: str) -> dict[str, dict[str, int]]:
-    counts = measures.confusion(total).round().astype(int)
-    shown = {
-        letter: place
-        for place, letter in enumerate(measures.target.classes)
-        if letter in listed or counts[:, place].any()
-    }
-    return {
-        observed: {predicted: int(counts[row, column]) for predicted, column in shown.items()}
-        for observed, row in shown.items()
-    }
-
-
-def _intervals(replicates: Array, measures: Measures, listed: str) -> Intervals:
-    """``replicates`` is (replicates, seeds, sums)."""
-    classes = measures.target.classes
-    return Intervals(
-        overall={key: interval(values.mean(axis=1)) for key, values in measures.overall(replicates).items()},
-        by_class={
-            name: {letter: interval(values[..., classes.index(letter)].mean(axis=1)) for letter in listed}
-            for name, values in measures.by_class(replicates).items()
-        },
-    )
+    if by_seed[0].values is None:
+        return row
+    observed, scored, _ = scored_pairs(data, measures.target, by_seed[0])  # the figures show the first seed
+    return replace(row, observed=observed, values=scored.values)
 
 
 def _chain_scores(
@@ -165,30 +140,21 @@ def _chain_scores(
     ]
 
 
-def _with_remainder(overlap: Overlap, data: Dataset, guesses: Sequence[Guess], measures: Measures) -> Overlap:
+def _scored_overlap(overlap: Overlap, data: Dataset, by_seed: Sequence[Guess], measures: Measures) -> Overlap:
     unrelated = overlap.unrelated(data)
     if unrelated is None:
         return overlap
-    sums = np.array([measures.total_of(unrelated, data, guess) for guess in guesses])
-    return replace(overlap, without=Remainder.of(data.select(unrelated), measures, sums))
+    sums = np.array([measures.total_of(unrelated, data, predicted) for predicted in by_seed])
+    return overlap.with_scores(data, measures, sums)
 
 
-def _with_numbers(
-    assessment: Assessment, data: Dataset, guesses: Sequence[Guess], measures: Measures
-) -> Assessment:
-    """Add the calibration of probabilities, and keep the first seed's values for the figures."""
-    target = measures.target
+def _calibration(data: Dataset, by_seed: Sequence[Guess], measures: Measures) -> Calibration | None:
     calibrations = []
-    for guess in guesses:
-        if guess.probabilities is not None:
-            observed, scored, _ = scored_pairs(data, target, guess)
+    for predicted in by_seed:
+        if predicted.probabilities is not None:
+            observed, scored, _ = scored_pairs(data, measures.target, predicted)
             probabilities = np.asarray(scored.probabilities)
             calibrations.append(
                 Calibration.of(observed, probabilities, measures.calibrated_classes(probabilities))
             )
-    if calibrations:
-        assessment = replace(assessment, calibration=calibrations[0].averaged_with(calibrations[1:]))
-    if guesses[0].values is None:
-        return assessment
-    observed, scored, _ = scored_pairs(data, target, guesses[0])
-    return replace(assessment, observed=observed, values=scored.values)
+    return calibrations[0].averaged_with(calibrations[1:]) if calibrations else None

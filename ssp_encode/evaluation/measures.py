@@ -64,10 +64,10 @@ class Performance:
         return list(self.by_class.get("mcc", ()))
 
     def to_dict(self) -> Json:
-        return nested_if_taken(self.overall, {name: dict(values) for name, values in self.by_class.items()})
+        return side_by_side(self.overall, {name: dict(values) for name, values in self.by_class.items()})
 
 
-def nested_if_taken(overall: Mapping[str, object], by_class: Json) -> Json:
+def side_by_side(overall: Mapping[str, object], by_class: Json) -> Json:
     """Put the classes' scores beside the overall ones, or below ``by_class`` where "mcc" is one of those."""
     return {**overall, **({"by_class": by_class} if "mcc" in overall else by_class)}
 
@@ -117,10 +117,6 @@ class Measures(ABC):
                 "precision": right / predicted,
                 "recall": right / observed,
             }
-
-    def listed_classes(self, sums: Array) -> str:
-        """Return the classes that a result names for one row of sums."""
-        return self.target.listed(self.confusion(sums).sum(axis=1))
 
     def performance(self, sums: Array, classes: str) -> Performance:
         """Name the scores of one row of sums, or their means over several seeds' rows, for these classes."""

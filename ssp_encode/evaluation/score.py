@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import check_labels, marked, without
-from ssp_encode.evaluation.assessment import corrected, differences
 from ssp_encode.evaluation.judging import Rules, judge
 from ssp_encode.evaluation.predicted import Predicted
-from ssp_encode.evaluation.result import Rival, Scores
+from ssp_encode.evaluation.result import Scores
 from ssp_encode.evaluation.rivals import read_predictors
+from ssp_encode.evaluation.table import ScoreTable, differences
 from ssp_encode.evaluation.training_overlap import KnowsTraining, find_overlap
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.report.result import keeping_notes
@@ -97,18 +97,10 @@ def score(
         training = trained_on if isinstance(trained_on, KnowsTraining) else _trained_chains(trained_on)
         overlap = find_overlap(truth, training)
         predictors = [replace(predictor, overlap=overlap) for predictor in predictors]
-    judgement = judge(predictors, truth, target, rules)
-    ours, *rivals = judgement.assessments
-    gains = corrected([differences(ours.sums, one.sums) for one in rivals])
-    return Scores(
-        scope=judgement.scope,
-        measures=judgement.measures,
-        assessment=ours,
-        rivals=list(map(Rival, rivals, gains)),
-        skipped=judgement.skipped,
-        sov=sov,
-        seed=rules.seed,
-    )
+    table = ScoreTable(judge(predictors, truth, target, rules))
+    first, *others = table.rows
+    table = table.with_differences({row: differences(first.sums, row.sums) for row in others})
+    return Scores(table, sov, rules.seed)
 
 
 def _trained_chains(given: Data) -> Dataset:

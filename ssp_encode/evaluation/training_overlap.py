@@ -40,12 +40,6 @@ class Remainder:
     residues: int
     overall: Mapping[str, float | None]
 
-    @classmethod
-    def of(cls, data: Dataset, measures: Measures, sums: Array) -> "Remainder":
-        """``sums`` has a row for each seed."""
-        overall = {key: finite_or_none(values.mean()) for key, values in measures.overall(sums).items()}
-        return cls(len(data), data.scope(measures.target).residues, overall)
-
     def to_dict(self) -> Json:
         return {"chains": self.chains, "residues": self.residues, **self.overall}
 
@@ -76,6 +70,15 @@ class Overlap:
         related = set(self.ids)
         is_unrelated = np.array([chain_id not in related for chain_id in test.ids])
         return is_unrelated if is_unrelated.any() and not is_unrelated.all() else None
+
+    def with_scores(self, test: Dataset, measures: Measures, sums: Array | None) -> "Overlap":
+        """Add the scores on the chains that do not overlap, given their sums for each seed."""
+        unrelated = self.unrelated(test)
+        if unrelated is None or sums is None:
+            return self
+        overall = {key: finite_or_none(values.mean()) for key, values in measures.overall(sums).items()}
+        residues = int(test.counts(measures.target)[unrelated].sum())
+        return replace(self, without=Remainder(int(unrelated.sum()), residues, overall))
 
     def score_without(self, key: str, whole: float | None) -> float | None:
         """Return a score on the chains that do not overlap, given that on all."""

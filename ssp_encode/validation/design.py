@@ -1,7 +1,7 @@
 """Which chains `validate` trains on, and which it scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ssp_encode._util.messages import note
@@ -10,8 +10,9 @@ from ssp_encode._util.wording import counted
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.held_out import scorable
 from ssp_encode.dataset.target import Target
-from ssp_encode.evaluation.measures import Measures
-from ssp_encode.evaluation.training_overlap import Overlap, Remainder, find_overlap, overlap_within
+from ssp_encode.evaluation.table import ScoredSet
+from ssp_encode.evaluation.tally import measures_of
+from ssp_encode.evaluation.training_overlap import Overlap, find_overlap, overlap_within
 from ssp_encode.preparation.prepare import Prepared, is_set_aside, prepare
 
 _PAPER_CHAINS = 3326
@@ -27,13 +28,6 @@ class Split(NamedTuple):
     @property
     def unrelated(self) -> Array | None:
         return None if self.overlap is None else self.overlap.unrelated(self.test)
-
-    def scored_overlap(self, measures: Measures, unrelated_sums: Array | None) -> Overlap | None:
-        """Return the overlap, with the scores of the chains outside it."""
-        if self.overlap is None or self.unrelated is None or unrelated_sums is None:
-            return self.overlap
-        remainder = Remainder.of(self.test.select(self.unrelated), measures, unrelated_sums[None])
-        return replace(self.overlap, without=remainder)
 
 
 @dataclass(frozen=True)
@@ -73,6 +67,13 @@ class Design:
         else:
             return cls(prepared, None, _cross_validation(prepared, folds, seed), untouched)
         return cls(split.training, split.test, [split], untouched)
+
+    def scored_set(self, sov: str) -> ScoredSet:
+        """Describe the chains that are scored: the test set, or under cross-validation all of them."""
+        chains = self.training.chains if self.test is None else self.test
+        target = chains.target_like(self.training.target)
+        classes = target.listed(chains.counts(target).sum(axis=0))
+        return ScoredSet("test", chains.scope(target), measures_of(target, sov), classes)
 
 
 def _cross_validation(prepared: Prepared, folds: int, seed: int) -> list[Split]:

@@ -1,6 +1,6 @@
 """The result of `validate`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,9 +12,9 @@ from ssp_encode._util.types import Array, Json
 from ssp_encode._util.wording import counted
 from ssp_encode.choices import METRIC_NAMES, METRICS
 from ssp_encode.dataset.scope import Scope
-from ssp_encode.encoders.setting import Setting
 from ssp_encode.evaluation.measures import Measures, Performance
 from ssp_encode.evaluation.names import SCORE_NAMES, a_score, beside_base_rate, score_text
+from ssp_encode.evaluation.table import ScoredSet, ScoreRow
 from ssp_encode.evaluation.tally import SOV_KEYS
 from ssp_encode.evaluation.training_overlap import Overlap, overlap_block
 from ssp_encode.metrics.score import OVERALL, Score
@@ -28,46 +28,6 @@ from ssp_encode.stats import REPLICATES
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-
-@dataclass(frozen=True)
-class Trained:
-    """What the ranking foretold for one setting, and what training gave."""
-
-    foretold: SettingScores
-    performance: Performance
-    interval: Interval | None  # of the accuracy
-    overlap: Overlap | None  # with a test set
-    epochs: Sequence[int]  # of each training
-
-    @property
-    def setting(self) -> Setting:
-        return self.foretold.setting
-
-    def to_dict(self) -> Json:
-        forecast = self.foretold.forecast
-        without = self.overlap and self.overlap.without
-        return {
-            **self.foretold.size_dict(),
-            **self.performance.to_dict(),
-            "interval": as_list(self.interval),
-            "without_overlap": without and without.to_dict(),
-            **self.foretold.metrics_dict(),
-            "forecast": forecast_dict(forecast),
-        }
-
-
-@dataclass(frozen=True)
-class MarkedTest:
-    """The recommended setting's scores on the chains that the data marks as test."""
-
-    scope: Scope
-    performance: Performance
-    overlap: Overlap | None
-
-    def to_dict(self) -> Json:
-        overlap = {"overlap": self.overlap and self.overlap.to_dict()}
-        return self.scope.to_dict() | self.performance.to_dict() | overlap
 
 
 @dataclass(frozen=True)
@@ -108,15 +68,23 @@ class Validation(Result):
     title = "Does training agree with the ranking?"
 
     ranking: Ranking
-    measures: Measures
-    trained: Sequence[Trained]
+    trained: Mapping[SettingScores, ScoreRow]  # what the ranking found for a setting, and what training gave
+    epochs: Sequence[int]  # of each training
     model: str
     protocol: str
     folds: int | None  # None if there is a test set
-    test: Scope | None
     sov: str
     seconds: Seconds
-    marked_test: MarkedTest | None
+    marked_test: ScoreRow | None  # the recommended setting on the chains that the data marks as test
+
+    @property
+    def measures(self) -> Measures:
+        return self._scored_on.measures
+
+    @property
+    def test(self) -> Scope | None:
+        """The test set; None under cross-validation."""
+        return None if self.folds else self._scored_on.scope
 
     @property
     def measure(self) -> str:
@@ -124,12 +92,12 @@ class Validation(Result):
         return self.measures.target.measure
 
     @property
-    def chosen(self) -> Trained | None:
+    def chosen(self) -> SettingScores | None:
         """The setting that the ranking recommends."""
         return next((row for row in self.trained if row.setting == self.ranking.recommended), None)
 
     @property
-    def best(self) -> Trained:
+    def best(self) -> SettingScores:
         """The setting that trained best; on a tie, the recommended one."""
         return max(
             self.trained, key=lambda row: (self._accuracy(row), row.setting == self.ranking.recommended)
@@ -146,16 +114,14 @@ class Validation(Result):
         The forecast's comes last. It has only an overall value.
         """
         reached = {
-            letter: [row.performance.by_class["mcc"][letter] for row in self.trained]
+            letter: [scores.performance.by_class["mcc"][letter] for scores in self.trained.values()]
             for letter in self._classes
         }
         reached[OVERALL] = [self._accuracy(row) for row in self.trained]
         correlations = {
             metric: Score(
                 {
-                    key: _spearman(
-                        [row.foretold.scores[metric].values.get(key) for row in self.trained], values
-                    )
+                    key: _spearman([row.scores[metric].values.get(key) for row in self.trained], values)
                     for key, values in reached.items()
                 }
             )
@@ -176,21 +142,21 @@ class Validation(Result):
     def summary(self) -> str:
         name = SCORE_NAMES[self.measure]
         metric = self.ranking.procedure.metric
-        foretold = "forecast" if self._forecasts else f"{METRIC_NAMES[metric]} score"
+        predicted = "forecast" if self._forecasts else f"{METRIC_NAMES[metric]} score"
         sentences = [self._outcome(), *(self._overlap.sentences(self.measure) if self._overlap else [])]
         if (rho := self.spearman["forecast" if self._forecasts else metric].overall) is not None:
             sentences.append(
                 f"Over {counted(len(self.trained), 'setting')}, "
-                f"Spearman's ρ between the {foretold} and {name} is {rho:.3f}."
+                f"Spearman's ρ between the {predicted} and {name} is {rho:.3f}."
             )
         if error := self.forecast_error:
             sentences.append(error.sentence())
-        if test := self.marked_test:
+        if untouched := self.marked_test:
             sentences.append(
-                f"On the {counted(test.scope.chains, 'untouched test chain')}, "
-                f"the recommended setting's {name} is {percent(test.performance[self.measure])}."
+                f"On the {counted(untouched.test.scope.chains, 'untouched test chain')}, "
+                f"the recommended setting's {name} is {percent(untouched.performance[self.measure])}."
             )
-            sentences += test.overlap.sentences(self.measure) if test.overlap else []
+            sentences += untouched.overlap.sentences(self.measure) if untouched.overlap else []
         return " ".join(sentences)
 
     def findings(self) -> Json:
@@ -202,7 +168,7 @@ class Validation(Result):
             "signal": chosen is not None,
             "summary": self.summary,
             "measure": self.measure,
-            "results": [row.to_dict() for row in self.trained],
+            "results": [self._setting_dict(row) for row in self.trained],
             **self.ranking.procedure.to_dict(),
             "model": self.model,
             "protocol": self.protocol,
@@ -214,7 +180,7 @@ class Validation(Result):
             "spearman": {metric: dict(score.values) for metric, score in self.spearman.items()},
             "forecast_error": None if self.forecast_error is None else asdict(self.forecast_error),
             "regret": self.regret,
-            "marked_test": None if self.marked_test is None else self.marked_test.to_dict(),
+            "marked_test": self.marked_test and _marked_test_dict(self.marked_test),
         }
 
     def blocks(self) -> Iterator[Block]:
@@ -227,17 +193,19 @@ class Validation(Result):
                 for metric, rho in self.spearman.items()
             ],
         )
-        if test := self.marked_test:
-            cells = self._cells(test.performance)
-            title = f"The recommended setting on the test set, {test.scope}; ×100"
+        if untouched := self.marked_test:
+            cells = self._cells(untouched.performance)
+            title = f"The recommended setting on the test set, {untouched.test.scope}; ×100"
             yield Block(title, list(cells), [list(cells.values())], labels=0)
         overlaps = [
-            ([str(row.setting)], self._accuracy(row), row.overlap) for row in self.trained if row.overlap
+            ([str(row.setting)], self._accuracy(row), scores.overlap)
+            for row, scores in self.trained.items()
+            if scores.overlap
         ]
         if self._overlap and not self._overlap.ids:  # every row would say the same
             overlaps = [(["the test set"], self._accuracy(self.chosen or self.best), self._overlap)]
-        if test and test.overlap:
-            overlaps.append((["the marked test set"], test.performance[self.measure], test.overlap))
+        if untouched and untouched.overlap:
+            overlaps.append((["the marked test set"], untouched.performance[self.measure], untouched.overlap))
         if overlaps:
             yield overlap_block(overlaps, self.measure, "")
         seconds = self.seconds
@@ -250,15 +218,15 @@ class Validation(Result):
         panels = [
             Panel(
                 name=METRIC_NAMES[metric],
-                scores=np.array([row.foretold.scores[metric].overall for row in self.trained], float),
+                scores=np.array([row.scores[metric].overall for row in self.trained], float),
                 rho=self.spearman[metric].overall,
             )
             for metric in reversed(METRICS)
-            if self.trained[0].foretold.scores[metric].overall is not None
+            if self.best.scores[metric].overall is not None
         ]
         if self._forecasts:
             panels.insert(0, Panel("forecast", np.array(self._forecasts), self.spearman["forecast"].overall))
-        points = [Point(row.setting, self._accuracy(row), row.interval) for row in self.trained]
+        points = [Point(row.setting, self._accuracy(row), self._interval(row)) for row in self.trained]
         yield Captioned(
             "The trained predictor's accuracy by window, with 95% intervals, and against what was foretold. "
             "A point is a setting, and a ring marks the recommended one.",
@@ -279,7 +247,7 @@ class Validation(Result):
             procedure.methods(scope, self.ranking.target),
             f"The predictor {self.model} was trained on {counted(len(self.trained), 'setting')} and "
             f"{design}.",
-            network_sentence(self.model, [count for row in self.trained for count in row.epochs]),
+            network_sentence(self.model, self.epochs),
             f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {(self.test or scope).units}.",
             *([overlap.methods()] if overlap else []),
             self.measures.methods(),
@@ -295,20 +263,39 @@ class Validation(Result):
     @property
     def _overlap(self) -> Overlap | None:
         """That of the test set, with the scores of the setting that the summary names."""
-        return (self.chosen or self.best).overlap
+        return self.trained[self.chosen or self.best].overlap
+
+    @property
+    def _scored_on(self) -> ScoredSet:
+        return next(iter(self.trained.values())).test
 
     @property
     def _classes(self) -> list[str]:
-        return self.trained[0].performance.classes
+        return self.trained[self.best].performance.classes
 
     @property
     def _forecasts(self) -> list[float]:
         """One for each setting, or none without the probe."""
-        return [row.foretold.forecast.value for row in self.trained if row.foretold.forecast]
+        return [row.forecast.value for row in self.trained if row.forecast]
 
-    def _accuracy(self, row: Trained) -> float:
+    def _accuracy(self, row: SettingScores) -> float:
         """A constant prediction has no correlation, which counts as 0."""
-        return row.performance.overall[self.measure] or 0.0
+        return self.trained[row].score(self.measure) or 0.0
+
+    def _interval(self, row: SettingScores) -> Interval | None:
+        return self.trained[row].estimate(self.measure).interval
+
+    def _setting_dict(self, row: SettingScores) -> Json:
+        scores = self.trained[row]
+        without = scores.overlap and scores.overlap.without
+        return {
+            **row.size_dict(),
+            **scores.performance.to_dict(),
+            "interval": as_list(self._interval(row)),
+            "without_overlap": without and without.to_dict(),
+            **row.metrics_dict(),
+            "forecast": forecast_dict(row.forecast),
+        }
 
     def _outcome(self) -> str:
         name = SCORE_NAMES[self.measure]
@@ -319,7 +306,7 @@ class Validation(Result):
         start = (
             f"The ranking recommends {self.chosen.setting}, "
             f"on which {self.model} reaches {a_score(self.measure)} of {percent(self._accuracy(self.chosen))}"
-            f"{beside_base_rate(self.chosen.performance.overall.get('base_rate'))}"
+            f"{beside_base_rate(self.trained[self.chosen].performance.overall.get('base_rate'))}"
         )
         if self.chosen is best:
             return f"{start}: the best of those trained."
@@ -346,17 +333,17 @@ class Validation(Result):
             "window ",
             METRIC_NAMES[self.ranking.procedure.metric],
             *(["forecast"] if self._forecasts else []),
-            *self._cells(self.best.performance),
+            *self._cells(self.trained[self.best].performance),
             f"95% interval of {SCORE_NAMES[self.measure]}",
         ]
         rows = [
             [
                 row.setting.encoder,
                 f"{row.setting.window}{'*' if row.setting == self.ranking.recommended else ' '}",
-                percent(self.ranking.ranked_score(row.foretold).overall),
-                *([percent(row.foretold.forecast.value)] if row.foretold.forecast else []),
-                *self._cells(row.performance).values(),
-                span(row.interval),
+                percent(self.ranking.ranked_score(row).overall),
+                *([percent(row.forecast.value)] if row.forecast else []),
+                *self._cells(self.trained[row].performance).values(),
+                span(self._interval(row)),
             ]
             for row in self.trained
         ]
@@ -367,18 +354,28 @@ class Validation(Result):
         columns = [
             f"{self.ranking.procedure.metric}_{OVERALL}",
             self.measure,
-            *{"sov99"} & self.best.performance.overall.keys(),
+            *{"sov99"} & self.trained[self.best].performance.overall.keys(),
         ]
         if self._forecasts:
             columns.insert(1, "forecast_score")
         return self.to_frame().set_index(["encoder", "window"])[columns]
 
 
-def _spearman(foretold: Sequence[float | None], reached: Sequence[float | None]) -> float | None:
+def _marked_test_dict(row: ScoreRow) -> Json:
+    return (
+        row.test.scope.to_dict()
+        | row.performance.to_dict()
+        | {"overlap": row.overlap and row.overlap.to_dict()}
+    )
+
+
+def _spearman(predicted: Sequence[float | None], reached: Sequence[float | None]) -> float | None:
     """Return None for fewer than three settings, an undefined score, or scores that are all equal."""
     from scipy.stats import spearmanr
 
-    values = np.array([foretold, reached], float).round(9)  # rounding errors must not tell equal scores apart
-    if len(foretold) < 3 or not np.isfinite(values).all() or not np.ptp(values, axis=1).all():
+    values = np.array([predicted, reached], float).round(
+        9
+    )  # rounding errors must not tell equal scores apart
+    if len(predicted) < 3 or not np.isfinite(values).all() or not np.ptp(values, axis=1).all():
         return None
     return float(spearmanr(*values).statistic)

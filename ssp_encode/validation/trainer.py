@@ -20,7 +20,6 @@ from ssp_encode.dataset.folds import units
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.evaluation.tally import measures_of
-from ssp_encode.predictors.fitting import fit
 from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.stats import pooled_units, unit_sums
 from ssp_encode.validation.design import Split
@@ -58,10 +57,6 @@ class Tallies(NamedTuple):
             None if unrelated is None else np.array(unrelated),
             [training.epochs for training in trainings],
         )
-
-    @property
-    def total(self) -> Array:
-        return np.asarray(self.by_unit.sum(axis=0))
 
 
 @dataclass(frozen=True)
@@ -127,6 +122,8 @@ class Trainer:
 
 def _train_and_score(recipe: Recipe, job: _Job) -> _Finished:
     """Train on one thread, so that the result is the same wherever it runs."""
+    from ssp_encode.predictors.fitting import fit
+
     set_torch_threads(1)
     start = time.perf_counter()
     model = fit(job.split.training, None, job.encoder, job.window, recipe, alone=False)

@@ -4,15 +4,15 @@ import time
 from collections.abc import Iterable, Sequence
 
 from ssp_encode._util.cache import Cache
-from ssp_encode._util.numbers import Interval
 from ssp_encode._util.threads import blas_threads
-from ssp_encode._util.types import Array, PathLike
+from ssp_encode._util.types import PathLike
 from ssp_encode.choices import MODELS, PROTOCOLS, SOV_AVERAGES
 from ssp_encode.compute.devices import torch_threads, trainings_at_once
 from ssp_encode.compute.workers import Workers, open_workers
 from ssp_encode.encoders.choosing import Wanted, with_functions
+from ssp_encode.encoders.setting import Setting
 from ssp_encode.errors import check_choice, check_seed, require_extra, whole_number
-from ssp_encode.evaluation.measures import Measures
+from ssp_encode.evaluation.table import ScoredSet, ScoreRow
 from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.predictors.recipe import Recipe
@@ -25,9 +25,10 @@ from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.screen import SettingScores, simplest_first
 from ssp_encode.ranking.shortlist import probe_all
 from ssp_encode.report.result import keeping_notes
-from ssp_encode.stats import interval, resampled_sums
-from ssp_encode.validation.design import Design
-from ssp_encode.validation.result import MarkedTest, Seconds, Trained, Validation
+from ssp_encode.stats import GroupSums
+from ssp_encode.validation.design import Design, Split
+from ssp_encode.validation.result import Seconds, Validation
+from ssp_encode.validation.trainer import Tallies, Trainer
 
 
 @keeping_notes
@@ -127,8 +128,6 @@ def validate(
     seed = check_seed(seed)
     require_extra("train", "torch", "safetensors")
 
-    from ssp_encode.validation.trainer import Trainer
-
     data = as_dataset(data)
     target = data.target(states)
     procedure = Procedure.of(target, probe=probe, intervals=False, sampled=paper, seed=seed)
@@ -142,54 +141,45 @@ def validate(
     ranking = rank_prepared(design.training, candidates, procedure, threads, None if paper else scheduler)
     ranking_seconds = time.perf_counter() - start
 
-    scored_target = design.splits[0].test.target_like(target)
-    measures = measures_of(scored_target, sov)
     rows = _worth_training(ranking, top)
-    marked_test = None
+    recipe = Recipe(model, epochs, device, seed)
+
     with open_workers(trainings_at_once(threads, scheduler, device), scheduler) as workers, torch_threads(1):
-        if ranking.procedure.probe == "auto":
+        if procedure.probe == "auto":
             rows = _with_forecasts(rows, ranking, design.training, workers)
-        trainer = Trainer(Recipe(model, epochs, device, seed), workers, Cache(cache, "validate"))
+        trainer = Trainer(recipe, workers, Cache(cache, "validate"))
         tallies, training_seconds = trainer.run([row.setting for row in rows], design.splits)
-        classes = measures.listed_classes(tallies[rows[0].setting].total)
+        scored_on = design.scored_set(sov)
+        marked_test = None
         if ranking.recommended and (untouched := design.untouched):
             final = trainer.run([ranking.recommended], [untouched])[0][ranking.recommended]
-            own_measures = measures_of(target, sov)
-            own_classes = "".join(letter for letter in classes if letter in target.classes)
-            marked_test = MarkedTest(
-                untouched.test.scope(target),
-                own_measures.performance(final.total, own_classes),
-                untouched.scored_overlap(own_measures, final.unrelated),
-            )
-    trained = [
-        Trained(
-            foretold=row,
-            performance=measures.performance(tallies[row.setting].total, classes),
-            interval=_interval(tallies[row.setting].by_unit, measures, seed),
-            overlap=design.splits[0].scored_overlap(measures, tallies[row.setting].unrelated),
-            epochs=tallies[row.setting].epochs,
-        )
-        for row in rows
-    ]
+            classes = "".join(letter for letter in scored_on.classes if letter in target.classes)
+            marked_set = ScoredSet("test", untouched.test.scope(target), measures_of(target, sov), classes)
+            marked_test = _score_row(ranking.recommended, marked_set, untouched, final, seed)
+
     return Validation(
         ranking=ranking,
-        measures=measures,
-        trained=trained,
+        trained={
+            row: _score_row(row.setting, scored_on, design.splits[0], tallies[row.setting], seed)
+            for row in rows
+        },
+        epochs=[count for own in tallies.values() for count in own.epochs],
         model=model,
         protocol=protocol,
         folds=folds if design.test is None else None,
-        test=None if design.test is None else design.test.scope(scored_target),
         sov=sov,
         seconds=Seconds(ranking_seconds, training_seconds),
         marked_test=marked_test,
     )
 
 
-def _interval(by_unit: Array, measures: Measures, seed: int) -> Interval | None:
-    """Return the 95% interval of the main score."""
-    if len(by_unit) < 2:
-        return None
-    return interval(measures.overall(resampled_sums(by_unit, seed))[measures.target.measure])
+def _score_row(setting: Setting, scored_on: ScoredSet, split: Split, tallies: Tallies, seed: int) -> ScoreRow:
+    measures = scored_on.measures
+    unrelated = None if tallies.unrelated is None else tallies.unrelated[None]
+    overlap = split.overlap and split.overlap.with_scores(split.test, measures, unrelated)
+    return ScoreRow(
+        str(setting), scored_on, GroupSums(tallies.by_unit[:, None], measures.overall, seed), overlap
+    )
 
 
 def _worth_training(ranking: Ranking, top: int | None) -> list[SettingScores]:

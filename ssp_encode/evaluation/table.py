@@ -1,0 +1,221 @@
+"""The table of scores: a row for each predictor on each test set.
+
+The results of `score`, `benchmark` and `validate` are views of it.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from typing import TypeAlias
+
+import numpy as np
+
+from ssp_encode._util.numbers import Interval, as_list
+from ssp_encode._util.types import Array, Json
+from ssp_encode.dataset.history import Skipped
+from ssp_encode.dataset.scope import Scope
+from ssp_encode.evaluation.calibration import BINS, Calibration
+from ssp_encode.evaluation.measures import Measures, Performance, side_by_side
+from ssp_encode.evaluation.training_overlap import Overlap
+from ssp_encode.report.blocks import Block, percent, span
+from ssp_encode.stats import (
+    REPLICATES,
+    Difference,
+    Estimate,
+    GroupSums,
+    holm_corrected,
+    interval,
+    resampled_sums,
+)
+
+Differences: TypeAlias = Mapping[str, Difference]  # by the score's key
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredSet:
+    """The chains on which some predictors are scored, and how they are scored."""
+
+    name: str
+    scope: Scope
+    measures: Measures
+    classes: str  # those that a result names
+    skipped: Sequence[Skipped] = ()
+
+
+@dataclass(frozen=True)
+class ChainScores:
+    id: str
+    residues: int
+    overall: Mapping[str, float | None]
+
+    def to_dict(self) -> Json:
+        return {"id": self.id, "residues": self.residues, **self.overall}
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreRow:
+    """How well one predictor did on one test set. With several seeds, each figure is the mean over them."""
+
+    predictor: str
+    test: ScoredSet
+    sums: GroupSums
+    overlap: Overlap | None = None  # None if what it was trained on is unknown
+    differences: Differences | None = None  # where it is compared with another row
+
+    # These need each residue's prediction, which a cross-validation does not keep.
+    per_chain: Sequence[ChainScores] = ()
+    calibration: Calibration | None = None
+    threshold: float | None = None  # from which a binary score counted as positive, if it was one for all
+    observed: Array | None = None  # the scored residues' labels, where the prediction has numbers
+    values: Array | None = None  # and those numbers
+
+    @cached_property
+    def performance(self) -> Performance:
+        return self.test.measures.performance(self._totals, self.test.classes)
+
+    @property
+    def seeds(self) -> int:
+        return len(self._totals)
+
+    def score(self, key: str) -> float | None:
+        return self.performance.overall[key]
+
+    def estimate(self, key: str) -> Estimate:
+        return Estimate(self.sums, key)
+
+    def difference(self, key: str) -> Difference | None:
+        return (self.differences or {}).get(key)
+
+    @cached_property
+    def confusion(self) -> Mapping[str, Mapping[str, int]]:
+        """The residues by their observed class, and then by the predicted one."""
+        measures = self.test.measures
+        counts = measures.confusion(self._totals.mean(axis=0)).round().astype(int)
+        shown = {
+            letter: place
+            for place, letter in enumerate(measures.target.classes)
+            if letter in self.test.classes or counts[:, place].any()
+        }
+        return {
+            observed: {predicted: int(counts[row, column]) for predicted, column in shown.items()}
+            for observed, row in shown.items()
+        }
+
+    def to_dict(self) -> Json:
+        overall = {key: as_list(self.estimate(key).interval) for key in self.performance.overall}
+        by_class = {
+            name: {letter: as_list(self._class_interval(name, letter)) for letter in self.test.classes}
+            for name in self.performance.by_class
+        }
+        return self.performance.to_dict() | {
+            "intervals": side_by_side(overall, by_class) if self._can_resample else None,
+            "confusion": {observed: dict(row) for observed, row in self.confusion.items()},
+            "threshold": self.threshold,
+            "log_loss": self.calibration and self.calibration.log_loss,
+            "calibration_error": self.calibration and self.calibration.error,
+            "overlap": self.overlap and self.overlap.to_dict(),
+        }
+
+    def differences_to_dict(self) -> Json | None:
+        if self.differences is None:
+            return None
+        return {key: difference.to_dict() for key, difference in self.differences.items()}
+
+    def class_block(self) -> Block:
+        scores = self.performance.by_class
+        rows = [
+            [
+                letter,
+                percent(scores["mcc"][letter]),
+                span(self._class_interval("mcc", letter)),
+                percent(scores["precision"][letter]),
+                percent(scores["recall"][letter]),
+                *(f"{count:,}" for count in self.confusion[letter].values()),
+            ]
+            for letter in self.performance.classes
+        ]
+        header = ["observed", "MCC", "95% interval", "precision", "recall"]
+        header += [f"as {letter}" for letter in self.confusion]
+        return Block(f"By class, and the confusion matrix of {self.predictor}", header, rows)
+
+    @cached_property
+    def _totals(self) -> Array:
+        """A row of sums for each seed."""
+        return np.asarray(self.sums.values.sum(axis=0))
+
+    @property
+    def _can_resample(self) -> bool:
+        return len(self.sums.values) > 1
+
+    @cached_property
+    def _class_replicates(self) -> Mapping[str, Array]:
+        return self.test.measures.by_class(resampled_sums(self.sums.values, self.sums.seed))
+
+    def _class_interval(self, name: str, letter: str) -> Interval | None:
+        place = self.test.measures.target.classes.index(letter)
+        return interval(self._class_replicates[name][..., place].mean(axis=1)) if self._can_resample else None
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    """Rows of one kind of target, test set by test set."""
+
+    rows: Sequence[ScoreRow]
+
+    @property
+    def measures(self) -> Measures:
+        return self.rows[0].test.measures
+
+    @cached_property
+    def main_score(self) -> str:
+        """A binary prediction without scores has no AUPRC, and a constant one no correlation."""
+        key = self.measures.target.measure
+        is_defined = all(row.score(key) is not None for row in self.rows)
+        return key if is_defined else self.measures.fallback_score
+
+    @cached_property
+    def by_test(self) -> Mapping[ScoredSet, Sequence[ScoreRow]]:
+        return {test: list(rows) for test, rows in groupby(self.rows, lambda row: row.test)}
+
+    def with_differences(self, by_row: Mapping[ScoreRow, Differences]) -> "ScoreTable":
+        """Give some rows their differences, with Holm's correction over all of these for each score."""
+        corrected = {row: dict(own) for row, own in by_row.items()}
+        for key in self.rows[0].performance.overall:
+            family = [own for own in corrected.values() if key in own]
+            for own, difference in zip(family, holm_corrected([own[key] for own in family]), strict=True):
+                own[key] = difference
+        return ScoreTable([replace(row, differences=corrected.get(row)) for row in self.rows])
+
+    def footnote(self) -> str:
+        return self.measures.footnote(self._thresholds())
+
+    def methods(self, scope: Scope) -> list[str]:
+        """Say how the scores on one of the test sets were made."""
+        sentences = [
+            self.measures.methods(),
+            f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {scope.units}.",
+        ]
+        if any(row.values is not None for row in self.rows):
+            sentences.append("Areas and correlations were resampled to first order, through their influence.")
+        if thresholds := self._thresholds():
+            sentences.append(f"A residue counted as positive from a score of {thresholds}.")
+        if any(row.calibration for row in self.rows):
+            sentences.append(
+                f"The expected calibration error has {BINS} bins of equal width (Guo et al. 2017)."
+            )
+        if overlaps := [row.overlap for row in self.rows if row.overlap]:
+            sentences.append(max(overlaps, key=lambda overlap: overlap.search is not None).methods())
+        return sentences
+
+    def _thresholds(self) -> str:
+        """Name each predictor's threshold once, in order."""
+        by_name = {row.predictor: f"{row.threshold:g}" for row in self.rows if row.threshold is not None}
+        return " and ".join(by_name.values())
+
+
+def differences(ours: GroupSums, theirs: GroupSums) -> Differences:
+    """Subtract one predictor's scores from another's, as far as both are defined."""
+    found = {key: Estimate(ours, key) - Estimate(theirs, key) for key in ours.by_seed if key != "base_rate"}
+    return {key: difference for key, difference in found.items() if math.isfinite(difference.value)}
