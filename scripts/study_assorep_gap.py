@@ -18,7 +18,7 @@ from reproduce_assorep import SEED, Study
 from threadpoolctl import threadpool_limits
 
 from ssp_encode import Table
-from ssp_encode._util.cache import Cache, digest, user_cache
+from ssp_encode._util.cache import JSON, Cache, digest, user_cache
 from ssp_encode._util.messages import progress
 from ssp_encode._util.types import Array
 from ssp_encode.association import association_matrix
@@ -127,7 +127,7 @@ def fold_scores(features: Array, classes: Array, split: tuple[Array, Array]) -> 
 
 def all_scores(tables: Sequence[Table], jobs: int) -> list[Array]:
     """Return (folds, inner and test, candidates) for each table. A tiny table has fewer folds."""
-    cache = Cache(user_cache(), "assorep gap")
+    cache = Cache(user_cache(), "assorep gap", JSON)
     tasks = {}
     keys = []
     for table in tables:

@@ -5,14 +5,15 @@ import json
 import shutil
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
-
-import numpy as np
+from typing import Any, Generic, TypeVar
 
 from ssp_encode._util.atomic import BusyError, staged
 from ssp_encode._util.messages import inform
-from ssp_encode._util.types import Array, Json, PathLike
+from ssp_encode._util.types import PathLike
+
+Value = TypeVar("Value")
 
 
 def digest(*parts: object) -> str:
@@ -48,52 +49,59 @@ def user_cache() -> Path:
     return user_cache_path("ssp_encode")
 
 
-class Cache:
-    """JSON values and arrays in a folder, each of them whole or absent. Without a folder, nothing is kept."""
+@dataclass(frozen=True)
+class Codec(Generic[Value]):
+    """How a cache's values become files, and come back."""
 
-    def __init__(self, folder: PathLike | None, topic: str) -> None:
+    suffix: str
+    read: Callable[[Path], Value]
+    write: Callable[[Value, Path], object]
+
+
+JSON: Codec[Any] = Codec(
+    ".json",
+    lambda path: json.loads(path.read_bytes()),
+    lambda value, path: path.write_text(json.dumps(value)),
+)
+
+
+def records_codec(record: Callable[..., Value]) -> Codec[Value]:
+    """Keep instances of a dataclass as JSON."""
+    return Codec(
+        JSON.suffix, lambda path: record(**JSON.read(path)), lambda value, path: JSON.write(vars(value), path)
+    )
+
+
+class Cache(Generic[Value]):
+    """Values in a folder, a file for each, which is whole or absent. Without a folder, nothing is kept."""
+
+    def __init__(self, folder: PathLike | None, topic: str, codec: Codec[Value]) -> None:
         self._folder = None if folder is None else Path(folder) / topic
+        self._codec = codec
 
-    def get(self, key: str) -> Any:
-        """Return the value kept under ``key``, or None."""
+    def get(self, key: str) -> Value | None:
+        """Return the value kept under ``key``; None if it is missing or damaged."""
         if self._folder is None:
             return None
         try:
-            return json.loads((self._folder / f"{key}.json").read_bytes())
-        except (OSError, ValueError):
+            return self._codec.read(self._folder / f"{key}{self._codec.suffix}")
+        except (OSError, ValueError, EOFError):
             return None
 
-    def resume(self, keys: Collection[str], what: str) -> tuple[Json, list[str]]:
+    def put(self, key: str, value: Value) -> None:
+        """Keep a value. If another process is writing the same key, its value is as good."""
+        if self._folder is None:
+            return
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with suppress(BusyError), staged(self._folder / f"{key}{self._codec.suffix}") as partial:
+            self._codec.write(value, partial)
+
+    def resume(self, keys: Collection[str], what: str) -> tuple[dict[str, Value], list[str]]:
         """Return the values that are kept and the keys that lack one, and say how many were finished."""
         done = {key: value for key in keys if (value := self.get(key)) is not None}
         if done:
             inform(f"{len(done):,} of {len(keys):,} {what} were finished before")
         return done, [key for key in keys if key not in done]
-
-    def put(self, key: str, value: object) -> None:
-        """Keep a value."""
-        self._write(f"{key}.json", lambda file: file.write(json.dumps(value).encode()))
-
-    def path(self, name: str) -> Path | None:
-        """Return where to keep a file that the caller reads and writes itself."""
-        if self._folder is None:
-            return None
-        self._folder.mkdir(parents=True, exist_ok=True)
-        return self._folder / name
-
-    def array_path(self, key: str, shape: tuple[int, ...]) -> Path | None:
-        """Return the .npy file kept under ``key``, if it is whole and has this shape."""
-        if self._folder is None:
-            return None
-        path = self._folder / f"{key}.npy"
-        try:
-            return path if np.load(path, mmap_mode="r").shape == shape else None
-        except (OSError, ValueError, EOFError):
-            return None
-
-    def put_array(self, key: str, values: Array) -> None:
-        """Keep an array."""
-        self._write(f"{key}.npy", lambda file: np.save(file, values))
 
     def clear(self) -> None:
         """Delete what is kept on this topic, and the cache's folder if that leaves it empty."""
@@ -101,11 +109,3 @@ class Cache:
             shutil.rmtree(self._folder, ignore_errors=True)
             with suppress(OSError):
                 self._folder.parent.rmdir()
-
-    def _write(self, name: str, write: Callable[[BinaryIO], object]) -> None:
-        if self._folder is None:
-            return
-        self._folder.mkdir(parents=True, exist_ok=True)
-        # Whoever else is writing this piece writes the same.
-        with suppress(BusyError), staged(self._folder / name) as partial, partial.open("wb") as file:
-            write(file)

@@ -3,25 +3,24 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from ssp_encode import limits
-from ssp_encode._util.cache import Cache
+from ssp_encode._util.arguments import listed
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import PathLike
 from ssp_encode.benchmarking.lineup import Lineup
 from ssp_encode.benchmarking.methods import preparation_sentences
 from ssp_encode.benchmarking.result import Benchmark
-from ssp_encode.benchmarking.settings import baseline_name, jobs_for, recipes_for
-from ssp_encode.benchmarking.training import train_all
+from ssp_encode.benchmarking.settings import baseline_name, jobs_for
 from ssp_encode.benchmarking.truths import named_test_sets
-from ssp_encode.compute.devices import torch_threads, trainings_at_once
-from ssp_encode.compute.workers import open_workers
 from ssp_encode.encoders.choosing import Wanted, with_functions
 from ssp_encode.errors import UsageError, whole_number
 from ssp_encode.evaluation.judging import Rules
 from ssp_encode.evaluation.predicted import Predicted
 from ssp_encode.evaluation.table import ScoreTable, differences
+from ssp_encode.experiments.trainer import open_trainer
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
+from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.predictors.remaking import Means
 from ssp_encode.report.result import keeping_notes
 
@@ -128,7 +127,7 @@ def benchmark(
     if encoders is not None or model is not None:
         if training is None:
             raise UsageError("--encoders and --model need DATA to train on")
-        recipes = recipes_for(model or "mlp", epochs, device, rules.seed)
+        recipes = [Recipe.of(name, epochs, device, rules.seed) for name in listed(model or "mlp")]
         jobs = jobs_for(training, training.target(states), encoders, windows, recipes)
         truths = {name: with_functions(test, encoders)[0] for name, test in truths.items()}
     elif training is not None and tests:
@@ -139,11 +138,13 @@ def benchmark(
     trials = [lineup.trial(name, test, rules, means, cache) for name, test in truths.items()]
 
     if jobs:
-        with (
-            open_workers(trainings_at_once(threads, scheduler, device), scheduler) as workers,
-            torch_threads(1),
-        ):
-            lineup = lineup.with_trained(train_all(jobs, seeds, workers, Cache(cache, "benchmark")))
+        with open_trainer(threads, scheduler, device, cache) as trainer:
+            models = trainer.models(
+                [job.with_seed(rules.seed + step) for job in jobs for step in range(seeds)]
+            )
+        lineup = lineup.with_trained(
+            [models[first : first + seeds] for first in range(0, len(models), seeds)]
+        )
     table = _against(
         baseline, ScoreTable([row for trial in trials for row in lineup.judged(trial, rules, device)])
     )

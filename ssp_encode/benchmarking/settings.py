@@ -3,29 +3,19 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from ssp_encode._util.arguments import listed
 from ssp_encode._util.wording import some
-from ssp_encode.choices import MODELS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.choosing import Wanted, choose_encoders
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import check_windows
-from ssp_encode.errors import UsageError, check_choice, require_extra, whole_number
+from ssp_encode.errors import UsageError
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.ranking.candidates import is_wide_part
 
 WINDOW = 17
 WIDE_WINDOW = 1  # a language model's values hold their context already
-
-
-def recipes_for(models: str | Sequence[str], epochs: int | None, device: str, seed: int) -> list[Recipe]:
-    epochs = None if epochs is None else whole_number("the number of epochs", epochs, least=1)
-    for model in listed(models):
-        check_choice("model", model, MODELS)
-    require_extra("train", "torch", "safetensors")
-    return [Recipe(model, epochs, device, seed) for model in listed(models)]
 
 
 def jobs_for(

@@ -46,9 +46,8 @@ def command(
     Example:
       ssp-encode embed demo --model facebook/esm2_t6_8M_UR50D --layers all -o esm.h5
     """
-    from ssp_encode._util.cache import Cache
     from ssp_encode.cli.printing import show_saved
-    from ssp_encode.preparation.embed import CACHE_TOPIC, add_layers, check_names
+    from ssp_encode.preparation.embed import add_layers, check_names, embeddings_cache
     from ssp_encode.programs.language_models import LanguageModel
     from ssp_encode.store.claim import saving
 
@@ -59,5 +58,5 @@ def command(
         store.check(chains, adding=model.tracks)
         chains = add_layers(chains, model, store.cache)
         store.write(chains)
-    Cache(store.cache, CACHE_TOPIC).clear()
+    embeddings_cache(store.cache).clear()
     show_saved(chains, output)

@@ -51,6 +51,9 @@ class TrainingJob:
     def __str__(self) -> str:
         return setting_name(self.recipe.model, self.encoder.name, self.window)
 
+    def with_seed(self, seed: int) -> "TrainingJob":
+        return replace(self, recipe=replace(self.recipe, seed=seed))
+
     def run(self, *, alone: bool) -> Model:
         """Train, and record the score on the validation chains."""
         from ssp_encode.predictors.fitting import fit

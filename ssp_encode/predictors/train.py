@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 
-from ssp_encode.choices import MODELS
 from ssp_encode.compute.devices import torch_threads
 from ssp_encode.encoders.choosing import with_function
-from ssp_encode.errors import check_choice, check_seed, require_extra, whole_number
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.loading.tracks import EncoderFunction
 from ssp_encode.predictors.job import TrainingJob
@@ -74,13 +72,10 @@ def train(
     >>> ssp_encode.train(ssp_encode.load("demo"), "pssm", 5, epochs=1)
     <Model: mlp on pssm at window 5>
     """
-    check_choice("model", model, MODELS)
-    epochs = None if epochs is None else whole_number("the number of epochs", epochs, least=1)
-    seed = check_seed(seed)
-    require_extra("train", "torch", "safetensors")
+    recipe = Recipe.of(model, epochs, device, seed)
 
     data, spec = with_function(as_dataset(data), encoder or "")
-    job = TrainingJob.of(data, data.target(states), spec, window, Recipe(model, epochs, device, seed))
+    job = TrainingJob.of(data, data.target(states), spec, window, recipe)
     # Steps are too small to share among threads: on a busy machine, waiting for each other takes far longer.
     with torch_threads(1):
         trained = job.run(alone=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ssp_encode._util.cache import Cache, digest
+from ssp_encode._util.cache import Cache, Codec, digest
 from ssp_encode._util.messages import inform, progress
 from ssp_encode._util.types import Array, PathLike
 from ssp_encode._util.wording import counted
@@ -17,8 +17,6 @@ from ssp_encode.dataset.origin import LANGUAGE_MODEL
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.programs.language_models import LanguageModel
-
-CACHE_TOPIC = "embeddings"
 
 
 def embed(
@@ -100,6 +98,20 @@ class _CachedLayer:
         return np.array(np.load(self.path, mmap_mode="r")[self.layer, rows])
 
 
+def embeddings_cache(folder: PathLike | None) -> Cache[Sequence[Column]]:
+    """Return the cache of finished chains. Each is a .npy file of (layers, residues, width) values."""
+
+    def read(path: Path) -> Sequence[Column]:
+        values = np.load(path, mmap_mode="r")
+        return [_CachedLayer(path, layer, values.shape[1:], values.dtype) for layer in range(len(values))]
+
+    def write(layers: Sequence[Column], path: Path) -> None:
+        with path.open("wb") as file:
+            np.save(file, np.stack([layer[:] for layer in layers]))
+
+    return Cache(folder, "embeddings", Codec(".npy", read, write))
+
+
 def add_layers(
     data: Dataset, model: LanguageModel, cache: PathLike | None, *, quiet: bool = False
 ) -> Dataset:
@@ -109,7 +121,7 @@ def add_layers(
     ids = {sequence: chain_id for sequence, chain_id in zip(sequences, data.ids, strict=True) if sequence}
     if not ids:
         raise DataError("no chain has a sequence to embed")
-    embedded = _embedded(ids, model, Cache(cache, CACHE_TOPIC), quiet=quiet)
+    embedded = _embedded(ids, model, embeddings_cache(cache), quiet=quiet)
     status = np.array([sequence is not None for sequence in sequences], np.uint8)
     for place, (track, layer) in enumerate(zip(model.tracks, model.layers, strict=True)):
         pieces = [embedded[sequence][place] if sequence else None for sequence in sequences]
@@ -131,16 +143,14 @@ def check_names(data: Dataset, model: LanguageModel) -> None:
 
 
 def _embedded(
-    ids: Mapping[str, str], model: LanguageModel, finished: Cache, *, quiet: bool
-) -> dict[str, list[Column]]:
+    ids: Mapping[str, str], model: LanguageModel, finished: Cache[Sequence[Column]], *, quiet: bool
+) -> Mapping[str, Sequence[Column]]:
     """Return each sequence's layers, and run the model on those that the cache lacks."""
 
-    def cached(sequence: str) -> list[Column] | None:
-        shape = (len(sequence), model.width)
-        path = finished.array_path(digest(model.conditions, sequence), (len(model.layers), *shape))
-        if path is None:
-            return None
-        return [_CachedLayer(path, layer, shape, np.dtype(np.float16)) for layer in range(len(model.layers))]
+    def cached(sequence: str) -> Sequence[Column] | None:
+        layers = finished.get(digest(model.conditions, sequence)) or []
+        is_whole = [layer.shape for layer in layers] == [(len(sequence), model.width)] * len(model.layers)
+        return layers if is_whole else None
 
     embedded = {sequence: layers for sequence in ids if (layers := cached(sequence))}
     todo = [sequence for sequence in ids if sequence not in embedded]
@@ -155,7 +165,7 @@ def _embedded(
                 raise DataError(
                     f"chain {ids[sequence]}: the model gave NaN, or a value too large for float16"
                 )
-            finished.put_array(digest(model.conditions, sequence), values)
+            finished.put(digest(model.conditions, sequence), list(values))
             embedded[sequence] = cached(sequence) or [spool.keep(layer) for layer in values]
             advance(len(sequence))
     return embedded

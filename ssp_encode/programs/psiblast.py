@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ssp_encode._util.atomic import staged
-from ssp_encode._util.cache import Cache, digest, file_stamps
+from ssp_encode._util.cache import JSON, Cache, digest, file_stamps
 from ssp_encode._util.inputs import remember_inputs
 from ssp_encode._util.messages import inform
 from ssp_encode._util.types import Array, PathLike
@@ -49,7 +49,7 @@ class ProfileSearch:
     ) -> None:
         self._runner = runner
         self._evalue = evalue
-        self._finished = Cache(cache, "psiblast")
+        self._finished = Cache(cache, "psiblast", JSON)
         version = runner.run("psiblast", "-version").split()[1]
         prefix, stamps = _find_database(database, runner, cache)
         parameters = {
@@ -71,9 +71,9 @@ class ProfileSearch:
         """Search, unless the cache has the result. The id is for messages."""
         key = digest(self._conditions, sequence)
         kept = self._finished.get(key)
-        cached = isinstance(kept, str)
+        cached = kept is not None
         try:
-            text = kept if cached else self._run(sequence)
+            text = self._run(sequence) if kept is None else kept
             tracks = self._parsed(text, sequence) if text else _stand_ins(sequence)
         except ProgramError as error:
             raise ProgramError(f"chain {chain_id}: {error}") from None

@@ -3,14 +3,14 @@
 import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from ssp_encode._util.arguments import listed
-from ssp_encode._util.cache import Cache, digest
+from ssp_encode._util.cache import Cache, digest, records_codec
 from ssp_encode._util.messages import note, progress
 from ssp_encode._util.threads import thread_count
 from ssp_encode._util.types import Array, PathLike
@@ -115,7 +115,9 @@ def compare(
                 for key, (training, test) in zip(keys, splits, strict=True)
             ]
     scores = _run(
-        {fold.key: fold for its_folds in planned.values() for fold in its_folds}, Cache(cache, "folds"), jobs
+        {fold.key: fold for its_folds in planned.values() for fold in its_folds},
+        Cache(cache, "folds", records_codec(FoldScores)),
+        jobs,
     )
 
     outcomes = {names: _outcome(names[0], its_folds, scores) for names, its_folds in planned.items()}
@@ -160,16 +162,15 @@ def _fold_count(table: Table, classes: Array, folds: int, keep: bool) -> int:
     return int(most)
 
 
-def _run(folds: Mapping[str, Fold], cache: Cache, jobs: int | None) -> dict[str, FoldScores]:
+def _run(folds: Mapping[str, Fold], cache: Cache[FoldScores], jobs: int | None) -> dict[str, FoldScores]:
     """Run the folds that the cache lacks."""
-    kept, todo = cache.resume(folds, "folds")
-    finished = {key: FoldScores(**saved) for key, saved in kept.items()}
+    finished, todo = cache.resume(folds, "folds")
     processes = Parallel(
         min(thread_count(jobs), max(len(todo), 1)), return_as="generator_unordered", batch_size=1
     )
     with progress("Cross-validating", len(todo)) as advance:
         for key, scores in processes(delayed(folds[key].run)() for key in todo):
-            cache.put(key, asdict(scores))
+            cache.put(key, scores)
             finished[key] = scores
             advance(1)
     return finished

@@ -3,18 +3,21 @@
 import time
 from collections.abc import Iterable, Sequence
 
-from ssp_encode._util.cache import Cache
+import numpy as np
+
 from ssp_encode._util.threads import blas_threads
 from ssp_encode._util.types import PathLike
-from ssp_encode.choices import MODELS, PROTOCOLS, SOV_AVERAGES
-from ssp_encode.compute.devices import torch_threads, trainings_at_once
-from ssp_encode.compute.workers import Workers, open_workers
+from ssp_encode.choices import PROTOCOLS, SOV_AVERAGES
+from ssp_encode.compute.workers import Workers
 from ssp_encode.encoders.choosing import Wanted, with_functions
+from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.errors import check_choice, check_seed, require_extra, whole_number
+from ssp_encode.errors import check_choice, whole_number
 from ssp_encode.evaluation.table import ScoredSet, ScoreRow
 from ssp_encode.evaluation.tally import measures_of
+from ssp_encode.experiments.trainer import FoldResult, ScoredJob, open_trainer
 from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.probe.prober import Prober, Room
@@ -28,7 +31,6 @@ from ssp_encode.report.result import keeping_notes
 from ssp_encode.stats import GroupSums
 from ssp_encode.validation.design import Design, Split
 from ssp_encode.validation.result import Seconds, Validation
-from ssp_encode.validation.trainer import Tallies, Trainer
 
 
 @keeping_notes
@@ -118,68 +120,76 @@ def validate(
     0.0
     """
     paper = protocol == "paper"
-    model = model or ("paper-mlp" if paper else "mlp")
     check_choice("protocol", protocol, PROTOCOLS)
-    check_choice("model", model, MODELS)
     check_choice("way to average SOV", sov, SOV_AVERAGES)
     folds = whole_number("the number of folds", folds, least=2)
     top = None if top is None else whole_number("top", top, least=1)
-    epochs = None if epochs is None else whole_number("the number of epochs", epochs, least=1)
-    seed = check_seed(seed)
-    require_extra("train", "torch", "safetensors")
+    recipe = Recipe.of(model or ("paper-mlp" if paper else "mlp"), epochs, device, seed)
 
     data = as_dataset(data)
     target = data.target(states)
-    procedure = Procedure.of(target, probe=probe, intervals=False, sampled=paper, seed=seed)
+    procedure = Procedure.of(target, probe=probe, intervals=False, sampled=paper, seed=recipe.seed)
     candidates = Candidates.of(data, encoders, windows)
     if test is not None:
         test, _ = with_functions(as_dataset(test), encoders)
-    design = Design.of(candidates.data, test, candidates.tracks, target, folds, seed, paper=paper)
+    design = Design.of(candidates.data, test, candidates.tracks, target, folds, recipe.seed, paper=paper)
 
     procedure.note_limits(candidates.grid)
     start = time.perf_counter()
     ranking = rank_prepared(design.training, candidates, procedure, threads, None if paper else scheduler)
     ranking_seconds = time.perf_counter() - start
-
     rows = _worth_training(ranking, top)
-    recipe = Recipe(model, epochs, device, seed)
+    scored_on = design.scored_set(sov)
 
-    with open_workers(trainings_at_once(threads, scheduler, device), scheduler) as workers, torch_threads(1):
+    with open_trainer(threads, scheduler, device, cache) as trainer:
         if procedure.probe == "auto":
-            rows = _with_forecasts(rows, ranking, design.training, workers)
-        trainer = Trainer(recipe, workers, Cache(cache, "validate"))
-        tallies, training_seconds = trainer.run([row.setting for row in rows], design.splits)
-        scored_on = design.scored_set(sov)
+            rows = _with_forecasts(rows, ranking, design.training, trainer.workers)
+        settings = [row.setting for row in rows]
+        jobs = [_job(setting, split, recipe) for setting in settings for split in design.splits]
+        results = trainer.fold_results(jobs)
         marked_test = None
         if ranking.recommended and (untouched := design.untouched):
-            final = trainer.run([ranking.recommended], [untouched])[0][ranking.recommended]
+            final = trainer.fold_results([_job(ranking.recommended, untouched, recipe)])
             classes = "".join(letter for letter in scored_on.classes if letter in target.classes)
             marked_set = ScoredSet("test", untouched.test.scope(target), measures_of(target, sov), classes)
-            marked_test = _score_row(ranking.recommended, marked_set, untouched, final, seed)
+            marked_test = _score_row(ranking.recommended, marked_set, untouched, final, recipe.seed)
 
+    trained = {}
+    for place, row in enumerate(rows):
+        own = results[place * len(design.splits) : (place + 1) * len(design.splits)]
+        trained[row] = _score_row(row.setting, scored_on, design.splits[0], own, recipe.seed)
     return Validation(
         ranking=ranking,
-        trained={
-            row: _score_row(row.setting, scored_on, design.splits[0], tallies[row.setting], seed)
-            for row in rows
-        },
-        epochs=[count for own in tallies.values() for count in own.epochs],
-        model=model,
+        trained=trained,
+        epochs=[result.epochs for result in results],
+        model=recipe.model,
         protocol=protocol,
         folds=folds if design.test is None else None,
         sov=sov,
-        seconds=Seconds(ranking_seconds, training_seconds),
+        seconds=Seconds(ranking_seconds, sum(result.seconds for result in set(results))),
         marked_test=marked_test,
     )
 
 
-def _score_row(setting: Setting, scored_on: ScoredSet, split: Split, tallies: Tallies, seed: int) -> ScoreRow:
+def _job(setting: Setting, split: Split, recipe: Recipe) -> ScoredJob:
+    """A network that sees whole chains gets the same job for all of an encoder's windows."""
+    encoder = Encoder.parse(setting.encoder)
+    if recipe.architecture.takes_window:
+        job = TrainingJob(split.training, None, encoder, setting.window, recipe)
+    else:
+        job = TrainingJob(split.training, None, encoder.without_windows(), None, recipe)
+    return ScoredJob(job, split.test, split.unrelated)
+
+
+def _score_row(
+    setting: Setting, scored_on: ScoredSet, split: Split, results: Sequence[FoldResult], seed: int
+) -> ScoreRow:
+    """Join the results of all folds. Only a single split, with a test set, can have an overlap."""
     measures = scored_on.measures
-    unrelated = None if tallies.unrelated is None else tallies.unrelated[None]
+    sums = np.concatenate([result.by_group for result in results])[:, None]
+    unrelated = None if results[0].unrelated is None else np.array([results[0].unrelated])
     overlap = split.overlap and split.overlap.with_scores(split.test, measures, unrelated)
-    return ScoreRow(
-        str(setting), scored_on, GroupSums(tallies.by_unit[:, None], measures.overall, seed), overlap
-    )
+    return ScoreRow(str(setting), scored_on, GroupSums(sums, measures.overall, seed), overlap)
 
 
 def _worth_training(ranking: Ranking, top: int | None) -> list[SettingScores]:

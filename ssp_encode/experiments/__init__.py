@@ -1,0 +1,1 @@
+"""Studies that train predictors: `validate`, `benchmark`, and the trainer that they share."""
