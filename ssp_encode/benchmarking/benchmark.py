@@ -21,7 +21,7 @@ from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.recipe import Recipe
-from ssp_encode.predictors.remaking import Means
+from ssp_encode.preparation.recompute import TrackOptions
 from ssp_encode.report.result import keeping_notes
 
 _ONE_SEED = (
@@ -134,8 +134,8 @@ def benchmark(
         note("nothing is trained on the data; --encoders or --model names what to train")
     lineup = Lineup.of(jobs, predictors or {}, predictions or {}, truths, states, s_means)
     baseline = baseline_name(baseline, lineup.names, jobs)
-    means = Means(device, database=database)
-    trials = [lineup.trial(name, test, rules, means, cache) for name, test in truths.items()]
+    track_options = TrackOptions(device, database=database)
+    trials = [lineup.trial(name, test, rules, track_options, cache) for name, test in truths.items()]
 
     if jobs:
         with open_trainer(threads, scheduler, device, cache) as trainer:

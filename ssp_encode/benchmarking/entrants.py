@@ -14,7 +14,7 @@ from ssp_encode.evaluation.predicted import read_predictions
 from ssp_encode.evaluation.training_overlap import Overlap, find_overlap
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
-from ssp_encode.predictors.remaking import Means, with_all_tracks
+from ssp_encode.preparation.recompute import TrackOptions, with_all_tracks
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,15 @@ class Trial:
 
     @classmethod
     def of(
-        cls, name: str, test: Dataset, entrants: Sequence[Entrant], means: Means, cache: PathLike | None
+        cls,
+        name: str,
+        test: Dataset,
+        entrants: Sequence[Entrant],
+        track_options: TrackOptions,
+        cache: PathLike | None,
     ) -> "Trial":
         """A chain that one entrant cannot read is left out for all, so that all are scored on the same."""
-        inputs = {entrant.name: _inputs(entrant, name, test, means, cache) for entrant in entrants}
+        inputs = {entrant.name: _inputs(entrant, name, test, track_options, cache) for entrant in entrants}
         for chains in inputs.values():
             test = test.subset(ids=filter(chains.__contains__, test.ids))
         searched: dict[tuple[str, ...], Overlap] = {}  # most settings have the same training chains
@@ -78,7 +83,9 @@ class Trial:
         return Predictor(name, runs, self.overlaps[name])
 
 
-def _inputs(entrant: Entrant, name: str, test: Dataset, means: Means, cache: PathLike | None) -> Dataset:
+def _inputs(
+    entrant: Entrant, name: str, test: Dataset, track_options: TrackOptions, cache: PathLike | None
+) -> Dataset:
     if not entrant.target.has_kind_of(test.target()):
         raise UsageError(
             f"the target of {entrant.name} is {entrant.target.kind}, but that of {name} {test.target().kind}"
@@ -86,4 +93,4 @@ def _inputs(entrant: Entrant, name: str, test: Dataset, means: Means, cache: Pat
     note_other_rule(entrant.g_as_helix, test, f"those of {name}")
     if isinstance(entrant.training, Model):
         test = entrant.training.with_functions(test)
-    return with_all_tracks(test, entrant.tracks, means, cache, entrant.name)
+    return with_all_tracks(test, entrant.tracks, track_options, cache, entrant.name)

@@ -19,7 +19,7 @@ from ssp_encode.formats.record import Record
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.load_model import as_model
 from ssp_encode.predictors.model import Model
-from ssp_encode.predictors.remaking import Means
+from ssp_encode.preparation.recompute import TrackOptions
 
 
 @dataclass(frozen=True)
@@ -58,13 +58,15 @@ class Lineup:
     def names(self) -> list[str]:
         return [*(entrant.name for entrant in self.entrants), *self.outputs]
 
-    def trial(self, name: str, test: Dataset, rules: Rules, means: Means, cache: PathLike | None) -> Trial:
+    def trial(
+        self, name: str, test: Dataset, rules: Rules, track_options: TrackOptions, cache: PathLike | None
+    ) -> Trial:
         """Make a test set ready. Whatever can be refused is refused here, before any training."""
         for program in () if rules.allow_missing else self._programs(name):
             with about_test_set(f"{name}, as {program.name} predicts it"):
                 judge([program], test, test.target(self.states), rules)
         with about_test_set(name):
-            return Trial.of(name, test, self.entrants, means, cache)
+            return Trial.of(name, test, self.entrants, track_options, cache)
 
     def with_trained(self, models: Sequence[Sequence[Model]]) -> "Lineup":
         """Add each job's models."""

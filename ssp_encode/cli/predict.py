@@ -53,7 +53,7 @@ def command(
     plot_width: str | None,
     output: Path,
     force: bool,
-    **means: Any,
+    **track_options: Any,
 ) -> None:
     """Predict each chain with a shipped predictor or a trained model.
 
@@ -68,8 +68,8 @@ def command(
     from ssp_encode.dataset.chain import predictions_figure
     from ssp_encode.dataset.target import SecondaryStructure
     from ssp_encode.predictors.load_model import load_model
-    from ssp_encode.predictors.remaking import Means
     from ssp_encode.predictors.writing import chosen_format, write_files, write_stream
+    from ssp_encode.preparation.recompute import TrackOptions
     from ssp_encode.report.saving import FigureFiles, check_outputs
     from ssp_encode.report.terminal import say
 
@@ -80,7 +80,9 @@ def command(
     kind = chosen_format(kind, record.target, to_stream=output == STANDARD_STREAM)
     if not (reading.target or isinstance(record.target, SecondaryStructure)):
         reading = reading.without_labels()
-    chains, predictions = predictor.prepared(reading.load_for(data, [record.encoder]), Means(**means))
+    chains, predictions = predictor.prepared(
+        reading.load_for(data, [record.encoder]), TrackOptions(**track_options)
+    )
     drawn = list(islice(predictions, _MOST_DRAWN if plot else 0))
     if output == STANDARD_STREAM:
         write_stream(chains, chain(drawn, predictions), sys.stdout, kind)

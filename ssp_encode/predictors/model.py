@@ -22,7 +22,7 @@ from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.loading.tracks import EncoderFunction, add_track
 from ssp_encode.predictors.model_file import SavedModel, write_model
 from ssp_encode.predictors.record import ModelRecord
-from ssp_encode.predictors.remaking import Embedder, Means, with_profiles
+from ssp_encode.preparation.recompute import Embedder, TrackOptions, with_profiles
 
 if TYPE_CHECKING:
     from ssp_encode.predictors.networks import Network
@@ -125,7 +125,7 @@ class Model:
         >>> prediction.probabilities.shape
         (11, 3)
         """
-        return self.prepared(as_dataset(data), Means(device, precision, database, language_model))[1]
+        return self.prepared(as_dataset(data), TrackOptions(device, precision, database, language_model))[1]
 
     def with_functions(self, data: Dataset) -> Dataset:
         """Add the tracks of the functions that the model was trained on."""
@@ -133,17 +133,17 @@ class Model:
             data = data if name in data.tracks else add_track(data, name, function)
         return data
 
-    def prepared(self, data: Dataset, means: Means) -> tuple[Dataset, Iterator[Prediction]]:
+    def prepared(self, data: Dataset, track_options: TrackOptions) -> tuple[Dataset, Iterator[Prediction]]:
         """Return the chains that the model can read, and their predictions. Say what would mislead."""
         trained = self.description.tracks
         data = self.with_functions(data)
-        embedder = Embedder(data, trained, means)
+        embedder = Embedder(data, trained, track_options)
         given = {name: track for name, track in trained.items() if name not in embedder.tracks}
-        data = encodable(conformed(with_profiles(data, given, means), given), given)
+        data = encodable(conformed(with_profiles(data, given, track_options), given), given)
         note_overlap(self.training_hashes, data)
         note_other_rule(self.description.training.g_as_helix, data)
         batches = embedder.batches(replace(data, tracks={name: data.tracks[name] for name in given}))
-        return data, (one for batch in batches for one in self.predictions(batch, means.device))
+        return data, (one for batch in batches for one in self.predictions(batch, track_options.device))
 
     def predictions(self, data: Dataset, device: str) -> Iterator[Prediction]:
         """Predict chains that have all tracks."""

@@ -5,8 +5,8 @@ from ssp_encode.dataset.chain import Prediction
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.predictors.load_model import as_model
 from ssp_encode.predictors.model import Model
-from ssp_encode.predictors.remaking import Means
 from ssp_encode.predictors.writing import chosen_format, write_files
+from ssp_encode.preparation.recompute import TrackOptions
 
 
 def predict(
@@ -59,7 +59,9 @@ def predict(
     """
     model = as_model(model)
     kind = chosen_format(format, model.description.target, to_stream=False)
-    chains, stream = model.prepared(as_dataset(data), Means(device, precision, database, language_model))
+    chains, stream = model.prepared(
+        as_dataset(data), TrackOptions(device, precision, database, language_model)
+    )
     predictions = list(stream)
     if folder is not None:
         write_files(chains, predictions, folder, kind, force=force)

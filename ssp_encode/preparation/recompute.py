@@ -1,4 +1,7 @@
-"""Making the tracks that a model needs and new data lacks, as the model's record says that they were made."""
+"""Computing the tracks that some data lacks, in the way that their origins record.
+
+A model needs this for new data, and any study may use it, since it lies below them all.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -24,8 +27,8 @@ _PROFILE_ARGUMENTS = {
 
 
 @dataclass(frozen=True)
-class Means:
-    """What the user gives for making tracks."""
+class TrackOptions:
+    """The user's choices on how tracks are computed."""
 
     device: str = "auto"
     precision: str = "auto"
@@ -34,32 +37,34 @@ class Means:
 
 
 def with_profiles(
-    data: Dataset, trained: Mapping[str, TrainedTrack], means: Means, fitted: str = "the model"
+    data: Dataset, trained: Mapping[str, TrainedTrack], options: TrackOptions, fitted: str = "the model"
 ) -> Dataset:
     """Search the database for the profiles that the data lacks, with the training's parameters."""
     lacking = [name for name in PROFILE_TRACKS if name in trained and name not in data.tracks]
     if not lacking:
         return data
-    if means.database is None:
+    if options.database is None:
         raise DataError(f"{fitted} needs {trained[lacking[0]].origin.how_to_add(lacking[0])}, or give --db")
     recorded: Json = dict(trained[lacking[0]].origin.parameters or {})
     arguments = {argument: recorded[key] for key, argument in _PROFILE_ARGUMENTS.items() if key in recorded}
-    return profile(data, means.database, cache=user_cache(), **arguments)
+    return profile(data, options.database, cache=user_cache(), **arguments)
 
 
 class Embedder:
     """Adds the language models' tracks that some data lacks, to a few chains at a time."""
 
-    def __init__(self, data: Dataset, trained: Mapping[str, TrainedTrack], means: Means) -> None:
+    def __init__(self, data: Dataset, trained: Mapping[str, TrainedTrack], options: TrackOptions) -> None:
         self.tracks = {
             name: track
             for name, track in trained.items()
             if name not in data.tracks and track.origin.program == LANGUAGE_MODEL
         }
-        recipes: dict[tuple[str, str], list[Origin]] = defaultdict(list)
+        by_model: dict[tuple[str, str], list[Origin]] = defaultdict(list)
         for name, track in self.tracks.items():
-            recipes[name.rpartition(".")[0], str(track.origin.model)].append(track.origin)
-        self._models = [_language_model(prefix, origins, means) for (prefix, _), origins in recipes.items()]
+            by_model[name.rpartition(".")[0], str(track.origin.model)].append(track.origin)
+        self._models = [
+            _language_model(prefix, origins, options) for (prefix, _), origins in by_model.items()
+        ]
 
     def whole(self, data: Dataset, cache: PathLike | None) -> Dataset:
         """Return all the chains with the tracks."""
@@ -79,20 +84,24 @@ class Embedder:
 
 
 def with_all_tracks(
-    data: Dataset, trained: Mapping[str, TrainedTrack], means: Means, cache: PathLike | None, fitted: str
+    data: Dataset,
+    trained: Mapping[str, TrainedTrack],
+    options: TrackOptions,
+    cache: PathLike | None,
+    fitted: str,
 ) -> Dataset:
     """Return the chains that a model can read, with its tracks made at once so that several can read them."""
-    data = Embedder(data, trained, means).whole(with_profiles(data, trained, means, fitted), cache)
+    data = Embedder(data, trained, options).whole(with_profiles(data, trained, options, fitted), cache)
     return encodable(conformed(data, trained, fitted), trained)
 
 
-def _language_model(prefix: str, origins: list[Origin], means: Means) -> LanguageModel:
+def _language_model(prefix: str, origins: list[Origin], options: TrackOptions) -> LanguageModel:
     origin = origins[0]
-    source = means.language_model or str(origin.model)
+    source = options.language_model or str(origin.model)
     was_a_folder = origin.revision is None and "/" not in str(origin.model)
-    if was_a_folder and means.language_model is None and not Path(source).is_dir():
+    if was_a_folder and options.language_model is None and not Path(source).is_dir():
         track = origin.how_to_add(f"{prefix}.{origin.layer}")
         raise DataError(f"the model needs {track}, or name the folder {source} with --language-model")
-    revision = None if means.language_model else origin.revision
+    revision = None if options.language_model else origin.revision
     layers = [int(one.layer or 0) for one in origins]
-    return LanguageModel(source, layers, prefix, means.device, means.precision, revision)
+    return LanguageModel(source, layers, prefix, options.device, options.precision, revision)
