@@ -12,7 +12,7 @@ from common import benchmark_data, hide_notes, print_table, seconds
 from threadpoolctl import threadpool_limits
 
 import ssp_encode
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.association import association_matrix
 from ssp_encode.association.expansion import powers, standardisation
 

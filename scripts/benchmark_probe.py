@@ -24,8 +24,9 @@ from threadpoolctl import threadpool_info
 
 import ssp_encode
 from ssp_encode import Chain, Dataset
-from ssp_encode._util.outcomes import is_scored
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.labels import is_scored
+from ssp_encode._util.types import Json
 from ssp_encode.dataset.folds import hold_out, units
 from ssp_encode.dataset.selection import labelled
 from ssp_encode.encoders.batches import encoded

@@ -17,7 +17,7 @@ from scipy import linalg
 from threadpoolctl import threadpool_limits
 
 import ssp_encode
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.selection import labelled
 from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.encoders.encoder import Encoder

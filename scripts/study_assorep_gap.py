@@ -18,9 +18,9 @@ from reproduce_assorep import SEED, Study
 from threadpoolctl import threadpool_limits
 
 from ssp_encode import Table
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.cache import JSON, Cache, digest, user_cache
 from ssp_encode._util.messages import progress
-from ssp_encode._util.types import Array
 from ssp_encode.association import association_matrix
 from ssp_encode.association.expansion import powers, standardisation
 from ssp_encode.tables.classifiers import classify, classify_quickly

@@ -1,6 +1,9 @@
 """The names that options accept. They stand apart so that ``--help`` imports nothing heavy."""
 
+from pathlib import Path
 from typing import NamedTuple
+
+STANDARD_STREAM = Path("-")
 
 METRIC_NAMES = {"mdm": "MDM", "crmss": "CR-MSS", "wcrm": "WCRM", "heldout": "held-out"}
 METRICS = tuple(METRIC_NAMES)

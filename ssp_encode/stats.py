@@ -10,8 +10,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ssp_encode._util.numbers import Interval, as_list, finite_or_none
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.types import Interval, Json, as_list, finite_or_none
 from ssp_encode.choices import LEVEL
 
 REPLICATES = 1000

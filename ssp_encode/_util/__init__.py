@@ -1,1 +1,1 @@
-"""Small functions that know nothing of proteins: caches, atomic files, messages and threads."""
+"""Small functions that know nothing of proteins: arrays, files, caches, messages and threads."""

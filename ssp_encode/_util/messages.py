@@ -1,9 +1,9 @@
-"""Notes and progress. Both go to the logger ``ssp_encode``, never to standard output."""
+"""Notes, progress, and the wording of lists and counts. Messages go to the logger ``ssp_encode``."""
 
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -74,3 +74,19 @@ def progress(what: str, total: int, *, quiet: bool = False) -> Iterator[Callable
             inform(f"{what}: {done:,} of {total:,}")
 
     yield advance
+
+
+def some(names: Iterable[object], most: int = 5) -> str:
+    """List the first few names, and count the rest."""
+    listed = [str(name) for name in names]
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    """Put a number before its noun.
+
+    >>> counted(1, "chain"), counted(1200, "chain")
+    ('1 chain', '1,200 chains')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.threads import blas_threads, thread_count, thread_map
-from ssp_encode._util.types import Array
-from ssp_encode.association import dcor_kernels
+from ssp_encode.association import kernels
 from ssp_encode.errors import DataError
 
 KERNELS = ("counts", "product", "tree")
@@ -71,11 +71,11 @@ def plain_dcor_squared(table: Array, *, bias_corrected: bool = False) -> Array:
 def _by_counts(table: Array, threads: int | None, *, forced: bool) -> _Sums | None:
     """Use joint count tables, O(n) per pair, if every column takes few values."""
     n, columns = table.shape
-    most = dcor_kernels.MOST_LEVELS if forced else min(dcor_kernels.MOST_LEVELS, int(n**0.5))
+    most = kernels.MOST_LEVELS if forced else min(kernels.MOST_LEVELS, int(n**0.5))
     codes = np.empty((columns, n), np.uint8)
-    levels = np.zeros((columns, dcor_kernels.MOST_LEVELS))
+    levels = np.zeros((columns, kernels.MOST_LEVELS))
     sizes = np.zeros(columns, np.int64)
-    if not dcor_kernels.code_levels(table, most, codes, levels, sizes):
+    if not kernels.code_levels(table, most, codes, levels, sizes):
         return None
     sums = _Sums(np.zeros((columns, columns)), np.zeros((columns, columns)), np.zeros(columns))
     margins = np.zeros_like(levels)
@@ -86,7 +86,7 @@ def _by_counts(table: Array, threads: int | None, *, forced: bool) -> _Sums | No
         sums.totals[column] = margins[column, :size] @ counts
 
     def row(first: int) -> None:
-        dcor_kernels.count_row(first, codes, levels, sizes, margins, sums.cross, sums.rows)
+        kernels.count_row(first, codes, levels, sizes, margins, sums.cross, sums.rows)
 
     list(thread_map(row, range(columns), threads))
     return sums
@@ -97,7 +97,7 @@ def _by_sorting(table: Array, threads: int | None, kernel: str | None) -> _Sums:
     values = np.ascontiguousarray(table.T)
     order = np.argsort(values, axis=1)
     values = values - np.take_along_axis(values, order[:, [n // 2]], axis=1)  # an offset would cost precision
-    ranks, margins = dcor_kernels.ranks_and_margins(values, order)
+    ranks, margins = kernels.ranks_and_margins(values, order)
     if kernel is None:
         # Nanoseconds per row and pair of columns, as measured. They need be right only within a factor of 2.
         tree = 1.8 * np.log2(ranks.max(axis=1) + 2.0).mean() + 3
@@ -108,7 +108,7 @@ def _by_sorting(table: Array, threads: int | None, kernel: str | None) -> _Sums:
         order = order.astype(np.uint32)
 
         def row(first: int) -> None:
-            dcor_kernels.tree_row(first, values, order, ranks, levels, margins, cross)
+            kernels.tree_row(first, values, order, ranks, levels, margins, cross)
 
         list(thread_map(row, range(columns), threads))
     with blas_threads(thread_count(threads)):
@@ -116,6 +116,6 @@ def _by_sorting(table: Array, threads: int | None, kernel: str | None) -> _Sums:
             centred = np.ascontiguousarray(values.T)
             step = max(1, _DISTANCES_AT_ONCE // (n * columns))
             for start in range(0, n, step):
-                distances = dcor_kernels.distances(centred, start, min(start + step, n))
+                distances = kernels.distances(centred, start, min(start + step, n))
                 cross += 2 * (distances.T @ distances)
         return _Sums(cross, margins @ margins.T, margins.sum(axis=1))

@@ -7,8 +7,7 @@ from typing import Self
 import numpy as np
 
 from ssp_encode import limits
-from ssp_encode._util.magnitudes import check_magnitudes
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array, check_magnitudes
 from ssp_encode.errors import DataError
 
 # Components weaker than this share of the strongest are rounding noise, which whitening would blow up.

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp_encode._util.magnitudes import rescaled
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array, rescaled
 from ssp_encode.association.dcor import distance_covariances, normalise
 from ssp_encode.association.expansion import check_width
 from ssp_encode.association.information import mic_matrix, nmi_matrix

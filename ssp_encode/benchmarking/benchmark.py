@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from ssp_encode import limits
-from ssp_encode._util.arguments import listed
 from ssp_encode._util.messages import note
-from ssp_encode._util.types import PathLike
+from ssp_encode._util.types import PathLike, listed
 from ssp_encode.benchmarking.lineup import Lineup
 from ssp_encode.benchmarking.methods import preparation_sentences
 from ssp_encode.benchmarking.result import Benchmark

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import starmap
 
+from ssp_encode._util.messages import some
 from ssp_encode._util.types import PathLike
-from ssp_encode._util.wording import some
 from ssp_encode.benchmarking.entrants import Entrant, Trial
 from ssp_encode.benchmarking.outputs import sorted_output
 from ssp_encode.benchmarking.truths import about_test_set

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import starmap
 
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.messages import counted, some
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.provenance import tracks_sentences
 from ssp_encode.predictors.job import TrainingJob

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ssp_encode._util.arguments import listed
-from ssp_encode._util.messages import note
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.messages import counted, note, some
+from ssp_encode._util.types import listed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.errors import DataError

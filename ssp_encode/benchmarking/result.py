@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
-from ssp_encode._util.numbers import as_list, finite_or_none
-from ssp_encode._util.types import Json
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.messages import counted, some
+from ssp_encode._util.types import Json, as_list, finite_or_none
 from ssp_encode.choices import LEVEL
 from ssp_encode.evaluation.names import (
     IN_OWN_UNITS,

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import click
 
-from ssp_encode._util.inputs import guarding_inputs
+from ssp_encode._util.atomic import guarding_inputs
 from ssp_encode._util.messages import collecting_notes, logger, printable
 from ssp_encode._util.threads import threads_at_work
 from ssp_encode._version import VERSION

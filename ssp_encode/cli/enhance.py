@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from ssp_encode._util.pipes import STANDARD_STREAM
-from ssp_encode.choices import ASSOREP_METHODS
+from ssp_encode.choices import ASSOREP_METHODS, STANDARD_STREAM
 from ssp_encode.cli import options
 
 

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from ssp_encode._util.pipes import STANDARD_STREAM
-from ssp_encode.choices import EXPORT_FORMATS
+from ssp_encode.choices import EXPORT_FORMATS, STANDARD_STREAM
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
 

@@ -8,8 +8,7 @@ from typing import Any
 
 import click
 
-from ssp_encode._util.pipes import STANDARD_STREAM
-from ssp_encode.choices import PREDICTION_FORMATS, SHIPPED
+from ssp_encode.choices import PREDICTION_FORMATS, SHIPPED, STANDARD_STREAM
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
 
@@ -64,7 +63,7 @@ def command(
       ssp-encode predict esm2-35m sequences.fasta -o -
       ssp-encode predict mlp.model new_chains/ --db uniref90 -o predictions
     """
-    from ssp_encode._util.wording import counted
+    from ssp_encode._util.messages import counted
     from ssp_encode.dataset.chain import predictions_figure
     from ssp_encode.dataset.target import SecondaryStructure
     from ssp_encode.predictors.load_model import load_model

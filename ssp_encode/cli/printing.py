@@ -4,9 +4,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from ssp_encode._util.messages import notes_so_far
+from ssp_encode._util.messages import counted, notes_so_far, some
 from ssp_encode._util.types import Json
-from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.overview import Overview, TrackOverview
 from ssp_encode.dataset.target import SecondaryStructure

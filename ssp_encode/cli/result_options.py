@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ssp_encode._util.messages import notes_so_far
-from ssp_encode._util.pipes import STANDARD_STREAM
+from ssp_encode.choices import STANDARD_STREAM
 from ssp_encode.cli import options
 
 if TYPE_CHECKING:

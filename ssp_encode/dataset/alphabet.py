@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 
 AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
 ALPHABETICAL = "ACDEFGHIKLMNPQRSTVWY"

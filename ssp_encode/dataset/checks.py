@@ -1,12 +1,10 @@
 """Checks on track names, and on a data set that comes back from a file."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
 from ssp_encode import limits
-from ssp_encode._util.types import Array
 from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.dataset import Dataset, Track
 from ssp_encode.dataset.origin import PROFILE_TRACKS
@@ -25,11 +23,6 @@ def check_track_name(name: str) -> str:
             "and no built-in encoder's name"
         )
     return name.lower()
-
-
-def object_array(items: Sequence[object]) -> Array:
-    """Make a one-dimensional array of Python objects, tuples included."""
-    return np.fromiter(items, object, len(items))
 
 
 def check_dataset(data: Dataset) -> None:

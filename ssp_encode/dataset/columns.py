@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 
 _SKIPPED_BYTES = 1 << 18  # reading across a gap this small is cheaper than a new read
 _LONGEST_READ = 1 << 23  # bytes, gaps included, so that a thin sample of a huge column needs little memory

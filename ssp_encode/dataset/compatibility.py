@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from ssp_encode._util.messages import note
-from ssp_encode._util.wording import some
+from ssp_encode._util.messages import note, some
 from ssp_encode.dataset.columns import Picked
 from ssp_encode.dataset.dataset import Dataset, Track
 from ssp_encode.dataset.lookup import with_table

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from ssp_encode._util.outcomes import is_scored
-from ssp_encode._util.types import Array, Json
-from ssp_encode._util.wording import some
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.labels import is_scored
+from ssp_encode._util.messages import some
+from ssp_encode._util.types import Json
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.chain import SPLITS, Chain
 from ssp_encode.dataset.columns import Column, gather, gather_later

@@ -4,9 +4,8 @@ import heapq
 
 import numpy as np
 
-from ssp_encode._util.messages import note
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import counted
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import counted, note
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.columns import Column
 from ssp_encode.dataset.dataset import Dataset, Track
 from ssp_encode.dataset.origin import Origin

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 
+from ssp_encode._util.messages import some
 from ssp_encode._util.types import Json
-from ssp_encode._util.wording import some
 
 PROFILE_TRACKS = ("pssm", "freq")
 LANGUAGE_MODEL = "transformers"

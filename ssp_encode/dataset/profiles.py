@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.alphabet import COLUMN, blosum62, one_hot
 
 DERIVED = "derived from the frequencies with BLOSUM62 pseudocounts, in half bits"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ssp_encode._util.wording import some
+from ssp_encode._util.messages import some
 from ssp_encode.dataset.origin import FUNCTION, LANGUAGE_MODEL, PROFILE_TRACKS, SCALE, Origin
 
 _SCALE_SOURCES = {

@@ -2,8 +2,8 @@
 
 from dataclasses import asdict, dataclass, field, fields
 
+from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json
-from ssp_encode._util.wording import counted, some
 from ssp_encode._version import VERSION
 from ssp_encode.dataset.target import STRUCTURE_NAME, SecondaryStructure
 

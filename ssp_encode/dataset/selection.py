@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ssp_encode._util.messages import note
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import counted, note, some
 from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.dataset import ABSENT, Dataset
 from ssp_encode.dataset.target import SecondaryStructure, Target

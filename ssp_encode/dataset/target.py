@@ -15,7 +15,8 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.types import Json
 from ssp_encode.errors import check_choice
 
 STRUCTURE_NAME = "secondary structure"

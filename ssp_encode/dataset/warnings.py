@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import note
-from ssp_encode._util.types import Array
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import count_and_name
 from ssp_encode.dataset.target import Target, secondary_structure

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Band, Windows

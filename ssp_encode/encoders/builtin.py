@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.alphabet import blosum62, one_hot
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.profiles import frequencies

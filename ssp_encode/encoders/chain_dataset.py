@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ssp_encode._util.outcomes import is_scored
-from ssp_encode._util.scratch import ScratchArray
-from ssp_encode._util.segments import spaced
-from ssp_encode._util.wording import some
+from ssp_encode._util.arrays import spaced
+from ssp_encode._util.labels import is_scored
+from ssp_encode._util.memory import ScratchArray
+from ssp_encode._util.messages import some
 from ssp_encode.dataset.compatibility import TrainedTrack, conformed, trained_tracks
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import check_target, encodable, marked

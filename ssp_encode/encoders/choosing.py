@@ -7,9 +7,8 @@ from itertools import count, product
 
 import numpy as np
 
-from ssp_encode._util.arguments import listed
-from ssp_encode._util.messages import inform, note
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.messages import counted, inform, note, some
+from ssp_encode._util.types import listed
 from ssp_encode.dataset.checks import RESERVED_NAMES
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.builtin import ALIASES, BUILTINS

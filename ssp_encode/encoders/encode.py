@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from ssp_encode._util.atomic import check_output, replacing
+from ssp_encode._util.labels import is_scored
 from ssp_encode._util.messages import note, progress
-from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.compatibility import conformed, trained_tracks
 from ssp_encode.dataset.dataset import Dataset

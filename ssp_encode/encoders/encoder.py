@@ -9,10 +9,9 @@ from typing import Protocol
 import numpy as np
 
 from ssp_encode import limits
-from ssp_encode._util.messages import note
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import note, some
 from ssp_encode._util.threads import thread_map
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import rows_in_order, shuffled_chains, standard_order

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from statistics import fmean
 
 from ssp_encode._util.cache import digest
-from ssp_encode._util.messages import note
-from ssp_encode._util.wording import some
+from ssp_encode._util.messages import note, some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.lookup import with_table

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ssp_encode._util.outcomes import is_scored
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import some
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.labels import is_scored
+from ssp_encode._util.messages import some
 from ssp_encode.dataset.compatibility import conformed, trained_tracks
 from ssp_encode.dataset.dataset import ABSENT, Dataset
 from ssp_encode.dataset.selection import for_stages

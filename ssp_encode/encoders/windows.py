@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ssp_encode import limits
-from ssp_encode._util.arguments import listed
-from ssp_encode._util.segments import spaced
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array, spaced
+from ssp_encode._util.types import listed
 from ssp_encode.errors import UsageError
 
 

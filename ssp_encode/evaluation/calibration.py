@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 
 BINS = 15
 _LEAST_PROBABILITY = 1e-15  # so that one sure and wrong residue leaves the loss finite

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.evaluation.calibration import Calibration
 from ssp_encode.evaluation.names import IN_OWN_UNITS, SCORE_NAMES
 from ssp_encode.evaluation.table import ScoreRow

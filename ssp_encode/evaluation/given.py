@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ssp_encode._util.arrays import as_array
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import some
+from ssp_encode._util.arrays import Array, as_array
+from ssp_encode._util.messages import some
 from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.target import NO_CLASS, SecondaryStructure, Target
 from ssp_encode.errors import DataError, UsageError

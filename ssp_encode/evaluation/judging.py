@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ssp_encode._util.numbers import finite_or_none
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import counted, some
+from ssp_encode._util.types import finite_or_none
 from ssp_encode.choices import SOV_AVERAGES
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import units

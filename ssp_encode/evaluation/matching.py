@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ssp_encode._util.messages import note
-from ssp_encode._util.outcomes import is_scored
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.labels import is_scored
+from ssp_encode._util.messages import counted, note, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.target import NO_CLASS, Target

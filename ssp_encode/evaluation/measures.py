@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from ssp_encode._util.numbers import finite_or_none
-from ssp_encode._util.outcomes import is_scored
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.labels import is_scored
+from ssp_encode._util.types import Json, finite_or_none
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.names import SCORE_NAMES, beside_base_rate, score_text

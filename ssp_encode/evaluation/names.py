@@ -1,6 +1,6 @@
 """The scores, as people read them."""
 
-from ssp_encode._util.numbers import Interval
+from ssp_encode._util.types import Interval
 from ssp_encode.report.blocks import p_value, percent, span
 from ssp_encode.stats import Difference, Estimate
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.errors import DataError, check_choice
 
 VERSIONS = ("94", "99", "refine")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 
 
 class _Levels(NamedTuple):

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from ssp_encode._util.arguments import listed
-from ssp_encode._util.types import PathLike
-from ssp_encode._util.wording import some
+from ssp_encode._util.messages import some
+from ssp_encode._util.types import PathLike, listed
 from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.target import SecondaryStructure, Target
 from ssp_encode.errors import DataError, UsageError

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
+from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json
-from ssp_encode._util.wording import counted, some
 from ssp_encode.evaluation.names import SCORE_NAMES, difference_cells, score_text, span_text
 from ssp_encode.evaluation.table import ScoreRow, ScoreTable
 from ssp_encode.evaluation.training_overlap import overlap_block

@@ -4,9 +4,8 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ssp_encode._util.messages import note
+from ssp_encode._util.messages import note, some
 from ssp_encode._util.types import PathLike
-from ssp_encode._util.wording import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.target import Target

@@ -12,8 +12,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ssp_encode._util.numbers import Interval, as_list
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.types import Interval, Json, as_list
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.evaluation.calibration import BINS, Calibration

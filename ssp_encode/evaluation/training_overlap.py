@@ -7,11 +7,10 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from ssp_encode._util.messages import note
-from ssp_encode._util.numbers import finite_or_none
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import counted, note, some
 from ssp_encode._util.threads import thread_count
-from ssp_encode._util.types import Array, Json
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.types import Json, finite_or_none
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.provenance import homology_clause

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.cache import Cache, Codec, digest, records_codec
 from ssp_encode._util.messages import progress
-from ssp_encode._util.types import Array, PathLike
+from ssp_encode._util.types import PathLike
 from ssp_encode._version import VERSION
 from ssp_encode.compute.devices import set_torch_threads, torch_threads, trainings_at_once
 from ssp_encode.compute.workers import Task, Workers, open_workers

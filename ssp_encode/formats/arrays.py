@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from ssp_encode import limits
-from ssp_encode._util.magic import ZIP
-from ssp_encode._util.types import Array
-from ssp_encode.formats.source import Source
+from ssp_encode._util.arrays import Array
+from ssp_encode.formats.source import ZIP, Source
 
 
 class NpyStream:

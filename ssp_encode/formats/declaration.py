@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from ssp_encode import limits
-from ssp_encode._util.arguments import listed
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.types import listed
 from ssp_encode.choices import KINDS
 from ssp_encode.dataset.checks import TRACK_NAME
 from ssp_encode.dataset.target import STRUCTURE_NAME, UNKNOWN

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ssp_encode import limits
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import note
-from ssp_encode._util.types import Array
 from ssp_encode.formats.source import Source
 
 _SEPARATORS = ",;\t|"

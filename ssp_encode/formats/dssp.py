@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssp_encode._util.wording import some
+from ssp_encode._util.messages import some
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 

@@ -9,10 +9,8 @@ from urllib.parse import quote
 import numpy as np
 
 from ssp_encode._util.escaping import csv_text
-from ssp_encode._util.messages import note
-from ssp_encode._util.numbers import finite_or_none
-from ssp_encode._util.types import Json
-from ssp_encode._util.wording import some
+from ssp_encode._util.messages import note, some
+from ssp_encode._util.types import Json, finite_or_none
 from ssp_encode.dataset.chain import Chain
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import PROFILE_TRACKS

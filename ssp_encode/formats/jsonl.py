@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ssp_encode import limits
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.types import Json
 from ssp_encode.dataset.origin import PROFILE_TRACKS, UNKNOWN_ORIGIN
 from ssp_encode.formats.chain_fields import LABEL_FIELDS, NAMES, fill, name_chain
 from ssp_encode.formats.letters import are_labels

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ssp_encode import limits
-from ssp_encode._util.wording import some
+from ssp_encode._util.messages import some
 from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 from ssp_encode.formats.structures import chain_records, first_block, is_mmcif, read_polymers

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.alphabet import ALPHABETICAL, reordered
 from ssp_encode.formats.arrays import archive, has_member, member, spelled
 from ssp_encode.formats.profile_records import set_frequencies

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ssp_encode._util.types import Array
-from ssp_encode.dataset.checks import check_dataset, object_array
+from ssp_encode._util.arrays import Array, object_array
+from ssp_encode.dataset.checks import check_dataset
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
 from ssp_encode.dataset.history import Facts
 from ssp_encode.dataset.origin import Origin

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.profiles import DERIVED, alignment_frequencies, frequencies, log_odds
 from ssp_encode.formats.record import Record

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ssp_encode import limits
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.cache import digest
-from ssp_encode._util.messages import note
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import some
+from ssp_encode._util.messages import note, some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.errors import ParseError
 from ssp_encode.formats.delimited import decimal_mark, find_header, is_row_index, numbers, rows_below

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.alphabet import AMINO_ACIDS, reordered
 from ssp_encode.dataset.origin import PROFILE_TRACKS, Origin
 from ssp_encode.formats.letters import sequence_fault

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.columns import Column
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.target import SecondaryStructure, Target

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from ssp_encode import limits
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.escaping import from_cell
-from ssp_encode._util.types import Array
 from ssp_encode.formats.declaration import Declaration
 from ssp_encode.formats.delimited import Header, decimal_mark, find_header, numbers, rows_below
 from ssp_encode.formats.fasta import set_split

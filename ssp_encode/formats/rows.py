@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssp_encode import limits
-from ssp_encode._util.wording import some
+from ssp_encode._util.messages import some
 from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
 from ssp_encode.formats.letters import stray
 from ssp_encode.formats.profile_records import set_alignment

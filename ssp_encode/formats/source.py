@@ -4,8 +4,14 @@ import io
 import math
 import os
 import re
+import select
+import shutil
+import sys
+import tempfile
+import weakref
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, BinaryIO, TypeAlias
@@ -17,9 +23,8 @@ from xopen import xopen
 
 from ssp_encode import limits
 from ssp_encode._util.messages import note
-from ssp_encode._util.pipes import STANDARD_STREAM, Copy
+from ssp_encode.choices import STANDARD_STREAM
 from ssp_encode.errors import NotDataError, ParseError, SspEncodeError
-from ssp_encode.formats.entries import NO_ENTRIES, Entries, starts_like_fasta
 from ssp_encode.formats.workbooks import is_workbook, sheet_texts
 
 _HEAD_BYTES = 1 << 18
@@ -35,6 +40,90 @@ _ENDINGS = frozenset({
     "npz", "pdb", "pep", "profile", "pssm", "seq", "ss", "ss2", "ss3", "ss8", "sto", "txt",
     "3line", "json", "jsonl", "spd33", "ssd", "stride", "tsv", "xlsx",
 })  # fmt: skip
+
+_COMMENT = re.compile(rb"^[;#].*", re.MULTILINE)
+_OPENING = re.compile(rb"(?:[ \t\0]*\n|[;#].*\n)*+[ \t]*>")
+
+_SECONDS_FOR_A_WRITER = 5
+
+NPY = b"\x93NUMPY"
+ZIP = b"PK\x03\x04"
+
+
+def starts_like_fasta(head: bytes) -> bool:
+    """Tell whether the first line that is no comment starts with ``>``."""
+    return _OPENING.match(head) is not None
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Parallel lists, one item per record."""
+
+    lines: list[int]
+    headers: list[str]
+    bodies: list[bytes]  # as written, with line ends
+
+    @classmethod
+    def parse(cls, data: bytes) -> "Entries":
+        entries = cls([], [], [])
+        opening = _OPENING.match(data)
+        if opening is None:
+            return entries
+        line = data.count(b"\n", 0, opening.end()) + 1
+        data = data[opening.end() :].replace(b"\0", b"")
+        if (b";" in data and b"\n;" in data) or (b"#" in data and b"\n#" in data):  # one byte is found faster
+            data = _COMMENT.sub(b"", b">" + data)[1:]
+        for record in data.split(b"\n>"):
+            header, _, body = record.partition(b"\n")
+            entries.lines.append(line)
+            entries.headers.append(header.decode())
+            entries.bodies.append(body)
+            line += record.count(b"\n") + 1
+        return entries
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """Each header up to its first blank."""
+        return [(header.split(None, 1) or [""])[0] for header in self.headers]
+
+    @cached_property
+    def letters(self) -> list[bytes]:
+        """Each body without white space."""
+        together = b"".join(self.bodies)
+        if b" " in together or b"\t" in together:
+            return [body.translate(None, b" \t\n") for body in self.bodies]
+        return [body.replace(b"\n", b"") for body in self.bodies]
+
+    @cached_property
+    def text(self) -> bytes:
+        """All letters, in upper case."""
+        return b"".join(self.letters).upper()
+
+
+NO_ENTRIES = Entries([], [], [])
+
+
+class Copy:
+    """All that a pipe, or standard input, has given, in a temporary file."""
+
+    def __init__(self, pipe: Path) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115  (it lives as long as the copy)
+        weakref.finalize(self, self._file.close)
+        if pipe == STANDARD_STREAM:
+            shutil.copyfileobj(sys.stdin.buffer, self._file)
+        else:
+            # A plain opening would wait for ever on a named pipe that nobody writes to.
+            with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as stream:
+                select.select([stream], [], [], _SECONDS_FOR_A_WRITER)
+                os.set_blocking(stream.fileno(), True)
+                shutil.copyfileobj(stream, self._file)
+        self._file.flush()
+
+    def open(self) -> IO[bytes]:
+        """Read it from the start."""
+        stream = os.fdopen(os.dup(self._file.fileno()), "rb")
+        stream.seek(0)
+        return stream
 
 
 def stem_of(name: str) -> str:

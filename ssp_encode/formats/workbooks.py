@@ -8,14 +8,13 @@ import zlib
 from typing import Any, BinaryIO
 
 from ssp_encode import limits
-from ssp_encode._util.magic import ZIP
 
 _CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"')
 
 
 def is_workbook(start: bytes) -> bool:
     """Tell by the name of the archive's first file, which is one of a workbook's own."""
-    return start.startswith(ZIP) and start[30:].startswith(
+    return start.startswith(b"PK\x03\x04") and start[30:].startswith(
         (b"[Content_Types].xml", b"xl/", b"docProps/", b"_rels/")
     )
 

@@ -7,8 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
 from ssp_encode import limits
-from ssp_encode._util.magic import ZIP
-from ssp_encode.formats.source import Source
+from ssp_encode.formats.source import ZIP, Source
 from ssp_encode.formats.workbooks import is_workbook
 from ssp_encode.loading.files import Found, reason_to_ignore
 from ssp_encode.loading.result_folders import pass_over_alternatives

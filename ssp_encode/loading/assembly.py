@@ -6,11 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ssp_encode._util.messages import note
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import counted
+from ssp_encode._util.arrays import Array, object_array
+from ssp_encode._util.messages import counted, note
 from ssp_encode.dataset.chain import SPLITS
-from ssp_encode.dataset.checks import object_array
 from ssp_encode.dataset.columns import join
 from ssp_encode.dataset.dataset import ABSENT, PRESENT, STAND_IN, ChainTable, Dataset, Track
 from ssp_encode.dataset.origin import PROFILE_TRACKS, Origin

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ssp_encode._util.messages import note
-from ssp_encode._util.pipes import STANDARD_STREAM
 from ssp_encode._util.types import PathLike
+from ssp_encode.choices import STANDARD_STREAM
 from ssp_encode.dataset.history import Ignored
 from ssp_encode.errors import DataError
 from ssp_encode.formats.source import Opener, Source

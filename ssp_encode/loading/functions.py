@@ -4,7 +4,7 @@ import importlib.util
 import sys
 from pathlib import Path
 
-from ssp_encode._util.inputs import remember_inputs
+from ssp_encode._util.atomic import remember_inputs
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.loading.tracks import EncoderFunction
 

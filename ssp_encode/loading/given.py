@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ssp_encode import limits
-from ssp_encode._util.arrays import as_array
-from ssp_encode._util.types import Array, PathLike
-from ssp_encode._util.wording import some
+from ssp_encode._util.arrays import Array, as_array
+from ssp_encode._util.messages import some
+from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.chain import SPLITS, Chain
 from ssp_encode.dataset.checks import check_track_name

@@ -7,10 +7,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ssp_encode._util.arguments import listed
-from ssp_encode._util.messages import note
-from ssp_encode._util.types import PathLike
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.memory import collector_paused
+from ssp_encode._util.messages import counted, note, some
+from ssp_encode._util.types import PathLike, listed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.target import REDUCTIONS, STRUCTURE_NAME, check_reduction
@@ -20,7 +19,6 @@ from ssp_encode.formats.numbered_labels import check_order
 from ssp_encode.formats.record import ReadOptions
 from ssp_encode.formats.registry import ROLES
 from ssp_encode.loading.assembly import assemble
-from ssp_encode.loading.collector import collector_paused
 from ssp_encode.loading.files import DEMO, find_files
 from ssp_encode.loading.label_letters import settle_labels
 from ssp_encode.loading.merging import Merger, is_named_by, share_profiles

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ssp_encode import limits
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 
 
 class MatrixError(Exception):

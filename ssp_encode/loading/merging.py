@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.origin import PROFILE_TRACKS
 from ssp_encode.dataset.target import no_label
 from ssp_encode.formats.record import Record, joint_mask

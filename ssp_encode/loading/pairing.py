@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from ssp_encode._util.wording import some
+from ssp_encode._util.messages import some
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.formats.record import Record

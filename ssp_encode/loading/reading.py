@@ -5,11 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ssp_encode._util.inputs import remember_inputs
-from ssp_encode._util.magic import HDF5
-from ssp_encode._util.messages import note, progress
+from ssp_encode._util.atomic import remember_inputs
+from ssp_encode._util.messages import counted, note, progress, some
 from ssp_encode._util.threads import thread_map
-from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.columns import Spool
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Ignored, Skipped
@@ -31,6 +29,7 @@ from ssp_encode.loading.files import Found, matches
 from ssp_encode.loading.result_folders import name_after_jobs, pass_over_alternatives
 from ssp_encode.programs import mkdssp
 from ssp_encode.programs.running import Runner, find_program
+from ssp_encode.store.layout import HDF5
 from ssp_encode.store.reader import open_store
 
 

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ssp_encode._util.messages import note
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.messages import counted, note, some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Skipped

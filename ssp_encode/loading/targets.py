@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 
 from ssp_encode import limits
-from ssp_encode._util.arrays import as_array
-from ssp_encode._util.messages import note
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.arrays import Array, as_array
+from ssp_encode._util.messages import counted, note, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import UNKNOWN, Target
 from ssp_encode.errors import DataError, UsageError

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ssp_encode import limits
-from ssp_encode._util.magnitudes import rescaled
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array, rescaled
 from ssp_encode.choices import METRICS
 from ssp_encode.errors import DataError, UsageError, check_seed, real_number
 from ssp_encode.metrics.linear import fit_linear

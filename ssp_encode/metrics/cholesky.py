@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 
 MANY_FEATURES = 1000  # from here on the products count, and the calls to NumPy do not
 _BLOCK = 32

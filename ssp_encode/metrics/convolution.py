@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from ssp_encode._util.segments import spaced
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array, spaced
 
 _TERMS_AT_ONCE = 1 << 20
 _FEWEST_ROWS = 256

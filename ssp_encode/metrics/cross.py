@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssp_encode._util.outcomes import is_scored
-from ssp_encode._util.segments import spaced
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array, spaced
+from ssp_encode._util.labels import is_scored
 from ssp_encode.metrics.moments import outward
 
 _CENTRES_AT_ONCE = 2048

@@ -11,9 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssp_encode._util.outcomes import indicators, is_scored, label_squares
-from ssp_encode._util.segments import spaced
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array, spaced
+from ssp_encode._util.labels import indicators, is_scored, label_squares
 from ssp_encode.metrics.moments import Extent, Moments, outward
 from ssp_encode.metrics.series import Series, coded_series, dense_series
 

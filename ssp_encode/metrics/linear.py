@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.threads import thread_map
-from ssp_encode._util.types import Array
 from ssp_encode.metrics.cholesky import MANY_FEATURES, Cholesky
 from ssp_encode.metrics.moments import Moments
 

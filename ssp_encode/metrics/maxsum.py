@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ssp_encode._util.outcomes import indicators
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.labels import indicators
 from ssp_encode.metrics.linear import class_scatter
 from ssp_encode.metrics.moments import Moments
 

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ssp_encode._util.outcomes import indicators
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.labels import indicators
 
 # A sum of squares about the mean is rounding noise below this share of the raw sum of squares.
 DOUBLE_ROUNDING = 1e-12

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from ssp_encode._util.numbers import Interval, finite_or_none
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.types import Interval, finite_or_none
 
 OVERALL = "num"  # the key of the value over all classes, as in Armano and Tamponi's tables
 

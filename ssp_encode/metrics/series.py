@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 
 _PRODUCT_VALUES = 1 << 21
 _TRANSFORMED_VALUES = 1 << 16  # their spectra stay in the cache

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from ssp_encode._util.allocator import keep_freed_memory
+from ssp_encode._util.memory import keep_freed_memory
 from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.compatibility import trained_tracks
 from ssp_encode.dataset.dataset import Dataset

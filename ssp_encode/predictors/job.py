@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ssp_encode._util.messages import note
-from ssp_encode._util.numbers import finite_or_none
+from ssp_encode._util.types import finite_or_none
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import marked, without
 from ssp_encode.dataset.target import Target

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssp_encode._util.types import Array, Json, PathLike
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.types import Json, PathLike
 from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.compatibility import conformed

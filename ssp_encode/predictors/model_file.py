@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ssp_encode._util.atomic import replacing
-from ssp_encode._util.inputs import remember_inputs
-from ssp_encode._util.types import Array, Json, PathLike
-from ssp_encode._util.wording import some
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.atomic import remember_inputs, replacing
+from ssp_encode._util.messages import some
+from ssp_encode._util.types import Json, PathLike
 from ssp_encode.choices import SHIPPED
 from ssp_encode.encoders.encoder import under_prefix
 from ssp_encode.errors import DataError, check_version

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ssp_encode._util.segments import spaced
+from ssp_encode._util.arrays import spaced
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import standard_order
 from ssp_encode.dataset.target import NO_CLASS, Target

@@ -9,7 +9,7 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.target import NO_CLASS, BinaryTarget, RealTarget, Target
 from ssp_encode.evaluation.measures import Guess
 

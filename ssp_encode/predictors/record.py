@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 
+from ssp_encode._util.messages import counted
 from ssp_encode._util.types import Json
-from ssp_encode._util.wording import counted
 from ssp_encode.dataset.compatibility import TrainedTrack
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.scope import Scope

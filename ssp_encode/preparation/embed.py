@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.cache import Cache, Codec, digest
-from ssp_encode._util.messages import inform, progress
-from ssp_encode._util.types import Array, PathLike
-from ssp_encode._util.wording import counted
+from ssp_encode._util.messages import counted, inform, progress
+from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.columns import Column, Spool, join
 from ssp_encode.dataset.dataset import Dataset, Track
 from ssp_encode.dataset.origin import LANGUAGE_MODEL

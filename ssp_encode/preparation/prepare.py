@@ -7,9 +7,8 @@ apart belongs here.
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ssp_encode._util.messages import note
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import some
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import note, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import folds_for, hold_out, units
 from ssp_encode.dataset.selection import encodable, labelled, marked, without

@@ -7,10 +7,9 @@ import numpy as np
 
 from ssp_encode._util.atomic import filling
 from ssp_encode._util.escaping import file_names
-from ssp_encode._util.messages import inform, note, progress
+from ssp_encode._util.messages import counted, inform, note, progress, some
 from ssp_encode._util.threads import thread_map
 from ssp_encode._util.types import PathLike
-from ssp_encode._util.wording import counted, some
 from ssp_encode.dataset.columns import Column, Spool, join
 from ssp_encode.dataset.dataset import ABSENT, PRESENT, STAND_IN, Dataset, Track
 from ssp_encode.dataset.origin import PROFILE_TRACKS

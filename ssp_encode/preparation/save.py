@@ -1,6 +1,6 @@
 """`save`."""
 
-from ssp_encode._util.inputs import guarding_inputs, remember_inputs
+from ssp_encode._util.atomic import guarding_inputs, remember_inputs
 from ssp_encode._util.types import PathLike
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.store.claim import saving

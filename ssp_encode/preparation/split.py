@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ssp_encode._util.messages import inform, note
-from ssp_encode._util.numbering import by_first_appearance
+from ssp_encode._util.arrays import Array, by_first_appearance
+from ssp_encode._util.messages import counted, inform, note
 from ssp_encode._util.threads import thread_count
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import counted
 from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import NEVER, hold_out, units

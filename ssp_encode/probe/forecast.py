@@ -1,7 +1,6 @@
 """How a forecast, which is the probe's held-out score, and the gain of one over another are written."""
 
-from ssp_encode._util.numbers import as_list
-from ssp_encode._util.types import Json
+from ssp_encode._util.types import Json, as_list
 from ssp_encode.report.blocks import p_value, percent, span, with_interval
 from ssp_encode.stats import Difference, Estimate
 

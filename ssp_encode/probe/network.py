@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.encoders.windows import overlapping_rows
 from ssp_encode.metrics.moments import outward
 from ssp_encode.probe import recipe

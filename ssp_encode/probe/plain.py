@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.probe import recipe
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import progress
-from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target

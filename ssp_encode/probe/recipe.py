@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 
 UNITS = 48
 BATCH = 512

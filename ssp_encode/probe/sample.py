@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ssp_encode._util.halves import widened
-from ssp_encode._util.outcomes import is_scored
-from ssp_encode._util.segments import spaced
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array, spaced
+from ssp_encode._util.labels import is_scored
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import rows_in_order, shuffled_chains, standard_order
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Part
+from ssp_encode.metrics.float16 import widened
 
 MOST_RESIDUES = 300_000
 MOST_VALUES = 1 << 27  # of one setting's parts together

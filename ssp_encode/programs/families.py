@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from ssp_encode._util.messages import some
 from ssp_encode._util.types import Json
-from ssp_encode._util.wording import some
 from ssp_encode.errors import UsageError
 
 _LARGEST_VOCABULARY = 1_000  # a model of human language has tens of thousands of tokens

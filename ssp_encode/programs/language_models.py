@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ssp_encode._util.allocator import keep_freed_memory, return_freed_memory
-from ssp_encode._util.arguments import listed
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.cache import digest
+from ssp_encode._util.memory import keep_freed_memory, return_freed_memory
+from ssp_encode._util.messages import some
 from ssp_encode._util.threads import thread_count
-from ssp_encode._util.types import Array, PathLike
-from ssp_encode._util.wording import some
+from ssp_encode._util.types import PathLike, listed
 from ssp_encode.compute.devices import choose_device, choose_precision, torch_threads
 from ssp_encode.dataset.checks import check_track_name
 from ssp_encode.dataset.origin import LANGUAGE_MODEL, Origin

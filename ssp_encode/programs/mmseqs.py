@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.folds import components
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.programs.running import Runner

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ssp_encode._util.atomic import staged
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.atomic import remember_inputs, staged
 from ssp_encode._util.cache import JSON, Cache, digest, file_stamps
-from ssp_encode._util.inputs import remember_inputs
 from ssp_encode._util.messages import inform
-from ssp_encode._util.types import Array, PathLike
+from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.alphabet import blosum62, one_hot
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.errors import DataError, ProgramError

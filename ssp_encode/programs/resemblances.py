@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import some
-from ssp_encode.dataset.checks import object_array
+from ssp_encode._util.arrays import Array, object_array
+from ssp_encode._util.messages import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Resemblance
 from ssp_encode.errors import DataError

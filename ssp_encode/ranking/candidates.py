@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ssp_encode import limits
-from ssp_encode._util.messages import note
-from ssp_encode._util.wording import some
+from ssp_encode._util.messages import note, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.choosing import Wanted, choose_encoders
 from ssp_encode.encoders.encoder import Encoder, Part, tracks_of

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ssp_encode._util.halves import widened
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.encoder import Encoder, Part
+from ssp_encode.metrics.float16 import widened
 
 _PILOT_RESIDUES = 2000
 _ONE_HOT = Encoder.parse("psoh")

@@ -7,8 +7,8 @@ from itertools import combinations, islice
 
 import numpy as np
 
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.threads import thread_count, thread_map
-from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Task, Workers
 from ssp_encode.dataset.alphabet import ONE_HOT, blosum62
 from ssp_encode.dataset.dataset import Dataset

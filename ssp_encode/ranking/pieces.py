@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.alphabet import COLUMN
 from ssp_encode.encoders.encoder import tracks_of
 from ssp_encode.ranking.channels import Channels

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.threads import thread_map
-from ssp_encode._util.types import Array
 from ssp_encode.dataset.columns import Column
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.encoder import Encoder, Part, fit_together

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ssp_encode._util.allocator import keep_freed_memory
+from ssp_encode._util.memory import keep_freed_memory
 from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import open_workers
 from ssp_encode.encoders.choosing import Wanted

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.types import Json
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.dataset.target import Target

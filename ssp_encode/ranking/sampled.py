@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.labels import is_scored
 from ssp_encode._util.messages import progress
-from ssp_encode._util.outcomes import is_scored
 from ssp_encode._util.threads import thread_map
-from ssp_encode._util.types import Array
 from ssp_encode.choices import METRICS
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.dataset import Dataset

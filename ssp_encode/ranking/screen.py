@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import progress
-from ssp_encode._util.numbers import as_lists
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.types import Json, as_lists
 from ssp_encode.choices import METRICS
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.target import Target

@@ -7,9 +7,9 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.labels import indicators
 from ssp_encode._util.messages import progress
-from ssp_encode._util.outcomes import indicators
-from ssp_encode._util.types import Array
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.dataset import Dataset, batch_slices
 from ssp_encode.dataset.target import RealTarget, Target

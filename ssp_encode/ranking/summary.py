@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from ssp_encode._util.wording import some
+from ssp_encode._util.messages import some
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.evaluation.names import SCORE_NAMES, a_score, beside_base_rate, guess_name

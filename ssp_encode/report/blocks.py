@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ssp_encode._util.numbers import Interval
+from ssp_encode._util.types import Interval
 
 
 @dataclass(frozen=True)

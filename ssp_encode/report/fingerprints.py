@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from ssp_encode._util.wording import counted
+from ssp_encode._util.messages import counted
 from ssp_encode.report.blocks import Block
 
 _MOST_LISTED = 10  # files of one folder

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from ssp_encode._util.numbers import Interval
+from ssp_encode._util.types import Interval
 from ssp_encode.report.style import COLOURS, drawing, is_narrow, shortened
 
 _MOST_ROWS = 40

@@ -8,8 +8,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, ParamSpec, TypeVar
 
 from ssp_encode._util.messages import collecting_notes
-from ssp_encode._util.numbers import Interval
-from ssp_encode._util.types import Json
+from ssp_encode._util.types import Interval, Json
 from ssp_encode._version import VERSION
 from ssp_encode.report.blocks import Block
 

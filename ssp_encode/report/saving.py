@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ssp_encode._util.atomic import check_output, replacing, write_text
+from ssp_encode._util.atomic import check_output, inputs_so_far, replacing, write_text
 from ssp_encode._util.escaping import csv_text
-from ssp_encode._util.inputs import inputs_so_far
 from ssp_encode.errors import UsageError
 from ssp_encode.report.result import Result
 from ssp_encode.report.widths import inches

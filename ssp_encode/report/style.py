@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure, FigureBase
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.report.widths import inches
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Markers differ too.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ssp_encode import limits
-from ssp_encode._util.wording import some
+from ssp_encode._util.messages import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.builtin import BUILTINS
 from ssp_encode.encoders.choosing import Wanted, choose_encoders

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ssp_encode._util.messages import counted
 from ssp_encode._util.types import Json
-from ssp_encode._util.wording import counted
 from ssp_encode.choices import LEVEL
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.encoders.setting import Setting

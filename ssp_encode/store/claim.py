@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ssp_encode._util.atomic import replacing
 from ssp_encode._util.cache import cache_beside, user_cache
-from ssp_encode._util.magic import HDF5
+from ssp_encode._util.messages import some
 from ssp_encode._util.types import PathLike
-from ssp_encode._util.wording import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.errors import DataError
+from ssp_encode.store.layout import HDF5
 from ssp_encode.store.losses import losses
 from ssp_encode.store.reader import keep_readable, open_store
 from ssp_encode.store.writer import write_store

@@ -10,6 +10,8 @@ from ssp_encode.errors import DataError, SspEncodeError
 FORMAT = "ssp_encode store"
 VERSION = 2
 
+HDF5 = b"\x89HDF\r\n\x1a\n"
+
 
 @contextmanager
 def opened(path: Path, what: str = "store", contents: BinaryIO | None = None) -> Iterator[Any]:

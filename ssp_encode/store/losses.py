@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ssp_encode._util.numbering import by_first_appearance
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import counted
+from ssp_encode._util.arrays import Array, by_first_appearance
+from ssp_encode._util.messages import counted
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.dataset import PRESENT, Dataset
 from ssp_encode.dataset.target import is_known

@@ -12,9 +12,9 @@ from typing import Any, BinaryIO, cast
 import numpy as np
 
 from ssp_encode import limits
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array, object_array
 from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
-from ssp_encode.dataset.checks import check_dataset, object_array
+from ssp_encode.dataset.checks import check_dataset
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.origin import Origin

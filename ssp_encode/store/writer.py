@@ -3,6 +3,8 @@
 import io
 import json
 import math
+import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -11,8 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ssp_encode._util.interrupts import interrupts_deferred
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.columns import Column, gather
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
 from ssp_encode.store.layout import FORMAT, VERSION
@@ -128,3 +129,27 @@ def _small_arrays(data: Dataset) -> dict[str, Array]:
         "chains/group": table.group.astype(np.int64),
         **{f"tracks/{name}/status": track.status.astype(np.uint8) for name, track in data.tracks.items()},
     }
+
+
+@contextmanager
+def interrupts_deferred() -> Iterator[Callable[[], None]]:
+    """Yield a function that raises an interrupt which has arrived in the block. The block's end does too."""
+    arrived: list[int] = []
+
+    def check() -> None:
+        if arrived:
+            raise KeyboardInterrupt
+
+    is_main = threading.current_thread() is threading.main_thread()
+    usual = signal.default_int_handler
+    numbers = [
+        number for number in (signal.SIGINT, signal.SIGTERM) if is_main and signal.getsignal(number) is usual
+    ]
+    for number in numbers:
+        signal.signal(number, lambda number, frame: arrived.append(number))
+    try:
+        yield check
+    finally:
+        for number in numbers:
+            signal.signal(number, usual)
+    check()

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 
 
 def make_classifier(name: str, seed: int) -> Any:

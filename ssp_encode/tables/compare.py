@@ -9,12 +9,11 @@ from itertools import product
 import numpy as np
 from joblib import Parallel, delayed
 
-from ssp_encode._util.arguments import listed
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.cache import Cache, digest, records_codec
-from ssp_encode._util.messages import note, progress
+from ssp_encode._util.messages import counted, note, progress, some
 from ssp_encode._util.threads import thread_count
-from ssp_encode._util.types import Array, PathLike
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.types import PathLike, listed
 from ssp_encode._version import VERSION
 from ssp_encode.choices import ASSOCIATIONS, ASSOREP_METHODS, CLASSIFIERS, METHODS
 from ssp_encode.errors import DataError, UsageError, check_choice, check_seed, whole_number

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.report.style import COLOURS, drawing, is_narrow, legend, series, shortened
 
 _BAR_SPACING = 0.4

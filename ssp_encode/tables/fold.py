@@ -8,7 +8,7 @@ import numpy as np
 from sklearn import metrics
 from threadpoolctl import threadpool_limits
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.association.expansion import standardisation
 from ssp_encode.tables.classifiers import classify
 from ssp_encode.tables.representations import choose_settings, make_method

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from scipy import stats
 
-from ssp_encode._util.numbers import finite_or_none
-from ssp_encode._util.types import Array, Json
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.types import Json, finite_or_none
 from ssp_encode.choices import LEVEL
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.association.expansion import Whitening, mixing
 
 ORDERS = (1, 2, 3, 4)  # of the default search

@@ -8,11 +8,10 @@ from typing import TypeAlias
 import numpy as np
 
 from ssp_encode import limits
-from ssp_encode._util.arguments import listed
-from ssp_encode._util.inputs import remember_inputs
-from ssp_encode._util.messages import note
-from ssp_encode._util.types import Array, PathLike
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.atomic import remember_inputs
+from ssp_encode._util.messages import counted, note, some
+from ssp_encode._util.types import PathLike, listed
 from ssp_encode.errors import check_choice
 from ssp_encode.formats.delimited import Header, decimal_mark, find_header, is_row_index, numbers, rows_below
 from ssp_encode.formats.source import Source

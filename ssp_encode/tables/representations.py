@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import FunctionTransformer
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.association.assorep import AssociationFusion, AssoRep, Powers
 from ssp_encode.association.comparators import Cram, SelectByInformation, SelectByRegression
 from ssp_encode.association.expansion import check_width, powers, standardisation

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ssp_encode._util.types import Array, Json
-from ssp_encode._util.wording import counted, some
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import counted, some
+from ssp_encode._util.types import Json
 from ssp_encode.choices import LEVEL
 from ssp_encode.report.blocks import Block, p_value, percent
 from ssp_encode.report.result import Captioned, Result, software

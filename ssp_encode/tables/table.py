@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ssp_encode._util.arrays import Array, by_first_appearance, check_magnitudes
 from ssp_encode._util.escaping import csv_text
-from ssp_encode._util.magnitudes import check_magnitudes
-from ssp_encode._util.numbering import by_first_appearance
-from ssp_encode._util.types import Array
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.metrics.any_table import check_classes
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 from ssp_encode.association.assorep import AssoRep
 from ssp_encode.association.expansion import Whitening, powers, standardisation
 from ssp_encode.tables.orders import ORDERS, each_order

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ssp_encode._util.messages import note
-from ssp_encode._util.types import Array
-from ssp_encode._util.wording import counted
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import counted, note
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.held_out import scorable
 from ssp_encode.dataset.target import Target

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from ssp_encode._util.numbers import Interval
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.types import Interval
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.report.style import drawing, is_narrow, legend, series
 

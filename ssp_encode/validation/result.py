@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssp_encode._util.numbers import Interval, as_list
-from ssp_encode._util.types import Array, Json
-from ssp_encode._util.wording import counted
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import counted
+from ssp_encode._util.types import Interval, Json, as_list
 from ssp_encode.choices import METRIC_NAMES, METRICS
 from ssp_encode.dataset.scope import Scope
 from ssp_encode.evaluation.measures import Measures, Performance

@@ -39,7 +39,7 @@ def test_the_features_are_those_of_the_bulk_encoder(spec, window):
 @pytest.mark.filterwarnings("ignore:This DataLoader will create")
 def test_workers_give_the_same_batches(small_store, monkeypatch, start, in_a_file):
     if in_a_file:
-        monkeypatch.setattr("ssp_encode._util.scratch._MEMORY_BYTES", 0)
+        monkeypatch.setattr("ssp_encode._util.memory._MEMORY_BYTES", 0)
     chains = ChainDataset(small_store, lambda chain: chain.tracks["pssm"][:, :2], 3)
     for alone, shared in zip(
         batches(chains), batches(chains, num_workers=2, multiprocessing_context=start), strict=True

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 
 
 def is_scored(labels: Array) -> Array:

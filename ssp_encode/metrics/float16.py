@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 
 _VALUES_AT_ONCE = 1 << 16  # they stay in the cache through all steps
 _EXTRA_MANTISSA_BITS = 13

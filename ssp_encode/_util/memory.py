@@ -1,17 +1,25 @@
-"""An array that may be too large for memory, and that other processes can read."""
+"""Managing memory: arrays that spill to a file, glibc's allocator, and Python's cycle collector."""
 
+import ctypes
+import gc
 import os
+import platform
 import tempfile
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ssp_encode._util.types import Array
+from ssp_encode._util.arrays import Array
 
 _MEMORY_BYTES = 256 << 20
+
+_TRIM_THRESHOLD = -1  # mallopt's names, from malloc.h
+_MMAP_THRESHOLD = -3
 
 
 class ScratchArray:
@@ -38,3 +46,29 @@ class ScratchArray:
 def _remove(path: str, owner: int) -> None:
     if os.getpid() == owner:  # and not a forked worker
         Path(path).unlink(missing_ok=True)
+
+
+def keep_freed_memory() -> None:
+    """Let glibc keep up to 512 MB. By default it hands them back, and then faults each page in again."""
+    if platform.libc_ver()[0] == "glibc":
+        library = ctypes.CDLL(None)
+        library.mallopt(_MMAP_THRESHOLD, 32 << 20)  # the most that older versions take
+        library.mallopt(_TRIM_THRESHOLD, 512 << 20)
+
+
+def return_freed_memory() -> None:
+    """Hand back what glibc has kept, with the gaps between live arrays, which add up over a long run."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Skip the collections that many small, lasting objects would set off in vain."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
