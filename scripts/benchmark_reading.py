@@ -14,7 +14,7 @@ from common import benchmark_data, hide_notes, print_table, side_by_side
 from pssmpro.features import read_pssm_matrix
 
 import ssp_encode
-from ssp_encode.formats.record import ReadOptions
+from ssp_encode.dataset.record import ReadOptions
 from ssp_encode.formats.registry import read_records, recognise
 from ssp_encode.formats.source import Source
 

@@ -15,8 +15,8 @@ from common import benchmark_data, hide_notes, print_table
 
 import ssp_encode
 from ssp_encode._util.arrays import Array
-from ssp_encode.dataset.dataset import Track
 from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.tracks import Track
 
 
 class RandomTrack:

@@ -18,10 +18,10 @@ from common import show_progress
 
 import ssp_encode
 from ssp_encode.dataset.alphabet import ALPHABETICAL, reordered
+from ssp_encode.dataset.assembly import assemble
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.profiles import DERIVED, frequencies, log_odds
-from ssp_encode.formats.record import Record
-from ssp_encode.loading.assembly import assemble
+from ssp_encode.dataset.record import Record
 from ssp_encode.loading.files import DEMO
 from ssp_encode.loading.label_letters import settle_labels
 
@@ -89,7 +89,8 @@ def main() -> None:
     records = list(read_database(options.database))
     settle_labels(records, None)
     # A quick search thins out near-copies, so that the sensitive one has few chains to compare.
-    data = ssp_encode.split(assemble(records), identity=0.4, coverage=0.8, sensitivity=2, cull=True)
+    chains = ssp_encode.Dataset(*assemble(records))
+    data = ssp_encode.split(chains, identity=0.4, coverage=0.8, sensitivity=2, cull=True)
     # Aligners differ by a few points of identity, so the cull leaves a margin below 25% over half a chain.
     data = ssp_encode.split(data, identity=0.2, coverage=0.3, sensitivity=7.5, cull=True)
     if options.paper_scale:

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ssp_encode._util.types import PathLike
-from ssp_encode.dataset.compatibility import TrainedTrack, trained_tracks
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.track_checks import TrainedTrack, trained_tracks
 from ssp_encode.dataset.warnings import counts_g_as_helix, note_other_rule
 from ssp_encode.errors import UsageError
 from ssp_encode.evaluation.judging import Predictor

@@ -11,11 +11,11 @@ from ssp_encode.benchmarking.entrants import Entrant, Trial
 from ssp_encode.benchmarking.outputs import sorted_output
 from ssp_encode.benchmarking.truths import about_test_set
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.record import Record
 from ssp_encode.errors import UsageError
 from ssp_encode.evaluation.judging import Predictor, Rules, judge
 from ssp_encode.evaluation.predicted import Predicted
 from ssp_encode.evaluation.table import ScoreRow
-from ssp_encode.formats.record import Record
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.load_model import as_model
 from ssp_encode.predictors.model import Model

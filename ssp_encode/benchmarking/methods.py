@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import starmap
 
 from ssp_encode._util.messages import counted, some
-from ssp_encode.dataset.origin import Origin
-from ssp_encode.dataset.provenance import tracks_sentences
+from ssp_encode.dataset.origin import Origin, tracks_sentences
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.record import ModelRecord, network_sentence

@@ -10,9 +10,9 @@ from ssp_encode._util.messages import counted, note, some
 from ssp_encode._util.types import listed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
+from ssp_encode.dataset.record import Record
 from ssp_encode.errors import DataError
 from ssp_encode.evaluation.predicted import Predicted, read_predictions
-from ssp_encode.formats.record import Record
 
 _PLACEHOLDER = "{test}"
 

@@ -99,7 +99,7 @@ class Reading:
 
     def without_labels(self) -> "Reading":
         """Read files whose labels may be of any target, where only their sequences and tracks matter."""
-        from ssp_encode.formats.declaration import Declaration
+        from ssp_encode.dataset.declaration import Declaration
 
         return replace(self, target=Declaration("unused", "classes", is_unused=True), unknown=(), classes=())
 

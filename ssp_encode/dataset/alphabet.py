@@ -1,4 +1,4 @@
-"""The amino acids, in the order of every encoder's columns."""
+"""The amino acids in the order of every encoder's columns, and telling residues from labels and masks."""
 
 from functools import cache
 
@@ -15,6 +15,11 @@ NO_RESIDUE = ord("?")  # fills a chain that has labels but no sequence
 COLUMN = np.full(256, 20, np.uint8)
 COLUMN[list(AMINO_ACIDS.encode())] = range(20)
 ONE_HOT = np.eye(21, 20)
+
+LABEL_LETTERS = b"HGIEBTSPCL-_~ ?"
+COIL_LETTERS = b"CL-_~"
+_COMMON_LABELS = b"HECL-_~ "
+_TOPOLOGY_LETTERS = b"IOMBHSPU.12"  # of DeepTMHMM, TOPCONS and TMbed
 
 
 def one_hot(sequence: Array) -> Array:
@@ -34,3 +39,69 @@ def blosum62() -> Array:
 
     matrix = substitution_matrices.load("BLOSUM62")
     return np.array([[matrix[a, b] for b in AMINO_ACIDS] for a in AMINO_ACIDS])
+
+
+def stray(text: bytes, allowed: bytes) -> str | None:
+    """Describe the first character that is not allowed, with its position from 1."""
+    others = text.translate(None, allowed)
+    if not others:
+        return None
+    place = text.index(others[0])
+    character = text[place : place + 4].decode(errors="replace")[0]
+    return f"{character!r} at position {place + 1}"
+
+
+def sequence_fault(sequence: bytes) -> str | None:
+    """Say what is wrong with upper-case residues."""
+    if not sequence:
+        return "the record has no residues"
+    found = stray(sequence, RESIDUE_LETTERS)
+    if found is None:
+        return None
+    if found.startswith(("'-'", "'.'")):
+        return f"a gap, {found}: this is a row of an alignment, not a sequence"
+    return f"{found} is no residue"
+
+
+def _mean_run(text: bytes) -> float:
+    """Return the mean length of a run of one letter: near 1 in a sequence, and several in labels."""
+    letters = np.frombuffer(text, np.uint8, min(len(text), 100_000))
+    return len(letters) / (1 + int(np.count_nonzero(letters[1:] != letters[:-1])))
+
+
+def are_labels(text: bytes) -> bool:
+    """Tell whether upper-case letters are labels: all are states, or nearly all and in long runs."""
+    others = len(text.translate(None, LABEL_LETTERS))
+    if not others:
+        return bool(text)
+    if others > 0.2 * len(text):
+        return False
+    uncommon = len(text.translate(None, _COMMON_LABELS))
+    return uncommon < 0.4 * len(text) and _mean_run(text) > 2.2
+
+
+def are_other_annotations(text: bytes) -> bool:
+    """Tell whether upper-case letters mark residues, in long runs, with something that is no structure."""
+    if not text.translate(None, _TOPOLOGY_LETTERS) and text.translate(None, b"HSBPM"):
+        return _mean_run(text) > 2.2
+    is_burial = b"B" in text and b"E" in text and not text.translate(None, b"BEM?")
+    is_disorder = b"D" in text and not text.translate(None, b"DOS.-*X") and _mean_run(text) > 2.2
+    return is_burial or is_disorder
+
+
+def looks_like_protein(text: bytes) -> bool:
+    """Tell residues, perhaps with gaps, from labels: they are of many kinds, and seldom repeat."""
+    letters = text[:100_000].upper().translate(None, b"-.*:")
+    if len(letters.translate(None, RESIDUE_LETTERS)) > 0.02 * len(letters):
+        return False
+    return len(set(letters)) > min(len(letters) // 4, 7) and _mean_run(letters) < 1.6
+
+
+def could_be_residues(labels: bytes) -> bool:
+    """Tell whether letters that are all states might be a peptide, such as a linker or a tag."""
+    all_are_amino_acids = not labels.translate(None, b"HGIETSPCL")
+    only_three_states = not labels.translate(None, b"HEC")
+    if only_three_states or not all_are_amino_acids:
+        return False
+    has_coil = b"C" in labels or b"L" in labels
+    return not has_coil or _mean_run(labels) < 2

@@ -1,7 +1,7 @@
-"""One chain and its prediction, as users and their encoders see them."""
+"""One chain and its prediction, as users see them, and the table of all chains of a data set."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +10,7 @@ from ssp_encode._util.arrays import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
 
 SPLITS = (None, "train", "validation", "test")  # a split's number is its place here
 
@@ -115,3 +116,19 @@ def predictions_figure(predictions: Sequence[Prediction], width: str | float | N
             courses.append(Course(one.id, one.sequence, one.values))
     with at_width(width):
         return along_chains(courses, predictions[0].classes)
+
+
+@dataclass(frozen=True, eq=False)
+class ChainTable:
+    """Arrays with an entry per chain."""
+
+    ids: Array
+    aliases: Array  # tuples of other names, such as file stems
+    starts: Array  # the first row in the residue columns
+    lengths: Array
+    states: Array  # 3 or 8; 0 without labels
+    split: Array  # a place in SPLITS
+    group: Array  # the homology group; −1 without one
+
+    def take(self, chosen: Array | slice) -> "ChainTable":
+        return ChainTable(*(getattr(self, column.name)[chosen] for column in fields(self)))

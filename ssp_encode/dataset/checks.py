@@ -1,28 +1,12 @@
 """Checks on track names, and on a data set that comes back from a file."""
 
-import re
-
 import numpy as np
 
 from ssp_encode import limits
 from ssp_encode.dataset.chain import SPLITS
-from ssp_encode.dataset.dataset import Dataset, Track
+from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import PROFILE_TRACKS
-from ssp_encode.errors import UsageError
-
-TRACK_NAME = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,99}")
-# The built-in encoders, with their aliases.
-RESERVED_NAMES = ("psoh", "scma", "freq", "pssm", "slbl", "onehot", "blosum", "frequencies")
-
-
-def check_track_name(name: str) -> str:
-    """Return the standard spelling of a name that a user gives a track."""
-    if name.lower() in RESERVED_NAMES or not TRACK_NAME.fullmatch(name.lower()):
-        raise UsageError(
-            f"a track cannot be called {name!r}: use letters, digits, _ . and -, "
-            "and no built-in encoder's name"
-        )
-    return name.lower()
+from ssp_encode.dataset.tracks import TRACK_NAME, Track
 
 
 def check_dataset(data: Dataset) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -16,13 +16,14 @@ from ssp_encode._util.labels import is_scored
 from ssp_encode._util.messages import some
 from ssp_encode._util.types import Json
 from ssp_encode.dataset.alphabet import NO_RESIDUE
-from ssp_encode.dataset.chain import SPLITS, Chain
+from ssp_encode.dataset.assembly import assemble
+from ssp_encode.dataset.chain import SPLITS, Chain, ChainTable
 from ssp_encode.dataset.columns import Column, gather, gather_later
+from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, Declaration
 from ssp_encode.dataset.history import Facts, Ignored, Skipped
-from ssp_encode.dataset.origin import Origin
-from ssp_encode.dataset.overview import Overview, TrackOverview
-from ssp_encode.dataset.provenance import homology_clause, tracks_sentences
-from ssp_encode.dataset.scope import Scope
+from ssp_encode.dataset.inputs import records_of_chains
+from ssp_encode.dataset.origin import homology_clause, tracks_sentences
+from ssp_encode.dataset.overview import Overview, Scope, TrackOverview
 from ssp_encode.dataset.target import (
     REDUCTIONS,
     STRUCTURE_NAME,
@@ -31,41 +32,12 @@ from ssp_encode.dataset.target import (
     Target,
     secondary_structure,
 )
+from ssp_encode.dataset.tracks import STAND_IN, Track
 from ssp_encode.errors import DataError, UsageError, check_choice
 
-ABSENT, PRESENT, STAND_IN = range(3)  # a track's status in a chain
 RESIDUE_COLUMNS = ("sequence", "labels", "mask", "breaks")
 _BATCH_RESIDUES = 1 << 16
 _BATCH_VALUES = 1 << 24
-
-
-@dataclass(frozen=True, eq=False)
-class ChainTable:
-    """Arrays with an entry per chain."""
-
-    ids: Array
-    aliases: Array  # tuples of other names, such as file stems
-    starts: Array  # the first row in the residue columns
-    lengths: Array
-    states: Array  # 3 or 8; 0 without labels
-    split: Array  # a place in SPLITS
-    group: Array  # the homology group; −1 without one
-
-    def take(self, chosen: Array | slice) -> "ChainTable":
-        return ChainTable(*(getattr(self, column.name)[chosen] for column in fields(self)))
-
-
-@dataclass(frozen=True, eq=False)
-class Track:
-    """A matrix with a row per residue."""
-
-    values: Column
-    status: Array  # per chain
-    origin: Origin
-
-    @property
-    def width(self) -> int:
-        return int(self.values.shape[1])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -150,9 +122,18 @@ class Dataset:
         >>> Dataset.from_chains([Chain("a", "MKV", "CEE", {"mass": [[149], [146], [117]]})])
         <Dataset: 1 chains, 3 residues; tracks: mass>
         """
-        from ssp_encode.loading.given import from_chains
-
-        return from_chains(chains, target)
+        if target is None:
+            return Dataset(*assemble(records_of_chains(chains, STRUCTURE_DECLARATION)))
+        declared = Declaration.parse(target, (), None)
+        if declared.kind is None:
+            raise UsageError(
+                f"the target is binary, classes or real, with perhaps NAME= before it; not {target!r}"
+            )
+        records = records_of_chains(chains, declared)
+        data = Dataset(*assemble(records, [Target.of(declared.name, declared.kind)]))
+        data = data.with_default_target(declared.name, declared.kind)
+        declared.note_sentinels(data.labels(data.target()), data.chains)
+        return data
 
     @property
     def ids(self) -> list[str]:
@@ -376,6 +357,14 @@ class Dataset:
         """Add or replace a target, given the stored form of its labels for every row of the columns."""
         columns = {**self.columns, target.column: stored}
         return replace(self, columns=columns, targets={**self.targets, target.name: target})
+
+    def with_default_target(self, name: str, kind: str) -> "Dataset":
+        """Make this the target that the user means. Data that lacks it gets it without labels."""
+        data = self
+        if name not in self.targets:
+            empty = Target.of(name, kind, "01")
+            data = self.with_labels(empty, empty.unknown(self.columns["sequence"].shape[0]))
+        return replace(data, default_target=name)
 
     def with_chains(self, **columns: Any) -> "Dataset":
         """Replace arrays of the `ChainTable`."""

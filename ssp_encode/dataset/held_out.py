@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ssp_encode._util.messages import note
-from ssp_encode.dataset.compatibility import conformed, trained_tracks
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import encodable, labelled
 from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.track_checks import conformed, trained_tracks
 from ssp_encode.dataset.warnings import counts_g_as_helix, note_other_rule
 from ssp_encode.errors import UsageError
 

@@ -7,8 +7,9 @@ import numpy as np
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import counted, note, some
 from ssp_encode.dataset.chain import SPLITS
-from ssp_encode.dataset.dataset import ABSENT, Dataset
+from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import SecondaryStructure, Target
+from ssp_encode.dataset.tracks import ABSENT
 from ssp_encode.errors import DataError
 
 

@@ -9,10 +9,10 @@ from ssp_encode._util.arrays import spaced
 from ssp_encode._util.labels import is_scored
 from ssp_encode._util.memory import ScratchArray
 from ssp_encode._util.messages import some
-from ssp_encode.dataset.compatibility import TrainedTrack, conformed, trained_tracks
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import check_target, encodable, marked
 from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.track_checks import TrainedTrack, conformed, trained_tracks
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.choosing import with_function
 from ssp_encode.encoders.encoder import Encoder

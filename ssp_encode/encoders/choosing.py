@@ -9,8 +9,8 @@ import numpy as np
 
 from ssp_encode._util.messages import counted, inform, note, some
 from ssp_encode._util.types import listed
-from ssp_encode.dataset.checks import RESERVED_NAMES
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.tracks import RESERVED_NAMES
 from ssp_encode.encoders.builtin import ALIASES, BUILTINS
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import UsageError

@@ -8,10 +8,10 @@ from ssp_encode._util.atomic import check_output, replacing
 from ssp_encode._util.labels import is_scored
 from ssp_encode._util.messages import note, progress
 from ssp_encode._util.types import PathLike
-from ssp_encode.dataset.compatibility import conformed, trained_tracks
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import check_target, encodable, for_stages, without
 from ssp_encode.dataset.target import REDUCTIONS, Target
+from ssp_encode.dataset.track_checks import conformed, trained_tracks
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.choosing import with_function
 from ssp_encode.encoders.encoder import Encoder, single_setting

@@ -8,8 +8,8 @@ from ssp_encode._util.cache import digest
 from ssp_encode._util.messages import note, some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.lookup import with_table
 from ssp_encode.dataset.origin import SCALE, Origin
+from ssp_encode.dataset.track_checks import with_table
 from ssp_encode.errors import UsageError
 
 _AAINDEX_ENTRY = re.compile(r"(?:aaindex\.)?([a-z]{4}[0-9]{6})")

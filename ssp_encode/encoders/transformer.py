@@ -9,9 +9,10 @@ from sklearn.utils.validation import check_is_fitted
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.labels import is_scored
 from ssp_encode._util.messages import some
-from ssp_encode.dataset.compatibility import conformed, trained_tracks
-from ssp_encode.dataset.dataset import ABSENT, Dataset
+from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import for_stages
+from ssp_encode.dataset.track_checks import conformed, trained_tracks
+from ssp_encode.dataset.tracks import ABSENT
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import check_windows

@@ -8,13 +8,13 @@ import numpy as np
 
 from ssp_encode._util.arrays import Array, as_array
 from ssp_encode._util.messages import some
+from ssp_encode.dataset.alphabet import LABEL_LETTERS, stray
 from ssp_encode.dataset.chain import Prediction
+from ssp_encode.dataset.declaration import Declaration
+from ssp_encode.dataset.inputs import records_of_labels
+from ssp_encode.dataset.record import Probabilities, Record
 from ssp_encode.dataset.target import NO_CLASS, SecondaryStructure, Target
 from ssp_encode.errors import DataError, UsageError
-from ssp_encode.formats.declaration import Declaration
-from ssp_encode.formats.letters import LABEL_LETTERS, stray
-from ssp_encode.formats.record import Probabilities, Record
-from ssp_encode.loading.targets import given_records
 
 IN_MEMORY = Path("the prediction")
 _SUM_TOLERANCE = 0.02  # half precision and two decimals both stay within it
@@ -31,7 +31,7 @@ def held_records(held: Mapping[str, Any], target: Target, declared: Declaration)
         if array is not None and target.kind in ("binary", "real") and array.shape[1:] == (1,):
             array = array[:, 0]
         if array is None or array.dtype.kind in "OSU":
-            records += given_records({name: values}, declared, IN_MEMORY)
+            records += records_of_labels({name: values}, declared, IN_MEMORY)
         elif array.ndim == 2 and target.kind != "real":
             records.append(_from_probabilities(str(name), array.astype(np.float64), target))
         elif array.ndim == 1 and array.dtype.kind in "iu" and has_places:
@@ -39,7 +39,7 @@ def held_records(held: Mapping[str, Any], target: Target, declared: Declaration)
         elif array.ndim == 1 and array.dtype.kind == "f" and target.kind == "binary":
             records.append(_from_scores(str(name), array.astype(np.float64), target))
         else:
-            records += given_records({name: array}, declared, IN_MEMORY)
+            records += records_of_labels({name: array}, declared, IN_MEMORY)
     return records
 
 

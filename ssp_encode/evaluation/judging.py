@@ -12,6 +12,7 @@ from ssp_encode.choices import SOV_AVERAGES
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import units
 from ssp_encode.dataset.history import Skipped
+from ssp_encode.dataset.record import Record
 from ssp_encode.dataset.selection import without
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError, UsageError, check_choice, check_seed, real_number
@@ -22,7 +23,6 @@ from ssp_encode.evaluation.predicted import symbols_of
 from ssp_encode.evaluation.table import ChainScores, ScoredSet, ScoreRow
 from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.evaluation.training_overlap import Overlap
-from ssp_encode.formats.record import Record
 from ssp_encode.loading.reporting import settle_damage
 from ssp_encode.stats import GroupSums, pooled_units, unit_sums
 

@@ -11,10 +11,10 @@ from ssp_encode._util.labels import is_scored
 from ssp_encode._util.messages import counted, note, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
+from ssp_encode.dataset.record import Record
 from ssp_encode.dataset.target import NO_CLASS, Target
 from ssp_encode.errors import DataError
 from ssp_encode.evaluation.measures import Guess
-from ssp_encode.formats.record import Record
 from ssp_encode.loading.merging import disagreement, lengthen
 
 _USUAL_THRESHOLD = 0.5

@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 from ssp_encode._util.messages import some
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.dataset.chain import Prediction
+from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, Declaration
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.dataset.target import SecondaryStructure, Target
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.evaluation.given import held_records, model_record
-from ssp_encode.formats.declaration import STRUCTURE_DECLARATION, Declaration
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.loading.files import find_files
 from ssp_encode.loading.label_letters import settle_labels
 from ssp_encode.loading.reading import read_files

@@ -15,7 +15,7 @@ import numpy as np
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Interval, Json, as_list
 from ssp_encode.dataset.history import Skipped
-from ssp_encode.dataset.scope import Scope
+from ssp_encode.dataset.overview import Scope
 from ssp_encode.evaluation.calibration import BINS, Calibration
 from ssp_encode.evaluation.measures import Measures, Performance, side_by_side
 from ssp_encode.evaluation.training_overlap import Overlap

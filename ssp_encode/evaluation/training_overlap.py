@@ -12,8 +12,7 @@ from ssp_encode._util.messages import counted, note, some
 from ssp_encode._util.threads import thread_count
 from ssp_encode._util.types import Json, finite_or_none
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.origin import Origin
-from ssp_encode.dataset.provenance import homology_clause
+from ssp_encode.dataset.origin import Origin, homology_clause
 from ssp_encode.dataset.warnings import note_leaks, note_overlap
 from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.names import SCORE_NAMES, score_text

@@ -5,8 +5,8 @@ import statistics
 import string
 from collections.abc import Iterator
 
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats import colabfold
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.rows import Row, from_rows
 from ssp_encode.formats.source import Source
 

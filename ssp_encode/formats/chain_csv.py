@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ssp_encode._util.escaping import from_cell
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.chain_fields import NAMES, fill, name_chain
 from ssp_encode.formats.delimited import Header, find_header, rows_below
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
+from ssp_encode.dataset.alphabet import sequence_fault
+from ssp_encode.dataset.record import ReadOptions, Record, joint_mask
 from ssp_encode.dataset.target import REDUCTIONS
 from ssp_encode.formats.fasta import set_split
 from ssp_encode.formats.labels import Blanks
-from ssp_encode.formats.letters import sequence_fault
 from ssp_encode.formats.numbered_labels import are_numbers, digits
-from ssp_encode.formats.record import ReadOptions, Record, joint_mask
 
 # What each field may be called, in lower case.
 NAMES = {

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ssp_encode.dataset.record import mask_text
 from ssp_encode.formats.polymers import Polymer
-from ssp_encode.formats.record import mask_text
 from ssp_encode.formats.source import Source
 
 _EXPERIMENT = re.compile(rb"^(?:EXPDTA|_exptl\.method)\s+['\"]?(?!THEORETICAL)[A-Z]", re.MULTILINE)

@@ -8,9 +8,9 @@ import numpy as np
 from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.alphabet import reordered
 from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.errors import NotDataError
 from ssp_encode.formats.arrays import NpyStream, spelled
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import NPY, Source
 
 _ORIGINS = {"pssm": Origin("psiblast", log_odds="the logit of CullPDB's logistic profile")}

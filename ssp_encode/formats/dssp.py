@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssp_encode._util.messages import some
-from ssp_encode.formats.record import ReadOptions, Record
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _HEADER = "  #  RESIDUE"

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
-from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
+from ssp_encode.dataset.alphabet import RESIDUE_LETTERS, are_labels, are_other_annotations, could_be_residues
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.colabfold import chain_name
-from ssp_encode.formats.letters import are_labels, are_other_annotations, could_be_residues
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _ATTRIBUTE = re.compile(r"\s(SET|VALIDATION|TARGET|MASK)=(\S*)")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.errors import NotDataError
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _DECIMALS = r"\s*(?:-?\d*\.\d+\s+){%d}-?\d*\.\d+\s*$"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ssp_encode.dataset.alphabet import AMINO_ACIDS, reordered
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.profile_records import set_frequencies
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 

@@ -10,11 +10,11 @@ import numpy as np
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Json
+from ssp_encode.dataset.alphabet import are_labels
 from ssp_encode.dataset.origin import PROFILE_TRACKS, UNKNOWN_ORIGIN
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.chain_fields import LABEL_FIELDS, NAMES, fill, name_chain
-from ssp_encode.formats.letters import are_labels
 from ssp_encode.formats.numbered_labels import spell
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _OPENING = re.compile(rb"\s*\[?\s*\{")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ssp_encode.dataset.alphabet import sequence_fault
 from ssp_encode.dataset.origin import PROFILE_TRACKS
-from ssp_encode.formats.letters import sequence_fault
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.profile_records import set_alignment
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _OPENING = re.compile(r"[^\s:]+:\S")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from enum import Enum
 
+from ssp_encode.dataset.alphabet import COIL_LETTERS, are_labels, are_other_annotations, could_be_residues
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.errors import NotDataError
 from ssp_encode.formats.fasta import OTHER_ANNOTATION, headed_records
-from ssp_encode.formats.letters import COIL_LETTERS, are_labels, are_other_annotations, could_be_residues
 from ssp_encode.formats.numbered_labels import are_numbers, digits
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Entries, Source
 
 BLANKS_HINT = "blanks are coil, and trailing blanks may have been removed"

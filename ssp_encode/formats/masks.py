@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.fasta import headed_records
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 

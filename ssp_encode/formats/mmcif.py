@@ -6,7 +6,7 @@ from typing import Any
 
 from ssp_encode import limits
 from ssp_encode._util.messages import some
-from ssp_encode.formats.record import ReadOptions, Record
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 from ssp_encode.formats.structures import chain_records, first_block, is_mmcif, read_polymers
 

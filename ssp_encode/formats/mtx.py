@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ssp_encode.dataset.alphabet import reordered
+from ssp_encode.dataset.alphabet import reordered, sequence_fault
 from ssp_encode.dataset.origin import Origin
-from ssp_encode.formats.letters import sequence_fault
-from ssp_encode.formats.record import ReadOptions, Record
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _ORDER = "-ABCDEFGHIKLMNPQRSTVWXYZU*OJ"

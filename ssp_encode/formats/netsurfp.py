@@ -6,9 +6,9 @@ import numpy as np
 
 from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.alphabet import ALPHABETICAL, reordered
+from ssp_encode.dataset.record import ReadOptions, Record, mask_text
 from ssp_encode.formats.arrays import archive, has_member, member, spelled
 from ssp_encode.formats.profile_records import set_frequencies
-from ssp_encode.formats.record import ReadOptions, Record, mask_text
 from ssp_encode.formats.source import Source
 
 _COLUMNS = 68

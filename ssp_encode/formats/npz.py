@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from ssp_encode._util.arrays import Array, object_array
+from ssp_encode.dataset.chain import ChainTable
 from ssp_encode.dataset.checks import check_dataset
-from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
+from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
 from ssp_encode.dataset.history import Facts
 from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.dataset.target import REDUCTIONS, Target, check_reduction
+from ssp_encode.dataset.tracks import Track
 from ssp_encode.formats.arrays import archive, has_member, member
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 from ssp_encode.formats.stored_records import records_of
 

@@ -2,9 +2,9 @@
 
 import re
 
+from ssp_encode.dataset.alphabet import LABEL_LETTERS, stray
+from ssp_encode.dataset.record import Record
 from ssp_encode.errors import UsageError
-from ssp_encode.formats.letters import LABEL_LETTERS, stray
-from ssp_encode.formats.record import Record
 
 _NUMBERS = re.compile(r"[-\d\s.,;\[\]()]*\d[-\d\s.,;\[\]()]*")
 _DIGITS = b"0123456789"

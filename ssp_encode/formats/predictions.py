@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ssp_encode._util.escaping import from_cell
+from ssp_encode.dataset.alphabet import sequence_fault
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.delimited import Header, find_header, rows_below
-from ssp_encode.formats.letters import sequence_fault
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.profiles import DERIVED, alignment_frequencies, frequencies, log_odds
-from ssp_encode.formats.record import Record
+from ssp_encode.dataset.record import Record
 
 
 def set_frequencies(record: Record, weights: Array, program: str) -> Record:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ssp_encode.dataset.chain import Prediction
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.predictions import numbered, predicted_record
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _BLOCK = 60

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ssp_encode._util.arrays import Array
-from ssp_encode.dataset.alphabet import AMINO_ACIDS, reordered
+from ssp_encode.dataset.alphabet import AMINO_ACIDS, reordered, sequence_fault
 from ssp_encode.dataset.origin import PROFILE_TRACKS, Origin
-from ssp_encode.formats.letters import sequence_fault
-from ssp_encode.formats.record import ReadOptions, Record
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _TITLE = b"Last position-specific scoring matrix"

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from ssp_encode.dataset.alphabet import stray
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.labels import BLANKS_HINT
-from ssp_encode.formats.letters import stray
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _KINDS = ("sequence", "secstr", "disorder")

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ssp_encode import limits
+from ssp_encode.dataset.alphabet import LABEL_LETTERS, stray
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.errors import NotDataError, ParseError, SspEncodeError
 from ssp_encode.formats import (
     alignment,
@@ -32,9 +34,7 @@ from ssp_encode.formats import (
     target_fasta,
     three_line,
 )
-from ssp_encode.formats.letters import LABEL_LETTERS, stray
 from ssp_encode.formats.numbered_labels import spell
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import NOT_TEXT, Source
 
 Reader = Callable[[Source, ReadOptions], Iterable[Record]]

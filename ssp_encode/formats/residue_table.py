@@ -9,11 +9,11 @@ import numpy as np
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.escaping import from_cell
-from ssp_encode.formats.declaration import Declaration
+from ssp_encode.dataset.declaration import Declaration
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.delimited import Header, decimal_mark, find_header, numbers, rows_below
 from ssp_encode.formats.fasta import set_split
 from ssp_encode.formats.numbered_labels import digits
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.residue_names import letter_of
 from ssp_encode.formats.source import Source
 from ssp_encode.formats.target_fasta import with_prediction

@@ -6,10 +6,9 @@ import numpy as np
 
 from ssp_encode import limits
 from ssp_encode._util.messages import some
-from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
-from ssp_encode.formats.letters import stray
+from ssp_encode.dataset.alphabet import RESIDUE_LETTERS, stray
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.profile_records import set_alignment
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.columns import Stretch
-from ssp_encode.dataset.dataset import ABSENT, STAND_IN, Dataset
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.record import Record, mask_text
 from ssp_encode.dataset.target import is_known
-from ssp_encode.formats.record import Record, mask_text
+from ssp_encode.dataset.tracks import ABSENT, STAND_IN
 
 
 def records_of(data: Dataset, path: Path) -> Iterator[Record]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.dssp import chain_id, chosen_chains
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.residue_names import letter_of, standard_name
 from ssp_encode.formats.source import Source
 

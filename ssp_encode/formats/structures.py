@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ssp_encode.dataset.record import ReadOptions, Record, joint_mask, mask_text
 from ssp_encode.formats.confidence import confidence_masks
 from ssp_encode.formats.dssp import chain_id, chosen_chains
 from ssp_encode.formats.polymers import Polymer, Residue, protein_chains
-from ssp_encode.formats.record import ReadOptions, Record, joint_mask, mask_text
 from ssp_encode.formats.residue_names import standard_name
 from ssp_encode.formats.source import Source
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ssp_encode.formats.declaration import Declaration, LabelError, tokens
+from ssp_encode.dataset.alphabet import are_labels, are_other_annotations, looks_like_protein
+from ssp_encode.dataset.declaration import Declaration, LabelError, tokens
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.fasta import headed_records
-from ssp_encode.formats.letters import are_labels, are_other_annotations, looks_like_protein
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _RECORDS_EXAMINED = 200

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from ssp_encode.dataset.alphabet import are_labels, are_other_annotations, could_be_residues
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.formats.fasta import OTHER_ANNOTATION, headed_records
 from ssp_encode.formats.labels import Blanks
-from ssp_encode.formats.letters import are_labels, are_other_annotations, could_be_residues
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.source import Source
 
 _RECORDS_EXAMINED = 200

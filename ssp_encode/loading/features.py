@@ -6,11 +6,11 @@ from pathlib import Path, PurePosixPath
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.atomic import remember_inputs
+from ssp_encode.dataset.tracks import Matrix, MatrixError
 from ssp_encode.errors import DataError, ParseError
 from ssp_encode.formats.arrays import NpyStream, archive
 from ssp_encode.formats.source import NPY, Source
 from ssp_encode.loading.files import find_files
-from ssp_encode.loading.matrices import Matrix, MatrixError
 from ssp_encode.store.layout import FORMAT, array_at, opened, text_of
 
 _PICKLED = "torch's .pt files are pickles, which are never loaded; save each matrix with numpy.save"

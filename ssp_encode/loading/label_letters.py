@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ssp_encode.formats.letters import stray
-from ssp_encode.formats.record import Record
+from ssp_encode.dataset.alphabet import stray
+from ssp_encode.dataset.record import Record
 
 _COIL = bytes.maketrans(b"L-_~ ", b"CCCCC")
 _COIL_AND_STRAND = bytes.maketrans(b"L-_~ S", b"CCCCCE")

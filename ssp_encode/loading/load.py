@@ -10,28 +10,23 @@ from numpy.typing import ArrayLike
 from ssp_encode._util.memory import collector_paused
 from ssp_encode._util.messages import counted, note, some
 from ssp_encode._util.types import PathLike, listed
+from ssp_encode.dataset.assembly import assemble
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, Declaration
 from ssp_encode.dataset.history import Facts, Skipped
+from ssp_encode.dataset.inputs import records_of_labels
+from ssp_encode.dataset.record import ReadOptions, note_nucleotides
 from ssp_encode.dataset.target import REDUCTIONS, STRUCTURE_NAME, check_reduction
 from ssp_encode.errors import DataError, UsageError, check_choice, real_number
-from ssp_encode.formats.declaration import STRUCTURE_DECLARATION, Declaration
 from ssp_encode.formats.numbered_labels import check_order
-from ssp_encode.formats.record import ReadOptions
 from ssp_encode.formats.registry import ROLES
-from ssp_encode.loading.assembly import assemble
 from ssp_encode.loading.files import DEMO, find_files
 from ssp_encode.loading.label_letters import settle_labels
 from ssp_encode.loading.merging import Merger, is_named_by, share_profiles
 from ssp_encode.loading.pairing import drop_profiles, pair
 from ssp_encode.loading.reading import Contents, read_files
-from ssp_encode.loading.reporting import (
-    note_nucleotides,
-    note_odd_letters,
-    note_warnings,
-    settle_damage,
-    settle_orphans,
-)
-from ssp_encode.loading.targets import chosen, derive, given_records, with_targets
+from ssp_encode.loading.reporting import note_odd_letters, note_warnings, settle_damage, settle_orphans
+from ssp_encode.loading.targets import defined_targets, derive, with_declared_target
 from ssp_encode.loading.tracks import TrackSource, add_track
 
 
@@ -137,7 +132,7 @@ def load(
     with collector_paused():
         found = find_files(paths)
         contents = read_files(found, options, roles or {})
-        contents.records += given_records(labels or {}, declared)
+        contents.records += records_of_labels(labels or {}, declared)
         if not declared.reads_labels:
             derive(contents.records, declared.name)
         is_new = any(record.targets and not record.definitions for record in contents.records)
@@ -165,7 +160,7 @@ def load(
             "which have three states already"
         )
     if declared.name != STRUCTURE_NAME and not declared.is_unused:
-        chains = chosen(chains, declared, is_new=is_new)
+        chains = with_declared_target(chains, declared, is_new=is_new)
     if subset:
         chains = chains.subset(*listed(subset))
     for name, source in (tracks or {}).items():
@@ -243,19 +238,9 @@ def _paired(
     share_profiles(chains)
     note_warnings(chains)
     note_nucleotides(chains)
-    data = assemble(chains)
-    note_odd_letters(data)
-
     stores = contents.stores.values()
-    exported = {
-        id(record.definitions): record.definitions for record in contents.records if record.definitions
-    }
-    known = [
-        target
-        for held in [*(store.targets for store in stores), *exported.values()]
-        for target in held.values()
-    ]
-    data = with_targets(data, chains, known, STRUCTURE_DECLARATION if declared.is_unused else declared)
+    data = Dataset(*assemble(chains, defined_targets(contents.stored_targets(), declared)))
+    note_odd_letters(data)
     if sum(store.facts.groups is not None for store in stores) > 1:
         note("each store has homology groups of its own; run `split` again to find homologues across them")
     facts = Facts(bridges_as_strand=any(chain.merged_bridges for chain in chains))

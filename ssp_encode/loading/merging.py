@@ -6,8 +6,8 @@ import numpy as np
 
 from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.origin import PROFILE_TRACKS
+from ssp_encode.dataset.record import Record, joint_mask
 from ssp_encode.dataset.target import no_label
-from ssp_encode.formats.record import Record, joint_mask
 from ssp_encode.loading.files import matches
 
 _MASK_ADVICE = ", or say that one is a mask with --role FILE=mask"

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from ssp_encode._util.messages import some
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.names import ChainIndex
-from ssp_encode.formats.record import Record
+from ssp_encode.dataset.record import Record
 from ssp_encode.formats.registry import PROFILE_FORMATS
 
 Pile: TypeAlias = list[Record]  # the records of one chain; the first gives the id

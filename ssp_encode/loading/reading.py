@@ -11,8 +11,9 @@ from ssp_encode._util.threads import thread_map
 from ssp_encode.dataset.columns import Spool
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Ignored, Skipped
+from ssp_encode.dataset.record import ReadOptions, Record
+from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError, NotDataError, ParseError, UsageError
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.registry import (
     PROFILE_ENDINGS,
     Format,
@@ -51,6 +52,14 @@ class Contents:
     def stored_records(self) -> list[Record]:
         """Return a record for each chain of each store."""
         return [record for path, store in self.stores.items() for record in records_of(store, path)]
+
+    def stored_targets(self) -> list[Target]:
+        """Return the targets that the stores and the exports define."""
+        exported = {
+            id(record.definitions): record.definitions for record in self.records if record.definitions
+        }
+        definitions = [*(store.targets for store in self.stores.values()), *exported.values()]
+        return [target for by_name in definitions for target in by_name.values()]
 
 
 def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> Contents:

@@ -7,11 +7,10 @@ from ssp_encode._util.messages import counted, note, some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Skipped
+from ssp_encode.dataset.record import Record
 from ssp_encode.errors import DataError
-from ssp_encode.formats.record import Record
 
 _MOST_LISTED = 10
-_SHORTEST_GENE = 20  # letters; a shorter peptide may well be all Ala, Cys, Gly, Thr and Asn
 
 
 def settle_damage(damaged: Sequence[Skipped], *, skip_bad: bool, nothing_left: bool) -> None:
@@ -58,21 +57,4 @@ def note_odd_letters(data: Dataset) -> None:
         note(
             f"{counted(len(odd), 'residue')} outside the twenty ({letters}): kept as positions, "
             "with a one-hot of zeros"
-        )
-
-
-def note_nucleotides(chains: Iterable[Record]) -> None:
-    """Warn of DNA and RNA, whose letters are amino acids too."""
-    genes = [
-        chain.name
-        for chain in chains
-        if (letters := chain.sequence or b"")
-        and not letters.lstrip(b"ACGTUN")
-        and len(letters) >= _SHORTEST_GENE
-        and len(set(letters)) > 2
-    ]
-    if genes:
-        note(
-            f"{counted(len(genes), 'chain')} with only the letters of DNA or RNA, read as protein all the "
-            f"same ({some(genes, 3)}); translate a gene first"
         )

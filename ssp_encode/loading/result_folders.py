@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from ssp_encode.formats.record import Record
+from ssp_encode.dataset.record import Record
 from ssp_encode.formats.source import stem_of
 from ssp_encode.loading.files import Found
 

@@ -16,19 +16,25 @@ from ssp_encode._util.atomic import remember_inputs
 from ssp_encode._util.messages import counted, note, some
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.chain import Chain
-from ssp_encode.dataset.checks import check_track_name
 from ssp_encode.dataset.columns import Column, Spool, join
-from ssp_encode.dataset.dataset import Dataset, Track
+from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.names import EmbeddingIndex
 from ssp_encode.dataset.origin import FUNCTION, Origin
+from ssp_encode.dataset.tracks import (
+    Matrix,
+    MatrixError,
+    Track,
+    check_track_name,
+    checked_matrix,
+    largest_sizes,
+)
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.formats.properties import has_properties, read_properties
 from ssp_encode.formats.source import NPY, ZIP, Source
 from ssp_encode.formats.workbooks import is_workbook
 from ssp_encode.loading.features import hdf5_matrices, npy_matrices, npz_matrices
 from ssp_encode.loading.fingerprints import function_fingerprint
-from ssp_encode.loading.matrices import Matrix, MatrixError, checked_matrix, largest_sizes
 from ssp_encode.loading.reporting import settle_damage
 from ssp_encode.store.layout import HDF5
 

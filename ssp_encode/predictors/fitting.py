@@ -5,8 +5,8 @@ import torch
 
 from ssp_encode._util.memory import keep_freed_memory
 from ssp_encode.compute.devices import choose_device
-from ssp_encode.dataset.compatibility import trained_tracks
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.track_checks import trained_tracks
 from ssp_encode.dataset.warnings import counts_g_as_helix
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError

@@ -10,10 +10,10 @@ from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Json, PathLike
 from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.chain import Prediction
-from ssp_encode.dataset.compatibility import conformed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import encodable
 from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.track_checks import conformed
 from ssp_encode.dataset.warnings import note_other_rule, note_overlap
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder

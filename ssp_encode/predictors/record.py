@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 
 from ssp_encode._util.messages import counted
 from ssp_encode._util.types import Json
-from ssp_encode.dataset.compatibility import TrainedTrack
 from ssp_encode.dataset.origin import Origin
-from ssp_encode.dataset.scope import Scope
+from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target, secondary_structure
+from ssp_encode.dataset.track_checks import TrainedTrack
 from ssp_encode.encoders.setting import Setting
 
 _ADAMW = "trained with AdamW (Loshchilov and Hutter 2019) and a one-cycle rate"

@@ -12,8 +12,9 @@ from ssp_encode._util.cache import Cache, Codec, digest
 from ssp_encode._util.messages import counted, inform, progress
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.columns import Column, Spool, join
-from ssp_encode.dataset.dataset import Dataset, Track
+from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import LANGUAGE_MODEL
+from ssp_encode.dataset.tracks import Track
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.programs.language_models import LanguageModel

@@ -11,8 +11,9 @@ from ssp_encode._util.messages import counted, inform, note, progress, some
 from ssp_encode._util.threads import thread_map
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.columns import Column, Spool, join
-from ssp_encode.dataset.dataset import ABSENT, PRESENT, STAND_IN, Dataset, Track
+from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import PROFILE_TRACKS
+from ssp_encode.dataset.tracks import ABSENT, PRESENT, STAND_IN, Track
 from ssp_encode.errors import DataError, UsageError, real_number, whole_number
 from ssp_encode.loading.given import Data, as_dataset
 from ssp_encode.programs.psiblast import ProfileSearch

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from ssp_encode._util.cache import user_cache
 from ssp_encode._util.types import Json, PathLike
-from ssp_encode.dataset.compatibility import TrainedTrack, conformed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import LANGUAGE_MODEL, PROFILE_TRACKS, Origin
 from ssp_encode.dataset.selection import encodable
+from ssp_encode.dataset.track_checks import TrainedTrack, conformed
 from ssp_encode.errors import DataError
 from ssp_encode.preparation.embed import add_layers
 from ssp_encode.preparation.profile import profile

@@ -16,8 +16,8 @@ from ssp_encode._util.messages import some
 from ssp_encode._util.threads import thread_count
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.compute.devices import choose_device, choose_precision, torch_threads
-from ssp_encode.dataset.checks import check_track_name
 from ssp_encode.dataset.origin import LANGUAGE_MODEL, Origin
+from ssp_encode.dataset.tracks import check_track_name
 from ssp_encode.errors import ProgramError, UsageError, require_extra
 from ssp_encode.programs.checkpoints import Checkpoint
 from ssp_encode.programs.families import family_of

@@ -6,10 +6,10 @@ residues that have a full backbone, under standard names, as one chain of an mmC
 
 from collections.abc import Iterable, Mapping
 
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.errors import ProgramError
 from ssp_encode.formats import dssp
 from ssp_encode.formats.polymers import Polymer, Residue
-from ssp_encode.formats.record import ReadOptions, Record
 from ssp_encode.formats.registry import Format, read_records
 from ssp_encode.formats.source import Source
 from ssp_encode.formats.structures import chain_records, is_structure, read_polymers

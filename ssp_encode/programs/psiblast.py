@@ -17,9 +17,9 @@ from ssp_encode._util.messages import inform
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.alphabet import blosum62, one_hot
 from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.record import ReadOptions
 from ssp_encode.errors import DataError, ProgramError
 from ssp_encode.formats import pssm
-from ssp_encode.formats.record import ReadOptions
 from ssp_encode.formats.source import Source
 from ssp_encode.programs.running import Runner
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import Json
 from ssp_encode.choices import COEFFICIENTS, METRIC_NAMES, METRICS, PROBES
-from ssp_encode.dataset.scope import Scope
+from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import UsageError, check_choice, real_number, whole_number
 from ssp_encode.probe import recipe

@@ -9,7 +9,7 @@ import numpy as np
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Json
 from ssp_encode.choices import METRIC_NAMES
-from ssp_encode.dataset.scope import Scope
+from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.evaluation.names import SCORE_NAMES, difference_cells, estimate_cells

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ssp_encode._util.messages import counted
 from ssp_encode._util.types import Json
 from ssp_encode.choices import LEVEL
-from ssp_encode.dataset.scope import Scope
+from ssp_encode.dataset.overview import Scope
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.evaluation.names import (
     SCORE_NAMES,

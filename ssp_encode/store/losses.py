@@ -8,8 +8,9 @@ import numpy as np
 from ssp_encode._util.arrays import Array, by_first_appearance
 from ssp_encode._util.messages import counted
 from ssp_encode.dataset.alphabet import NO_RESIDUE
-from ssp_encode.dataset.dataset import PRESENT, Dataset
+from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import is_known
+from ssp_encode.dataset.tracks import PRESENT
 from ssp_encode.store.reader import StoredColumn
 
 

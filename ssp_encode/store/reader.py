@@ -14,11 +14,13 @@ import numpy as np
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array, object_array
 from ssp_encode.dataset.alphabet import RESIDUE_LETTERS
+from ssp_encode.dataset.chain import ChainTable
 from ssp_encode.dataset.checks import check_dataset
-from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, ChainTable, Dataset, Track
+from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.target import STORED_LETTERS, Target, check_reduction
+from ssp_encode.dataset.tracks import Track
 from ssp_encode.errors import DataError, NotDataError, check_version
 from ssp_encode.store.layout import FORMAT, VERSION, array_at, opened, text_of
 

@@ -11,7 +11,7 @@ from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import counted
 from ssp_encode._util.types import Interval, Json, as_list
 from ssp_encode.choices import METRIC_NAMES, METRICS
-from ssp_encode.dataset.scope import Scope
+from ssp_encode.dataset.overview import Scope
 from ssp_encode.evaluation.measures import Measures, Performance
 from ssp_encode.evaluation.names import SCORE_NAMES, a_score, beside_base_rate, score_text
 from ssp_encode.evaluation.table import ScoredSet, ScoreRow

@@ -11,8 +11,8 @@ from helpers import ORDER
 
 from ssp_encode import DataError, load, rank
 from ssp_encode.dataset.profiles import alignment_frequencies
+from ssp_encode.dataset.record import ReadOptions
 from ssp_encode.formats import dssp
-from ssp_encode.formats.record import ReadOptions
 from ssp_encode.formats.registry import read_records, recognise
 from ssp_encode.formats.rows import from_rows
 from ssp_encode.formats.source import Source

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ssp_encode import load, rank, save
-from ssp_encode.dataset.dataset import Track
 from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.tracks import Track
 from ssp_encode.metrics.float16 import widened
 from ssp_encode.metrics.plain import plain_scores
 from ssp_encode.preparation.prepare import Prepared

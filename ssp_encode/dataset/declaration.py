@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,16 +12,20 @@ import numpy as np
 
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import counted, note, some
 from ssp_encode._util.types import listed
 from ssp_encode.choices import KINDS
-from ssp_encode.dataset.checks import TRACK_NAME
-from ssp_encode.dataset.target import STRUCTURE_NAME, UNKNOWN
-from ssp_encode.errors import UsageError
+from ssp_encode.dataset.chain import ChainTable
+from ssp_encode.dataset.target import STRUCTURE_NAME, UNKNOWN, Target
+from ssp_encode.dataset.tracks import TRACK_NAME
+from ssp_encode.errors import DataError, UsageError
 
 DERIVED_KINDS = {"rsa": "real", "disorder": "binary"}  # the targets that structures and masks give
 _NO_LABEL = ("", "-", "?", "nan", "na", "n/a", "#n/a", "null", "none")
 _SEPARATOR = re.compile(r"[;,\s]")
 _REFUSED = 0  # in a table of bytes
+
+_FEWEST_VALUES = 4  # that differ; among fewer, none stands out as a sentinel
 
 
 class LabelError(ValueError):
@@ -70,6 +74,19 @@ class Declaration:
         if self.is_unused:
             return np.full(len(labels), UNKNOWN, np.uint8)
         return self.numbers(labels) if self.kind == "real" else self._classes(labels)
+
+    def note_sentinels(self, labels: Array, chains: ChainTable) -> None:
+        """Warn of a whole number, such as 999, that lies further from the other values than those span."""
+        distinct = np.unique(labels[~np.isnan(labels)]) if self.kind == "real" else np.empty(0)
+        for ordered in (distinct, distinct[::-1]) if len(distinct) >= _FEWEST_VALUES else ():
+            extreme = ordered[-1]
+            if extreme.is_integer() and abs(extreme - ordered[-2]) >= abs(ordered[-2] - ordered[0]):
+                places = np.repeat(np.arange(len(chains.ids)), chains.lengths)[labels == extreme]
+                note(
+                    f"{counted(len(places), 'residue')} of {some(chains.ids[np.unique(places)], 3)} "
+                    f"have the value {extreme:g}, far from all others; if it means no label, "
+                    f"give --unknown {extreme:g}"
+                )
 
     def numbers(self, labels: Sequence[str]) -> Array:
         """Read real values, with NaN for no label."""
@@ -145,6 +162,21 @@ def tokens(line: str) -> list[str]:
     line = line.strip().strip("[]()").strip()
     separator = r"\s*;\s*" if ";" in line else r",?\s+" if re.search(r"\s", line) else ","
     return [token.strip("'\"") for token in re.split(separator, line.removesuffix(";").removesuffix(","))]
+
+
+def with_classes(target: Target, stored: Array, chains: ChainTable) -> Target:
+    """Give a target of the kind ``classes`` the symbols that occur among its stored labels."""
+    if target.kind != "classes":
+        return target
+    symbols = [code for code in np.flatnonzero(np.bincount(stored)).tolist() if code != UNKNOWN]
+    if len(symbols) > limits.TARGET_CLASSES:
+        firsts = sorted(int(np.argmax(stored == code)) for code in symbols)
+        chain = np.searchsorted(chains.starts, firsts[limits.TARGET_CLASSES], "right") - 1
+        raise DataError(
+            f"chain {chains.ids[chain]}: the target {target.name} passes the limit of "
+            f"{limits.TARGET_CLASSES} classes here, and has {len(symbols)} in all; merge some with --classes"
+        )
+    return replace(target, classes=bytes(symbols).decode())
 
 
 def _plain(symbol: str) -> str:

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
+
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import note, some
-from ssp_encode.dataset.columns import Picked
-from ssp_encode.dataset.dataset import Dataset, Track
-from ssp_encode.dataset.lookup import with_table
+from ssp_encode.dataset.columns import Column, Picked
+from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.tracks import Track
 from ssp_encode.errors import DataError
 
 
@@ -62,3 +66,29 @@ def _in_order(name: str, track: Track, wanted: tuple[str, ...] | None, fitted: s
         )
     values = Picked(track.values, [present.index(column) for column in wanted])
     return Track(values, track.status, replace(track.origin, columns=wanted, table=None))
+
+
+@dataclass(frozen=True, slots=True)
+class _LookedUp:
+    letters: Column
+    table: Array  # by ASCII letter
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.letters.shape[0], self.table.shape[1])
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.table.dtype
+
+    def __getitem__(self, rows: slice) -> Array:
+        return self.table.take(self.letters[rows], axis=0)
+
+
+def with_table(data: Dataset, name: str, origin: Origin) -> Dataset:
+    """Add the track of the table that an origin holds. A letter that the table lacks gets zeros."""
+    rows = origin.table or {}
+    table = np.zeros((256, len(rows["A"])))
+    table[[ord(letter) for letter in rows]] = list(rows.values())
+    track = Track(_LookedUp(data.columns["sequence"], table), (data.hashes != 0).astype(np.uint8), origin)
+    return replace(data, tracks={**data.tracks, name: track})

@@ -1,23 +1,35 @@
-"""Building a data set from merged records."""
+"""Putting records end to end, as the arrays of a data set."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ssp_encode._util.arrays import Array, object_array
 from ssp_encode._util.messages import counted, note
-from ssp_encode.dataset.chain import SPLITS
-from ssp_encode.dataset.columns import join
-from ssp_encode.dataset.dataset import ABSENT, PRESENT, STAND_IN, ChainTable, Dataset, Track
+from ssp_encode.dataset.chain import SPLITS, ChainTable
+from ssp_encode.dataset.columns import Column, join
+from ssp_encode.dataset.declaration import with_classes
 from ssp_encode.dataset.origin import PROFILE_TRACKS, Origin
+from ssp_encode.dataset.record import Record
+from ssp_encode.dataset.target import Target
+from ssp_encode.dataset.tracks import ABSENT, PRESENT, STAND_IN, Track
 from ssp_encode.errors import DataError
-from ssp_encode.formats.record import Record
 
 
-def assemble(chains: Sequence[Record]) -> Dataset:
-    """Put the chains end to end."""
+class Assembled(NamedTuple):
+    """The first fields of a `Dataset`."""
+
+    chains: ChainTable
+    columns: Mapping[str, Column]
+    tracks: Mapping[str, Track]
+    targets: Mapping[str, Target]
+
+
+def assemble(chains: Sequence[Record], targets: Iterable[Target] = ()) -> Assembled:
+    """Put the chains end to end, with the labels of those targets that any of them has."""
     table = _chain_table(chains)
     sizes = table.lengths.tolist()
 
@@ -36,7 +48,19 @@ def assemble(chains: Sequence[Record]) -> Dataset:
         "breaks": breaks,
     }
     names = dict.fromkeys(name for chain in chains for name in chain.tracks or ())
-    return Dataset(table, columns, {name: _track(name, chains, table.lengths) for name in names})
+    tracks = {name: _track(name, chains, table.lengths) for name in names}
+
+    held = {}
+    for target in targets:
+        pieces = [chain.stored(target) for chain in chains]
+        if any(piece is not None for piece in pieces):
+            filled = [
+                target.unknown(size) if piece is None else piece
+                for piece, size in zip(pieces, sizes, strict=True)
+            ]
+            columns[target.column] = np.concatenate(filled)
+            held[target.name] = with_classes(target, columns[target.column], table)
+    return Assembled(table, columns, tracks, held)
 
 
 def _chain_table(chains: Sequence[Record]) -> ChainTable:

@@ -1,11 +1,44 @@
-"""One chain's features as a user gives them, and the likely cause when they do not fit the chain."""
+"""Tracks: named matrices with a row per residue, and the checks on those that a user gives."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array
+from ssp_encode.dataset.columns import Column
+from ssp_encode.dataset.origin import Origin
+from ssp_encode.errors import UsageError
+
+ABSENT, PRESENT, STAND_IN = range(3)  # a track's status in a chain
+
+TRACK_NAME = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,99}")
+# The built-in encoders, with their aliases.
+RESERVED_NAMES = ("psoh", "scma", "freq", "pssm", "slbl", "onehot", "blosum", "frequencies")
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """A matrix with a row per residue."""
+
+    values: Column
+    status: Array  # per chain
+    origin: Origin
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+
+def check_track_name(name: str) -> str:
+    """Return the standard spelling of a name that a user gives a track."""
+    if name.lower() in RESERVED_NAMES or not TRACK_NAME.fullmatch(name.lower()):
+        raise UsageError(
+            f"a track cannot be called {name!r}: use letters, digits, _ . and -, "
+            "and no built-in encoder's name"
+        )
+    return name.lower()
 
 
 class MatrixError(Exception):
