@@ -31,7 +31,7 @@ from ssp_encode.dataset.folds import hold_out, units
 from ssp_encode.dataset.selection import labelled
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.loading.tracks import add_track
+from ssp_encode.io.tracks import add_track
 from ssp_encode.report.result import Result
 
 ESM2 = "facebook/esm2_t6_8M_UR50D"

@@ -15,8 +15,8 @@ from pssmpro.features import read_pssm_matrix
 
 import ssp_encode
 from ssp_encode.dataset.record import ReadOptions
-from ssp_encode.formats.registry import read_records, recognise
-from ssp_encode.formats.source import Source
+from ssp_encode.io.formats.registry import read_records, recognise
+from ssp_encode.io.formats.source import Source
 
 
 def read_and_check(path: Path) -> object:

@@ -22,8 +22,8 @@ from ssp_encode.dataset.assembly import assemble
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.profiles import DERIVED, frequencies, log_odds
 from ssp_encode.dataset.record import Record
-from ssp_encode.loading.files import DEMO
-from ssp_encode.loading.label_letters import settle_labels
+from ssp_encode.io.files import DEMO
+from ssp_encode.io.label_letters import settle_labels
 
 DEMO_CHAINS = 1000
 SHORTEST = 40

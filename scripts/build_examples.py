@@ -11,7 +11,7 @@ import ssp_encode
 from ssp_encode._util.escaping import csv_text
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.target import secondary_structure
-from ssp_encode.formats.export import header
+from ssp_encode.io.formats.fasta import fasta_header
 
 FOLDER = Path(__file__).parents[1] / "data"
 CHAINS = 12
@@ -30,8 +30,8 @@ def write_chains(demo: ssp_encode.Dataset, database: Path) -> None:
         chosen = found.select(np.sort(np.argsort(depth)[-CHAINS:]))
         ssp_encode.profile(chosen, database, cache=cache, pssm_folder=FOLDER / "pssm", force=True)
     chains = list(chosen.each(target=secondary_structure(8)))
-    (FOLDER / "sequences.fasta").write_text("".join(f"{header(c.id)}{c.sequence}\n" for c in chains))
-    (FOLDER / "labels.fasta").write_text("".join(f"{header(c.id)}{c.states}\n" for c in chains))
+    (FOLDER / "sequences.fasta").write_text("".join(f"{fasta_header(c.id)}{c.sequence}\n" for c in chains))
+    (FOLDER / "labels.fasta").write_text("".join(f"{fasta_header(c.id)}{c.states}\n" for c in chains))
 
 
 def write_table(demo: ssp_encode.Dataset) -> None:

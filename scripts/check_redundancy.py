@@ -7,7 +7,7 @@ import argparse
 
 import ssp_encode
 from ssp_encode._util.threads import thread_count
-from ssp_encode.programs.running import Runner
+from ssp_encode.io.programs import Runner
 
 
 def redundant_chains(data: ssp_encode.Dataset) -> list[int]:

@@ -15,7 +15,7 @@ import pytest
 from Bio.Align import substitution_matrices
 
 import ssp_encode
-from ssp_encode.loading.tracks import add_track
+from ssp_encode.io.tracks import add_track
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "data"

@@ -16,7 +16,7 @@ from ssp_encode.evaluation.judging import Rules
 from ssp_encode.evaluation.predicted import Predicted
 from ssp_encode.evaluation.table import ScoreTable, differences
 from ssp_encode.experiments.trainer import open_trainer
-from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.recipe import Recipe

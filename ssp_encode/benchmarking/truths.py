@@ -7,7 +7,7 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.held_out import with_rule_of
 from ssp_encode.dataset.selection import labelled, marked, without
 from ssp_encode.errors import DataError, UsageError
-from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.io.load import Data, as_dataset
 
 
 def named_test_sets(

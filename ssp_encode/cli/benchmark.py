@@ -89,7 +89,7 @@ def command(
     """
     from ssp_encode._util.cache import user_cache
     from ssp_encode.benchmarking.benchmark import benchmark
-    from ssp_encode.store.claim import cache_for
+    from ssp_encode.io.save import cache_for
 
     if repeated := [name for name, models in predictors.items() if len(models) > 1]:
         raise click.UsageError(f"several predictors are called {repeated[0]}")

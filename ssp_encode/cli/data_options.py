@@ -110,7 +110,7 @@ class Reading:
         return self.load(paths, profiles=reads_profiles(specs))
 
     def _load(self, paths: Sequence[str], *, profiles: bool) -> "Dataset":
-        from ssp_encode.loading.load import load
+        from ssp_encode.io.load import load
 
         if lacking := [text for text in self.role if "=" not in text]:
             raise click.BadParameter(f"expected FILE=ROLE, not {lacking[0]!r}", param_hint="--role")
@@ -135,8 +135,7 @@ class Reading:
         )
 
     def _tracks(self) -> dict[str, Any]:
-        from ssp_encode.loading.functions import import_function
-        from ssp_encode.loading.tracks import function_name
+        from ssp_encode.io.functions import function_name, import_function
 
         tracks: list[tuple[str, Any]] = []
         for text in self.track:

@@ -47,9 +47,9 @@ def command(
       ssp-encode embed demo --model facebook/esm2_t6_8M_UR50D --layers all -o esm.h5
     """
     from ssp_encode.cli.printing import show_saved
+    from ssp_encode.io.save import saving
     from ssp_encode.preparation.embed import add_layers, check_names, embeddings_cache
-    from ssp_encode.programs.language_models import LanguageModel
-    from ssp_encode.store.claim import saving
+    from ssp_encode.preparation.language_models import LanguageModel
 
     with saving(output, data, force=force) as store:
         chains = reading.load(data)

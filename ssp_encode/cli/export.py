@@ -29,8 +29,7 @@ def command(
     Example:
       ssp-encode export demo --format three-line -o demo.txt
     """
-    from ssp_encode.formats.export import export_text
-    from ssp_encode.preparation.export import export
+    from ssp_encode.io.export import export, export_text
 
     chains = reading.load(data, profiles=kind in ("jsonl", "npz"))
     if output and output != STANDARD_STREAM:

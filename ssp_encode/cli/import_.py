@@ -21,7 +21,7 @@ def command(data: tuple[str, ...], reading: Reading, output: Path, force: bool) 
       ssp-encode import proteins.h5 --track prott5=embeddings.h5 -o proteins.h5
     """
     from ssp_encode.cli.printing import show_saved
-    from ssp_encode.store.claim import saving
+    from ssp_encode.io.save import saving
 
     with saving(output, data, force=force) as store:
         chains = reading.load(data)

@@ -37,8 +37,8 @@ def command(data: tuple[str, ...], reading: Reading, output: Path, force: bool, 
     """
     from ssp_encode.cli.printing import show_saved
     from ssp_encode.dataset.origin import PROFILE_TRACKS
+    from ssp_encode.io.save import saving
     from ssp_encode.preparation.profile import profile
-    from ssp_encode.store.claim import saving
 
     with saving(output, data, force=force) as store:
         chains = reading.load(data)

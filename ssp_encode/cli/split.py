@@ -56,8 +56,8 @@ def command(
       ssp-encode split training/ --against cb513/ --drop -o clean.h5
     """
     from ssp_encode.cli.printing import show_overview
+    from ssp_encode.io.save import saving
     from ssp_encode.preparation.split import split
-    from ssp_encode.store.claim import saving
 
     with saving(output, data, force=force) if output else nullcontext() as store:
         plain_reading = replace(reading, subset=(), track=(), function=(), role=())

@@ -70,7 +70,7 @@ def command(
       ssp-encode validate demo --windows 1,9,17 --folds 3
       ssp-encode validate training/ --test blind/ --top 5
     """
-    from ssp_encode.store.claim import cache_for
+    from ssp_encode.io.save import cache_for
     from ssp_encode.validation.validate import validate
 
     chains = reading.load_for(data, settings["encoders"])

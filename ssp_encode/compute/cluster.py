@@ -14,10 +14,10 @@ import dask
 import distributed
 
 from ssp_encode._version import VERSION
+from ssp_encode.dataset.columns import FileColumn, SharedFile
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Facts
 from ssp_encode.errors import DataError, ProgramError, SspEncodeError
-from ssp_encode.store.reader import StoredColumn, StoreFile
 
 _CONNECT_SECONDS = 4
 _SECONDS_WITHOUT_WORKERS = 60
@@ -28,7 +28,7 @@ def _total(*parts: Any) -> Any:
     return reduce(operator.add, parts)
 
 
-def _fault(version: str, store: StoreFile | None) -> str | None:
+def _fault(version: str, store: SharedFile | None) -> str | None:
     """Say why the worker that runs this cannot do the job."""
     if version != VERSION:
         return f"has ssp_encode {VERSION}, and this machine has {version}"
@@ -60,7 +60,7 @@ class Cluster:
         )
         columns = [*data.columns.values(), *(track.values for track in data.tracks.values())]
         stored = [
-            column.file for column in columns if isinstance(column, StoredColumn) and not column.file.kept
+            column.shared_file for column in columns if isinstance(column, FileColumn) and column.shared_file
         ]
         if len(stored) < len(columns):
             return data.loaded(tracks)
@@ -93,7 +93,7 @@ class Cluster:
             done(count)
             yield total
 
-    def _check(self, store: StoreFile | None) -> None:
+    def _check(self, store: SharedFile | None) -> None:
         for worker, fault in self._client.run(_fault, VERSION, store).items():
             if fault:
                 raise ProgramError(f"the Dask worker {worker} {fault}")

@@ -4,9 +4,11 @@ import math
 import tempfile
 import threading
 import weakref
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -28,6 +30,24 @@ class Column(Protocol):
     def dtype(self) -> np.dtype[Any]: ...
 
     def __getitem__(self, rows: slice, /) -> Array: ...
+
+
+class SharedFile(Protocol):
+    """A file that another process can read a column from."""
+
+    path: Path
+
+    def check(self) -> None:
+        """Refuse a file that is missing, or is not the one that was opened."""
+
+
+class FileColumn(ABC):
+    """A column that is read from a file."""
+
+    @property
+    @abstractmethod
+    def shared_file(self) -> SharedFile | None:
+        """The file, if other processes can still open it."""
 
 
 def gather(column: Column, starts: Array, lengths: Array) -> Array:

@@ -18,8 +18,8 @@ from ssp_encode.encoders.choosing import with_function
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Windows, check_windows, widest
 from ssp_encode.errors import DataError, UsageError, check_seed, require_extra
-from ssp_encode.loading.given import Data, as_dataset
-from ssp_encode.loading.tracks import EncoderFunction
+from ssp_encode.io.functions import EncoderFunction
+from ssp_encode.io.load import Data, as_dataset
 
 if TYPE_CHECKING:
     from torch import Tensor

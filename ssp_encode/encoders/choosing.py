@@ -14,7 +14,8 @@ from ssp_encode.dataset.tracks import RESERVED_NAMES
 from ssp_encode.encoders.builtin import ALIASES, BUILTINS
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import UsageError
-from ssp_encode.loading.tracks import EncoderFunction, add_track, function_name
+from ssp_encode.io.functions import EncoderFunction, function_name
+from ssp_encode.io.tracks import add_track
 
 Wanted = Sequence[str | EncoderFunction] | str | EncoderFunction | None
 

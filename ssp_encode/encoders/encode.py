@@ -16,9 +16,9 @@ from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.choosing import with_function
 from ssp_encode.encoders.encoder import Encoder, single_setting
 from ssp_encode.errors import check_seed
-from ssp_encode.loading.given import Data, as_dataset
-from ssp_encode.loading.tracks import EncoderFunction
-from ssp_encode.store.writer import create_array, create_file
+from ssp_encode.io.functions import EncoderFunction
+from ssp_encode.io.load import Data, as_dataset
+from ssp_encode.io.store import create_array, create_file
 
 _VALUES_AT_ONCE = 1 << 22
 

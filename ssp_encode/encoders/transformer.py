@@ -17,7 +17,7 @@ from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import DataError
-from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.io.load import Data, as_dataset
 
 
 class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]

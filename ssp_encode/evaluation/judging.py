@@ -23,7 +23,7 @@ from ssp_encode.evaluation.predicted import symbols_of
 from ssp_encode.evaluation.table import ChainScores, ScoredSet, ScoreRow
 from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.evaluation.training_overlap import Overlap
-from ssp_encode.loading.reporting import settle_damage
+from ssp_encode.io.reporting import settle_damage
 from ssp_encode.stats import GroupSums, pooled_units, unit_sums
 
 

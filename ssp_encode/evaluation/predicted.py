@@ -13,10 +13,10 @@ from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.dataset.target import SecondaryStructure, Target
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.evaluation.given import held_records, model_record
-from ssp_encode.loading.files import find_files
-from ssp_encode.loading.label_letters import settle_labels
-from ssp_encode.loading.reading import read_files
-from ssp_encode.loading.reporting import note_warnings
+from ssp_encode.io.files import find_files
+from ssp_encode.io.label_letters import settle_labels
+from ssp_encode.io.reading import read_files
+from ssp_encode.io.reporting import note_warnings
 
 Predicted: TypeAlias = (
     PathLike | Mapping[str, Any] | Iterable[PathLike] | Iterable[Prediction] | Sequence[Mapping[str, Any]]

@@ -10,7 +10,7 @@ from ssp_encode.evaluation.result import Scores
 from ssp_encode.evaluation.rivals import read_predictors
 from ssp_encode.evaluation.table import ScoreTable, differences
 from ssp_encode.evaluation.training_overlap import KnowsTraining, find_overlap
-from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.report.result import keeping_notes
 
 

@@ -16,9 +16,8 @@ from ssp_encode.dataset.origin import Origin, homology_clause
 from ssp_encode.dataset.warnings import note_leaks, note_overlap
 from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.names import SCORE_NAMES, score_text
-from ssp_encode.programs.mmseqs import COVERAGE, IDENTITY, SENSITIVITY, HomologySearch
-from ssp_encode.programs.resemblances import resemblances
-from ssp_encode.programs.running import Runner
+from ssp_encode.io.programs import Runner
+from ssp_encode.preparation.homology import COVERAGE, IDENTITY, SENSITIVITY, HomologySearch, resemblances
 from ssp_encode.report.blocks import Block
 
 

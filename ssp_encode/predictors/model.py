@@ -19,8 +19,9 @@ from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
 from ssp_encode.evaluation.measures import Guess, scored_pairs
-from ssp_encode.loading.given import Data, as_dataset
-from ssp_encode.loading.tracks import EncoderFunction, add_track
+from ssp_encode.io.functions import EncoderFunction
+from ssp_encode.io.load import Data, as_dataset
+from ssp_encode.io.tracks import add_track
 from ssp_encode.predictors.model_file import SavedModel, write_model
 from ssp_encode.predictors.record import ModelRecord
 from ssp_encode.preparation.recompute import Embedder, TrackOptions, with_profiles

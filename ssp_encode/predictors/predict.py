@@ -2,7 +2,7 @@
 
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.chain import Prediction
-from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.predictors.load_model import as_model
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.writing import chosen_format, write_files

@@ -13,16 +13,23 @@ from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import EIGHT_STATES, SecondaryStructure, Target
 from ssp_encode.errors import UsageError, check_choice
-from ssp_encode.formats.export import header
-from ssp_encode.formats.probabilities import csv_header, csv_prediction, csv_rows, real_text
-from ssp_encode.formats.psipred import PSIPRED_STATES, horiz_text, ss2_text
+from ssp_encode.io.formats.fasta import fasta_header
+from ssp_encode.io.formats.predictions import (
+    PSIPRED_STATES,
+    csv_header,
+    csv_prediction,
+    csv_rows,
+    horiz_text,
+    real_text,
+    ss2_text,
+)
 
 _PSIPRED_FORMATS = ("ss2", "horiz")
 
 
 def _fasta(prediction: Prediction) -> str:
     labels = prediction.states if prediction.values is None else ";".join(map(real_text, prediction.values))
-    return f"{header(prediction.id)}{labels}\n"
+    return f"{fasta_header(prediction.id)}{labels}\n"
 
 
 def _jsonl(prediction: Prediction) -> str:

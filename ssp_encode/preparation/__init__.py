@@ -1,1 +1,1 @@
-"""Adding to a data set, and saving it: `profile`, `embed`, `split` and `save`."""
+"""Getting data ready: `prepare`, `profile`, `embed` and `split`, and the outside programs that they run."""

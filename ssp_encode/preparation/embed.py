@@ -16,8 +16,8 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import LANGUAGE_MODEL
 from ssp_encode.dataset.tracks import Track
 from ssp_encode.errors import DataError, UsageError
-from ssp_encode.loading.given import Data, as_dataset
-from ssp_encode.programs.language_models import LanguageModel
+from ssp_encode.io.load import Data, as_dataset
+from ssp_encode.preparation.language_models import LanguageModel
 
 
 def embed(

@@ -15,9 +15,9 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import PROFILE_TRACKS
 from ssp_encode.dataset.tracks import ABSENT, PRESENT, STAND_IN, Track
 from ssp_encode.errors import DataError, UsageError, real_number, whole_number
-from ssp_encode.loading.given import Data, as_dataset
-from ssp_encode.programs.psiblast import ProfileSearch
-from ssp_encode.programs.running import Runner
+from ssp_encode.io.load import Data, as_dataset
+from ssp_encode.io.programs import Runner
+from ssp_encode.preparation.psiblast import ProfileSearch
 
 _AHEAD = 64  # searches differ a hundredfold in length, so a job must be able to run far ahead
 

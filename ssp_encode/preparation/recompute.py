@@ -16,8 +16,8 @@ from ssp_encode.dataset.selection import encodable
 from ssp_encode.dataset.track_checks import TrainedTrack, conformed
 from ssp_encode.errors import DataError
 from ssp_encode.preparation.embed import add_layers
+from ssp_encode.preparation.language_models import LanguageModel
 from ssp_encode.preparation.profile import profile
-from ssp_encode.programs.language_models import LanguageModel
 
 _PROFILE_ARGUMENTS = {
     "num_iterations": "rounds",

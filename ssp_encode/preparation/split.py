@@ -12,10 +12,16 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import NEVER, hold_out, units
 from ssp_encode.dataset.selection import count_and_name, marked, without
 from ssp_encode.errors import UsageError, check_seed, real_number
-from ssp_encode.loading.given import Data, as_dataset
-from ssp_encode.programs.mmseqs import COVERAGE, IDENTITY, SENSITIVITY, HomologySearch
-from ssp_encode.programs.resemblances import distinct_sequences, resemblances
-from ssp_encode.programs.running import Runner
+from ssp_encode.io.load import Data, as_dataset
+from ssp_encode.io.programs import Runner
+from ssp_encode.preparation.homology import (
+    COVERAGE,
+    IDENTITY,
+    SENSITIVITY,
+    HomologySearch,
+    distinct_sequences,
+    resemblances,
+)
 
 
 def split(

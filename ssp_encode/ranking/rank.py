@@ -8,7 +8,7 @@ from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import open_workers
 from ssp_encode.encoders.choosing import Wanted
 from ssp_encode.errors import UsageError, check_seed
-from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.preparation.prepare import Prepared, prepare
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.candidates import Candidates

@@ -7,7 +7,7 @@ from ssp_encode.compute.workers import open_workers
 from ssp_encode.encoders.choosing import Wanted
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import check_seed
-from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.preparation.prepare import prepare
 from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.report.result import keeping_notes

@@ -13,8 +13,15 @@ from ssp_encode._util.atomic import remember_inputs
 from ssp_encode._util.messages import counted, note, some
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.errors import check_choice
-from ssp_encode.formats.delimited import Header, decimal_mark, find_header, is_row_index, numbers, rows_below
-from ssp_encode.formats.source import Source
+from ssp_encode.io.formats.delimited import (
+    Header,
+    decimal_mark,
+    find_header,
+    is_row_index,
+    numbers,
+    rows_below,
+)
+from ssp_encode.io.formats.source import Source
 from ssp_encode.tables.table import Table
 
 _MISSING = frozenset(["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"])

@@ -16,7 +16,7 @@ from ssp_encode.errors import check_choice, whole_number
 from ssp_encode.evaluation.table import ScoredSet, ScoreRow
 from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.experiments.trainer import FoldResult, ScoredJob, open_trainer
-from ssp_encode.loading.given import Data, as_dataset
+from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.preparation.prepare import Prepared

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from helpers import EXAMPLES, PROGRAM, fasta, write
 
-from ssp_encode.loading.load import load
+from ssp_encode.io.load import load
 from ssp_encode.ranking.candidates import Candidates
 
 

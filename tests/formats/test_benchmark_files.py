@@ -12,10 +12,10 @@ from helpers import ORDER
 from ssp_encode import DataError, load, rank
 from ssp_encode.dataset.profiles import alignment_frequencies
 from ssp_encode.dataset.record import ReadOptions
-from ssp_encode.formats import dssp
-from ssp_encode.formats.registry import read_records, recognise
-from ssp_encode.formats.rows import from_rows
-from ssp_encode.formats.source import Source
+from ssp_encode.io.formats.alignments import from_rows
+from ssp_encode.io.formats.dssp import dssp_residues
+from ssp_encode.io.formats.registry import read_records, recognise
+from ssp_encode.io.formats.source import Source
 
 CAUSES = {"pssm/26191.pssm": "not a PSI-BLAST PSSM", "barton/6acn.concise": "753 residues but .* 754 labels"}
 # Keys of an answer that describe the sample, and are no result of reading it.
@@ -74,7 +74,7 @@ def profile_facts(path, tracks):
 
 
 def dssp_facts(source):
-    residues = list(dssp.residues(source))
+    residues = list(dssp_residues(source))
     cysteines = [residue for residue in residues if residue.letter == "C"]
     return {
         "insertion_codes": sum(residue.number[-1].isalpha() for residue in residues),
@@ -101,11 +101,8 @@ def facts(path):
     source = Source(path)
     # A record keeps an alignment's profile only, so its rows are watched on their way there.
     with (
-        patch(
-            "ssp_encode.formats.profile_records.alignment_frequencies", wraps=alignment_frequencies
-        ) as weighed,
-        patch("ssp_encode.formats.alignment.from_rows", wraps=from_rows) as fasta_rows,
-        patch("ssp_encode.formats.stockholm.from_rows", wraps=from_rows) as stockholm_rows,
+        patch("ssp_encode.io.formats.profiles.alignment_frequencies", wraps=alignment_frequencies) as weighed,
+        patch("ssp_encode.io.formats.alignments.from_rows", wraps=from_rows) as aligned_rows,
     ):
         records = read_records(source, recognise(source, ReadOptions()), ReadOptions())
     assert not any(record.fault for record in records)
@@ -115,7 +112,7 @@ def facts(path):
     if weighed.called:
         (rows,) = weighed.call_args.args
         found |= {"depth": len(rows), "gaps_in_query_columns": np.isin(rows, list(b"-.")).sum()}
-    if call := fasta_rows.call_args or stockholm_rows.call_args:
+    if call := aligned_rows.call_args:
         found["columns"] = len(call.args[1][0].letters)
     if path.parent.name == "dssp":
         found |= dssp_facts(source)

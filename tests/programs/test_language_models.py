@@ -13,7 +13,7 @@ from helpers import EXAMPLES, ORDER, contents, fasta, write
 from safetensors.numpy import load_file, save_file
 
 from ssp_encode import ProgramError, UsageError, embed, load, train
-from ssp_encode.programs import passes
+from ssp_encode.preparation import forward_passes
 
 TOKENS = ["<cls>", "<pad>", "<eos>", "<unk>", *"LAGVSERTIDPKQNFYMHWCXBUZO.-", "<null_1>", "<mask>"]
 
@@ -63,7 +63,7 @@ def assert_close(ours, theirs):
 
 @pytest.mark.parametrize("tokens", [1, 2048])
 def test_esm2_equals_a_plain_call_whatever_the_batch(esm2, monkeypatch, tokens):
-    monkeypatch.setitem(passes._BATCH_TOKENS, "cpu", tokens)
+    monkeypatch.setitem(forward_passes._BATCH_TOKENS, "cpu", tokens)
     layers = plain(esm2)
     data = load(EXAMPLES / "sequences.fasta").select(slice(4))
     for chain in embed(data, esm2, layers="all", device="cpu", precision="float32"):

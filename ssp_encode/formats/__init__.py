@@ -1,1 +1,0 @@
-"""Readers and writers, one module per format. `registry.py` recognises a file by its content."""

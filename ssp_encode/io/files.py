@@ -1,0 +1,187 @@
+"""Finding the files behind DATA arguments: in folders, in zip archives, and among ColabFold's results."""
+
+import io
+import os
+import re
+import stat
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, cast
+
+from ssp_encode import limits
+from ssp_encode._util.messages import note
+from ssp_encode._util.types import PathLike
+from ssp_encode.choices import STANDARD_STREAM
+from ssp_encode.dataset.history import Ignored
+from ssp_encode.dataset.record import Record
+from ssp_encode.errors import DataError
+from ssp_encode.io.formats.source import ZIP, Opener, Source, stem_of
+from ssp_encode.io.formats.workbooks import is_workbook
+
+DEMO = Path(__file__).parents[1] / "demo" / "demo.h5"
+_PROSE = re.compile(r"(readme|license|licence|notice)(\.|$)|.*\.(md|rst)$", re.IGNORECASE)
+
+_MODEL = re.compile(r"(?P<job>.+)_(?P<kind>(?:un)?relaxed)_rank_(?P<rank>\d{1,9})_.*model.*\.(?:pdb|cif)")
+_RAW_FOLDER = re.compile(r"(?P<job>.+?)_(?:env|all|pair\w*|env_\w+)?")
+
+
+@dataclass
+class Found:
+    """Files to read, each with whether the user named it outright, and files that are passed over."""
+
+    files: dict[Path, bool] = field(default_factory=dict)
+    ignored: list[Ignored] = field(default_factory=list)
+    openers: dict[Path, Opener] = field(default_factory=dict)  # of the files that lie in an archive
+
+    def source(self, path: Path) -> Source:
+        return Source(path, opener=self.openers.get(path), may_be_piped=self.files[path])
+
+    def pass_over(self, path: Path, reason: str) -> None:
+        """Take a file off the list."""
+        del self.files[path]
+        self.ignore(path, reason)
+
+    def ignore(self, path: Path, reason: str) -> None:
+        self.ignored.append(Ignored(str(path), reason))
+
+
+def find_files(arguments: Iterable[PathLike]) -> Found:
+    """Walk folders in sorted order. A file that is reached twice is read once."""
+    found = Found()
+    seen: dict[tuple[int, int, str], Path] = {}
+    for argument in arguments:
+        if not os.fspath(argument):
+            raise DataError("an empty path was given as data")
+        if argument == "demo" and Path("demo").exists():
+            note("`demo` is the data that ships with ssp_encode; write ./demo for your own")
+        start = DEMO if argument == "demo" else Path(argument)
+        if start == STANDARD_STREAM:
+            found.files[start] = True
+            continue
+        for path, identity in _walk(start, start.name, found, frozenset()):
+            first = seen.setdefault(identity, path)
+            if first is path or path is start:
+                found.files[first] = path is start
+    return found
+
+
+def matches(path: Path, pattern: str) -> bool:
+    """Tell whether a pattern, such as ``*.hhm`` or ``runs/new``, names a file or a folder above it."""
+    path = Path(os.path.abspath(path))  # noqa: PTH100  (links must keep their names)
+    if path.is_relative_to(os.path.abspath(pattern)):  # noqa: PTH100
+        return True
+    return bool(Path(pattern).parts) and any(place.match(pattern) for place in (path, *path.parents))
+
+
+def _walk(
+    path: Path, name: str, found: Found, above: frozenset[Path]
+) -> Iterator[tuple[Path, tuple[int, int, str]]]:
+    """Yield each regular file with what tells it from any other. ``above`` guards against a loop of links."""
+    try:
+        status = path.stat()
+        children = sorted(os.listdir(path)) if stat.S_ISDIR(status.st_mode) else None  # noqa: PTH208  (names sort faster)
+    except OSError as error:
+        is_broken_link = os.path.islink(path) and not os.path.exists(path)  # noqa: PTH110, PTH114  (they never raise)
+        raise DataError(
+            f"{path}: cannot be read: {'it is a broken link' if is_broken_link else error.strerror}"
+        ) from None
+    if stat.S_ISREG(status.st_mode) or (stat.S_ISFIFO(status.st_mode) and not above):
+        # Identical files may be links to one, so the name counts too. Some file systems number no files.
+        yield path, (status.st_dev, status.st_ino, name if status.st_ino else str(path))
+    elif children is None:
+        if not above:
+            raise DataError(f"{path}: not a regular file, a pipe or a folder")
+        found.ignore(path, "not a regular file")
+    elif (real := path.resolve()) not in above:
+        inside = above | {real}
+        for child in children:
+            if reason := reason_to_ignore(child):
+                found.ignore(path / child, reason)
+            else:
+                yield from _walk(path / child, child, found, inside)
+
+
+def reason_to_ignore(name: str) -> str | None:
+    if name.startswith((".", "__MACOSX")):
+        return "hidden"
+    if _PROSE.match(name):
+        return "documentation"
+    return "a cache" if name.endswith(".cache") else None
+
+
+def is_archive(source: Source) -> bool:
+    """Workbooks and NumPy's .npz files are archives too, but have readers of their own."""
+    is_npz = b".npy" in source.start[:200] and source.path.suffix != ".zip"
+    return source.start.startswith(ZIP) and not (is_workbook(source.start) or is_npz)
+
+
+def members(source: Source) -> Found:
+    """List an archive's files, each under a path below the archive's own."""
+    try:
+        if source.is_plain_file:
+            archive = zipfile.ZipFile(source.path)
+        else:
+            with source.open() as stream:
+                archive = zipfile.ZipFile(io.BytesIO(stream.read(limits.TEXT_BYTES)))
+    except (zipfile.BadZipFile, OSError, NotImplementedError) as error:
+        raise source.error(None, f"the archive is damaged or truncated ({error})") from None
+    files = sorted((one for one in archive.infolist() if not one.is_dir()), key=lambda one: one.filename)
+    if sum(file.file_size for file in files) > limits.ARRAY_BYTES:
+        raise source.error(None, f"it unpacks to more than the limit of {limits.ARRAY_BYTES >> 30} GiB")
+    if any(file.flag_bits & 1 for file in files):
+        raise source.error(None, "the archive is encrypted; unpack it first")
+    found = Found()
+    for file in files:
+        parts = PurePosixPath(file.filename.replace("\\", "/").lstrip("/")).parts
+        path = Path(source.path, *parts)
+        if reason := next(filter(None, map(reason_to_ignore, parts)), None):
+            found.ignore(path, reason)
+        else:
+            found.files[path] = False
+            found.openers[path] = partial(_open, archive, file)
+    pass_over_alternatives(found)
+    return found
+
+
+def _open(archive: zipfile.ZipFile, file: zipfile.ZipInfo) -> IO[bytes]:
+    stream: Any = archive.open(file)
+    stream.name = ""  # so that its content alone tells whether it is packed once more
+    return cast(IO[bytes], stream)
+
+
+def pass_over_alternatives(found: Found) -> None:
+    """Keep each job's best model, relaxed if it has been, and its joined alignment. Named files stay."""
+    jobs = defaultdict(list)
+    for path, named_outright in list(found.files.items()):
+        if named_outright:
+            continue
+        if "relaxed_rank_" in path.name and (model := _MODEL.match(path.name)):
+            jobs[path.parent, model["job"]].append((int(model["rank"]), model["kind"], path))
+    for models in jobs.values():
+        for *_, path in sorted(models)[1:]:
+            found.pass_over(path, "an alternative to the best model of its job")
+    alignments = {(path.parent, path.stem) for path in found.files if path.name.endswith(".a3m")}
+    for path in [path for path, named in found.files.items() if alignments and not named]:
+        if _is_raw_material(path, alignments):
+            found.pass_over(path, "raw material of a ColabFold job")
+
+
+def name_after_jobs(records: Iterable[Record], found: Found) -> None:
+    """Call the chains of a job's best model like JOB:A. The model's own name stays as an alias."""
+    for record in records:
+        model = _MODEL.match(record.path.name)
+        if model and record.id and not found.files.get(record.path):
+            record.aliases += (record.id,)
+            record.id = model["job"] + record.id.removeprefix(stem_of(record.path.name))
+
+
+def _is_raw_material(path: Path, alignments: set[tuple[Path, str]]) -> bool:
+    return any(
+        (folder.parent, raw["job"]) in alignments
+        for folder in path.parents[:2]
+        if (raw := _RAW_FOLDER.fullmatch(folder.name))
+    )

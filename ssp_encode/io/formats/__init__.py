@@ -1,0 +1,1 @@
+"""Readers and writers, a module for each subject. `registry.py` recognises a file by its content."""

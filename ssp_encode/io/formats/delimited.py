@@ -1,0 +1,141 @@
+"""Delimited text as people save it: any common separator, perhaps with a title above the header."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ssp_encode import limits
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import note
+from ssp_encode.io.formats.source import Source
+
+_SEPARATORS = ",;\t|"
+_TITLE_LINES = 50
+_FEWEST_COUNTED_ROWS = 10
+# What pandas and R call a row index that has been saved, read and saved again.
+_NAMELESS = re.compile(r"|unnamed: \d+(\.\d+)?|\.\.\.\d+")
+_INDEX_NAME = re.compile(r"index|level_\d+|__index_level_\d+__|row\.names")
+_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
+
+
+@dataclass(frozen=True)
+class Header:
+    """A header row and where it is."""
+
+    line: int  # counted from 1
+    separator: str
+    names: list[str]
+
+
+def find_header(
+    lines: Sequence[str], accept: Callable[[list[str]], bool], *, or_blanks: bool = False
+) -> Header | None:
+    """Find the first line whose names, in lower case, ``accept`` takes, and which is no padded title."""
+    for number, line in enumerate(lines[:_TITLE_LINES], 1):
+        for separator in [*sorted(_SEPARATORS, key=line.count, reverse=True), *" " * or_blanks]:
+            names = _names(line, separator)
+            if sum(map(bool, names)) > 1 and accept([name.lower() for name in names]):
+                return Header(number, separator, names)
+    return None
+
+
+def _names(line: str, separator: str) -> list[str]:
+    """Split a line, and drop the empty cells at its end."""
+    try:
+        cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    names = [cell.strip() for cell in cells]
+    while names and not names[-1]:
+        names.pop()
+    return names
+
+
+def rows_below(source: Source, header: Header) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row that is not empty, with its line number.
+
+    pandas is not used for this: it fills a short row with NaN, and takes a long row's first cell as an index.
+    """
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+    body = (f"{line.strip() if header.separator == ' ' else line}\n" for line in source.lines[header.line :])
+    reader = csv.reader(body, delimiter=header.separator, skipinitialspace=True)
+    width = len(header.names)
+    try:
+        for row in reader:
+            line = header.line + reader.line_num
+            cells = [cell.strip() for cell in row]
+            if not any(cells):
+                continue
+            if len(cells) < width or any(cells[width:]):
+                raise source.error(line, f"the row has {len(cells)} cells, but the header has {width}")
+            if cells[:width] != header.names:  # files that were joined repeat it
+                yield line, cells[:width]
+    except csv.Error as error:
+        raise source.error(header.line + reader.line_num, f"not valid CSV: {error}") from None
+
+
+def decimal_mark(source: Source, header: Header, rows: Sequence[tuple[int, Sequence[str]]]) -> str:
+    """Tell the decimal mark from the whole table; refuse where 1,234 could be read both ways."""
+    evidence: dict[str, tuple[int, str]] = {}  # for each mark, the first line and cell that it is decimal in
+    doubtful = None
+    for line, cells in rows:
+        for cell in cells:
+            place = max(cell.rfind(","), cell.rfind("."))
+            if (
+                place < 0
+                or cell[place] in evidence
+                or not re.fullmatch(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?", cell := cell.rstrip("% \u00a0"))
+            ):
+                continue
+            mark = cell[place]
+            if not _GROUPED[mark].fullmatch(cell):
+                evidence[mark] = (line, cell)
+            elif mark == "," or header.separator == ";":
+                doubtful = doubtful or (line, cell)
+    if len(evidence) == 2:
+        line, cell = evidence[","]
+        other_line, other_cell = evidence["."]
+        raise source.error(line, f"{cell!r} has a decimal comma, but line {other_line} has {other_cell!r}")
+    if doubtful and not evidence:
+        line, cell = doubtful
+        raise source.error(
+            line, f"{cell!r} could be a decimal or thousands; give the mark with --decimal . or --decimal ,"
+        )
+    return next(iter(evidence), ".")
+
+
+def numbers(cells: Sequence[str], mark: str) -> Array:
+    """Read cells as numbers with this decimal mark; NaN where one is not. As in a spreadsheet, 5% is 0.05."""
+    thousands = "," if mark == "." else "."
+
+    def number(cell: str) -> float:
+        if cell.endswith("%"):
+            return number(cell[:-1].rstrip()) / 100
+        if thousands in cell:
+            if not _GROUPED[thousands].fullmatch(cell.partition(mark)[0]):
+                return np.nan
+            cell = cell.replace(thousands, "")
+        try:
+            return np.nan if "_" in cell else float(cell.replace(mark, ".").replace("−", "-"))
+        except ValueError:
+            return np.nan
+
+    return np.array([number(cell) for cell in cells])
+
+
+def is_row_index(source: Source, name: str, column: int, cells: Sequence[str]) -> bool:
+    """Tell whether a column is a saved row index, and say so. Warn of any other that counts the rows."""
+    are_whole = all(cell.isdecimal() for cell in cells)
+    is_named_so = _INDEX_NAME.fullmatch(name.lower()) and are_whole and len(set(cells)) == len(cells)
+    if is_named_so or _NAMELESS.fullmatch(name.lower()):
+        sign = (
+            f"is called {name!r}, as a saved row index is" if name else "has no name, as a row index has none"
+        )
+        note(f"{source.path}: column {column + 1} {sign}, and is left out")
+        return True
+    if are_whole and len(cells) >= _FEWEST_COUNTED_ROWS and set(np.diff(np.array(cells, float))) == {1}:
+        note(f"{source.path}: column {name!r} counts the rows, and is kept as a feature; is it an index?")
+    return False

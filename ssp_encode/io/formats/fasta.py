@@ -1,0 +1,118 @@
+"""FASTA sequences, with the attributes that FLIP and biotrainer put in headers."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from urllib.parse import quote
+
+from ssp_encode.dataset.alphabet import RESIDUE_LETTERS, are_labels, are_other_annotations, could_be_residues
+from ssp_encode.dataset.record import ReadOptions, Record
+from ssp_encode.io.formats.alignments import chain_name
+from ssp_encode.io.formats.source import Source
+
+_ATTRIBUTE = re.compile(r"\s(SET|VALIDATION|TARGET|MASK)=(\S*)")
+# The usual words for each set. A number or the word "set" may follow.
+_SETS = {
+    "train": r"train(ing)?|trn",
+    "validation": r"val|valid|validation|validate|dev|devel|development|tune|tuning",
+    "test": r"test(ing)?|tst|hold[-_ ]?out|held[-_ ]?out|blind",
+    None: r"pred|predict|prediction|na|nan|none",
+}
+_SHORTEST_ANNOTATION = 15
+OTHER_ANNOTATION = (
+    "a line marks the residues with letters that are neither sequence nor secondary structure states, "
+    "such as membrane topology; --target classes reads them"
+)
+
+
+def detect_sequences(source: Source) -> bool:
+    return bool(source.entries.headers)
+
+
+def read_sequences(source: Source, options: ReadOptions) -> Iterator[Record]:
+    entries = source.entries
+    all_are_residues = not entries.text.translate(None, RESIDUE_LETTERS)  # one check serves the whole file
+    for record, body, letters in zip(
+        headed_records(source, options), entries.bodies, entries.letters, strict=True
+    ):
+        record.sequence = letters.upper().removesuffix(b"*")
+        if len(body) > len(letters) + 1 or b"\n" in body[:-1]:
+            _check_second_half(record, body, options)
+        if all_are_residues and record.sequence:
+            yield record
+        elif b":" in letters and not record.has_labels:
+            yield from _complex_chains(record, source)
+        else:
+            yield record.with_sequence(record.sequence)
+
+
+def _check_second_half(record: Record, body: bytes, options: ReadOptions) -> None:
+    """Refuse a line of labels below a sequence, whose letters would pass for more residues."""
+    lines = body.strip()
+    middle = len(lines) // 2
+    if options.role or middle < _SHORTEST_ANNOTATION or lines[middle : middle + 1] != b"\n":
+        return
+    first, second = (half.replace(b"\n", b"").upper() for half in (lines[:middle], lines[middle:]))
+    is_annotation = (are_labels(second) and not could_be_residues(second)) or are_other_annotations(second)
+    if is_annotation and not (are_labels(first) or are_other_annotations(first)):
+        record.refuse("the second line, or half, is labels and no sequence; give every record three lines")
+
+
+def _complex_chains(joined: Record, source: Source) -> Iterator[Record]:
+    """ColabFold's input joins the chains of a complex with colons."""
+    for number, sequence in enumerate((joined.sequence or b"").split(b":")):
+        chain = replace(joined, id=f"{joined.id or source.stem}:{chain_name(number)}")
+        yield chain.with_sequence(sequence)
+
+
+def headed_records(source: Source, options: ReadOptions) -> list[Record]:
+    """Make a record of each header, with its id and attributes."""
+    entries = source.entries
+    records = [
+        Record(source.path, line, name or None) for line, name in zip(entries.lines, entries.ids, strict=True)
+    ]
+    for record, header in zip(records, entries.headers, strict=True):
+        if "=" in header and (attributes := dict(_ATTRIBUTE.findall(header))):
+            _apply(record, attributes, options)
+        if record.id is None and len(records) > 1:
+            record.refuse("the header has no id")
+    return records
+
+
+def set_split(record: Record, name: str) -> None:
+    """Mark a record with the set that a file names. In biotrainer, any other name is a further test set."""
+    record.split, is_known = _set_named(name)
+    if not is_known:
+        record.warnings += (f"in the unknown set {name!r}, which is taken as a test set",)
+
+
+@cache
+def _set_named(name: str) -> tuple[str | None, bool]:
+    for split, words in _SETS.items():
+        if re.fullmatch(rf"({words})([-_ ]?set)?[-_ ]?\d*", name.strip().lower()):
+            return split, True
+    return "test", False
+
+
+def _apply(record: Record, attributes: dict[str, str], options: ReadOptions) -> None:
+    if "SET" in attributes:
+        set_split(record, attributes["SET"])
+    validation = attributes.get("VALIDATION", "false").lower()
+    if validation == "true" and record.split != "test":
+        record.split = "validation"
+    elif validation not in ("true", "false"):
+        record.refuse(f"VALIDATION={attributes['VALIDATION']} is neither True nor False")
+    if "TARGET" in attributes and options.target.reads_labels:
+        record.with_target(options.target, attributes["TARGET"])
+    elif "TARGET" in attributes:
+        record.labels = attributes["TARGET"].encode().upper()
+    if "MASK" in attributes:
+        record.mask = record.resolved = attributes["MASK"].replace(";", "").encode()
+
+
+def fasta_header(chain_id: str, split: str | None = None) -> str:
+    """Write a FASTA header. White space would end the id, so it is percent-encoded."""
+    name = re.sub(r"\s", lambda found: quote(found[0]), chain_id)
+    mark = f" SET={split.replace('validation', 'val')}" if split else ""
+    return f">{name}{mark}\n"

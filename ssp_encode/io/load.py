@@ -1,0 +1,291 @@
+"""`load`: any mix of stores, files and folders as one data set. `as_dataset` also takes chains."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from ssp_encode._util.memory import collector_paused
+from ssp_encode._util.messages import counted, note, some
+from ssp_encode._util.types import PathLike, listed
+from ssp_encode.dataset.assembly import assemble
+from ssp_encode.dataset.chain import Chain
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, Declaration
+from ssp_encode.dataset.history import Facts, Skipped
+from ssp_encode.dataset.inputs import records_of_labels
+from ssp_encode.dataset.record import ReadOptions, note_nucleotides
+from ssp_encode.dataset.target import REDUCTIONS, STRUCTURE_NAME, check_reduction
+from ssp_encode.errors import DataError, UsageError, check_choice, real_number
+from ssp_encode.io.files import DEMO, find_files
+from ssp_encode.io.formats.labels import check_order
+from ssp_encode.io.formats.registry import ROLES
+from ssp_encode.io.label_letters import settle_labels
+from ssp_encode.io.merging import Merger, is_named_by, share_profiles
+from ssp_encode.io.pairing import drop_profiles, pair
+from ssp_encode.io.reading import Contents, read_files
+from ssp_encode.io.reporting import note_odd_letters, note_warnings, settle_damage, settle_orphans
+from ssp_encode.io.targets import defined_targets, derive, with_declared_target
+from ssp_encode.io.tracks import TrackSource, add_track
+
+Data: TypeAlias = Dataset | PathLike | Chain | Iterable[PathLike | Chain] | Mapping[str, str]
+_LONGEST_WORD = 20
+
+
+def load(
+    *data: PathLike | Iterable[PathLike],
+    skip_bad: bool = False,
+    reduction: str | None = None,
+    subset: str | Sequence[str] = (),
+    tracks: Mapping[str, TrackSource] | None = None,
+    prefer: str | Sequence[str] = (),
+    roles: Mapping[str, str] | None = None,
+    s_means: str | None = None,
+    chain: str | None = None,
+    query: str | None = None,
+    min_plddt: float | None = None,
+    label_order: str | None = None,
+    profiles: bool = True,
+    target: str | None = None,
+    unknown: str | float | Iterable[str | float] = (),
+    classes: str | Mapping[str, str | Sequence[str]] | None = None,
+    labels: Mapping[str, ArrayLike] | None = None,
+) -> Dataset:
+    """Read stores, files and folders, and pair what they hold into chains.
+
+    Parameters
+    ----------
+    *data
+        Paths, lists of paths, ``"-"`` for standard input, and ``"demo"`` for the data that ships with the
+        package. Each file is recognised by its content.
+    skip_bad
+        Leave damaged chains out. Otherwise one `DataError` counts them and lists the first ten.
+    reduction
+        The 8→3 rule: ``"HGI/EB"``, ``"HG/EB"``, ``"H/EB"`` or ``"H/E"``. By default it is the store's, or
+        else the first.
+    subset
+        Keep the chains that the data marks ``"train"``, ``"validation"`` or ``"test"``; one mark or several.
+    tracks
+        Further tracks by name: HDF5 embeddings, a folder of .npy files, a CSV table of amino-acid
+        properties, a function from a `Chain` to a matrix, or a mapping from ids to matrices.
+    prefer
+        Folders or file patterns that win where two files give one chain's profile or labels.
+    roles
+        For file patterns, what FASTA-like files hold: ``"sequences"``, ``"labels"``, ``"mask"``,
+        ``"alignment"`` or ``"three-line"``.
+    s_means
+        What S means in label files whose letters mislead: ``"strand"`` or ``"bend"``.
+    chain
+        The one chain to take from each structure or DSSP file.
+    query
+        The row of an alignment that is the query; by default the first.
+    min_plddt
+        Mask the residues of predicted structures whose pLDDT is lower: from 0 to 100, or from 0 to 1.
+    label_order
+        The states that the labels 0, 1, 2 ... stand for, such as ``"HEC"``.
+    profiles
+        With False, profile files are read only where no other file gives a chain's residues. A damaged one
+        is then no obstacle.
+    target
+        What to work on in place of secondary structure. ``"binary"``, ``"classes"`` or ``"real"`` reads the
+        files' labels as that kind, and ``"NAME=KIND"`` also names them. A name alone picks a target that a
+        store holds, or ``"rsa"`` or ``"disorder"`` from files that tell them.
+    unknown
+        Symbols or numbers that mean "no label", beside ``-``, ``?`` and NaN.
+    classes
+        The symbols that each class is read from, like ``{"H": "Hh"}`` or ``"H=Hh,B=Bb"``. Others stay.
+    labels
+        Labels by id, as texts or as arrays with a value for each residue.
+
+    Returns
+    -------
+    Dataset
+        The chains. Those of a single store stay on disk, and are read in batches.
+
+    Raises
+    ------
+    UsageError
+        If no data is given, or an option is not valid.
+    DataError
+        If nothing can be read, or a chain is damaged. The message names the file, the line and the cause.
+    ProgramError
+        If a structure needs ``mkdssp``, and that is missing.
+
+    Examples
+    --------
+    >>> import ssp_encode
+    >>> ssp_encode.load("demo")
+    <Dataset: 1,000 chains, 180,077 residues; tracks: pssm, freq>
+    """
+    paths = _paths(data)
+    for role in (roles or {}).values():
+        check_choice("role", role, ROLES)
+    check_choice("meaning of S", s_means or "bend", ("strand", "bend"))
+    rule = check_reduction(reduction) if reduction else None
+    declared = _declared(target, unknown, classes)
+    options = ReadOptions(
+        chain=chain,
+        query=query,
+        min_plddt=_plddt(min_plddt),
+        label_order=check_order(label_order),
+        target=declared,
+    )
+
+    with collector_paused():
+        found = find_files(paths)
+        contents = read_files(found, options, roles or {})
+        contents.records += records_of_labels(labels or {}, declared)
+        if not declared.reads_labels:
+            derive(contents.records, declared.name)
+        is_new = any(record.targets and not record.definitions for record in contents.records)
+        if len(contents.stores) == 1 and not contents.records:
+            ((path, store),) = contents.stores.items()
+            chains = store.loaded(store.tracks) if path == DEMO else store
+        else:
+            chains = _paired(
+                contents, skip_bad, list(map(os.fspath, listed(prefer))), s_means, declared, profiles=profiles
+            )
+    own_rule = rule or _stored_rule(contents)
+    sources = [*paths, *(path for path in contents.stores if path != DEMO)]
+    chains = replace(
+        chains,
+        reduction=own_rule or REDUCTIONS[0],
+        has_own_rule=own_rule is not None,
+        stores=tuple(path.resolve() for path in contents.stores),
+        files=contents.files(),
+        ignored=tuple(found.ignored),
+        sources=tuple(dict.fromkeys(os.fspath(path) for path in sources)),
+    )
+    if rule and (three_state_chains := int((chains.chains.states == 3).sum())):
+        note(
+            f"the rule {rule} cannot change the labels of {counted(three_state_chains, 'chain')}, "
+            "which have three states already"
+        )
+    if declared.name != STRUCTURE_NAME and not declared.is_unused:
+        chains = with_declared_target(chains, declared, is_new=is_new)
+    if subset:
+        chains = chains.subset(*listed(subset))
+    for name, source in (tracks or {}).items():
+        chains = add_track(chains, name, source, skip_bad=skip_bad)
+    return chains
+
+
+def _paths(data: Iterable[PathLike | Iterable[PathLike]]) -> list[PathLike]:
+    """Flatten paths and lists of paths."""
+    paths = [path for item in data for path in listed(item)]
+    if others := [path for path in paths if not isinstance(path, str | os.PathLike)]:
+        raise UsageError(f"data is read from paths, and a {type(others[0]).__name__} is none")
+    if not paths:
+        raise UsageError("no data was given; name files, folders, a store or `demo`")
+    return paths
+
+
+def _declared(target: str | Declaration | None, unknown: Any, classes: Any) -> Declaration:
+    if isinstance(target, Declaration):
+        return target
+    if target is not None:
+        return Declaration.parse(target, unknown, classes)
+    if classes or [value for value in listed(unknown) if value is not None]:
+        raise UsageError("--unknown and --classes need --target")
+    return STRUCTURE_DECLARATION
+
+
+def _plddt(least: float | None) -> float | None:
+    if least is None:
+        return None
+    least = real_number("the least pLDDT", least)
+    if not 0 <= least <= 100:
+        raise UsageError(f"a pLDDT runs from 0 to 100, or from 0 to 1; not {least:g}")
+    return round(100 * least, 6) if least <= 1 else least
+
+
+def _stored_rule(contents: Contents) -> str | None:
+    """Return the 8→3 rule that the stores and exports agree on, if any has one."""
+    rules = {store.reduction for store in contents.stores.values()}
+    rules.update(record.reduction for record in contents.records if record.reduction)
+    if len(rules) > 1:
+        raise DataError(
+            f"the stores use different 8→3 rules ({some(sorted(rules))}); pick one with --reduction"
+        )
+    return rules.pop() if rules else None
+
+
+def _paired(
+    contents: Contents,
+    skip_bad: bool,
+    prefer: Sequence[str],
+    s_means: str | None,
+    declared: Declaration,
+    *,
+    profiles: bool,
+) -> Dataset:
+    """Make one data set of the files' records and the stores' chains."""
+    settle_labels(contents.records, s_means)
+    records = contents.stored_records() + contents.records
+    for pattern in prefer:
+        if not any(is_named_by(record, pattern) for record in records):
+            note(f"the preferred pattern {pattern!r} matches no file")
+    paired = pair(records)
+    if not profiles:
+        drop_profiles(paired.piles)
+    merger = Merger(prefer, declared.name if declared.reads_labels else None)
+    merged = [merger.merge(pile) for pile in paired.piles]
+    chains = [chain for chain in merged if not chain.fault]
+    damaged = [Skipped(chain.name, chain.fault) for chain in merged if chain.fault]
+    settle_damage(damaged, skip_bad=skip_bad, nothing_left=not chains)
+    settle_orphans(paired.orphans, nothing_left=not chains)
+    for chain in chains:
+        if chain.predicted:
+            chain.warnings += ("with predictions in place of observed labels",)
+    share_profiles(chains)
+    note_warnings(chains)
+    note_nucleotides(chains)
+    stores = contents.stores.values()
+    data = Dataset(*assemble(chains, defined_targets(contents.stored_targets(), declared)))
+    note_odd_letters(data)
+    if sum(store.facts.groups is not None for store in stores) > 1:
+        note("each store has homology groups of its own; run `split` again to find homologues across them")
+    facts = Facts(bridges_as_strand=any(chain.merged_bridges for chain in chains))
+    for store in stores:
+        facts |= store.facts
+    kept = set(data.ids)
+    skipped_before = [chain for store in stores for chain in store.skipped if chain.id not in kept]
+    skipped = dict.fromkeys([*skipped_before, *contents.omitted, *damaged, *paired.orphans])
+    return replace(data, facts=facts, skipped=tuple(skipped))
+
+
+def as_dataset(data: Data) -> Dataset:
+    """Load paths, or build a data set from chains, from sequences, or from sequences by id."""
+    if isinstance(data, Dataset):
+        return data
+    if hasattr(data, "columns") or not isinstance(data, Iterable | os.PathLike | Chain):
+        raise UsageError(
+            f"a {type(data).__name__} is no data; give a Dataset, paths, chains, or sequences by id"
+        )
+    if isinstance(data, Mapping):
+        return Dataset.from_chains([Chain(name, sequence) for name, sequence in data.items()])
+    if isinstance(data, str) and not _is_sequence_alone(data):
+        return load(data)
+    items: list[Any] = [data] if isinstance(data, str | os.PathLike | Chain) else list(data)
+    if any(map(_is_path, items)):
+        return load(items)
+    return Dataset.from_chains(
+        [
+            item if isinstance(item, Chain) else Chain(str(number), item)
+            for number, item in enumerate(items, 1)
+        ]
+    )
+
+
+def _is_sequence_alone(text: str) -> bool:
+    """A misspelt path such as "dta" could be a peptide, so only capitals or a long word count as one."""
+    return text.isalpha() and (text.isupper() or len(text) > _LONGEST_WORD)
+
+
+def _is_path(item: object) -> bool:
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    is_capitals = item.isalpha() and item.isupper()
+    return item == "demo" or (not is_capitals and os.path.exists(item))  # noqa: PTH110  (it never raises)

@@ -1,0 +1,260 @@
+"""Making one chain of the records that were paired, or finding that they conflict."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ssp_encode._util.arrays import Array
+from ssp_encode.dataset.origin import PROFILE_TRACKS
+from ssp_encode.dataset.record import Record, joint_mask
+from ssp_encode.dataset.target import no_label
+from ssp_encode.io.files import matches
+
+_MASK_ADVICE = ", or say that one is a mask with --role FILE=mask"
+_WILDCARDS = list(b"X*")
+_AMBIGUOUS = ("BD", "BN", "ZE", "ZQ", "JI", "JL", "UC", "OK")  # a letter, and one that it may be written for
+
+
+class _ConflictError(Exception):
+    """Two records of one chain disagree. The message says how."""
+
+
+def disagreement(first: Record, second: Record) -> str | None:
+    """Say how two records of one chain differ in length or residues. X matches anything, and B is D or N."""
+    if len(first) != len(second):
+        hint = min(first, second, key=len).hint
+        cause = f"the lengths differ: {_length(first)}, but {_length(second)}"
+        return f"{cause}; {hint}" if hint else cause
+    if not (first.sequence and second.sequence) or first.sequence == second.sequence:
+        return None
+    ours = np.frombuffer(first.sequence, np.uint8)
+    theirs = np.frombuffer(second.sequence, np.uint8)
+    differs = (ours != theirs) & ~np.isin(ours, _WILDCARDS) & ~np.isin(theirs, _WILDCARDS)
+    for pair in _AMBIGUOUS if differs.any() else ():
+        differs &= ~(np.isin(ours, list(pair.encode())) & np.isin(theirs, list(pair.encode())))
+    if not differs.any():
+        return None
+    place = differs.argmax()
+    return (
+        f"the sequences differ: residue {place + 1} is {chr(ours[place])} in {first.place}, "
+        f"but {chr(theirs[place])} in {second.place}"
+    )
+
+
+def _length(record: Record) -> str:
+    what = "residues" if record.sequence else "labels" if record.has_labels else "mask values"
+    return f"{record.place} has {len(record)} {what}"
+
+
+class Merger:
+    """Merges piles of records, each into its first. ``prefer`` picks among candidates by path or format."""
+
+    def __init__(self, prefer: Sequence[str], declared: str | None) -> None:
+        self._declared = declared  # the target that the files' labels are read as
+        self._prefer = prefer
+
+    def merge(self, pile: list[Record]) -> Record:
+        """Return the chain; its ``fault`` is set if any record is damaged or two conflict."""
+        chain = pile[0]
+        for record in pile:
+            if record.fault:
+                chain.fault = record.fault
+                return chain
+        if len(pile) > 1 or chain.targets:
+            try:
+                self._merge(chain, pile)
+            except _ConflictError as conflict:
+                chain.fault = str(conflict)
+        if chain.stem and chain.stem != chain.id and chain.stem not in chain.aliases:
+            chain.aliases += (chain.stem,)
+        return chain
+
+    def _merge(self, chain: Record, pile: list[Record]) -> None:
+        for record in pile[1:]:
+            if record.may_be_longer:
+                lengthen(record, len(chain))
+            if record.longer_labels and len(record.longer_labels) == len(chain):
+                record.labels = record.longer_labels
+            if cause := disagreement(chain, record):
+                is_duplicate = record.format == chain.format and record.name == chain.id
+                raise _ConflictError(f"duplicate id: {cause}" if is_duplicate else cause)
+            chain.sequence = chain.sequence or record.sequence
+            chain.warnings += record.warnings
+            if record.breaks:
+                chain.breaks = tuple({*chain.breaks, *record.breaks})
+            if record.stem or record.aliases or record.id != chain.id:
+                names = (*chain.aliases, record.id, record.stem, *record.aliases)
+                chain.aliases = tuple(name for name in dict.fromkeys(names) if name and name != chain.id)
+        if any(record.targets for record in pile):
+            self._merge_targets(chain, pile)
+        self._merge_labels(chain, pile)
+        if marked := [record for record in pile if record.split]:
+            chain.split = self._pick(marked, "set", _same_split).split
+        if tracked := [record for record in pile if record.tracks]:
+            self._merge_tracks(chain, tracked)
+
+    def _merge_labels(self, chain: Record, pile: list[Record]) -> None:
+        """Take the best labels. A candidate that loses takes its mask with it; all other masks apply."""
+        candidates = [record for record in pile if record.labels]
+        chosen = candidates[0] if candidates else chain
+        losers = []
+        if len(candidates) > 1:
+            observed = [record for record in candidates if not record.predicted] or candidates
+            if observed[0].predicted != self._preferred(candidates)[0].predicted and self._prefer:
+                chain.warnings += ("whose observed labels win over predictions, whatever is preferred",)
+            preferred = self._preferred(observed)
+            best = max(map(_label_quality, preferred))
+            finest = [record for record in preferred if _label_quality(record) == best]
+            chosen = self._pick(finest, "labels", _same_labels)
+            rivals = [record for record in observed if record in finest or record not in preferred]
+            losers = [record for record in rivals if record.labels != chosen.labels]
+        chain.mask = joint_mask([record.mask for record in pile if record.mask and record not in losers])
+        chain.labels = chosen.labels
+        chain.states = chosen.states
+        chain.predicted = chosen.predicted
+        chain.merged_bridges = chosen.merged_bridges
+        chain.reduction = chosen.reduction
+
+    def _merge_targets(self, chain: Record, pile: list[Record]) -> None:
+        """A mask that stands beside no secondary structure goes with the target that the files give."""
+        masked = [one for one in pile if one.mask and not one.labels and one.format != "store"]
+        merged = {}
+        for name in dict.fromkeys(name for record in pile for name in record.targets or ()):
+            candidates = [record for record in pile if name in (record.targets or ())]
+            observed = [record for record in candidates if not record.predicted] or candidates
+            chosen = self._pick(observed, f"target {name}", _same_target(name))
+            merged[name] = (chosen.targets or {})[name]
+            if name == self._declared:
+                masks = [one.mask for one in masked if one.mask and (one is chosen or not one.targets)]
+                merged[name] = masked_labels(merged[name], joint_mask(masks))
+        for record in masked if self._declared in merged else ():
+            record.mask = None
+        chain.targets = merged
+
+    def _merge_tracks(self, chain: Record, tracked: list[Record]) -> None:
+        givers = (
+            dict.fromkeys(tracked[0].tracks or (), tracked[0]) if len(tracked) == 1 else self._givers(tracked)
+        )
+        tracks = {name: (giver.tracks or {})[name] for name, giver in givers.items()}
+        origins = {name: (giver.origins or {})[name] for name, giver in givers.items()}
+        chain.stand_ins = tuple(name for name, giver in givers.items() if name in giver.stand_ins)
+        chain.tracks = tracks
+        chain.origins = origins
+
+    def _givers(self, tracked: list[Record]) -> dict[str, Record]:
+        """Pick the record that gives each track. A profile's two tracks come from one file."""
+        every_name = dict.fromkeys(name for record in tracked for name in record.tracks or ())
+        others = [(name,) for name in every_name if name not in PROFILE_TRACKS]
+        givers: dict[str, Record] = {}
+        for names in [PROFILE_TRACKS, *others]:
+            candidates = [record for record in tracked if set(names).intersection(record.tracks or ())]
+            real = [record for record in candidates if names[0] not in record.stand_ins]
+            if candidates:
+                what = "profile" if names == PROFILE_TRACKS else f"track {names[0]}"
+                chosen = self._pick(real or candidates, what, _same_tracks(names))
+                givers |= {name: chosen for name in chosen.tracks or () if name in names}
+        return givers
+
+    def _pick(self, candidates: list[Record], what: str, same: Callable[[Record, Record], bool]) -> Record:
+        """Return the preferred candidate, or any if those that are left all say the same."""
+        if len(candidates) == 1:
+            return candidates[0]
+        chosen, *others = self._preferred(candidates)
+        for other in others:
+            if not same(chosen, other):
+                raise _ConflictError(
+                    f"two candidates for its {what} differ, {chosen.place} and {other.place}; "
+                    "pick with --prefer FOLDER or --prefer '*.ending'"
+                    + _MASK_ADVICE
+                    * what.startswith("target")
+                )
+        return chosen
+
+    def _preferred(self, candidates: list[Record]) -> list[Record]:
+        """Narrow the candidates down by each pattern in turn."""
+        for pattern in self._prefer:
+            candidates = [record for record in candidates if is_named_by(record, pattern)] or candidates
+        return candidates
+
+
+def is_named_by(record: Record, pattern: str) -> bool:
+    """Tell whether a pattern of ``prefer`` names a record's format or file."""
+    return pattern == record.format or matches(record.path, pattern)
+
+
+def _label_quality(record: Record) -> tuple[int, bool]:
+    """Eight states beat three, unless a program has predicted both apart. Bridges are better told apart."""
+    return -record.states if record.predicted else record.states, not record.merged_bridges
+
+
+def masked_labels(stored: Array, mask: bytes | None) -> Array:
+    """Take a target's labels from the residues that a mask does not score."""
+    if mask is None:
+        return stored
+    return np.where(np.frombuffer(mask, np.uint8) == ord("1"), stored, no_label(stored.dtype))
+
+
+def lengthen(record: Record, length: int) -> None:
+    """Add unknown residues without labels."""
+    missing = max(length - len(record), 0)
+    record.sequence = record.sequence and record.sequence + b"X" * missing
+    record.mask = record.mask and record.mask + b"0" * missing
+    record.targets = {
+        name: np.append(stored, np.full(missing, no_label(stored.dtype), stored.dtype))
+        for name, stored in (record.targets or {}).items()
+    }
+    if record.scores is not None:
+        record.scores = np.append(record.scores, np.full(missing, np.nan))
+    if missing:
+        record.warnings += ("whose table ends before the sequence does; the rest gets no label",)
+
+
+def _same_target(name: str) -> Callable[[Record, Record], bool]:
+    """A store's labels have been masked, and those of the file that it was made from have not yet."""
+
+    def same(first: Record, second: Record) -> bool:
+        ours, theirs = (
+            masked_labels((record.targets or {})[name], None if record.format == "store" else record.mask)
+            for record in (first, second)
+        )
+        return ours.dtype == theirs.dtype and np.array_equal(ours, theirs, equal_nan=True)
+
+    return same
+
+
+def _same_split(first: Record, second: Record) -> bool:
+    return first.split == second.split
+
+
+def _same_labels(first: Record, second: Record) -> bool:
+    return first.labels == second.labels
+
+
+def _same_tracks(names: Sequence[str]) -> Callable[[Record, Record], bool]:
+    def same(first: Record, second: Record) -> bool:
+        ours = first.tracks or {}
+        theirs = second.tracks or {}
+        return all(
+            (name in ours) == (name in theirs)
+            and (name not in ours or np.array_equal(ours[name][:], theirs[name][:]))
+            for name in names
+        )
+
+    return same
+
+
+def share_profiles(chains: Sequence[Record]) -> None:
+    """Give a chain without a profile that of an identical chain."""
+    lacking = [chain for chain in chains if chain.sequence and "pssm" not in (chain.tracks or ())]
+    if len(lacking) == len(chains):
+        return
+    givers = {
+        chain.sequence: chain
+        for chain in (sorted(chains, key=lambda chain: chain.name, reverse=True) if lacking else ())
+        if "pssm" in (chain.tracks or ()) and not chain.stand_ins
+    }
+    for chain in lacking:
+        if giver := givers.get(chain.sequence):
+            tracks = {name: values for name, values in (giver.tracks or {}).items() if name in PROFILE_TRACKS}
+            chain.tracks = {**tracks, **(chain.tracks or {})}
+            chain.origins = {**(giver.origins or {}), **(chain.origins or {})}

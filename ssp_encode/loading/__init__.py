@@ -1,1 +1,0 @@
-"""Finding files, and pairing what they hold into chains."""

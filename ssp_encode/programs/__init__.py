@@ -1,1 +1,0 @@
-"""What drives the outside programs: psiblast, mkdssp, mmseqs and language models."""

@@ -1,1 +1,0 @@
-"""The HDF5 store. docs/store.md specifies it."""
