@@ -23,9 +23,9 @@ from .preparation.profile import profile as profile
 from .preparation.split import split as split
 from .ranking.rank import rank as rank
 from .ranking.result import Ranking as Ranking
+from .ranking.search import search as search
+from .ranking.search_result import Search as Search
 from .report.result import Result as Result
-from .searching.result import Search as Search
-from .searching.search import search as search
 from .tables.compare import compare as compare
 from .tables.enhance import enhance as enhance
 from .tables.read_table import read_table as read_table

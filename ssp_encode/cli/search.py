@@ -27,6 +27,6 @@ def command(data: tuple[str, ...], reading: Reading, **settings: Any) -> Any:
       ssp-encode search demo
       ssp-encode search mine.h5 --encoders 'pssm,freq,esm2_t6.*' --report search.html
     """
-    from ssp_encode.searching.search import search
+    from ssp_encode.ranking.search import search
 
     return search(reading.load_for(data, settings["encoders"]), **settings)

@@ -1,1 +1,1 @@
-"""Scoring the grid of encoders and windows, with intervals and a recommendation."""
+"""Choosing a setting: `rank` and `search`, with the screen, the probe and the recommendation."""

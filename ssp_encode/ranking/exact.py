@@ -26,8 +26,7 @@ from ssp_encode.metrics.moments import (
     split_features,
 )
 from ssp_encode.ranking.channels import Channels, window_groups
-from ssp_encode.ranking.pieces import Piece, pieces
-from ssp_encode.ranking.study import Fits, Grid, Scored, Study
+from ssp_encode.ranking.study import Fits, Grid, Piece, Scored, Study, pieces
 
 _PSOH = Encoder.parse("psoh")
 _SCMA = Encoder.parse("scma")

@@ -15,8 +15,7 @@ from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.convolution import precision_for, windows_times
 from ssp_encode.metrics.linear import explained
 from ssp_encode.ranking.channels import Channels
-from ssp_encode.ranking.pieces import Piece, pieces
-from ssp_encode.ranking.study import Fits, Grid, Scored, Study
+from ssp_encode.ranking.study import Fits, Grid, Piece, Scored, Study, pieces
 from ssp_encode.stats import resampled_sums
 
 _BYTE_ONE_HOT = ONE_HOT.astype(np.uint8)

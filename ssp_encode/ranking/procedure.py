@@ -9,10 +9,10 @@ from ssp_encode.choices import COEFFICIENTS, METRIC_NAMES, METRICS, PROBES
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import UsageError, check_choice, real_number, whole_number
-from ssp_encode.probe import recipe
-from ssp_encode.probe.forecast import MARGIN
 from ssp_encode.ranking.exact import ExactScorer
 from ssp_encode.ranking.intervals import score_intervals
+from ssp_encode.ranking.probe import MARGIN
+from ssp_encode.ranking.probe_network import probe_methods
 from ssp_encode.ranking.sampled import RUNS, DcorScorer, SampledScorer
 from ssp_encode.ranking.study import Grid, Scorer
 from ssp_encode.stats import REPLICATES
@@ -141,7 +141,7 @@ class Procedure:
         return (
             f"{probed} was then given to a probe, trained on two thirds of the {scope.units} and "
             "scored on the "
-            f"rest (in turn, on small sets). {recipe.methods()} The recommended setting has the "
+            f"rest (in turn, on small sets). {probe_methods()} The recommended setting has the "
             "fewest features among those "
             f"that tie with the probe's best score and lie within {100 * MARGIN:g} points of it."
         )

@@ -10,9 +10,9 @@ from ssp_encode.encoders.choosing import Wanted
 from ssp_encode.errors import UsageError, check_seed
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.preparation.prepare import Prepared, prepare
-from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.candidates import Candidates
 from ssp_encode.ranking.preload import fit_and_preload
+from ssp_encode.ranking.probe import Prober, Room
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.recommendation import recommend_by_forecast, recommend_by_metric
 from ssp_encode.ranking.result import Ranking

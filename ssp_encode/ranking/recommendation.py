@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ssp_encode.probe.forecast import MARGIN
+from ssp_encode.ranking.probe import MARGIN
 from ssp_encode.ranking.screen import SettingScores, simplest_first
 from ssp_encode.stats import Estimate, interval
 

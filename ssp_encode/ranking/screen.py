@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import progress
-from ssp_encode._util.types import Json, as_lists
+from ssp_encode._util.types import Json, as_list, as_lists
 from ssp_encode.choices import METRICS
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.metrics.score import OVERALL, Score
-from ssp_encode.probe.forecast import forecast_dict, gain_dict
 from ssp_encode.ranking.preload import Round, rounds
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.study import Grid, Scored, Study
@@ -116,3 +115,13 @@ def screen(
             found |= scored
             advance(len(part))
     return found
+
+
+def forecast_dict(forecast: Estimate | None) -> Json | None:
+    return None if forecast is None else {"score": forecast.value, "interval": as_list(forecast.interval)}
+
+
+def gain_dict(gain: Difference | None) -> Json | None:
+    if gain is None:
+        return None
+    return {"score": gain.value, "interval": as_list(gain.interval), "p": gain.p_value}

@@ -10,7 +10,7 @@ import numpy as np
 
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.probe.prober import Prober
+from ssp_encode.ranking.probe import Prober
 from ssp_encode.ranking.screen import SettingScores
 from ssp_encode.stats import Estimate
 

@@ -7,11 +7,11 @@ from ssp_encode._util.messages import some
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.evaluation.names import SCORE_NAMES, a_score, beside_base_rate, guess_name
-from ssp_encode.probe.forecast import MARGIN, forecast_text, gain_text
+from ssp_encode.ranking.probe import MARGIN
 from ssp_encode.ranking.recommendation import SAME, Recommendation, best_forecasts_first
 from ssp_encode.ranking.screen import SettingScores, simplest_first
-from ssp_encode.report.blocks import percent, with_interval
-from ssp_encode.stats import Estimate
+from ssp_encode.report.blocks import p_value, percent, span, with_interval
+from ssp_encode.stats import Difference, Estimate
 
 _CLIMBING = "The score is still climbing at the widest window tried; try wider ones with --windows."
 
@@ -128,3 +128,11 @@ def gains_sentence(rows: Sequence[SettingScores], baseline: Setting) -> str:
         f"Nothing gains more than noise over the baseline, {baseline}{allowing}: "
         f"at best {gain_text(gains[best])}, for {best}."
     )
+
+
+def forecast_text(forecast: Estimate | Difference) -> str:
+    return with_interval(forecast.value, forecast.interval)
+
+
+def gain_text(gain: Difference) -> str:
+    return f"{percent(gain.value)} points (95% interval {span(gain.interval)}, p = {p_value(gain.p_value)})"

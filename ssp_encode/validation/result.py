@@ -19,9 +19,8 @@ from ssp_encode.evaluation.tally import SOV_KEYS
 from ssp_encode.evaluation.training_overlap import Overlap, overlap_block
 from ssp_encode.metrics.score import OVERALL, Score
 from ssp_encode.predictors.record import network_sentence
-from ssp_encode.probe.forecast import forecast_dict
 from ssp_encode.ranking.result import Ranking
-from ssp_encode.ranking.screen import SettingScores
+from ssp_encode.ranking.screen import SettingScores, forecast_dict
 from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.report.result import Captioned, Result, software
 from ssp_encode.stats import REPLICATES

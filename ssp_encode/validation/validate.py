@@ -20,8 +20,8 @@ from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.preparation.prepare import Prepared
-from ssp_encode.probe.prober import Prober, Room
 from ssp_encode.ranking.candidates import Candidates
+from ssp_encode.ranking.probe import Prober, Room
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.rank import rank_prepared
 from ssp_encode.ranking.result import Ranking

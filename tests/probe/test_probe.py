@@ -7,8 +7,17 @@ from scipy.stats import binomtest
 
 from ssp_encode import load, rank
 from ssp_encode.dataset.target import secondary_structure
-from ssp_encode.probe import plain, recipe, sample
-from ssp_encode.probe.network import Input, Network
+from ssp_encode.ranking import probe, probe_plain
+from ssp_encode.ranking.probe_network import (
+    DECAY,
+    EPSILON,
+    MOMENTUM,
+    SQUARES_MOMENTUM,
+    Input,
+    ProbeNetwork,
+    learning_rates,
+    training_batches,
+)
 from ssp_encode.stats import Estimate
 
 ROWS = np.arange(3, 903)
@@ -25,7 +34,7 @@ def problem():
         for offset in range(-(window // 2), window // 2 + 1)
     ]
     windows = np.hstack(columns).astype(float)
-    return Network(inputs, 4, seed=1), windows, np.abs(windows[:, [0, 10, 20, 25]]).argmax(axis=1)
+    return ProbeNetwork(inputs, 4, seed=1), windows, np.abs(windows[:, [0, 10, 20, 25]]).argmax(axis=1)
 
 
 def named(weights):
@@ -38,7 +47,7 @@ def test_the_gradients_equal_the_twins(problem):
     network, windows, labels = problem
     network.weights.vector[:] = np.random.default_rng(2).normal(0, 0.2, len(network.weights.vector))
     network.differentiate(ROWS, labels)
-    expected = plain.gradients(named(network.weights), windows, labels)
+    expected = probe_plain.gradients(named(network.weights), windows, labels)
     for name, gradient in named(network.gradients).items():
         assert np.abs(expected[name]).max() > 1e-3
         assert gradient == pytest.approx(expected[name], abs=1e-6)
@@ -46,32 +55,30 @@ def test_the_gradients_equal_the_twins(problem):
 
 def test_a_short_run_equals_the_twins(problem):
     network, windows, labels = problem
-    batches = recipe.batches(len(ROWS), seed=0)[:25]
+    batches = training_batches(len(ROWS), seed=0)[:25]
     start = named(network.weights)
-    expected = plain.train(start, windows, labels, batches)
+    expected = probe_plain.train(start, windows, labels, batches)
     network.train(ROWS[batches], labels[batches])
     for name, values in named(network.weights).items():
         assert np.abs(values - start[name]).max() > 0.01
         assert values == pytest.approx(expected[name], abs=1e-4)
     predicted = network.predict(ROWS).argmax(axis=0)
-    assert np.array_equal(predicted, plain.probabilities(expected, windows).argmax(axis=1))
+    assert np.array_equal(predicted, probe_plain.probabilities(expected, windows).argmax(axis=1))
 
 
 def test_the_twin_equals_torch(problem):
     torch = pytest.importorskip("torch")
     network, windows, labels = problem
-    batches = recipe.batches(len(ROWS), seed=0)[:25]
+    batches = training_batches(len(ROWS), seed=0)[:25]
     weights = {
         name: torch.tensor(values, requires_grad=True) for name, values in named(network.weights).items()
     }
     groups = [
-        {"params": [weights["hidden"], weights["output"]], "weight_decay": recipe.DECAY},
+        {"params": [weights["hidden"], weights["output"]], "weight_decay": DECAY},
         {"params": [weights["hidden_bias"], weights["output_bias"]], "weight_decay": 0},
     ]
-    optimiser = torch.optim.AdamW(
-        groups, betas=(recipe.MOMENTUM, recipe.SQUARES_MOMENTUM), eps=recipe.EPSILON
-    )
-    for batch, rate in zip(batches, recipe.rates(len(batches)), strict=True):
+    optimiser = torch.optim.AdamW(groups, betas=(MOMENTUM, SQUARES_MOMENTUM), eps=EPSILON)
+    for batch, rate in zip(batches, learning_rates(len(batches)), strict=True):
         for group in optimiser.param_groups:
             group["lr"] = rate
         optimiser.zero_grad()
@@ -79,7 +86,7 @@ def test_the_twin_equals_torch(problem):
         logits = hidden @ weights["output"].T + weights["output_bias"]
         torch.nn.functional.cross_entropy(logits, torch.tensor(labels[batch])).backward()
         optimiser.step()
-    for name, values in plain.train(named(network.weights), windows, labels, batches).items():
+    for name, values in probe_plain.train(named(network.weights), windows, labels, batches).items():
         assert values == pytest.approx(weights[name].detach().numpy(), abs=1e-9)
 
 
@@ -113,12 +120,12 @@ def test_held_out_chains_are_not_learnt():
 
 def test_a_large_set_is_sampled(demo, monkeypatch):
     fold = np.arange(len(demo)) % 3
-    assert sample.draw_chains(demo, secondary_structure(3), fold, 20, seed=0).all()
-    drawn = sample.draw_chains(demo, secondary_structure(3), fold, 4096, seed=0)
+    assert probe.draw_chains(demo, secondary_structure(3), fold, 20, seed=0).all()
+    drawn = probe.draw_chains(demo, secondary_structure(3), fold, 4096, seed=0)
     residues = np.bincount(fold[drawn], demo.chains.lengths[drawn])
-    assert residues == pytest.approx([sample.MOST_VALUES / 4096 / 3] * 3, rel=0.1)
+    assert residues == pytest.approx([probe.MOST_VALUES / 4096 / 3] * 3, rel=0.1)
 
-    monkeypatch.setattr(sample, "MOST_RESIDUES", 9000)
+    monkeypatch.setattr(probe, "MOST_RESIDUES", 9000)
     (row,) = rank(demo, "pssm@5").rows
     assert 9000 <= row.forecast.sums.values[..., 1].sum() < 10_500
 

@@ -15,8 +15,8 @@ from ssp_encode.encoders import WindowEncoder
 from ssp_encode.evaluation import pooled
 from ssp_encode.metrics.plain import plain_real_scores, plain_scores, plain_windows
 from ssp_encode.preparation.prepare import Prepared
-from ssp_encode.probe import plain
-from ssp_encode.probe.network import Input, Network
+from ssp_encode.ranking import probe_plain
+from ssp_encode.ranking.probe_network import Input, ProbeNetwork
 
 MEASURES = {"binary": "auprc", "classes": "macro_f1", "real": "spearman"}
 
@@ -121,10 +121,10 @@ def test_the_probes_gradient_for_real_values_equals_the_plain_twins():
     random = np.random.default_rng(0)
     values = random.normal(size=(50, 4)).astype(np.float32)
     labels = random.normal(size=50)
-    network = Network([Input(values, 1)], 1, seed=0)
+    network = ProbeNetwork([Input(values, 1)], 1, seed=0)
     network.differentiate(np.arange(50), labels)
     weights = {name: getattr(network.weights, name) for name in ("hidden_bias", "output", "output_bias")}
-    theirs = plain.gradients({**weights, "hidden": network.weights.hidden[0]}, values, labels)
+    theirs = probe_plain.gradients({**weights, "hidden": network.weights.hidden[0]}, values, labels)
     np.testing.assert_allclose(network.gradients.hidden[0], theirs["hidden"], atol=1e-6)
 
 

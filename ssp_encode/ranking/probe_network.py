@@ -1,4 +1,7 @@
-"""The probe's network and its training, in place and in float32. `plain.py` is the twin."""
+"""The probe's network and its training, in NumPy and in float32. `probe_plain.py` is the twin.
+
+It follows the ``mlp``, with fewer units and passes; docs/methods.md says why.
+"""
 
 import math
 from collections.abc import Sequence
@@ -9,9 +12,48 @@ import numpy as np
 from ssp_encode._util.arrays import Array
 from ssp_encode.encoders.windows import overlapping_rows
 from ssp_encode.metrics.moments import outward
-from ssp_encode.probe import recipe
+
+HIDDEN_UNITS = 48
+BATCH_SIZE = 512
+PASSES = 2
+PEAK_RATE = 1e-2
+WARM_UP = 0.2  # the share of the steps in which the rate rises
+DECAY = 0.1
+MOMENTUM = 0.9
+SQUARES_MOMENTUM = 0.99
+EPSILON = 1e-8
+
+# On a small set the mlp overfits, and the probe must see each residue as often to do the same.
+_FEWEST_EXAMPLES = 150_000
+_MOST_PASSES = 6
+_FEWEST_STEPS = 100
 
 _ROWS_AT_ONCE = 512  # so many windows stay in the processor's cache
+
+
+def training_batches(residues: int, seed: int) -> Array:
+    """Say which of the training residues each step sees, as (steps, batch)."""
+    size = min(BATCH_SIZE, residues)
+    examples = min(max(PASSES * residues, _FEWEST_EXAMPLES), _MOST_PASSES * residues)
+    steps = max(int(examples // size), _FEWEST_STEPS)
+    random = np.random.default_rng(seed)
+    passes = [random.permutation(residues) for _ in range(math.ceil(steps * size / residues))]
+    return np.concatenate(passes)[: steps * size].reshape(steps, size)
+
+
+def learning_rates(steps: int) -> list[float]:
+    """Return each step's learning rate, which rises and falls once, in straight lines."""
+    shares_done = (np.arange(steps) + 0.5) / steps
+    return list(np.interp(shares_done, [0, WARM_UP, 1], [0, PEAK_RATE, 0]).tolist())
+
+
+def probe_methods() -> str:
+    """Describe the probe for a methods paragraph."""
+    return (
+        f"The probe is a network with one hidden layer of {HIDDEN_UNITS} ReLU units on standardised, "
+        "centred, zero-padded windows, trained with AdamW (Loshchilov and Hutter 2019) in batches of "
+        f"{BATCH_SIZE} for {PASSES} passes (more on small sets)."
+    )
 
 
 class Input(NamedTuple):
@@ -29,14 +71,14 @@ class Weights:
     """A network's weights, or their gradients, as views of one vector. The biases come last."""
 
     def __init__(self, features: Sequence[int], classes: int) -> None:
-        sizes = [*(count * recipe.UNITS for count in [*features, classes]), recipe.UNITS, classes]
+        sizes = [*(count * HIDDEN_UNITS for count in [*features, classes]), HIDDEN_UNITS, classes]
         self.vector = np.zeros(sum(sizes), np.float32)
         *matrices, self.hidden_bias, self.output_bias = np.split(self.vector, np.cumsum(sizes)[:-1])
-        *self.hidden, self.output = (matrix.reshape(-1, recipe.UNITS) for matrix in matrices)
-        self.without_biases = self.vector[: -recipe.UNITS - classes]
+        *self.hidden, self.output = (matrix.reshape(-1, HIDDEN_UNITS) for matrix in matrices)
+        self.without_biases = self.vector[: -HIDDEN_UNITS - classes]
 
 
-class Network:
+class ProbeNetwork:
     """One hidden layer of ReLU units over the windows of some inputs, and a softmax or one real output."""
 
     def __init__(self, inputs: Sequence[Input], classes: int, seed: int) -> None:
@@ -50,7 +92,7 @@ class Network:
     def train(self, rows: Array, labels: Array) -> None:
         """Take a step for each batch. Both arrays are (steps, batch)."""
         optimiser = _AdamW(self.weights, self.gradients)
-        for batch_rows, batch_labels, rate in zip(rows, labels, recipe.rates(len(rows)), strict=True):
+        for batch_rows, batch_labels, rate in zip(rows, labels, learning_rates(len(rows)), strict=True):
             self.differentiate(batch_rows, batch_labels)
             optimiser.step(rate)
 
@@ -106,8 +148,8 @@ def _draw_weights(weights: Weights, inputs: Sequence[Input], seed: int) -> None:
         drawn = np.random.default_rng([seed, number]).uniform(-bound, bound, by_position.shape)
         by_position[one.window // 2 + outward(one.window)] = drawn
     random = np.random.default_rng([seed, 0])
-    weights.output[:] = random.uniform(-1, 1, weights.output.shape) / math.sqrt(recipe.UNITS)
-    weights.hidden_bias[:] = random.uniform(-bound, bound, recipe.UNITS)
+    weights.output[:] = random.uniform(-1, 1, weights.output.shape) / math.sqrt(HIDDEN_UNITS)
+    weights.hidden_bias[:] = random.uniform(-bound, bound, HIDDEN_UNITS)
 
 
 class _AdamW:
@@ -122,18 +164,18 @@ class _AdamW:
     def step(self, rate: float) -> None:
         """Move the weights. The gradients are used up."""
         self._steps += 1
-        to_mean = (1 - recipe.MOMENTUM) / (1 - recipe.MOMENTUM**self._steps)
-        to_root_mean = math.sqrt((1 - recipe.SQUARES_MOMENTUM) / (1 - recipe.SQUARES_MOMENTUM**self._steps))
+        to_mean = (1 - MOMENTUM) / (1 - MOMENTUM**self._steps)
+        to_root_mean = math.sqrt((1 - SQUARES_MOMENTUM) / (1 - SQUARES_MOMENTUM**self._steps))
         scratch = self._gradient
-        self._sums *= recipe.MOMENTUM
+        self._sums *= MOMENTUM
         self._sums += scratch
         scratch *= scratch
-        self._squares *= recipe.SQUARES_MOMENTUM
+        self._squares *= SQUARES_MOMENTUM
         self._squares += scratch
 
         np.sqrt(self._squares, out=scratch)
-        scratch += recipe.EPSILON / to_root_mean
+        scratch += EPSILON / to_root_mean
         np.divide(self._sums, scratch, out=scratch)
         scratch *= rate * to_mean / to_root_mean
-        self._weights.without_biases *= 1 - rate * recipe.DECAY
+        self._weights.without_biases *= 1 - rate * DECAY
         self._weights.vector -= scratch

@@ -1,4 +1,4 @@
-"""The plain twin of `network.py`: the textbook's formulas, in float64, on windows that are written out.
+"""The plain twin of `probe_network.py`: the textbook's formulas, in float64, on windows that are written out.
 
 The weights are a mapping with the keys ``hidden``, ``hidden_bias``, ``output`` and ``output_bias``.
 """
@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ssp_encode._util.arrays import Array
-from ssp_encode.probe import recipe
+from ssp_encode.ranking.probe_network import DECAY, EPSILON, MOMENTUM, SQUARES_MOMENTUM, learning_rates
 
 
 def hidden_layer(weights: Mapping[str, Array], windows: Array) -> Array:
@@ -41,16 +41,14 @@ def train(start: Mapping[str, Array], windows: Array, labels: Array, batches: Ar
     weights = dict(start)
     means = {name: np.zeros_like(values) for name, values in weights.items()}
     squares = dict(means)
-    for step, (batch, rate) in enumerate(zip(batches, recipe.rates(len(batches)), strict=True), 1):
+    for step, (batch, rate) in enumerate(zip(batches, learning_rates(len(batches)), strict=True), 1):
         for name, gradient in gradients(weights, windows[batch], labels[batch]).items():
-            means[name] = recipe.MOMENTUM * means[name] + (1 - recipe.MOMENTUM) * gradient
-            squares[name] = (
-                recipe.SQUARES_MOMENTUM * squares[name] + (1 - recipe.SQUARES_MOMENTUM) * gradient**2
-            )
-            mean = means[name] / (1 - recipe.MOMENTUM**step)
-            square = squares[name] / (1 - recipe.SQUARES_MOMENTUM**step)
-            decay = 0 if name.endswith("bias") else recipe.DECAY
+            means[name] = MOMENTUM * means[name] + (1 - MOMENTUM) * gradient
+            squares[name] = SQUARES_MOMENTUM * squares[name] + (1 - SQUARES_MOMENTUM) * gradient**2
+            mean = means[name] / (1 - MOMENTUM**step)
+            square = squares[name] / (1 - SQUARES_MOMENTUM**step)
+            decay = 0 if name.endswith("bias") else DECAY
             weights[name] = weights[name] - rate * (
-                mean / (np.sqrt(square) + recipe.EPSILON) + decay * weights[name]
+                mean / (np.sqrt(square) + EPSILON) + decay * weights[name]
             )
     return weights

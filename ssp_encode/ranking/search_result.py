@@ -17,11 +17,12 @@ from ssp_encode.evaluation.names import (
     estimate_cells,
     guess_name,
 )
-from ssp_encode.probe import recipe
-from ssp_encode.probe.forecast import forecast_dict, forecast_text
+from ssp_encode.ranking.forward_selection import Step
+from ssp_encode.ranking.probe_network import probe_methods
+from ssp_encode.ranking.screen import forecast_dict
+from ssp_encode.ranking.summary import forecast_text
 from ssp_encode.report.blocks import Block
 from ssp_encode.report.result import Captioned, Result, software
-from ssp_encode.searching.selection import Step
 from ssp_encode.stats import Estimate
 
 if TYPE_CHECKING:
@@ -137,7 +138,7 @@ class Search(Result):
                 f"A fifth of the {self.scope.units} was set aside. On the rest, encoders, "
                 "stages and windows were "
                 "chosen by forward selection with a backward pass, by a probe's held-out score.",
-                recipe.methods(),
+                probe_methods(),
                 f"A step had to gain with p < {LEVEL} in a paired, two-sided permutation test, "
                 "the first with "
                 "Bonferroni's correction. The final forecast is that of a probe trained on the "

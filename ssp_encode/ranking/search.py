@@ -9,11 +9,10 @@ from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import check_seed
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.preparation.prepare import prepare
-from ssp_encode.probe.prober import Prober, Room
+from ssp_encode.ranking.forward_selection import Selection, gather_pool
+from ssp_encode.ranking.probe import Prober, Room
+from ssp_encode.ranking.search_result import Search
 from ssp_encode.report.result import keeping_notes
-from ssp_encode.searching.pool import gather_pool
-from ssp_encode.searching.result import Search
-from ssp_encode.searching.selection import Selection
 
 _UNSEEN_ONE_IN = 5
 _NARROW_PARTS = 100  # values per residue that the probe's sample leaves room for, beside the widest track

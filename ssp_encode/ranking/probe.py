@@ -1,0 +1,255 @@
+"""The probe: a tiny network whose held-out score is the forecast of what the ``mlp`` will score.
+
+Every setting is probed on one sample of the chains, with the same folds, batches and starting weights.
+"""
+
+import threading
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ssp_encode._util.arrays import Array, spaced
+from ssp_encode._util.labels import is_scored
+from ssp_encode._util.messages import progress
+from ssp_encode.compute.workers import Workers
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.folds import rows_in_order, shuffled_chains, standard_order
+from ssp_encode.dataset.target import Target
+from ssp_encode.encoders.encoder import Encoder, Part
+from ssp_encode.evaluation.measures import Measures
+from ssp_encode.evaluation.tally import measures_of
+from ssp_encode.metrics.float16 import widened
+from ssp_encode.preparation.prepare import Prepared
+from ssp_encode.ranking.probe_network import Input, ProbeNetwork, training_batches
+from ssp_encode.stats import Estimate, pooled_units
+
+MARGIN = 0.002  # a simpler setting may be forecast this much lower, and still be preferred
+
+MOST_RESIDUES = 300_000
+MOST_VALUES = 1 << 27  # of one setting's parts together
+_KEPT_VALUES = 2 * MOST_VALUES
+_FEWEST_CARRIERS = 3  # chains of each fold that have a class
+_SCALING_RESIDUES = 20_000
+_VALUES_AT_ONCE = 1 << 17
+_FURTHEST = 100  # standard deviations; beyond this an outlier could overflow
+_FURTHEST_PADDING = 5  # so that the padding of a column far from zero does not drown the others
+
+FOLDS = 3
+_ENOUGH_RESIDUES = 40_000  # more folds take their turn until so many are scored
+
+
+def draw_chains(data: Dataset, target: Target, fold: Array, width: int, seed: int) -> Array:
+    """Mark as many chains as fit, the same share of each fold. The order of the files does not matter."""
+    share = min(MOST_RESIDUES, MOST_VALUES // width) / data.residues
+    shuffled = shuffled_chains(data, seed)
+    drawn = np.zeros(len(data), bool)
+    for number in np.unique(fold):
+        members = shuffled[fold[shuffled] == number]
+        residues = np.cumsum(data.chains.lengths[members])
+        drawn[members[: np.searchsorted(residues, share * residues[-1]) + 1]] = True
+        if target.may_have_rare_classes:  # a sample must not lose a rare class
+            for has_class in data.counts(target)[members].T > 0:
+                drawn[members[has_class][:_FEWEST_CARRIERS]] = True
+    return drawn
+
+
+class _RecentValues:
+    """The values of the parts that were used last, shared by threads. Another process starts without them."""
+
+    def __init__(self) -> None:
+        self._values: OrderedDict[Part, Array] = OrderedDict()
+        self._lock = threading.Lock()
+        self._making: dict[Part, threading.Lock] = defaultdict(threading.Lock)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
+
+    def get(self, part: Part, make: Callable[[Part], Array]) -> Array:
+        with self._lock:
+            making = self._making[part]
+        with making:
+            values = self._values.get(part)
+            if values is None:
+                values = make(part)
+            with self._lock:
+                self._values[part] = values
+                self._values.move_to_end(part)
+                while sum(kept.size for kept in self._values.values()) > _KEPT_VALUES:
+                    self._values.popitem(last=False)
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class ProbeSample:
+    """Chains laid out with empty rows between their segments, which pad the windows.
+
+    ``scored`` lists the residues that have a class, chain by chain in the order of the sequences' hashes.
+    """
+
+    data: Dataset
+    rows: Array  # (residues,): each residue's row in the layout
+    length: int  # of the layout
+    scored: Array
+    labels: Array  # of the scored residues
+    chain: Array  # of the scored residues
+    recent: _RecentValues = field(default_factory=_RecentValues)
+
+    @classmethod
+    def of(cls, data: Dataset, target: Target, widest_window: int) -> "ProbeSample":
+        plain = data.loaded([])
+        rows, length = spaced(plain.segments(), widest_window // 2)
+        labels = target.standardised(plain.labels(target))
+        chain = plain.chain_of_rows()
+        in_order = rows_in_order(plain, standard_order(data))
+        scored = in_order[is_scored(labels[in_order])]
+        return cls(data, rows, length, scored, labels[scored], chain[scored])
+
+    def values(self, part: Part) -> Array:
+        """Return a fitted part's values in the layout, standardised, in float32."""
+        return self.recent.get(part.at(None), self._standardised)
+
+    def _standardised(self, part: Part) -> Array:
+        """As for the mlp, the padding is zero before it is standardised."""
+        batches = self.data.batches(max(part.source_width(self.data), part.width(self.data)))
+        values = np.concatenate([part(batch) for batch in batches])
+        some = values[self.scored[:: len(self.scored) // _SCALING_RESIDUES + 1]].astype(np.float64)
+        mean = some.mean(axis=0)
+        deviation = some.std(axis=0)
+        deviation[deviation <= 1e-12 * np.abs(mean)] = 1
+
+        layout = np.empty((self.length, values.shape[1]), np.float32)
+        is_padding = np.ones(self.length, bool)
+        is_padding[self.rows] = False
+        layout[is_padding] = np.clip(-mean / deviation, -_FURTHEST_PADDING, _FURTHEST_PADDING)
+        precision = np.result_type(values, np.float32)
+        mean, deviation = mean.astype(precision), deviation.astype(precision)
+        step = max(_VALUES_AT_ONCE // values.shape[1], 1)
+        for start in range(0, len(values), step):
+            block = values[start : start + step]
+            block = widened(block) if block.dtype == np.float16 else block.astype(precision)
+            with np.errstate(over="ignore"):
+                block -= mean
+                block /= deviation
+            layout[self.rows[start : start + step]] = block.clip(-_FURTHEST, _FURTHEST, out=block)
+        return layout
+
+
+class Room(NamedTuple):
+    """What the sample must hold. The more values per residue, the fewer residues it may have."""
+
+    width: int
+    window: int  # the widest
+
+    @classmethod
+    def of(cls, settings: Sequence[Encoder], data: Dataset) -> "Room":
+        return cls(max(one.width(data) for one in settings), max(one.fixed_window or 1 for one in settings))
+
+
+@dataclass(frozen=True, eq=False)
+class _Turn:
+    """One training. The arrays hold places among the sample's scored residues."""
+
+    batches: Array
+    held_out: Array
+
+
+class Prober:
+    """Probes settings, each at most once. A setting is a fitted encoder whose parts all have a window."""
+
+    def __init__(
+        self,
+        prepared: Prepared,
+        room: Room,
+        seed: int,
+        workers: Workers,
+        held_out: Array | None = None,
+    ) -> None:
+        """Draw the sample and its folds. Chains that are marked in ``held_out`` take the folds' place."""
+        data = prepared.chains
+        target = prepared.target
+        fold = prepared.folds(FOLDS, seed) if held_out is None else np.where(held_out, 0, 1)
+        drawn = draw_chains(data, target, fold, room.width, seed)
+        self._sample = ProbeSample.of(data.select(drawn), target, room.window)
+        self._turns = _turns(
+            fold[drawn][self._sample.chain],
+            FOLDS if held_out is None else 1,
+            self._is_informative(target),
+            seed,
+        )
+        self._held_out = np.concatenate([turn.held_out for turn in self._turns])
+        held_out_units = prepared.groups[drawn][self._sample.chain[self._held_out]]
+        self._unit = pooled_units(np.unique(held_out_units, return_inverse=True)[1], seed)
+        self._measures = measures_of(target)
+        self._seed = seed
+        self._workers = workers
+        self.known: dict[Encoder, Estimate] = {}
+
+    def forecasts(self, settings: Sequence[Encoder], what: str = "Probing settings") -> list[Estimate]:
+        """Train and score a probe on each setting that has had none."""
+        new = [setting for setting in dict.fromkeys(settings) if setting not in self.known]
+        new.sort(key=self._widest_part)  # so that settings find their neighbours' values in memory
+        tasks = (
+            partial(_predictions, self._portable(setting), turn, setting, self._measures, self._seed)
+            for setting in new
+            for turn in self._turns
+        )
+        with progress(what, len(new)) as advance:
+            predictions = self._workers.each(tasks)
+            for setting in new:
+                self.known[setting] = self._forecast(np.concatenate([next(predictions) for _ in self._turns]))
+                advance(1)
+        return [self.known[setting] for setting in settings]
+
+    @property
+    def training_residues(self) -> int:
+        """How many residues a probe learns from. Its forecast is for an mlp that has no more."""
+        return len(self._sample.scored) - len(self._turns[0].held_out)
+
+    def constant_forecast(self) -> Estimate:
+        """Return what a constant, the commonest class of the held-out residues, scores on them."""
+        labels = self._sample.labels[self._held_out]
+        return self._forecast(self._measures.constant_prediction(labels))
+
+    def _is_informative(self, target: Target) -> Array:
+        """Tell which residues count towards enough: where classes may be rare, all but the commonest."""
+        labels = self._sample.labels
+        if not target.may_have_rare_classes:
+            return np.ones(len(labels), bool)
+        return np.asarray(labels != np.bincount(labels).argmax())
+
+    def _forecast(self, predicted: Array) -> Estimate:
+        merits = self._measures.by_residue(self._sample.labels[self._held_out], predicted)
+        merits = np.zeros(len(predicted)) if merits is None else merits
+        return Estimate.of_mean(np.bincount(self._unit, merits), np.bincount(self._unit), self._seed)
+
+    def _portable(self, setting: Encoder) -> ProbeSample:
+        return replace(self._sample, data=self._workers.portable(self._sample.data, setting.tracks))
+
+    def _widest_part(self, setting: Encoder) -> tuple[int, str]:
+        return min((-part.width(self._sample.data), part.at(None).name) for part in setting.parts)
+
+
+def _turns(fold: Array, most: int, is_informative: Array, seed: int) -> list[_Turn]:
+    turns = []
+    for number in range(most):
+        training = np.flatnonzero(fold != number).astype(np.int32)
+        turns.append(_Turn(training[training_batches(len(training), seed)], np.flatnonzero(fold == number)))
+        if np.sum(is_informative & (fold <= number)) >= _ENOUGH_RESIDUES:
+            break
+    return turns
+
+
+def _predictions(sample: ProbeSample, turn: _Turn, setting: Encoder, measures: Measures, seed: int) -> Array:
+    """Return the held-out residues' classes, or the numbers that a binary or real target is scored by."""
+    network = ProbeNetwork(
+        [Input(sample.values(part), part.window or 1) for part in setting.parts],
+        measures.target.outputs,
+        seed,
+    )
+    rows = sample.rows[sample.scored]
+    network.train(rows[turn.batches], sample.labels[turn.batches])
+    return measures.from_logits(network.predict(rows[turn.held_out]))
