@@ -12,8 +12,8 @@ from ssp_encode.benchmarking.settings import baseline_name, jobs_for
 from ssp_encode.benchmarking.truths import named_test_sets
 from ssp_encode.encoders.choosing import Wanted, with_functions
 from ssp_encode.errors import UsageError, whole_number
-from ssp_encode.evaluation.judging import Rules
-from ssp_encode.evaluation.predicted import Predicted
+from ssp_encode.evaluation.evaluate import Rules
+from ssp_encode.evaluation.predictions import Predicted
 from ssp_encode.evaluation.table import ScoreTable, differences
 from ssp_encode.experiments.trainer import open_trainer
 from ssp_encode.io.load import Data, as_dataset

@@ -7,13 +7,13 @@ from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.track_checks import TrainedTrack, trained_tracks
-from ssp_encode.dataset.warnings import counts_g_as_helix, note_other_rule
 from ssp_encode.errors import UsageError
-from ssp_encode.evaluation.judging import Predictor
-from ssp_encode.evaluation.predicted import read_predictions
-from ssp_encode.evaluation.training_overlap import Overlap, find_overlap
+from ssp_encode.evaluation.evaluate import Predictor
+from ssp_encode.evaluation.leakage import Overlap, find_overlap
+from ssp_encode.evaluation.predictions import read_predictions
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
+from ssp_encode.preparation.held_out import counts_g_as_helix, note_other_rule
 from ssp_encode.preparation.recompute import TrackOptions, with_all_tracks
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from matplotlib.figure import Figure
 
 from ssp_encode._util.types import Interval
-from ssp_encode.evaluation.names import IN_OWN_UNITS
+from ssp_encode.evaluation.wording import IN_OWN_UNITS
 from ssp_encode.report.style import drawing, legend, series, shortened
 
 _BAND = 0.7  # the share of a test set's row that its predictors take up

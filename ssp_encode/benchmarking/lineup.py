@@ -13,8 +13,8 @@ from ssp_encode.benchmarking.truths import about_test_set
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.record import Record
 from ssp_encode.errors import UsageError
-from ssp_encode.evaluation.judging import Predictor, Rules, judge
-from ssp_encode.evaluation.predicted import Predicted
+from ssp_encode.evaluation.evaluate import Predictor, Rules, judge
+from ssp_encode.evaluation.predictions import Predicted
 from ssp_encode.evaluation.table import ScoreRow
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.load_model import as_model

@@ -12,7 +12,7 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.record import Record
 from ssp_encode.errors import DataError
-from ssp_encode.evaluation.predicted import Predicted, read_predictions
+from ssp_encode.evaluation.predictions import Predicted, read_predictions
 
 _PLACEHOLDER = "{test}"
 

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json, as_list, finite_or_none
 from ssp_encode.choices import LEVEL
-from ssp_encode.evaluation.names import (
+from ssp_encode.evaluation.leakage import overlap_block
+from ssp_encode.evaluation.table import ScoreRow, ScoreTable
+from ssp_encode.evaluation.wording import (
     IN_OWN_UNITS,
     SCORE_NAMES,
     a_score,
@@ -15,8 +17,6 @@ from ssp_encode.evaluation.names import (
     score_text,
     span_text,
 )
-from ssp_encode.evaluation.table import ScoreRow, ScoreTable
-from ssp_encode.evaluation.training_overlap import overlap_block
 from ssp_encode.report.blocks import Block, p_value
 from ssp_encode.report.markup import latex_table, markdown_table
 from ssp_encode.report.result import Captioned, Result, software

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.held_out import with_rule_of
 from ssp_encode.dataset.selection import labelled, marked, without
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.io.load import Data, as_dataset
+from ssp_encode.preparation.held_out import with_rule_of
 
 
 def named_test_sets(

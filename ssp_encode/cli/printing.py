@@ -9,7 +9,7 @@ from ssp_encode._util.types import Json
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.overview import Overview, TrackOverview
 from ssp_encode.dataset.target import SecondaryStructure
-from ssp_encode.evaluation.names import SCORE_NAMES, beside_base_rate
+from ssp_encode.evaluation.wording import SCORE_NAMES, beside_base_rate
 from ssp_encode.predictors.record import ModelRecord
 from ssp_encode.report.blocks import Block, percent
 from ssp_encode.report.terminal import say, show_block

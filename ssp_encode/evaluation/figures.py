@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ssp_encode._util.arrays import Array
-from ssp_encode.evaluation.calibration import Calibration
-from ssp_encode.evaluation.names import IN_OWN_UNITS, SCORE_NAMES
+from ssp_encode.evaluation.predicted_values import Calibration
 from ssp_encode.evaluation.table import ScoreRow
+from ssp_encode.evaluation.wording import IN_OWN_UNITS, SCORE_NAMES
 from ssp_encode.report.result import Captioned
 from ssp_encode.report.style import (
     COLOURS,

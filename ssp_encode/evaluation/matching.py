@@ -14,7 +14,7 @@ from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.record import Record
 from ssp_encode.dataset.target import NO_CLASS, Target
 from ssp_encode.errors import DataError
-from ssp_encode.evaluation.measures import Guess
+from ssp_encode.evaluation.predicted_values import Guess
 from ssp_encode.io.merging import disagreement, lengthen
 
 _USUAL_THRESHOLD = 0.5

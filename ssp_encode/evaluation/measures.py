@@ -1,19 +1,26 @@
-"""What a prediction got right, as sums that add up over chains, and the scores that follow from them."""
+"""The scores of each kind of target.
+
+What a prediction got right is kept as sums that add up over chains, and every score follows from them.
+"""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from ssp_encode._util.arrays import Array
-from ssp_encode._util.labels import is_scored
 from ssp_encode._util.types import Json, finite_or_none
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.target import Target
-from ssp_encode.evaluation.names import SCORE_NAMES, beside_base_rate, score_text
+from ssp_encode.dataset.target import NO_CLASS, SecondaryStructure, Target
+from ssp_encode.evaluation import pseudo_values
+from ssp_encode.evaluation.predicted_values import Guess, scored_pairs
+from ssp_encode.evaluation.sov import overlap_sums
+from ssp_encode.evaluation.wording import SCORE_NAMES, beside_base_rate, score_text
+from ssp_encode.report.blocks import percent
 
 if TYPE_CHECKING:
     pass
@@ -21,31 +28,9 @@ if TYPE_CHECKING:
 
 _SECOND_SCORES = {"auprc": "auroc", "macro_f1": "accuracy", "spearman": "rmse", "mcc": "f1", "rmse": "mae"}
 
+SOV_KEYS = ("sov94", "sov99", "sov_refine")
 
-@dataclass(frozen=True)
-class Guess:
-    """What is predicted for some residues: class numbers, real values, or for a binary target both."""
-
-    classes: Array | None = None
-    values: Array | None = None  # real values, or scores of the positive class
-    probabilities: Array | None = None  # (residues, classes)
-
-    @classmethod
-    def joined(cls, parts: Sequence["Guess"]) -> "Guess":
-        """Put guesses end to end. Where only some have scores, the others' classes stand in."""
-        classes = [part.classes for part in parts if part.classes is not None]
-        values = [np.asarray(part.classes if part.values is None else part.values) for part in parts]
-        has_values = any(part.values is not None for part in parts)
-        probabilities = [part.probabilities for part in parts if part.probabilities is not None]
-        return cls(
-            np.concatenate(classes) if classes else None,
-            np.concatenate(values) if has_values else None,
-            np.concatenate(probabilities) if len(probabilities) == len(parts) else None,
-        )
-
-    def __getitem__(self, rows: Array | slice) -> "Guess":
-        parts = (self.classes, self.values, self.probabilities)
-        return Guess(*(None if part is None else part[rows] for part in parts))
+SOV_WAYS = {"mean": "the mean over chains", "pooled": "pooled over segments"}
 
 
 @dataclass(frozen=True)
@@ -175,8 +160,232 @@ def confusions(observed: Array, predicted: Array, chain: Array, chains: int, cla
     return np.bincount(cells, minlength=chains * classes**2).reshape(chains, -1)
 
 
-def scored_pairs(data: Dataset, target: Target, guess: Guess) -> tuple[Array, Guess, Array]:
-    """Return the scored residues' labels, their guesses, and the place of each one's chain."""
-    labels = np.concatenate([batch.labels(target) for batch in data.batches()])
-    scored = np.flatnonzero(is_scored(labels))
-    return labels[scored], guess[scored], data.chain_of_rows()[scored]
+def measures_of(target: Target, sov: str = "mean") -> Measures:
+    if isinstance(target, SecondaryStructure):
+        return StructureMeasures(target, sov)
+    kinds: dict[str, Callable[[Target], Measures]] = {
+        "binary": BinaryMeasures,
+        "classes": ClassMeasures,
+        "real": RealMeasures,
+    }
+    return kinds[target.kind](target)
+
+
+@dataclass(frozen=True)
+class StructureMeasures(Measures):
+    """The accuracies and the versions of SOV.
+
+    After the confusion matrix, a row holds each version's sum S, its norm N, its score S ÷ N, and a 1 that
+    counts the chain if any of its residues is scored.
+    """
+
+    is_shown_by_class = True
+
+    target: SecondaryStructure
+    sov: str = "mean"  # one of SOV_WAYS
+
+    def tally(self, data: Dataset, guess: Guess) -> Array:
+        batches = list(data.batches())
+        parts = np.split(
+            np.asarray(guess.classes), np.cumsum([batch.residues for batch in batches[:-1]], dtype=int)
+        )
+        return np.concatenate(list(map(self._tally_batch, batches, parts)))
+
+    def _tally_batch(self, batch: Dataset, predicted: Array) -> Array:
+        labels = batch.labels(self.target)
+        scored = np.flatnonzero(labels != NO_CLASS)
+        starts_segment = np.zeros(len(labels) + 1, bool)
+        starts_segment[np.cumsum(batch.segments())] = True
+        follows_gap = np.diff(scored, prepend=-2) > 1
+        observed = labels[scored].astype(np.int64)
+        predicted = predicted[scored].astype(np.int64)
+        chain = batch.chain_of_rows()[scored]
+
+        confusion = confusions(observed, predicted, chain, len(batch), len(self.target.classes))
+        sums, norms = overlap_sums(
+            observed, predicted, starts_segment[scored] | follows_gap, chain, len(batch)
+        )
+        return np.column_stack([confusion, sums, norms, sums / np.maximum(norms, 1), norms[:, 0] > 0])
+
+    def overall(self, sums: Array) -> dict[str, Array]:
+        confusion = self.confusion(sums)
+        residues = confusion.sum(axis=(-2, -1))
+        overlap_sums, norms, chain_scores = np.split(
+            sums[..., len(self.target.classes) ** 2 : -1], 3, axis=-1
+        )
+        chains = sums[..., -1:]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            overlaps = overlap_sums / norms if self.sov == "pooled" else chain_scores / chains
+            accuracies = {
+                key: (confusion * is_right).sum(axis=(-2, -1)) / residues
+                for key, is_right in self._right_pairs().items()
+            }
+        return accuracies | {key: overlaps[..., version] for version, key in enumerate(SOV_KEYS)}
+
+    def _right_pairs(self) -> Mapping[str, Array]:
+        """Map Q3, and for eight states Q8, to the (observed, predicted) pairs that count as right."""
+        pairs = {}
+        for target in (self.target.in_states(3), self.target):
+            numbers = target.numbers(self.target.classes.encode())
+            pairs[target.measure] = numbers[:, None] == numbers
+        return pairs
+
+    def by_residue(self, observed: Array, predicted: Array) -> Array:
+        return np.asarray(observed == predicted)
+
+    def methods(self) -> str:
+        return (
+            "Accuracy and Matthews coefficients are pooled over residues, and SOV (Rost et al. 1994; "
+            f"Zemla et al. 1999; Liu and Wang 2018) is {SOV_WAYS[self.sov]}."
+        )
+
+    def footnote(self, thresholds: str) -> str:
+        return f"SOV is {SOV_WAYS[self.sov]}."
+
+    def second_score(self, first: str, performance: Performance) -> str:
+        average = "pooled" if self.sov == "pooled" else "mean over chains"
+        return f" and SOV'99 is {percent(performance.overall['sov99'])} ({average})"
+
+
+class _PooledMeasures(Measures):
+    """Scores of all residues together. One that is a mean of values is kept as their sum and their count."""
+
+    def tally(self, data: Dataset, guess: Guess) -> Array:
+        return self._sums(*scored_pairs(data, self.target, guess), len(data))
+
+    def by_chain(self, data: Dataset, guess: Guess, tallies: Array) -> dict[str, Array]:
+        """Pseudo-values tell of the whole, so each chain is tallied again by itself."""
+        observed, guess, chain = scored_pairs(data, self.target, guess)
+        bounds = np.searchsorted(chain, np.arange(len(data) + 1)).tolist()
+        spans = [slice(start, stop) for start, stop in pairwise(bounds)]
+        return self.overall(
+            np.vstack([self._sums(observed[rows], guess[rows], 0 * chain[rows], 1) for rows in spans])
+        )
+
+    def _sums(self, observed: Array, guess: Guess, chain: Array, chains: int) -> Array:
+        columns = []
+        if guess.classes is not None:
+            columns.append(confusions(observed, guess.classes, chain, chains, len(self.target.classes)))
+        for values in self._averaged(observed, guess):
+            is_defined = values is not None
+            columns += [
+                np.bincount(chain, values, chains) * is_defined,
+                np.bincount(chain, None, chains) * is_defined,
+            ]
+        return np.column_stack(columns).astype(float)
+
+    @abstractmethod
+    def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
+        """Return, for each score that is a mean, a value for every residue."""
+
+    def _means(self, sums: Array) -> Array:
+        """Return their means, along the first axis."""
+        pairs = sums[..., len(self.target.classes) ** 2 :]
+        return np.moveaxis(_ratio(pairs[..., ::2], pairs[..., 1::2]), -1, 0)
+
+
+class ClassMeasures(_PooledMeasures):
+    def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
+        return []
+
+    def overall(self, sums: Array) -> dict[str, Array]:
+        confusion = self.confusion(sums)
+        right = np.einsum("...ii->...i", confusion)
+        observed = confusion.sum(axis=-1)
+        predicted = confusion.sum(axis=-2)
+        total = observed.sum(axis=-1)
+        sizes = observed + predicted
+        covariance = right.sum(axis=-1) * total - (observed * predicted).sum(axis=-1)
+        spread = np.sqrt((total**2 - (observed**2).sum(axis=-1)) * (total**2 - (predicted**2).sum(axis=-1)))
+        return {
+            "accuracy": _ratio(right.sum(axis=-1), total),
+            "macro_f1": _ratio((2 * right / np.maximum(sizes, 1)).sum(axis=-1), (sizes > 0).sum(axis=-1)),
+            "mcc": covariance / np.where(spread > 0, spread, np.inf),
+        }
+
+    def by_residue(self, observed: Array, predicted: Array) -> Array:
+        return pseudo_values.macro_f1(observed, predicted)
+
+
+class BinaryMeasures(_PooledMeasures):
+    has_areas_or_correlations = True
+
+    def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
+        if guess.values is None:
+            return [None, None]
+        return [area(observed == 1, guess.values) for area in (pseudo_values.auroc, pseudo_values.auprc)]
+
+    def overall(self, sums: Array) -> dict[str, Array]:
+        auroc, auprc = np.clip(self._means(sums), 0, 1)
+        negatives, false_alarms, misses, hits = np.moveaxis(sums[..., :4], -1, 0)
+        return {
+            "auroc": auroc,
+            "auprc": auprc,
+            "base_rate": _ratio(hits + misses, negatives + false_alarms + misses + hits),
+            "f1": _ratio(2 * hits, 2 * hits + false_alarms + misses),
+            "mcc": self.by_class(sums)["mcc"][..., 1],
+        }
+
+    def calibrated_classes(self, probabilities: Array) -> Array:
+        return np.ones(len(probabilities), int)
+
+    def from_logits(self, logits: Array) -> Array:
+        return np.asarray(logits[1] - logits[0])
+
+    def by_residue(self, observed: Array, predicted: Array) -> Array | None:
+        return pseudo_values.auprc(observed == 1, predicted)
+
+    def methods(self) -> str:
+        return "Scores are pooled over residues, and AUPRC is the average precision."
+
+    def footnote(self, thresholds: str) -> str:
+        return f"F1 and MCC call a residue positive from {thresholds}." if thresholds else ""
+
+
+class RealMeasures(_PooledMeasures):
+    fallback_score = "rmse"
+    has_areas_or_correlations = True
+
+    def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
+        if not len(observed):
+            return [None] * 4
+        predicted = np.asarray(guess.values, np.float64)
+        errors = predicted - observed
+        return [
+            pseudo_values.pearson(observed, predicted),
+            pseudo_values.spearman(observed, predicted),
+            errors**2,
+            np.abs(errors),
+        ]
+
+    def overall(self, sums: Array) -> dict[str, Array]:
+        pearson, spearman, squared, absolute = self._means(sums)
+        return {
+            "pearson": np.clip(pearson, -1, 1),
+            "spearman": np.clip(spearman, -1, 1),
+            "rmse": np.sqrt(squared),
+            "mae": absolute,
+        }
+
+    def by_class(self, sums: Array) -> dict[str, Array]:
+        return {}
+
+    def from_logits(self, logits: Array) -> Array:
+        return np.asarray(logits[0])
+
+    def constant_prediction(self, observed: Array) -> Array:
+        return np.zeros(len(observed))
+
+    def by_residue(self, observed: Array, predicted: Array) -> Array | None:
+        return pseudo_values.spearman(observed, predicted)
+
+    def footnote(self, thresholds: str) -> str:
+        return "RMSE and MAE are in the target's own units, and not ×100."
+
+    def short_footnote(self) -> str:
+        return "RMSE and MAE are not ×100."
+
+
+def _ratio(above: Array, below: Array) -> Array:
+    """Divide, with NaN where there is nothing to divide by."""
+    return np.asarray(above / np.where(below > 0, below, np.nan))

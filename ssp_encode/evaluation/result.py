@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json
-from ssp_encode.evaluation.names import SCORE_NAMES, difference_cells, score_text, span_text
+from ssp_encode.evaluation.leakage import overlap_block
 from ssp_encode.evaluation.table import ScoreRow, ScoreTable
-from ssp_encode.evaluation.training_overlap import overlap_block
+from ssp_encode.evaluation.wording import SCORE_NAMES, difference_cells, score_text, span_text
 from ssp_encode.report.blocks import Block, p_value, percent
 from ssp_encode.report.result import Captioned, Result, software
 

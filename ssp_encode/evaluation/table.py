@@ -16,9 +16,9 @@ from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Interval, Json, as_list
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.overview import Scope
-from ssp_encode.evaluation.calibration import BINS, Calibration
+from ssp_encode.evaluation.leakage import Overlap
 from ssp_encode.evaluation.measures import Measures, Performance, side_by_side
-from ssp_encode.evaluation.training_overlap import Overlap
+from ssp_encode.evaluation.predicted_values import BINS, Calibration
 from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.stats import (
     REPLICATES,

@@ -18,8 +18,8 @@ from ssp_encode.compute.workers import Task, Workers, open_workers
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.evaluation.judging import sums_by_group
-from ssp_encode.evaluation.tally import measures_of
+from ssp_encode.evaluation.evaluate import sums_by_group
+from ssp_encode.evaluation.measures import measures_of
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.load_model import rebuilt
 from ssp_encode.predictors.model import Model

@@ -7,7 +7,6 @@ from ssp_encode._util.memory import keep_freed_memory
 from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.track_checks import trained_tracks
-from ssp_encode.dataset.warnings import counts_g_as_helix
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
 from ssp_encode.predictors.model import Model
@@ -15,6 +14,7 @@ from ssp_encode.predictors.networks import Samples
 from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.predictors.record import ModelRecord, Training
 from ssp_encode.predictors.schedules import Run
+from ssp_encode.preparation.held_out import counts_g_as_helix
 from ssp_encode.preparation.prepare import Prepared
 
 _VALIDATION_SHARE = 0.1

@@ -7,10 +7,10 @@ from ssp_encode._util.types import finite_or_none
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import marked, without
 from ssp_encode.dataset.target import Target
-from ssp_encode.dataset.warnings import note_leaks
 from ssp_encode.encoders.encoder import Encoder, single_setting
 from ssp_encode.errors import UsageError
-from ssp_encode.evaluation.tally import measures_of
+from ssp_encode.evaluation.leakage import note_leaks
+from ssp_encode.evaluation.measures import measures_of
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.predictors.record import ValidationScore, setting_name

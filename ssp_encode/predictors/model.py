@@ -14,16 +14,17 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import encodable
 from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.track_checks import conformed
-from ssp_encode.dataset.warnings import note_other_rule, note_overlap
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
-from ssp_encode.evaluation.measures import Guess, scored_pairs
+from ssp_encode.evaluation.leakage import note_overlap
+from ssp_encode.evaluation.predicted_values import Guess, scored_pairs
 from ssp_encode.io.functions import EncoderFunction
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.io.tracks import add_track
 from ssp_encode.predictors.model_file import SavedModel, write_model
 from ssp_encode.predictors.record import ModelRecord
+from ssp_encode.preparation.held_out import note_other_rule
 from ssp_encode.preparation.recompute import Embedder, TrackOptions, with_profiles
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.target import NO_CLASS, BinaryTarget, RealTarget, Target
-from ssp_encode.evaluation.measures import Guess
+from ssp_encode.evaluation.predicted_values import Guess
 
 _THRESHOLDS = np.arange(1, 1000) / 1000
 

@@ -20,8 +20,7 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import rows_in_order, shuffled_chains, standard_order
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, Part
-from ssp_encode.evaluation.measures import Measures
-from ssp_encode.evaluation.tally import measures_of
+from ssp_encode.evaluation.measures import Measures, measures_of
 from ssp_encode.metrics.float16 import widened
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.probe_network import Input, ProbeNetwork, training_batches

@@ -12,7 +12,7 @@ from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.evaluation.names import SCORE_NAMES, difference_cells, estimate_cells
+from ssp_encode.evaluation.wording import SCORE_NAMES, difference_cells, estimate_cells
 from ssp_encode.metrics.score import OVERALL, Score
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.recommendation import Recommendation

@@ -9,7 +9,7 @@ from ssp_encode._util.types import Json
 from ssp_encode.choices import LEVEL
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.encoders.setting import Setting
-from ssp_encode.evaluation.names import (
+from ssp_encode.evaluation.wording import (
     SCORE_NAMES,
     a_score,
     beside_base_rate,

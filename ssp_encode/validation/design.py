@@ -7,11 +7,11 @@ from typing import NamedTuple
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import counted, note
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.held_out import scorable
 from ssp_encode.dataset.target import Target
+from ssp_encode.evaluation.leakage import Overlap, find_overlap, overlap_within
+from ssp_encode.evaluation.measures import measures_of
 from ssp_encode.evaluation.table import ScoredSet
-from ssp_encode.evaluation.tally import measures_of
-from ssp_encode.evaluation.training_overlap import Overlap, find_overlap, overlap_within
+from ssp_encode.preparation.held_out import scorable
 from ssp_encode.preparation.prepare import Prepared, is_set_aside, prepare
 
 _PAPER_CHAINS = 3326

@@ -12,11 +12,10 @@ from ssp_encode._util.messages import counted
 from ssp_encode._util.types import Interval, Json, as_list
 from ssp_encode.choices import METRIC_NAMES, METRICS
 from ssp_encode.dataset.overview import Scope
-from ssp_encode.evaluation.measures import Measures, Performance
-from ssp_encode.evaluation.names import SCORE_NAMES, a_score, beside_base_rate, score_text
+from ssp_encode.evaluation.leakage import Overlap, overlap_block
+from ssp_encode.evaluation.measures import SOV_KEYS, Measures, Performance
 from ssp_encode.evaluation.table import ScoredSet, ScoreRow
-from ssp_encode.evaluation.tally import SOV_KEYS
-from ssp_encode.evaluation.training_overlap import Overlap, overlap_block
+from ssp_encode.evaluation.wording import SCORE_NAMES, a_score, beside_base_rate, score_text
 from ssp_encode.metrics.score import OVERALL, Score
 from ssp_encode.predictors.record import network_sentence
 from ssp_encode.ranking.result import Ranking

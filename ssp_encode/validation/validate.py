@@ -13,8 +13,8 @@ from ssp_encode.encoders.choosing import Wanted, with_functions
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.setting import Setting
 from ssp_encode.errors import check_choice, whole_number
+from ssp_encode.evaluation.measures import measures_of
 from ssp_encode.evaluation.table import ScoredSet, ScoreRow
-from ssp_encode.evaluation.tally import measures_of
 from ssp_encode.experiments.trainer import FoldResult, ScoredJob, open_trainer
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.predictors.job import TrainingJob

@@ -101,8 +101,8 @@ def test_holm_steps_down_and_never_falls():
 def test_the_luck_of_training_is_not_taken_for_a_difference():
     """Each seed has a skill of its own, which a test over chains alone takes for a difference."""
     from ssp_encode.dataset.target import Target
+    from ssp_encode.evaluation.measures import measures_of
     from ssp_encode.evaluation.table import differences
-    from ssp_encode.evaluation.tally import measures_of
 
     measures = measures_of(Target.of("mine", "classes", "ab"))
     random = np.random.default_rng(0)

@@ -12,7 +12,7 @@ from sklearn import metrics
 import ssp_encode
 from ssp_encode import load, load_model, rank, save, score, train
 from ssp_encode.encoders import WindowEncoder
-from ssp_encode.evaluation import pooled
+from ssp_encode.evaluation import pseudo_values
 from ssp_encode.metrics.plain import plain_real_scores, plain_scores, plain_windows
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking import probe_plain
@@ -110,7 +110,7 @@ def test_pseudo_values_follow_the_score_when_residues_are_repeated(name):
             lambda *pair: metrics.f1_score(*pair, average="macro"),
         ),
     }[name]
-    values = getattr(pooled, name)(observed, predicted)
+    values = getattr(pseudo_values, name)(observed, predicted)
     samples = random.integers(3000, size=(40, 3000))
     resampled = [exact(observed[rows], predicted[rows]) for rows in samples]
     assert values.mean() == pytest.approx(exact(observed, predicted), abs=1e-12)

@@ -13,9 +13,9 @@ from ssp_encode._util.threads import thread_count
 from ssp_encode._util.types import Json, finite_or_none
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import Origin, homology_clause
-from ssp_encode.dataset.warnings import note_leaks, note_overlap
+from ssp_encode.dataset.selection import count_and_name
 from ssp_encode.evaluation.measures import Measures
-from ssp_encode.evaluation.names import SCORE_NAMES, score_text
+from ssp_encode.evaluation.wording import SCORE_NAMES, score_text
 from ssp_encode.io.programs import Runner
 from ssp_encode.preparation.homology import COVERAGE, IDENTITY, SENSITIVITY, HomologySearch, resemblances
 from ssp_encode.report.blocks import Block
@@ -165,3 +165,23 @@ def overlap_block(
         labels=len(header),
         footnote="Homologues are looked for only with the training sequences and MMseqs2." * is_partial,
     )
+
+
+def note_overlap(training_hashes: Array, test: Dataset, name: str = "these chains") -> None:
+    """Warn of test chains whose sequences were trained on."""
+    seen = np.isin(test.hashes, training_hashes)
+    if seen.any():
+        chains = count_and_name(test, seen, f"of {len(test):,}")
+        note(f"the training set overlaps {name}: it has the sequence of {chains}, so scores on them run high")
+
+
+def note_leaks(training: Dataset, held_out: Dataset, name: str) -> None:
+    """Warn of held-out chains that have a twin or a homologue among the same data's training chains."""
+    note_overlap(training.hashes, held_out, f"the {name} chains")
+    groups = held_out.chains.group
+    related = (
+        (groups >= 0) & np.isin(groups, training.chains.group) & ~np.isin(held_out.hashes, training.hashes)
+    )
+    if related.any():
+        chains = count_and_name(held_out, related, f"of the {name} set")
+        note(f"{chains} share a homology group with a training chain, so scores on them run high")

@@ -16,13 +16,12 @@ from ssp_encode.dataset.record import Record
 from ssp_encode.dataset.selection import without
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError, UsageError, check_choice, check_seed, real_number
-from ssp_encode.evaluation.calibration import Calibration
+from ssp_encode.evaluation.leakage import Overlap
 from ssp_encode.evaluation.matching import Matches, match
-from ssp_encode.evaluation.measures import Guess, Measures, scored_pairs
-from ssp_encode.evaluation.predicted import symbols_of
+from ssp_encode.evaluation.measures import Measures, measures_of
+from ssp_encode.evaluation.predicted_values import Calibration, Guess, scored_pairs
+from ssp_encode.evaluation.predictions import symbols_of
 from ssp_encode.evaluation.table import ChainScores, ScoredSet, ScoreRow
-from ssp_encode.evaluation.tally import measures_of
-from ssp_encode.evaluation.training_overlap import Overlap
 from ssp_encode.io.reporting import settle_damage
 from ssp_encode.stats import GroupSums, pooled_units, unit_sums
 
