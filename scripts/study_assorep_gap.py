@@ -24,10 +24,9 @@ from ssp_encode._util.messages import progress
 from ssp_encode.association import association_matrix
 from ssp_encode.association.expansion import powers, standardisation
 from ssp_encode.tables.classifiers import classify, classify_quickly
-from ssp_encode.tables.orders import ORDERS, each_order
 from ssp_encode.tables.representations import inner_splits, stratified
 from ssp_encode.tables.table import class_numbers
-from ssp_encode.tables.wide_assorep import COMPONENTS, MOST_POWERS, SEARCHED_ORDER
+from ssp_encode.tables.wide_assorep import COMPONENTS, MOST_POWERS, ORDERS, SEARCHED_ORDER, each_order
 
 FOLDS = 10
 HIGHEST_ORDER = 10  # as in the paper's timings; only an oracle goes so far

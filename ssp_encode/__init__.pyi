@@ -1,5 +1,3 @@
-from .benchmarking.benchmark import benchmark as benchmark
-from .benchmarking.result import Benchmark as Benchmark
 from .dataset.chain import Chain as Chain
 from .dataset.chain import Prediction as Prediction
 from .dataset.dataset import Dataset as Dataset
@@ -11,11 +9,15 @@ from .errors import SspEncodeError as SspEncodeError
 from .errors import UsageError as UsageError
 from .evaluation.result import Scores as Scores
 from .evaluation.score import score as score
+from .experiments.benchmark import benchmark as benchmark
+from .experiments.benchmark_result import Benchmark as Benchmark
+from .experiments.validate import validate as validate
+from .experiments.validation_result import Validation as Validation
 from .io.export import export as export
 from .io.load import load as load
 from .io.save import save as save
-from .predictors.load_model import load_model as load_model
 from .predictors.model import Model as Model
+from .predictors.model import load_model as load_model
 from .predictors.predict import predict as predict
 from .predictors.train import train as train
 from .preparation.embed import embed as embed
@@ -31,7 +33,5 @@ from .tables.enhance import enhance as enhance
 from .tables.read_table import read_table as read_table
 from .tables.result import Comparison as Comparison
 from .tables.table import Table as Table
-from .validation.result import Validation as Validation
-from .validation.validate import validate as validate
 
 __version__: str

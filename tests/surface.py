@@ -18,7 +18,7 @@ from click.testing import CliRunner
 from helpers import EXAMPLES, FIXTURES, fasta, write
 
 import ssp_encode
-from ssp_encode.cli.application import COMMANDS, commands
+from ssp_encode.cli.application import commands
 from ssp_encode.encoders import WindowEncoder
 
 RECORD = FIXTURES / "surface.json"
@@ -184,7 +184,7 @@ def value_facts(name, parameter):
 
 def command_facts():
     facts = {}
-    for name in COMMANDS:
+    for name in commands.commands:
         parameters = commands.get_command(None, name).params
         own = facts[f"ssp-encode {name}"] = {}
         arguments = [parameter for parameter in parameters if isinstance(parameter, click.Argument)]

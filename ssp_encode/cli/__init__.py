@@ -1,4 +1,4 @@
-"""The command line: a thin module for each command. Each imports the library only when it runs."""
+"""The command line. The commands are thin, and import the library only when they run."""
 
 from ssp_encode.cli.application import main
 

@@ -1,7 +1,6 @@
 """The group of commands, and how a run ends: its messages and exit status."""
 
 import _thread
-import importlib
 import io
 import logging
 import os
@@ -16,34 +15,39 @@ from ssp_encode._util.atomic import guarding_inputs
 from ssp_encode._util.messages import collecting_notes, logger, printable
 from ssp_encode._util.threads import threads_at_work
 from ssp_encode._version import VERSION
-from ssp_encode.cli import options
+from ssp_encode.cli import choosing, data, options, predicting, preparing, scoring, tables
 from ssp_encode.errors import SspEncodeError, UsageError
 
-COMMANDS = (
-    "rank", "search", "validate", "import", "info", "export", "encode", "profile", "embed", "split", "train",
-    "predict", "score", "benchmark", "enhance", "compare",
-)  # fmt: skip
-
-
 _INTERRUPTED = 130
+_COMMANDS = (
+    choosing.rank_command,
+    choosing.search_command,
+    choosing.validate_command,
+    data.import_command,
+    data.info_command,
+    data.export_command,
+    data.encode_command,
+    preparing.profile_command,
+    preparing.embed_command,
+    preparing.split_command,
+    predicting.train_command,
+    predicting.predict_command,
+    scoring.score_command,
+    scoring.benchmark_command,
+    tables.enhance_command,
+    tables.compare_command,
+)
 
 
-class _Commands(click.Group):
+class _InOrder(click.Group):
+    """Lists its commands as they were added, and not by the alphabet."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module = "import_" if cmd_name == "import" else cmd_name
-        command: click.Command = importlib.import_module(f"ssp_encode.cli.{module}").command
-        if not any(option.name == "quiet" for option in command.params):
-            options.together(options.quiet, options.threads)(command)
-        return command
+        return list(self.commands)
 
 
 @click.group(
-    cls=_Commands,
+    cls=_InOrder,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )
 @options.quiet
@@ -58,6 +62,10 @@ def commands() -> None:
     Example:
       ssp-encode rank demo
     """
+
+
+for _command in _COMMANDS:
+    commands.add_command(options.for_every_command(_command))
 
 
 class _Messages(logging.Handler):

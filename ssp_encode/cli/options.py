@@ -212,3 +212,9 @@ table = together(
         "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the table leaves it in doubt."
     ),
 )
+
+
+def for_every_command(command: click.Command) -> click.Command:
+    """Add the options that all commands have."""
+    together(quiet, threads)(command)
+    return command

@@ -10,9 +10,9 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.overview import Overview, TrackOverview
 from ssp_encode.dataset.target import SecondaryStructure
 from ssp_encode.evaluation.wording import SCORE_NAMES, beside_base_rate
-from ssp_encode.predictors.record import ModelRecord
+from ssp_encode.predictors.description import ModelRecord
 from ssp_encode.report.blocks import Block, percent
-from ssp_encode.report.terminal import say, show_block
+from ssp_encode.report.output import say, show_block
 
 
 def print_json(record: Json) -> None:

@@ -47,8 +47,7 @@ def result_options(command: Callable[..., "Result"]) -> Callable[..., None]:
     ) -> None:
         from ssp_encode._util.atomic import write_text
         from ssp_encode.cli.printing import print_json
-        from ssp_encode.report.saving import FigureFiles, check_outputs, write_report
-        from ssp_encode.report.terminal import show_result
+        from ssp_encode.report.output import FigureFiles, check_outputs, show_result, write_report
 
         texts = {kind: path for kind in ("csv", "markdown", "latex") if (path := values.pop(kind, None))}
         files = {kind: path for kind, path in texts.items() if path != STANDARD_STREAM}
@@ -77,6 +76,6 @@ def result_options(command: Callable[..., "Result"]) -> Callable[..., None]:
 
 
 def _text(result: "Result", kind: str) -> str:
-    from ssp_encode.report.saving import result_csv
+    from ssp_encode.report.output import result_csv
 
     return result_csv(result) if kind == "csv" else str(getattr(result, f"to_{kind}")())

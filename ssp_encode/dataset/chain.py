@@ -102,7 +102,7 @@ class Prediction:
 
 def predictions_figure(predictions: Sequence[Prediction], width: str | float | None) -> "Figure":
     """Draw one model's predictions, a chain below the other."""
-    from ssp_encode.report.along_chain import Course, along_chains
+    from ssp_encode.report.figures import Course, along_chains
     from ssp_encode.report.style import at_width
 
     courses = []

@@ -18,9 +18,8 @@ from ssp_encode.dataset.folds import rows_in_order, shuffled_chains, standard_or
 from ssp_encode.dataset.origin import how_to_add_profiles
 from ssp_encode.encoders.builtin import ALIASES, BUILTINS
 from ssp_encode.encoders.scales import with_scales
-from ssp_encode.encoders.setting import Setting
 from ssp_encode.encoders.stages import Stage, parse_stage
-from ssp_encode.encoders.windows import Band, check_windows
+from ssp_encode.encoders.windows import Band, Setting, check_windows
 from ssp_encode.errors import DataError, UsageError
 
 _SAMPLE_RESIDUES = 100_000

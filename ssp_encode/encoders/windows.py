@@ -1,4 +1,7 @@
-"""Windows: odd, centred, position-major, padded with zeros, and never across a chain's end or a break."""
+"""Windows, and the setting that an encoder and a window make.
+
+A window is odd, centred, position-major and padded with zeros. It reaches across no chain's end or break.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +13,7 @@ from numpy.typing import DTypeLike
 
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array, spaced
-from ssp_encode._util.types import listed
+from ssp_encode._util.types import Json, listed
 from ssp_encode.errors import UsageError
 
 
@@ -85,3 +88,17 @@ def one_band(width: int, window: int) -> list[Band]:
 
 def widest(bands: Iterable[Band]) -> int:
     return max(band.window for band in bands)
+
+
+class Setting(NamedTuple):
+    """An encoder SPEC, and the widest window of its parts."""
+
+    encoder: str
+    window: int
+
+    def to_dict(self) -> Json:
+        return self._asdict()
+
+    def __str__(self) -> str:
+        every_part_has_one = all("@" in part for part in self.encoder.split("+"))
+        return self.encoder if every_part_has_one else f"{self.encoder} at window {self.window}"

@@ -21,8 +21,7 @@ from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.evaluation.evaluate import sums_by_group
 from ssp_encode.evaluation.measures import measures_of
 from ssp_encode.predictors.job import TrainingJob
-from ssp_encode.predictors.load_model import rebuilt
-from ssp_encode.predictors.model import Model
+from ssp_encode.predictors.model import Model, rebuilt
 from ssp_encode.predictors.model_file import read_model
 
 Job = TypeVar("Job")

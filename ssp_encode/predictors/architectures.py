@@ -10,8 +10,8 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, HasTracks
 from ssp_encode.encoders.windows import Band
+from ssp_encode.predictors.description import Course
 from ssp_encode.predictors.networks import HEAD_CHANNELS, Committee, Network, Perceptron
-from ssp_encode.predictors.record import Course
 from ssp_encode.predictors.schedules import Run, fit_cnn, fit_head, fit_mlp, fit_paper_mlp
 
 

@@ -9,10 +9,10 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.track_checks import trained_tracks
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
+from ssp_encode.predictors.description import ModelRecord, Training
+from ssp_encode.predictors.job import Recipe
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.networks import Samples
-from ssp_encode.predictors.recipe import Recipe
-from ssp_encode.predictors.record import ModelRecord, Training
 from ssp_encode.predictors.schedules import Run
 from ssp_encode.preparation.held_out import counts_g_as_helix
 from ssp_encode.preparation.prepare import Prepared

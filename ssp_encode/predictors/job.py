@@ -1,20 +1,49 @@
-"""One training, with its chains chosen. `train` runs one, and `benchmark` many."""
+"""One training, with its chains chosen. `train` runs one, and the trainer of the experiments many."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import finite_or_none
+from ssp_encode.choices import MODELS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import marked, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, single_setting
-from ssp_encode.errors import UsageError
+from ssp_encode.errors import UsageError, check_choice, check_seed, require_extra, whole_number
 from ssp_encode.evaluation.leakage import note_leaks
 from ssp_encode.evaluation.measures import measures_of
+from ssp_encode.predictors.description import ValidationScore, setting_name
 from ssp_encode.predictors.model import Model
-from ssp_encode.predictors.recipe import Recipe
-from ssp_encode.predictors.record import ValidationScore, setting_name
 from ssp_encode.preparation.prepare import Prepared, prepare
+
+if TYPE_CHECKING:
+    from ssp_encode.predictors.architectures import Architecture
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train, whatever the data, target, encoder and window."""
+
+    model: str
+    epochs: int | None
+    device: str
+    seed: int
+
+    @classmethod
+    def of(cls, model: str, epochs: int | None, device: str, seed: int) -> "Recipe":
+        """Check a user's arguments, and that torch is installed."""
+        check_choice("model", model, MODELS)
+        epochs = None if epochs is None else whole_number("the number of epochs", epochs, least=1)
+        seed = check_seed(seed)
+        require_extra("train", "torch", "safetensors")
+        return cls(model, epochs, device, seed)
+
+    @property
+    def architecture(self) -> "Architecture":
+        from ssp_encode.predictors.architectures import ARCHITECTURES
+
+        return ARCHITECTURES[self.model]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from ssp_encode._util.types import Json, PathLike
 from ssp_encode.choices import SHIPPED
 from ssp_encode.encoders.encoder import under_prefix
 from ssp_encode.errors import DataError, check_version
-from ssp_encode.predictors.record import ModelRecord
+from ssp_encode.predictors.description import ModelRecord
 
 FORMAT = "ssp_encode model"
 VERSION = 2

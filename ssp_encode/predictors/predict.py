@@ -1,12 +1,33 @@
-"""`predict`: what the command does, as a function."""
+"""`predict`, and writing predictions: a file for each chain, or all chains to one stream."""
 
-from ssp_encode._util.types import PathLike
+import json
+from collections.abc import Callable, Iterable, Iterator
+from typing import TextIO
+
+from ssp_encode._util.atomic import filling
+from ssp_encode._util.escaping import csv_text, file_names
+from ssp_encode._util.messages import progress
+from ssp_encode._util.types import Json, PathLike
+from ssp_encode.choices import PREDICTION_FORMATS
 from ssp_encode.dataset.chain import Prediction
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.target import EIGHT_STATES, SecondaryStructure, Target
+from ssp_encode.errors import UsageError, check_choice
+from ssp_encode.io.formats.fasta import fasta_header
+from ssp_encode.io.formats.predictions import (
+    PSIPRED_STATES,
+    csv_header,
+    csv_prediction,
+    csv_rows,
+    horiz_text,
+    real_text,
+    ss2_text,
+)
 from ssp_encode.io.load import Data, as_dataset
-from ssp_encode.predictors.load_model import as_model
-from ssp_encode.predictors.model import Model
-from ssp_encode.predictors.writing import chosen_format, write_files
+from ssp_encode.predictors.model import Model, as_model
 from ssp_encode.preparation.recompute import TrackOptions
+
+_PSIPRED_FORMATS = ("ss2", "horiz")
 
 
 def predict(
@@ -66,3 +87,75 @@ def predict(
     if folder is not None:
         write_files(chains, predictions, folder, kind, force=force)
     return predictions
+
+
+def _fasta(prediction: Prediction) -> str:
+    labels = prediction.states if prediction.values is None else ";".join(map(real_text, prediction.values))
+    return f"{fasta_header(prediction.id)}{labels}\n"
+
+
+def _jsonl(prediction: Prediction) -> str:
+    line: Json = {"id": prediction.id, "sequence": prediction.sequence, "predicted": True}
+    if prediction.values is not None:
+        return json.dumps(line | {"target": [float(real_text(value)) for value in prediction.values]}) + "\n"
+    is_structure = prediction.classes in (PSIPRED_STATES, EIGHT_STATES)
+    line["states" if is_structure else "target"] = prediction.states
+    if prediction.classes == EIGHT_STATES:
+        line["eight_states"] = True
+    if prediction.threshold is not None:
+        line["threshold"] = prediction.threshold
+    probabilities = [[float(f"{value:.7g}") for value in row] for row in prediction.probabilities.tolist()]
+    return json.dumps(line | {"classes": prediction.classes, "probabilities": probabilities}) + "\n"
+
+
+_WRITERS: dict[str, Callable[[Prediction], str]] = {
+    "ss2": ss2_text,
+    "horiz": horiz_text,
+    "fasta": _fasta,
+    "csv": csv_prediction,
+    "jsonl": _jsonl,
+}
+
+
+def chosen_format(kind: str | None, target: Target, *, to_stream: bool) -> str:
+    """Fill in the default format, and refuse one that cannot hold the target."""
+    is_structure = isinstance(target, SecondaryStructure)
+    fits_psipred = is_structure and target.classes == PSIPRED_STATES
+    kind = kind or ("fasta" if to_stream else "ss2" if fits_psipred else "csv")
+    check_choice("format", kind, PREDICTION_FORMATS)
+    if kind in _PSIPRED_FORMATS and not fits_psipred:
+        predicted = "eight" if is_structure else target.name
+        raise UsageError(
+            f".{kind} files hold three states, and this model predicts {predicted}; use --format csv or fasta"
+        )
+    return kind
+
+
+def write_files(
+    data: Dataset, predictions: Iterable[Prediction], folder: PathLike, kind: str, *, force: bool
+) -> None:
+    """Write ``<id>.<kind>`` for every chain, or nothing."""
+    names = [f"{name}.{kind}" for name in file_names(data.ids)]
+    with filling(folder, names, force=force) as partial:
+        for name, prediction in zip(names, _watched(data, predictions), strict=True):
+            (partial / name).write_text(_WRITERS[kind](prediction), encoding="utf-8", newline="")
+
+
+def write_stream(data: Dataset, predictions: Iterable[Prediction], stream: TextIO, kind: str) -> None:
+    """Write each chain as soon as it is predicted. A table gets one header, and a column of ids."""
+    for number, prediction in enumerate(_watched(data, predictions, quiet=stream.isatty())):
+        if kind == "csv":
+            heading = [] if number else [["id", *csv_header(prediction)]]
+            stream.write(csv_text([*heading, *([prediction.id, *row] for row in csv_rows(prediction))]))
+        else:
+            stream.write(_WRITERS[kind](prediction))
+        stream.flush()
+
+
+def _watched(
+    data: Dataset, predictions: Iterable[Prediction], *, quiet: bool = False
+) -> Iterator[Prediction]:
+    with progress("Predicting residues", data.residues, quiet=quiet) as advance:
+        for prediction in predictions:
+            yield prediction
+            advance(len(prediction.sequence))

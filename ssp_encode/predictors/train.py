@@ -6,9 +6,8 @@ from ssp_encode.compute.devices import torch_threads
 from ssp_encode.encoders.choosing import with_function
 from ssp_encode.io.functions import EncoderFunction
 from ssp_encode.io.load import Data, as_dataset
-from ssp_encode.predictors.job import TrainingJob
+from ssp_encode.predictors.job import Recipe, TrainingJob
 from ssp_encode.predictors.model import Model
-from ssp_encode.predictors.recipe import Recipe
 
 
 def train(

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ssp_encode._util.arrays import Array
-from ssp_encode.encoders.setting import Setting
-from ssp_encode.report.forest import Forest
+from ssp_encode.encoders.windows import Setting
+from ssp_encode.report.figures import Forest
 from ssp_encode.report.style import drawing, is_narrow, legend, series, shaded_table
 
 _MOST_TICKS = 22

@@ -11,7 +11,7 @@ from ssp_encode._util.types import Json
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
-from ssp_encode.encoders.setting import Setting
+from ssp_encode.encoders.windows import Setting
 from ssp_encode.evaluation.wording import SCORE_NAMES, difference_cells, estimate_cells
 from ssp_encode.metrics.score import OVERALL, Score
 from ssp_encode.ranking.procedure import Procedure
@@ -31,7 +31,7 @@ from ssp_encode.stats import Estimate
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from ssp_encode.report.forest import Forest
+    from ssp_encode.report.figures import Forest
 
 _FOREST_CAPTION = (
     " Below it, the probe's forecasts, which decide: solid if recommended, and half so for a tie."
@@ -228,7 +228,7 @@ class Ranking(Result):
         return Block(title, header, rows, footnote=self._legend)
 
     def _forecasts_forest(self) -> "Forest":
-        from ssp_encode.report.forest import Forest, ForestRow
+        from ssp_encode.report.figures import Forest, ForestRow
 
         rows = [
             ForestRow(
@@ -239,7 +239,7 @@ class Ranking(Result):
         return Forest(rows, f"forecast {SCORE_NAMES[self.target.measure]}")
 
     def _gains_forest(self) -> "Forest":
-        from ssp_encode.report.forest import Forest, ForestRow
+        from ssp_encode.report.figures import Forest, ForestRow
 
         rows = [
             ForestRow(str(row.setting), row.gain.value, row.gain.interval, not row.gain.is_tie)

@@ -10,7 +10,7 @@ from ssp_encode.choices import METRICS
 from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.setting import Setting
+from ssp_encode.encoders.windows import Setting
 from ssp_encode.metrics.score import OVERALL, Score
 from ssp_encode.ranking.preload import Round, rounds
 from ssp_encode.ranking.procedure import Procedure

@@ -8,7 +8,7 @@ from ssp_encode._util.messages import counted
 from ssp_encode._util.types import Json
 from ssp_encode.choices import LEVEL
 from ssp_encode.dataset.overview import Scope
-from ssp_encode.encoders.setting import Setting
+from ssp_encode.encoders.windows import Setting
 from ssp_encode.evaluation.wording import (
     SCORE_NAMES,
     a_score,
@@ -105,7 +105,7 @@ class Search(Result):
         )
 
     def figures(self) -> Iterator[Captioned]:
-        from ssp_encode.report.forest import Forest, ForestRow
+        from ssp_encode.report.figures import Forest, ForestRow
 
         label = f"forecast {self._score_name}"
         if self.forecast is None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.setting import Setting
+from ssp_encode.encoders.windows import Setting
 from ssp_encode.ranking.probe import Prober
 from ssp_encode.ranking.screen import SettingScores
 from ssp_encode.stats import Estimate

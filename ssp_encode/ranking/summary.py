@@ -5,7 +5,7 @@ from itertools import combinations
 
 from ssp_encode._util.messages import some
 from ssp_encode.choices import METRIC_NAMES
-from ssp_encode.encoders.setting import Setting
+from ssp_encode.encoders.windows import Setting
 from ssp_encode.evaluation.wording import SCORE_NAMES, a_score, beside_base_rate, guess_name
 from ssp_encode.ranking.probe import MARGIN
 from ssp_encode.ranking.recommendation import SAME, Recommendation, best_forecasts_first

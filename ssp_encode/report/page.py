@@ -1,16 +1,44 @@
 """The HTML report: one page with no script, whose figures are inlined as images."""
 
 import base64
+import hashlib
+import os
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 import jinja2
 
+from ssp_encode._util.messages import counted
 from ssp_encode._version import VERSION
-from ssp_encode.report.fingerprints import inputs_block
-from ssp_encode.report.references import cited_in
+from ssp_encode.report.blocks import Block
 from ssp_encode.report.result import Result
 from ssp_encode.report.style import figure_bytes
+
+_MOST_LISTED = 10  # files of one folder
+
+REFERENCES = {
+    "Altschul et al. 1997": "Gapped BLAST and PSI-BLAST. Nucleic Acids Research 25:3389.",
+    "Armano and Tamponi": "Exploiting Correlation-based Metrics to Assess Encoding Techniques.",
+    "Atchley et al. 2005": "Solving the protein sequence metric problem. PNAS 102:6395.",
+    "Demšar 2006": "Statistical comparisons of classifiers over multiple data sets. JMLR 7:1.",
+    "Guo et al. 2017": "On calibration of modern neural networks. ICML.",
+    "Holm 1979": "A simple sequentially rejective multiple test procedure. Scandinavian J. Statistics 6:65.",
+    "Kabsch and Sander 1983": "Dictionary of protein secondary structure. Biopolymers 22:2577.",
+    "Kawashima et al. 2008": "AAindex: amino acid index database. Nucleic Acids Research 36:D202.",
+    "Kidera et al. 1985": "Statistical analysis of the physical properties of the 20 naturally occurring "
+    "amino acids. Journal of Protein Chemistry 4:23.",
+    "Liang et al. 2025": "A data representation method using distance correlation. Frontiers of Computer "
+    "Science 19(1).",
+    "Lin et al. 2023": "Evolutionary-scale prediction of atomic-level protein structure with a language "
+    "model. Science 379:1123.",
+    "Liu and Wang 2018": "SOV_refine. Source Code for Biology and Medicine 13:1.",
+    "Loshchilov and Hutter 2019": "Decoupled weight decay regularization. ICLR.",
+    "Rost et al. 1994": "Redefining the goals of protein secondary structure prediction. JMB 235:13.",
+    "Steinegger and Söding 2017": "MMseqs2 enables sensitive protein sequence searching for the analysis of "
+    "massive data sets. Nature Biotechnology 35:1026.",
+    "Zemla et al. 1999": "A modified definition of Sov. Proteins 34:220.",
+}
 
 
 def page(result: Result, command: str, inputs: Iterable[Path] = ()) -> str:
@@ -37,3 +65,39 @@ def page(result: Result, command: str, inputs: Iterable[Path] = ()) -> str:
         inputs=inputs_block(inputs),
     )
     return text.encode(errors="replace").decode()  # a file name need not be Unicode
+
+
+def inputs_block(paths: Iterable[Path]) -> Block:
+    """Give each file its SHA-256, and a folder of many files one hash for them all."""
+    folders: dict[Path, set[Path]] = defaultdict(set)
+    for path in paths:
+        if path.is_file():  # a pipe cannot be read again
+            shown = _shown(path)
+            folders[shown.parent].add(shown)
+    rows = []
+    footnote = ""
+    for folder, files in sorted(folders.items()):
+        hashes = {file: _sha256(file) for file in sorted(files)}
+        if len(files) <= _MOST_LISTED:
+            rows += [[str(file), value] for file, value in hashes.items()]
+            continue
+        listing = b"".join(os.fsencode(f"{value}  {file.name}\n") for file, value in hashes.items())
+        rows.append([f"{folder}/ ({counted(len(files), 'file')})", hashlib.sha256(listing).hexdigest()])
+        footnote = (
+            "A folder's hash is that of what sha256sum prints for its files, in the order of their names."
+        )
+    return Block("Inputs", ["file", "SHA-256"], rows, labels=2, footnote=footnote)
+
+
+def _shown(path: Path) -> Path:
+    path = path.absolute()
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def cited_in(text: str) -> list[str]:
+    return [f"{citation}. {work}" for citation, work in REFERENCES.items() if citation in text]

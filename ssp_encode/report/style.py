@@ -1,6 +1,7 @@
 """What all figures share."""
 
 import io
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure, FigureBase
 
 from ssp_encode._util.arrays import Array
-from ssp_encode.report.widths import inches
+from ssp_encode.errors import UsageError
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Markers differ too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -37,6 +38,11 @@ _SETTINGS: Any = {
     "legend.frameon": False,
     "svg.hashsalt": "ssp_encode",
 }
+
+_NAMED = {"column": "85mm", "page": "175mm"}
+_PER_INCH = {"mm": 25.4, "cm": 2.54, "in": 1}
+_NARROWEST = 2.5
+_WIDEST = 20
 
 
 class _Shown(Figure):
@@ -147,3 +153,22 @@ def figure_bytes(figure: Figure, kind: str, dpi: int = 300) -> bytes:
 def _without_glyph_warnings() -> Any:
     """A user's name may have a letter that the font lacks."""
     return warnings.catch_warnings(action="ignore", category=UserWarning)
+
+
+def inches(width: str | float | None) -> float | None:
+    """Read a width. A bare number is in inches.
+
+    >>> [round(inches(width), 2) for width in ("column", "12,7 cm", 7)]
+    [3.35, 5.0, 7.0]
+    """
+    if width is None:
+        return None
+    text = str(width).strip().lower().replace(",", ".")
+    found = re.fullmatch(r"(\d{1,4}(?:\.\d+)?) *(mm|cm|in)?", _NAMED.get(text, text))
+    length = float(found[1]) / _PER_INCH[found[2] or "in"] if found else 0
+    if not _NARROWEST <= length <= _WIDEST:
+        raise UsageError(
+            f"a figure's width is column, page, or a length from {_NARROWEST} to {_WIDEST} inches "
+            f"such as 85mm or 3.5in; not {width!r}"
+        )
+    return length

@@ -15,8 +15,7 @@ from ssp_encode.association.assorep import AssociationFusion, AssoRep, Powers
 from ssp_encode.association.comparators import Cram, SelectByInformation, SelectByRegression
 from ssp_encode.association.expansion import check_width, powers, standardisation
 from ssp_encode.tables.classifiers import classify_quickly
-from ssp_encode.tables.orders import ORDERS, each_order
-from ssp_encode.tables.wide_assorep import WideAssoRep
+from ssp_encode.tables.wide_assorep import ORDERS, WideAssoRep, each_order
 
 _INNER_FOLDS = 5
 _ONE_SPLIT_FROM = 5_000  # rows; so many need no more than one inner split

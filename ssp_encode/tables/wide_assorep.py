@@ -1,20 +1,38 @@
-"""The method `assorep-wide`: AssoRep with more settings to choose among."""
+"""The orders that a search tries, and `assorep-wide`: AssoRep with more settings to choose among."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ssp_encode._util.arrays import Array
 from ssp_encode.association.assorep import AssoRep
-from ssp_encode.association.expansion import Whitening, powers, standardisation
-from ssp_encode.tables.orders import ORDERS, each_order
+from ssp_encode.association.expansion import Whitening, mixing, powers, standardisation
+
+ORDERS = (1, 2, 3, 4)  # of the default search
 
 SEARCHED_ORDER = 6  # the highest
 MOST_POWERS = 400  # beyond the default orders, a wide table stops where it has so many
 COMPONENTS = (0.5, 1, 2, 3)  # for each column of the table; all components are tried too
+
+
+class Whitened(NamedTuple):
+    """The whitened components of one order, strongest first."""
+
+    order: int
+    whitening: Whitening
+    train: Array
+    test: Array
+
+
+def each_order(seen: Array, unseen: Array, associations: Array, columns: int) -> Iterator[Whitened]:
+    """Whiten every order up to that of the given powers, of which a lower order's are a prefix."""
+    for order in range(1, seen.shape[1] // columns + 1):
+        part = slice(columns * order)
+        whitening = Whitening.fit(seen[:, part], mixing(associations[part, part], order))
+        yield Whitened(order, whitening, whitening(seen[:, part]), whitening(unseen[:, part]))
 
 
 class WideAssoRep(AssoRep):

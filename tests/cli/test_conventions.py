@@ -12,10 +12,10 @@ from helpers import EXAMPLES, PROGRAM, contents, fasta, need, pssm_text, write
 
 import ssp_encode
 from ssp_encode import load
-from ssp_encode.cli.application import COMMANDS
+from ssp_encode.cli.application import commands
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", commands.commands)
 def test_every_command_takes_the_shared_options(cli, command):
     text = cli(command, "--help").out
     assert "-j, --threads" in text and "-q, --quiet" in text

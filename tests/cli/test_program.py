@@ -11,10 +11,10 @@ import pytest
 from helpers import EXAMPLES, ROOT, start
 
 from ssp_encode.choices import SHIPPED
-from ssp_encode.cli.application import COMMANDS
+from ssp_encode.cli.application import commands
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", commands.commands)
 def test_help_has_an_example(cli, command):
     assert f"  ssp-encode {command} " in cli(command, "--help").out.partition("Example")[2]
 
@@ -24,7 +24,7 @@ def test_help_imports_nothing_heavy():
     modules = subprocess.run(
         [sys.executable, "-c", code, "--help"], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert "ssp_encode.cli.compare" in modules
+    assert "ssp_encode.cli.tables" in modules
     assert not {"numpy", "scipy", "pandas", "torch", "rich", "h5py", "Bio"}.intersection(modules)
 
 

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from ssp_encode.predictors.convolving import convolved
+from ssp_encode.predictors.networks import convolved
 
 
 @pytest.mark.parametrize("length", [1, 9, 50])

@@ -7,9 +7,9 @@ import torch
 
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.windows import one_band
-from ssp_encode.predictors.descent import Descent
 from ssp_encode.predictors.networks import Perceptron
 from ssp_encode.predictors.outputs import output_for
+from ssp_encode.predictors.schedules import Descent
 
 
 @pytest.mark.parametrize("outputs", [1, 2, 8])

@@ -13,7 +13,7 @@ from ssp_encode import load, rank, save
 from ssp_encode.compute.workers import Threads
 from ssp_encode.dataset.folds import assign_folds, units
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.setting import Setting
+from ssp_encode.encoders.windows import Setting
 from ssp_encode.metrics.linear import explained
 from ssp_encode.metrics.score import Score
 from ssp_encode.preparation.prepare import Prepared

@@ -1,4 +1,4 @@
-"""``ssp-encode enhance``."""
+"""The commands for plain tables: ``enhance`` and ``compare``."""
 
 import sys
 from pathlib import Path
@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from ssp_encode.choices import ASSOREP_METHODS, STANDARD_STREAM
+from ssp_encode.choices import ASSOREP_METHODS, CLASSIFIERS, METHODS, STANDARD_STREAM
 from ssp_encode.cli import options
+from ssp_encode.cli.result_options import result_options
 
 
 @click.command("enhance")
@@ -34,7 +35,7 @@ from ssp_encode.cli import options
 )
 @options.seed
 @options.output("The CSV file to write; - is standard output.", "TABLE", kind=options.FILE_OR_STREAM)
-def command(
+def enhance_command(
     table: Path,
     method: str,
     association: str,
@@ -52,7 +53,7 @@ def command(
       ssp-encode enhance wine.csv --target class -o enhanced.csv
     """
     from ssp_encode._util.atomic import check_output, write_text
-    from ssp_encode.report.terminal import say
+    from ssp_encode.report.output import say
     from ssp_encode.tables.enhance import enhance
     from ssp_encode.tables.read_table import read_table
     from ssp_encode.tables.table import table_text
@@ -72,3 +73,46 @@ def command(
         return
     write_text(output, table_text(result), force=force)
     say(f"Wrote {len(result.features):,} rows × {len(result.columns):,} features to {output}.")
+
+
+@click.command("compare")
+@click.argument("tables", nargs=-1, required=True, type=options.PATH)
+@options.table
+@click.option(
+    "--methods", multiple=True, callback=options.names, default=["original,assorep"], metavar="A,B",
+    help=f"Any of {', '.join(METHODS)}. The first is the baseline.",
+)  # fmt: skip
+@click.option(
+    "--classifiers",
+    multiple=True,
+    callback=options.names,
+    default=["lr"],
+    metavar="A,B",
+    help=f"Any of {', '.join(CLASSIFIERS)}.",
+)
+@options.association
+@click.option(
+    "--folds", type=click.IntRange(min=2), metavar="K", default=10, help="The number of stratified folds."
+)
+@click.option(
+    "--keep-folds", is_flag=True, help="Keep the fold count even if a class is smaller, as the paper does."
+)
+@options.seed
+@options.cache
+@result_options
+def compare_command(tables: tuple[Path, ...], cache: Path | None, no_cache: bool, **settings: Any) -> Any:
+    """Cross-validate representations of tables.
+
+    Finished folds are kept in the user's cache folder, so an interrupted run resumes.
+
+    \b
+    Example:
+      ssp-encode compare wine.csv iris.csv --target class --methods original,assorep,powers
+    """
+    from ssp_encode._util.cache import user_cache
+    from ssp_encode.tables.compare import compare
+    from ssp_encode.tables.read_table import read_table
+
+    reading = {name: settings.pop(name) for name in ("target", "missing", "text", "ignore", "decimal")}
+    cache = None if no_cache else cache or user_cache()
+    return compare([read_table(path, **reading) for path in tables], cache=cache, **settings)

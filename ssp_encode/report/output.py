@@ -1,18 +1,28 @@
-"""Writing a result as CSV, as figures and as a report."""
+"""Where a result goes: to the terminal, or to files as CSV, figures and a report.
 
+Tables on the terminal are plain aligned text, which survives pipes, logs and narrow windows whole.
+"""
+
+import shutil
+import sys
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
+
 from ssp_encode._util.atomic import check_output, inputs_so_far, replacing, write_text
 from ssp_encode._util.escaping import csv_text
+from ssp_encode._util.messages import printable
 from ssp_encode.errors import UsageError
+from ssp_encode.report.blocks import Block
 from ssp_encode.report.result import Result
-from ssp_encode.report.widths import inches
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
 
 _FIGURE_FORMATS = (".png", ".svg", ".pdf", ".tif", ".tiff")
 
@@ -38,7 +48,10 @@ class FigureFiles:
     width: str | None
 
     def __post_init__(self) -> None:
-        inches(self.width)
+        if self.width is not None:
+            from ssp_encode.report.style import inches
+
+            inches(self.width)
         if self.width and not self.paths:
             raise UsageError("--plot-width needs --plot")
         for path in self.paths:
@@ -57,3 +70,38 @@ def write_report(result: Result, path: Path, command: str, *, force: bool) -> No
     from ssp_encode.report.page import page
 
     write_text(path, page(result, command, inputs_so_far()), force=force)
+
+
+def say(text: str) -> None:
+    """Print a paragraph, wrapped on a terminal."""
+    text = printable(text)
+    if sys.stdout.isatty():
+        text = textwrap.fill(text, shutil.get_terminal_size().columns, break_on_hyphens=False)
+    print(text)
+
+
+def show_block(block: Block) -> None:
+    """Print a table, with its text to the left and its numbers to the right."""
+    rows = [
+        [printable(cell).replace("\n", " ") for cell in row] for row in [block.header, *block.rows] if row
+    ]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    print(printable(block.title))
+    for row in rows:
+        cells = []
+        for column, (cell, width) in enumerate(zip(row, widths, strict=True)):
+            padding = " " * (width - cell_len(cell))
+            cells.append(cell + padding if column < block.labels else padding + cell)
+        print(f"  {'  '.join(cells)}".rstrip())
+    if block.footnote:
+        print(f"  {block.footnote}")
+    print()
+
+
+def show_result(result: Result, *, with_details: bool = False) -> None:
+    """Print a study's tables, and then its answer."""
+    if with_details and (details := result.details()):
+        show_block(details)
+    for block in result.blocks():
+        show_block(block)
+    say(result.summary)

@@ -1,4 +1,4 @@
-"""``ssp-encode predict``."""
+"""The commands that train and run a predictor: ``train`` and ``predict``."""
 
 import sys
 from functools import partial
@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from ssp_encode.choices import PREDICTION_FORMATS, SHIPPED, STANDARD_STREAM
+from ssp_encode.choices import MODELS, PREDICTION_FORMATS, SHIPPED, STANDARD_STREAM
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
 
@@ -18,6 +18,43 @@ _SHIPPED_TABLE = "\n".join(
     f"{one.download_megabytes:>5,} MB"
     for name, one in SHIPPED.items()
 )
+
+
+@click.command("train")
+@options.data
+@click.option("--encoder", metavar="SPEC", help="An encoder, such as pssm:logistic+psoh; cnn has a default.")
+@click.option(
+    "--window", type=int, metavar="W", help="An odd window, for the parts that have no @W. cnn needs none."
+)
+@click.option("--model", type=click.Choice(MODELS), default="mlp", help="The predictor.")
+@options.states
+@options.epochs
+@options.device
+@options.seed
+@options.as_json
+@options.output("The model file to write.", "MODEL")
+@reading_options
+def train_command(
+    data: tuple[str, ...], reading: Reading, as_json: bool, output: Path, force: bool, **settings: Any
+) -> None:
+    """Train a reference predictor.
+
+    \b
+    Examples:
+      ssp-encode train demo --encoder pssm --window 17 -o mlp.model
+      ssp-encode train demo --model cnn -o cnn.model
+    """
+    from ssp_encode._util.atomic import check_output
+    from ssp_encode.cli.printing import print_json, show_model
+    from ssp_encode.predictors.train import train
+
+    check_output(output, force=force)
+    model = train(reading.load_for(data, settings["encoder"] and [settings["encoder"]]), **settings)
+    model.save(output, force=force)
+    if as_json:
+        print_json(model.record)
+    else:
+        show_model(model.description, output)
 
 
 @click.command(
@@ -43,7 +80,7 @@ _SHIPPED_TABLE = "\n".join(
     "The folder for a file per chain, or - for all on standard output.", "FOLDER", kind=options.PATH
 )
 @reading_options
-def command(
+def predict_command(
     model: Path,
     data: tuple[str, ...],
     reading: Reading,
@@ -66,11 +103,10 @@ def command(
     from ssp_encode._util.messages import counted
     from ssp_encode.dataset.chain import predictions_figure
     from ssp_encode.dataset.target import SecondaryStructure
-    from ssp_encode.predictors.load_model import load_model
-    from ssp_encode.predictors.writing import chosen_format, write_files, write_stream
+    from ssp_encode.predictors.model import load_model
+    from ssp_encode.predictors.predict import chosen_format, write_files, write_stream
     from ssp_encode.preparation.recompute import TrackOptions
-    from ssp_encode.report.saving import FigureFiles, check_outputs
-    from ssp_encode.report.terminal import say
+    from ssp_encode.report.output import FigureFiles, check_outputs, say
 
     figures = FigureFiles(plot, plot_width)
     check_outputs(plot, force=force)

@@ -1,32 +1,38 @@
 """`benchmark`: test sets by predictors, in one run."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from ssp_encode import limits
-from ssp_encode._util.messages import note
+from ssp_encode._util.messages import note, some
 from ssp_encode._util.types import PathLike, listed
-from ssp_encode.benchmarking.lineup import Lineup
-from ssp_encode.benchmarking.methods import preparation_sentences
-from ssp_encode.benchmarking.result import Benchmark
-from ssp_encode.benchmarking.settings import baseline_name, jobs_for
-from ssp_encode.benchmarking.truths import named_test_sets
-from ssp_encode.encoders.choosing import Wanted, with_functions
+from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.target import Target
+from ssp_encode.encoders.choosing import Wanted, choose_encoders, with_functions
+from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError, whole_number
 from ssp_encode.evaluation.evaluate import Rules
 from ssp_encode.evaluation.predictions import Predicted
 from ssp_encode.evaluation.table import ScoreTable, differences
+from ssp_encode.experiments.benchmark_predictors import Lineup, preparation_sentences
+from ssp_encode.experiments.benchmark_result import Benchmark
+from ssp_encode.experiments.benchmark_sets import named_test_sets
 from ssp_encode.experiments.trainer import open_trainer
 from ssp_encode.io.load import Data, as_dataset
-from ssp_encode.predictors.job import TrainingJob
+from ssp_encode.predictors.job import Recipe, TrainingJob
 from ssp_encode.predictors.model import Model
-from ssp_encode.predictors.recipe import Recipe
 from ssp_encode.preparation.recompute import TrackOptions
+from ssp_encode.ranking.candidates import is_wide_part
 from ssp_encode.report.result import keeping_notes
 
 _ONE_SEED = (
     "with one seed, a p-value holds only for those two models, and not for their settings; "
     "--seeds 3 takes the luck of training into account"
 )
+
+WINDOW = 17
+WIDE_WINDOW = 1  # a language model's values hold their context already
 
 
 @keeping_notes
@@ -158,3 +164,49 @@ def _against(baseline: str, table: ScoreTable) -> ScoreTable:
     bases = {row.test: row for row in table.rows if row.predictor == baseline}
     compared = [row for row in table.rows if row.test in bases and row.predictor != baseline]
     return table.with_differences({row: differences(row.sums, bases[row.test].sums) for row in compared})
+
+
+def jobs_for(
+    data: Dataset, target: Target, encoders: Wanted, windows: Iterable[int] | None, recipes: Sequence[Recipe]
+) -> list[TrainingJob]:
+    """Return a job for each network, encoder and window. Without encoders, a network takes its default."""
+    windows = None if windows is None else check_windows(windows)
+    specs = [""]
+    if encoders is not None:
+        data, chosen = choose_encoders(data, encoders)
+        specs = [encoder.name for encoder in chosen]
+    jobs = [
+        TrainingJob.of(data, target, spec, window, recipe)
+        for recipe in recipes
+        for spec in specs
+        for window in (_windows(spec, data, windows) if spec and recipe.architecture.takes_window else [None])
+    ]
+    return list({str(job): job for job in jobs}.values())
+
+
+def _windows(spec: str, data: Dataset, given: Sequence[int] | None) -> Sequence[int]:
+    encoder = Encoder.parse(spec)
+    if encoder.fixed_window is not None:
+        return [encoder.fixed_window]
+    is_wide = any(is_wide_part(part, data) for part in encoder.parts if part.window is None)
+    return given or [WIDE_WINDOW if is_wide else WINDOW]
+
+
+def baseline_name(wanted: str | None, names: Sequence[str], jobs: Sequence[TrainingJob]) -> str:
+    """Find the baseline among the predictors: by its name, or by the SPEC of a setting that is trained."""
+    if wanted is None or wanted in names:
+        return wanted or names[0]
+    found = [name for name in names if name.lower() == wanted.lower()]
+    with suppress(UsageError):
+        encoder = Encoder.parse(wanted)
+        found = found or [str(job) for job in jobs if encoder.name in _specs_of(job)]
+    if len(found) != 1:
+        problem = "fits several predictors" if found else "is none of the predictors"
+        raise UsageError(
+            f"the baseline {wanted!r} {problem}; choose from {some(map(repr, found or names), 20)}"
+        )
+    return found[0]
+
+
+def _specs_of(job: TrainingJob) -> list[str]:
+    return [job.encoder.name, *([job.encoder.at(job.window).name] if job.window else [])]

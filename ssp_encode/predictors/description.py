@@ -9,7 +9,7 @@ from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target, secondary_structure
 from ssp_encode.dataset.track_checks import TrainedTrack
-from ssp_encode.encoders.setting import Setting
+from ssp_encode.encoders.windows import Setting
 
 _ADAMW = "trained with AdamW (Loshchilov and Hutter 2019) and a one-cycle rate"
 _NETWORKS = {

@@ -11,14 +11,15 @@ from ssp_encode.choices import PROTOCOLS, SOV_AVERAGES
 from ssp_encode.compute.workers import Workers
 from ssp_encode.encoders.choosing import Wanted, with_functions
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.setting import Setting
+from ssp_encode.encoders.windows import Setting
 from ssp_encode.errors import check_choice, whole_number
 from ssp_encode.evaluation.measures import measures_of
 from ssp_encode.evaluation.table import ScoredSet, ScoreRow
 from ssp_encode.experiments.trainer import FoldResult, ScoredJob, open_trainer
+from ssp_encode.experiments.validation_design import Design, Split
+from ssp_encode.experiments.validation_result import Seconds, Validation
 from ssp_encode.io.load import Data, as_dataset
-from ssp_encode.predictors.job import TrainingJob
-from ssp_encode.predictors.recipe import Recipe
+from ssp_encode.predictors.job import Recipe, TrainingJob
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.candidates import Candidates
 from ssp_encode.ranking.probe import Prober, Room
@@ -29,8 +30,6 @@ from ssp_encode.ranking.screen import SettingScores, simplest_first
 from ssp_encode.ranking.shortlist import probe_all
 from ssp_encode.report.result import keeping_notes
 from ssp_encode.stats import GroupSums
-from ssp_encode.validation.design import Design, Split
-from ssp_encode.validation.result import Seconds, Validation
 
 
 @keeping_notes

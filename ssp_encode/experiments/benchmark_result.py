@@ -17,8 +17,7 @@ from ssp_encode.evaluation.wording import (
     score_text,
     span_text,
 )
-from ssp_encode.report.blocks import Block, p_value
-from ssp_encode.report.markup import latex_table, markdown_table
+from ssp_encode.report.blocks import Block, latex_table, markdown_table, p_value
 from ssp_encode.report.result import Captioned, Result, software
 from ssp_encode.stats import Difference
 
@@ -93,7 +92,7 @@ class Benchmark(Result):
             yield overlap_block(overlaps, key, "test", "predictor")
 
     def figures(self) -> Iterator[Captioned]:
-        from ssp_encode.benchmarking.figures import by_test_set
+        from ssp_encode.experiments.figures import by_test_set
 
         key = self._key
         scores = {

@@ -1,4 +1,4 @@
-"""``ssp-encode benchmark``."""
+"""The commands that score predictors: ``score`` and ``benchmark``."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,74 @@ from ssp_encode.choices import MODELS
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
 from ssp_encode.cli.result_options import result_options
+
+
+@click.command("score")
+@click.argument("predicted", nargs=-1, required=True)
+@click.option(
+    "--truth", multiple=True, required=True, metavar="DATA", help="The observed labels. It may be repeated."
+)
+@click.option(
+    "--versus",
+    multiple=True,
+    metavar="PREDICTED",
+    help="A further predictor to test against the first. It may be repeated.",
+)
+@click.option(
+    "--trained-on",
+    multiple=True,
+    metavar="DATA|MODEL",
+    help="Also score without the chains that overlap this training set. It may be repeated.",
+)
+@options.allow_missing
+@click.option(
+    "--per-chain",
+    "details",
+    is_flag=True,
+    help="Also print each chain's scores, which --json and --csv always hold.",
+)
+@options.threshold
+@options.states
+@options.sov
+@options.seed
+@result_options
+@reading_options
+def score_command(
+    predicted: tuple[str, ...],
+    truth: tuple[str, ...],
+    versus: tuple[str, ...],
+    trained_on: tuple[str, ...],
+    reading: Reading,
+    **settings: Any,
+) -> Any:
+    """Score any program's predictions: .ss2, .horiz, JPred, CAID, tables or label files.
+
+    PREDICTED arguments that all cover the same chains are compared, as with --versus.
+
+    \b
+    Examples:
+      ssp-encode score predictions --truth labels/
+      ssp-encode score ours/ --versus psipred/ --truth cb513.csv
+    """
+    from ssp_encode.evaluation.score import score
+
+    return score(
+        predicted,
+        reading.load(truth, profiles=False),
+        versus=versus or None,
+        trained_on=_training(trained_on, reading) if trained_on else None,
+        skip_bad=reading.skip_bad,
+        s_means=reading.s_means,
+        **settings,
+    )
+
+
+def _training(paths: tuple[str, ...], reading: Reading) -> Any:
+    from ssp_encode.predictors.model_file import is_model_file, model_path, read_given_model
+
+    if len(paths) == 1 and is_model_file(model_path(paths[0])):
+        return read_given_model(paths[0])
+    return replace(reading, subset=(), track=(), function=()).without_labels().load(paths, profiles=False)
 
 
 def _by_name(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, list[str]]:
@@ -69,7 +137,7 @@ def _by_name(context: click.Context, option: click.Parameter, texts: tuple[str, 
 @options.text_output("latex", "Also write the tables as LaTeX")
 @result_options
 @reading_options
-def command(
+def benchmark_command(
     data: tuple[str, ...],
     reading: Reading,
     tests: dict[str, list[str]],
@@ -88,7 +156,7 @@ def command(
       ssp-encode benchmark --test CB513=cb513.csv --predictor esm2-35m --predictions psipred=psipred/
     """
     from ssp_encode._util.cache import user_cache
-    from ssp_encode.benchmarking.benchmark import benchmark
+    from ssp_encode.experiments.benchmark import benchmark
     from ssp_encode.io.save import cache_for
 
     if repeated := [name for name, models in predictors.items() if len(models) > 1]:

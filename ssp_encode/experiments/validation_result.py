@@ -17,7 +17,7 @@ from ssp_encode.evaluation.measures import SOV_KEYS, Measures, Performance
 from ssp_encode.evaluation.table import ScoredSet, ScoreRow
 from ssp_encode.evaluation.wording import SCORE_NAMES, a_score, beside_base_rate, score_text
 from ssp_encode.metrics.score import OVERALL, Score
-from ssp_encode.predictors.record import network_sentence
+from ssp_encode.predictors.description import network_sentence
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.screen import SettingScores, forecast_dict
 from ssp_encode.report.blocks import Block, percent, span
@@ -211,7 +211,7 @@ class Validation(Result):
         yield Block("Time saved", ["ranking", "training", "speed-up"], [times], labels=0)
 
     def figures(self) -> Iterator[Captioned]:
-        from ssp_encode.validation.figures import Panel, Point, validation_figure
+        from ssp_encode.experiments.figures import Panel, Point, validation_figure
 
         panels = [
             Panel(

@@ -1,1 +1,0 @@
-"""The table of a paper: test sets by predictors."""

@@ -1,0 +1,165 @@
+"""The commands that add to data: ``profile``, ``embed`` and ``split``."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ssp_encode.cli import options
+from ssp_encode.cli.data_options import Reading, reading_options
+
+
+@click.command("profile")
+@options.data
+@click.option(
+    "--db",
+    "database",
+    required=True,
+    metavar="BLASTDB",
+    help="A BLAST database, or a FASTA file to make one from.",
+)
+@click.option("--rounds", type=options.COUNT, metavar="N", default=3, help="The number of PSI-BLAST rounds.")
+@click.option("--evalue", default=0.001, help="The E-value for a hit to enter the profile.")
+@click.option("--max-hits", type=options.COUNT, metavar="N", default=500, help="psiblast's -max_target_seqs.")
+@click.option(
+    "--pssm-folder", type=options.PATH, metavar="FOLDER", help="Also write psiblast's own PSSM files there."
+)
+@options.store_output
+@reading_options
+def profile_command(
+    data: tuple[str, ...], reading: Reading, output: Path, force: bool, **settings: Any
+) -> None:
+    """Add PSI-BLAST profiles.
+
+    Finished searches are kept in STORE.cache, so an interrupted run resumes.
+
+    \b
+    Example:
+      ssp-encode profile sequences.fasta labels/ --db uniref90 -o proteins.h5
+    """
+    from ssp_encode.cli.printing import show_saved
+    from ssp_encode.dataset.origin import PROFILE_TRACKS
+    from ssp_encode.io.save import saving
+    from ssp_encode.preparation.profile import profile
+
+    with saving(output, data, force=force) as store:
+        chains = reading.load(data)
+        store.check(chains, adding=PROFILE_TRACKS)
+        chains = profile(chains, cache=store.cache, force=force, **settings)
+        store.write(chains)
+    show_saved(chains, output)
+
+
+@click.command("embed")
+@options.data
+@click.option(
+    "--model",
+    required=True,
+    metavar="NAME",
+    help="A name on the Hugging Face hub, or a folder: ESM-2, ESM C, ProtT5, Ankh or ProtBert.",
+)
+@click.option("--revision", metavar="COMMIT", help="The model's revision on the hub.  [default: main]")
+@click.option(
+    "--layers",
+    multiple=True,
+    default=["last"],
+    metavar="all|last|N,M",
+    help="The layers to keep; 0 is the input embedding.",
+)
+@click.option("--name", metavar="NAME", help="What the tracks' names start with.  [default: like esm2_t6]")
+@options.device
+@options.precision
+@options.store_output
+@reading_options
+def embed_command(
+    data: tuple[str, ...],
+    reading: Reading,
+    output: Path,
+    force: bool,
+    layers: tuple[str, ...],
+    **settings: Any,
+) -> None:
+    """Add a language model's layers as tracks.
+
+    Finished chains are kept in STORE.cache until the store is written, so an interrupted run resumes.
+
+    \b
+    Example:
+      ssp-encode embed demo --model facebook/esm2_t6_8M_UR50D --layers all -o esm.h5
+    """
+    from ssp_encode.cli.printing import show_saved
+    from ssp_encode.io.save import saving
+    from ssp_encode.preparation.embed import add_layers, check_names, embeddings_cache
+    from ssp_encode.preparation.language_models import LanguageModel
+
+    with saving(output, data, force=force) as store:
+        chains = reading.load(data)
+        model = LanguageModel(layers=",".join(layers), **settings)
+        check_names(chains, model)
+        store.check(chains, adding=model.tracks)
+        chains = add_layers(chains, model, store.cache)
+        store.write(chains)
+    embeddings_cache(store.cache).clear()
+    show_saved(chains, output)
+
+
+@click.command("split")
+@options.data
+@click.option("--identity", default=0.25, help="The least identity of homologues.")
+@click.option("--coverage", default=0.5, help="The least share of either chain that they align over.")
+@click.option("--sensitivity", default=6.0, help="MMseqs2's sensitivity, from 1 to 7.5.")
+@click.option("--cull", is_flag=True, help="Keep one chain per group.")
+@click.option(
+    "--test",
+    type=float,
+    metavar="SHARE",
+    help="Mark whole groups, about this share of the chains, as the test set.",
+)
+@click.option(
+    "--against",
+    multiple=True,
+    metavar="DATA",
+    help="Report the chains that resemble these. It may be repeated.",
+)
+@click.option("--drop", is_flag=True, help="Leave out the chains that --against finds.")
+@click.option("--clear-marks", is_flag=True, help="Forget the marks, so that --test draws a new test set.")
+@options.seed
+@options.as_json
+@options.output(
+    "The store to write; naming the input store adds to it. Without it, nothing is written.",
+    "STORE",
+    required=False,
+)
+@reading_options
+def split_command(
+    data: tuple[str, ...],
+    reading: Reading,
+    against: tuple[str, ...],
+    as_json: bool,
+    output: Path | None,
+    force: bool,
+    **settings: Any,
+) -> None:
+    """Add homology groups, which folds and bootstraps then keep together.
+
+    \b
+    Examples:
+      ssp-encode split proteins.h5 --test 0.2 -o proteins.h5
+      ssp-encode split training/ --against cb513/ --drop -o clean.h5
+    """
+    from ssp_encode.cli.printing import show_overview
+    from ssp_encode.io.save import saving
+    from ssp_encode.preparation.split import split
+
+    with saving(output, data, force=force) if output else nullcontext() as store:
+        plain_reading = replace(reading, subset=(), track=(), function=(), role=())
+        if reading.target:
+            plain_reading = plain_reading.without_labels()
+        others = plain_reading.load(against, profiles=False) if against else None
+        chains = split(reading.load(data), against=others, **settings)
+        overview = chains.overview(chains.target())
+        if store:
+            store.write(chains)
+    show_overview(overview, as_json=as_json)
