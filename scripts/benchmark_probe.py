@@ -27,7 +27,7 @@ from ssp_encode import Chain, Dataset
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.labels import is_scored
 from ssp_encode._util.types import Json
-from ssp_encode.dataset.folds import hold_out, units
+from ssp_encode.dataset.folds import group_numbers, hold_out
 from ssp_encode.dataset.selection import labelled
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
@@ -104,7 +104,7 @@ def accuracy(folder: Path) -> None:
 def beside_training(folder: Path, study: Callable[[Dataset], Result], settings_key: str) -> Json:
     """Time a study beside training each of its settings, on two thirds of the chains and with all threads."""
     data = jpred4(folder)
-    is_test = hold_out(units(data), 1 / 3, 0)
+    is_test = hold_out(group_numbers(data), 1 / 3, 0)
     training = data.select(~is_test)
     ssp_encode.rank(training.select(slice(20)), "pssm:assorep:pca=4@1")  # neither time includes imports
     record, ours = timed(lambda: study(training).to_dict())

@@ -15,7 +15,7 @@ from ssp_encode._util.types import Interval, Json, as_list, finite_or_none
 from ssp_encode.choices import LEVEL
 
 REPLICATES = 1000
-MOST_UNITS = 2000
+MOST_GROUPS = 2000
 _REPLICATES_AT_ONCE = 250
 _ENDS = np.array([0.025, 0.975])
 
@@ -165,23 +165,23 @@ def _mean(sums: Array) -> Mapping[str, Array]:
     return {"mean": sums[..., 0] / sums[..., 1]}
 
 
-def pooled_units(unit: Array, seed: int) -> Array:
-    """Pool units at random into at most MOST_UNITS. Sums over such pools vary just as sums over units do."""
-    count = int(unit.max()) + 1
-    if count <= MOST_UNITS:
-        return unit
-    return np.asarray(np.random.default_rng(seed).permutation(count)[unit] % MOST_UNITS)
+def pooled_groups(group: Array, seed: int) -> Array:
+    """Pool groups at random into at most MOST_GROUPS. Sums over such pools vary just as sums over groups do."""
+    count = int(group.max()) + 1
+    if count <= MOST_GROUPS:
+        return group
+    return np.asarray(np.random.default_rng(seed).permutation(count)[group] % MOST_GROUPS)
 
 
-def unit_sums(values: Array, unit: Array) -> Array:
-    """Sum a row for each chain into a row for each unit."""
-    sums = np.zeros((unit.max() + 1, *values.shape[1:]))
-    np.add.at(sums, unit, values)
+def sum_by_group(values: Array, group: Array) -> Array:
+    """Sum a row for each chain into a row for each group."""
+    sums = np.zeros((group.max() + 1, *values.shape[1:]))
+    np.add.at(sums, group, values)
     return sums
 
 
 def resampled_sums(values: Array, seed: int) -> Array:
-    """Sum bootstrap samples along the first axis. One seed draws the same units for any values."""
+    """Sum bootstrap samples along the first axis. One seed draws the same groups for any values."""
     count = len(values)
     sums = _times_drawn(count, seed) @ np.ascontiguousarray(values).reshape(count, -1)
     return np.asarray(sums).reshape(REPLICATES, *values.shape[1:])
@@ -189,7 +189,7 @@ def resampled_sums(values: Array, seed: int) -> Array:
 
 @lru_cache(maxsize=1)
 def _times_drawn(count: int, seed: int) -> Array:
-    """Return how often each sample holds each unit. Drawing costs far more than summing."""
+    """Return how often each sample holds each group. Drawing costs far more than summing."""
     random = np.random.default_rng(seed)
     row_starts = count * np.arange(_REPLICATES_AT_ONCE)[:, None]
     times = np.empty((REPLICATES, count))
@@ -230,7 +230,7 @@ def _permutation_test(ours: GroupSums, theirs: GroupSums) -> Mapping[str, float]
 
 
 def _seeds_test(
-    gain: float, replicates: Array, units: int, seeds: Sequence[Array]
+    gain: float, replicates: Array, groups: int, seeds: Sequence[Array]
 ) -> tuple[Interval | None, float]:
     """Test a gain against what both the choice of chains and the choice of seeds could make of nothing.
 
@@ -239,9 +239,9 @@ def _seeds_test(
     from scipy import stats
 
     sources = [(scores.var(ddof=1) / len(scores), len(scores) - 1) for scores in seeds if len(scores) > 1]
-    sources.append((np.nanvar(replicates), units - 1))
+    sources.append((np.nanvar(replicates), groups - 1))
     variance = sum(part for part, _ in sources)
-    if units < 2 or not variance > 0:
+    if groups < 2 or not variance > 0:
         return None, 1.0
     freedom = variance**2 / sum(part**2 / degrees for part, degrees in sources)  # Welch and Satterthwaite
     null = stats.t(freedom, scale=math.sqrt(variance))

@@ -114,12 +114,12 @@ class Reading:
 
         if lacking := [text for text in self.role if "=" not in text]:
             raise click.BadParameter(f"expected FILE=ROLE, not {lacking[0]!r}", param_hint="--role")
-        marks = [name for text in self.subset for name in text.lower().split(",")]
+        splits = [name for text in self.subset for name in text.lower().split(",")]
         return load(
             paths,
             skip_bad=self.skip_bad,
             reduction=self.reduction,
-            subset=marks,
+            subset=splits,
             tracks=self._tracks(),
             prefer=self.prefer,
             roles=dict(text.rsplit("=", 1) for text in self.role),

@@ -65,10 +65,8 @@ def assemble(chains: Sequence[Record], targets: Iterable[Target] = ()) -> Assemb
 
 def _chain_table(chains: Sequence[Record]) -> ChainTable:
     lengths = np.array([len(chain) for chain in chains])
-    group_numbers: dict[object, int] = {}
-    groups = [
-        group_numbers.setdefault(chain.group, len(group_numbers)) if chain.group else -1 for chain in chains
-    ]
+    numbers: dict[object, int] = {}
+    groups = [numbers.setdefault(chain.group, len(numbers)) if chain.group else -1 for chain in chains]
     return ChainTable(
         ids=object_array([chain.id for chain in chains]),
         aliases=object_array([chain.aliases for chain in chains]),

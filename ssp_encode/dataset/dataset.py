@@ -298,7 +298,7 @@ class Dataset:
         table = self.chains
         counts = self.counts(target).sum(axis=0)
         by_class = dict(zip(target.classes, counts.tolist(), strict=False))
-        members = {name: table.split == mark for mark, name in enumerate(SPLITS) if name}
+        members = {name: table.split == number for number, name in enumerate(SPLITS) if name}
         tracks = {
             name: TrackOverview(
                 width=track.width,

@@ -10,7 +10,7 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError
 
-NEVER = 9  # the turn of a unit that `hold_out` may not take
+NEVER = 9  # the priority of a group that `hold_out` may not take
 
 
 def components(count: int, left: Array, right: Array) -> Array:
@@ -27,7 +27,7 @@ def components(count: int, left: Array, right: Array) -> Array:
     return np.asarray(np.unique(first, return_inverse=True)[1], dtype=np.int64)
 
 
-def units(data: Dataset) -> Array:
+def group_numbers(data: Dataset) -> Array:
     """Number the sets of chains that must stay together: homology groups, joined by identical sequences.
 
     The numbers follow the sequences, not the order in which files were read.
@@ -38,9 +38,11 @@ def units(data: Dataset) -> Array:
     is_grouped = data.chains.group >= 0
     if not is_grouped.any():
         return sequence
-    _, first_members, group = np.unique(data.chains.group[is_grouped], return_index=True, return_inverse=True)
+    _, first_members, homology_group = np.unique(
+        data.chains.group[is_grouped], return_index=True, return_inverse=True
+    )
     members = sequence[is_grouped]
-    leaders = members[first_members[group]]
+    leaders = members[first_members[homology_group]]
     return np.asarray(components(len(distinct), members, leaders)[sequence])
 
 
@@ -64,79 +66,80 @@ def _id_ranks(data: Dataset) -> Array:
     return np.argsort(np.argsort(data.chains.ids)).astype(np.uint64)
 
 
-def assign_folds(unit: Array, sizes: Array, folds: int, seed: int) -> Array:
-    """Give each chain a fold: units are shuffled, and each goes to the fold that is smallest so far."""
-    unit_sizes = np.bincount(unit, sizes)
-    if len(unit_sizes) < folds:
-        groups = f" in {counted(len(unit_sizes), 'group')}" if len(unit_sizes) < len(unit) else ""
+def assign_folds(group: Array, sizes: Array, folds: int, seed: int) -> Array:
+    """Give each chain a fold: groups are shuffled, and each goes to the fold that is smallest so far."""
+    group_sizes = np.bincount(group, sizes)
+    if len(group_sizes) < folds:
+        among = f" in {counted(len(group_sizes), 'group')}" if len(group_sizes) < len(group) else ""
         raise DataError(
             f"too few chains: {folds} folds need at least {folds} unrelated labelled chains, "
-            f"and the data has {counted(len(unit), 'usable chain')}{groups}"
+            f"and the data has {counted(len(group), 'usable chain')}{among}"
         )
-    order = np.random.default_rng(seed).permutation(len(unit_sizes))
-    is_small = unit_sizes[order] < unit_sizes.sum() / (10 * folds)
-    order = order[np.argsort(is_small, kind="stable")]  # large units go first, and small ones even them out
+    order = np.random.default_rng(seed).permutation(len(group_sizes))
+    is_small = group_sizes[order] < group_sizes.sum() / (10 * folds)
+    order = order[np.argsort(is_small, kind="stable")]  # large groups go first, and small ones even them out
     smallest_first = [(0.0, fold) for fold in range(folds)]
-    fold_of_unit = np.empty(len(unit_sizes), np.int64)
-    for number, unit_size in zip(order.tolist(), unit_sizes[order].tolist(), strict=True):
+    fold_of_group = np.empty(len(group_sizes), np.int64)
+    for number, group_size in zip(order.tolist(), group_sizes[order].tolist(), strict=True):
         fold_size, fold = smallest_first[0]
-        fold_of_unit[number] = fold
-        heapq.heapreplace(smallest_first, (fold_size + unit_size, fold))
-    return np.asarray(fold_of_unit[unit])
+        fold_of_group[number] = fold
+        heapq.heapreplace(smallest_first, (fold_size + group_size, fold))
+    return np.asarray(fold_of_group[group])
 
 
-def folds_for(unit: Array, counts: Array, target: Target, folds: int, seed: int) -> Array:
+def folds_for(group: Array, counts: Array, target: Target, folds: int, seed: int) -> Array:
     """Give each chain a fold. Rare classes are dealt out first, so that no fold lacks one that it could have.
 
     ``counts`` holds each chain's residues in each class.
     """
-    by_size = assign_folds(unit, counts.sum(axis=1), folds, seed)
+    by_size = assign_folds(group, counts.sum(axis=1), folds, seed)
     if not target.may_have_rare_classes:
         return by_size
-    unit_counts = np.zeros((unit.max() + 1, counts.shape[1]), np.int64)
-    np.add.at(unit_counts, unit, counts)
-    carriers = np.count_nonzero(unit_counts, axis=0)
+    group_counts = np.zeros((group.max() + 1, counts.shape[1]), np.int64)
+    np.add.at(group_counts, group, counts)
+    carriers = np.count_nonzero(group_counts, axis=0)
     for letter, count in zip(target.classes, carriers.tolist(), strict=True):
         if count == 1:
             note(
                 f"the class {letter} occurs in only one chain or group, "
                 "so it cannot be both learnt and scored"
             )
-    order = np.random.default_rng(seed).permutation(len(unit_counts))
-    fold_of_unit = np.full(len(unit_counts), -1)
+    order = np.random.default_rng(seed).permutation(len(group_counts))
+    fold_of_group = np.full(len(group_counts), -1)
     fold_counts = np.zeros((folds, counts.shape[1]), np.int64)
-    for rare in np.lexsort((unit_counts.sum(axis=0), carriers)):
-        for number in order[(unit_counts[order, rare] > 0) & (fold_of_unit[order] < 0)]:
+    for rare in np.lexsort((group_counts.sum(axis=0), carriers)):
+        for number in order[(group_counts[order, rare] > 0) & (fold_of_group[order] < 0)]:
             fold = np.lexsort((fold_counts.sum(axis=1), fold_counts[:, rare]))[0]
-            fold_of_unit[number] = fold
-            fold_counts[fold] += unit_counts[number]
-    return np.asarray(fold_of_unit[unit]) if fold_counts.any(axis=1).all() else by_size
+            fold_of_group[number] = fold
+            fold_counts[fold] += group_counts[number]
+    return np.asarray(fold_of_group[group]) if fold_counts.any(axis=1).all() else by_size
 
 
 def hold_out(
-    unit: Array, share: float, seed: int, *, already: Array | None = None, turn: Array | None = None
+    group: Array, share: float, seed: int, *, already: Array | None = None, priority: Array | None = None
 ) -> Array:
-    """Mark whole units at random, up to about this share of the chains. Some are marked and some are not.
+    """Choose whole groups at random, up to about this share of the chains, but never none or all of them.
 
-    The chains that are ``already`` marked count towards the share. Units of a lower ``turn`` go first.
+    The chains that are ``already`` held out count towards the share. Groups with a lower ``priority`` number
+    are taken first.
     """
-    sizes = np.bincount(unit)
-    marked = np.zeros(len(sizes), bool)
-    turns = np.zeros(len(sizes), int)
+    sizes = np.bincount(group)
+    is_held = np.zeros(len(sizes), bool)
+    priorities = np.zeros(len(sizes), int)
     if already is not None:
-        marked[unit] = already
-    if turn is not None:
-        turns[unit] = turn
+        is_held[group] = already
+    if priority is not None:
+        priorities[group] = priority
     order = np.random.default_rng(seed).permutation(len(sizes))
-    order = order[np.argsort(turns[order], kind="stable")]
-    free = order[(turns[order] != NEVER) & ~marked[order]]
-    if len(free) < 2 and not marked.any():
+    order = order[np.argsort(priorities[order], kind="stable")]
+    free = order[(priorities[order] != NEVER) & ~is_held[order]]
+    if len(free) < 2 and not is_held.any():
         raise DataError("too few chains: all of them are related, so none can be held out")
-    room = min(max(round(share * len(unit)), 1) - sizes[marked].sum(), sizes[free].sum() - 1)
+    remaining = min(max(round(share * len(group)), 1) - sizes[is_held].sum(), sizes[free].sum() - 1)
     for number in free:
-        if sizes[number] <= room:
-            marked[number] = True
-            room -= sizes[number]
-    if not marked.any():
-        marked[free[sizes[free].argmin()]] = True
-    return np.asarray(marked[unit])
+        if sizes[number] <= remaining:
+            is_held[number] = True
+            remaining -= sizes[number]
+    if not is_held.any():
+        is_held[free[sizes[free].argmin()]] = True
+    return np.asarray(is_held[group])

@@ -27,7 +27,7 @@ class Ignored:
 
 
 @dataclass(frozen=True)
-class Resemblance:
+class Homologue:
     """A chain, and its closest homologue in another data set."""
 
     id: str
@@ -39,7 +39,7 @@ class Resemblance:
 class Facts:
     """How the labels and the homology groups came about. A store keeps these."""
 
-    resembling: tuple[Resemblance, ...] | None = None  # None if the data was compared with no other
+    resembling: tuple[Homologue, ...] | None = None  # None if the data was compared with no other
     groups: Origin | None = None
     bridges_as_strand: bool = False  # some labels come from a format in which B reads as E
     other: Mapping[str, object] = field(default_factory=dict)  # what another writer of a store has added
@@ -51,7 +51,7 @@ class Facts:
         resembling = other.pop("resembling", None)
         groups = other.pop("groups", None)
         return cls(
-            resembling=None if resembling is None else tuple(Resemblance(**row) for row in resembling),
+            resembling=None if resembling is None else tuple(Homologue(**row) for row in resembling),
             groups=None if groups is None else Origin.from_dict(groups),
             bridges_as_strand=bool(other.pop("bridges_as_strand", False)),
             other=other,

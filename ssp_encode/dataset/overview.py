@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, fields
 from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json
 from ssp_encode._version import VERSION
-from ssp_encode.dataset.history import Ignored, Resemblance, Skipped
+from ssp_encode.dataset.history import Homologue, Ignored, Skipped
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.target import STRUCTURE_NAME, SecondaryStructure, Spread, Target
 
@@ -45,7 +45,7 @@ class Overview:
     split_residues: Mapping[str, int]
     split_scored_residues: Mapping[str, int]
     groups: int | None
-    resembling: Sequence[Resemblance] | None
+    resembling: Sequence[Homologue] | None
     tracks: Mapping[str, TrackOverview]
     skipped: Sequence[Skipped]
     ignored: Sequence[Ignored]
@@ -109,7 +109,7 @@ class Scope:
         return f"{counted(self.residues, 'residue')} of {counted(self.chains, 'chain')}"
 
     @property
-    def units(self) -> str:
+    def groups_in_words(self) -> str:
         """What folds keep together and bootstraps resample, in words."""
         return "homology groups" if self.groups else "chains (identical sequences together)"
 

@@ -13,8 +13,8 @@ from ssp_encode.dataset.tracks import ABSENT
 from ssp_encode.errors import DataError
 
 
-def marked(data: Dataset, split: str) -> Array:
-    """Tell which chains the data marks so."""
+def in_split(data: Dataset, split: str) -> Array:
+    """Tell which chains are in the training, the validation or the test set."""
     return np.asarray(data.chains.split == SPLITS.index(split))
 
 
@@ -79,5 +79,5 @@ def encodable(data: Dataset, tracks: Iterable[str]) -> Dataset:
 
 def for_stages(data: Dataset) -> Dataset:
     """Keep the chains that a stage may learn from: all but the test set, unless there are no others."""
-    test = marked(data, "test")
+    test = in_split(data, "test")
     return data if test.all() else data.select(~test)

@@ -10,7 +10,7 @@ from ssp_encode._util.labels import is_scored
 from ssp_encode._util.memory import ScratchArray
 from ssp_encode._util.messages import some
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import check_target, encodable, marked
+from ssp_encode.dataset.selection import check_target, encodable, in_split
 from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.track_checks import TrainedTrack, conformed, trained_tracks
 from ssp_encode.encoders.batches import encoded
@@ -193,7 +193,7 @@ class _Fitted(NamedTuple):
     def on(cls, data: Dataset, encoder: Encoder, states: int, seed: int) -> "_Fitted":
         data = encoder.supplied(data)
         if encoder.learns:
-            held_out = marked(data, "validation") | marked(data, "test")
+            held_out = in_split(data, "validation") | in_split(data, "test")
             if held_out.all():
                 raise UsageError(
                     f"the stages of {encoder.name} must learn from training chains; give those as fit_on"

@@ -10,7 +10,7 @@ from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import finite_or_none
 from ssp_encode.choices import SOV_AVERAGES
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import units
+from ssp_encode.dataset.folds import group_numbers
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.record import Record
 from ssp_encode.dataset.selection import without
@@ -23,7 +23,7 @@ from ssp_encode.evaluation.predicted_values import Calibration, Guess, scored_pa
 from ssp_encode.evaluation.predictions import symbols_of
 from ssp_encode.evaluation.table import ChainScores, ScoredSet, ScoreRow
 from ssp_encode.io.reporting import settle_damage
-from ssp_encode.stats import GroupSums, pooled_units, unit_sums
+from ssp_encode.stats import GroupSums, pooled_groups, sum_by_group
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,9 @@ def judge(
     return rows
 
 
-def sums_by_group(by_chain: Array, data: Dataset, seed: int) -> Array:
+def pooled_sums(by_chain: Array, data: Dataset, seed: int) -> Array:
     """Add up the chains' sums within the groups that a bootstrap resamples."""
-    return unit_sums(by_chain, pooled_units(units(data), seed))
+    return sum_by_group(by_chain, pooled_groups(group_numbers(data), seed))
 
 
 def _scorable_places(
@@ -108,7 +108,7 @@ def _row(
 ) -> ScoreRow:
     measures = test.measures
     by_chain = [measures.tally(data, predicted) for predicted in by_seed]
-    sums = sums_by_group(np.stack(by_chain, axis=1), data, seed)
+    sums = pooled_sums(np.stack(by_chain, axis=1), data, seed)
     row = ScoreRow(
         predictor.name,
         test,

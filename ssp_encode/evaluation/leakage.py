@@ -17,7 +17,13 @@ from ssp_encode.dataset.selection import count_and_name
 from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.wording import SCORE_NAMES, score_text
 from ssp_encode.io.programs import Runner
-from ssp_encode.preparation.homology import COVERAGE, IDENTITY, SENSITIVITY, HomologySearch, resemblances
+from ssp_encode.preparation.homology import (
+    COVERAGE,
+    IDENTITY,
+    SENSITIVITY,
+    HomologySearch,
+    closest_homologues,
+)
 from ssp_encode.report.blocks import Block
 
 
@@ -121,7 +127,7 @@ def find_overlap(test: Dataset, training: Dataset | KnowsTraining, name: str = "
     with Runner() as runner:
         search = HomologySearch(runner, IDENTITY, COVERAGE, SENSITIVITY, thread_count(None))
         others = test.select((test.hashes != 0) & ~is_identical)
-        found = resemblances(others, training.select(hashes != 0), search) if len(others) else ()
+        found = closest_homologues(others, training.select(hashes != 0), search) if len(others) else ()
         overlap = Overlap(identical, tuple(chain.id for chain in found), search.origin())
     if homologous := overlap.homologous:
         note(

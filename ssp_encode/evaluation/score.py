@@ -8,7 +8,7 @@ from ssp_encode._util.messages import note, some
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
-from ssp_encode.dataset.selection import check_labels, marked, without
+from ssp_encode.dataset.selection import check_labels, in_split, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.evaluate import Predictor, Rules, judge
 from ssp_encode.evaluation.leakage import KnowsTraining, find_overlap
@@ -113,7 +113,7 @@ def score(
 def _trained_chains(given: Data) -> Dataset:
     """`train` leaves out the chains that are marked as test."""
     data = as_dataset(given)
-    is_test = marked(data, "test")
+    is_test = in_split(data, "test")
     return data if is_test.all() else without(data, is_test, "of the training data that are marked as test")
 
 

@@ -195,7 +195,7 @@ class ScoreTable:
         """Say how the scores on one of the test sets were made."""
         sentences = [
             self.measures.methods(),
-            f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {scope.units}.",
+            f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {scope.groups_in_words}.",
         ]
         if any(row.values is not None for row in self.rows):
             sentences.append("Areas and correlations were resampled to first order, through their influence.")

@@ -12,7 +12,7 @@ from ssp_encode._util.types import listed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.record import Record
-from ssp_encode.dataset.selection import labelled, marked, without
+from ssp_encode.dataset.selection import in_split, labelled, without
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.evaluation.predictions import Predicted, read_predictions
 from ssp_encode.io.load import Data, as_dataset
@@ -26,7 +26,7 @@ def named_test_sets(
 ) -> dict[str, Dataset]:
     """Return the labelled chains of each, under the training's 8→3 rule unless it has one of its own."""
     if not tests:
-        if training is None or not marked(training, "test").any():
+        if training is None or not in_split(training, "test").any():
             raise UsageError(
                 "there is no test set; give --test NAME=DATA, or data that marks its test chains"
             )
@@ -37,8 +37,8 @@ def named_test_sets(
     for name, given in tests.items():
         with about_test_set(name):
             test = as_dataset(given)
-            if marked(test, "test").any():
-                test = without(test, ~marked(test, "test"), f"of {name} that are not marked as test")
+            if in_split(test, "test").any():
+                test = without(test, ~in_split(test, "test"), f"of {name} that are not marked as test")
             if training is not None:
                 test = with_rule_of(training.target(states), test, name)
             truths[name] = labelled(test, test.target(states))

@@ -18,7 +18,7 @@ from ssp_encode.compute.workers import Task, Workers, open_workers
 from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.evaluation.evaluate import sums_by_group
+from ssp_encode.evaluation.evaluate import pooled_sums
 from ssp_encode.evaluation.measures import measures_of
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model, rebuilt
@@ -146,7 +146,7 @@ def _train_and_score(scored: ScoredJob, at_once: int) -> FoldResult:
     measures = measures_of(test.target_like(job.training.target))
     predicted = model.guess(test, measures.target, job.recipe.device)
     return FoldResult(
-        by_group=sums_by_group(measures.tally(test, predicted), test, job.recipe.seed).tolist(),
+        by_group=pooled_sums(measures.tally(test, predicted), test, job.recipe.seed).tolist(),
         unrelated=None if unrelated is None else measures.total_of(unrelated, test, predicted).tolist(),
         epochs=model.description.training.course.epochs,
         seconds=(time.perf_counter() - start) / at_once,

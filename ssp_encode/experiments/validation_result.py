@@ -238,7 +238,7 @@ class Validation(Result):
         design = (
             f"tested on {self.test}"
             if self.test
-            else f"scored by {self.folds}-fold cross-validation over {scope.units}"
+            else f"scored by {self.folds}-fold cross-validation over {scope.groups_in_words}"
         )
         sentences = [
             scope.methods(),
@@ -246,7 +246,7 @@ class Validation(Result):
             f"The predictor {self.model} was trained on {counted(len(self.trained), 'setting')} and "
             f"{design}.",
             network_sentence(self.model, self.epochs),
-            f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {(self.test or scope).units}.",
+            f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {(self.test or scope).groups_in_words}.",
             *([overlap.methods()] if overlap else []),
             self.measures.methods(),
             *(

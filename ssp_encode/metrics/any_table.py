@@ -66,10 +66,10 @@ def score_table(
     if not 0 <= real_number("alpha", alpha) <= 1:
         raise UsageError(f"alpha runs from 0 to 1, not {alpha}")
     seed = check_seed(seed)
-    units = np.arange(len(table)) if groups is None else np.asarray(groups)
-    if units.shape != (len(table),):
-        raise DataError(f"there are {len(table):,} rows, but the groups have the shape {units.shape}")
-    moments = Moments.of_table(table, classes, len(names), _folds(units, seed))
+    group = np.arange(len(table)) if groups is None else np.asarray(groups)
+    if group.shape != (len(table),):
+        raise DataError(f"there are {len(table):,} rows, but the groups have the shape {group.shape}")
+    moments = Moments.of_table(table, classes, len(names), _folds(group, seed))
     sizes = [table.shape[1]]
     fit = fit_linear(moments, sizes, coding=np.arange(1.0, len(names) + 1))
     scores = fit.scores() | {"crmss": crmss(moments, sizes, alpha)}
@@ -138,14 +138,14 @@ def _checked(X: ArrayLike, y: ArrayLike) -> tuple[Array, list[str], Array]:
     return rescaled(table), [str(name) for name in names], classes
 
 
-def _folds(units: Array, seed: int) -> Array:
+def _folds(groups: Array, seed: int) -> Array:
     from sklearn.model_selection import GroupKFold
 
-    count = len(np.unique(units))
+    count = len(np.unique(groups))
     if count < FOLDS:
         raise DataError(f"held-out scores need at least {FOLDS} rows or groups, not {count}")
-    folds = np.empty(len(units), int)
-    splits = GroupKFold(FOLDS, shuffle=True, random_state=seed).split(units, groups=units)
+    folds = np.empty(len(groups), int)
+    splits = GroupKFold(FOLDS, shuffle=True, random_state=seed).split(groups, groups=groups)
     for fold, (_, rows) in enumerate(splits):
         folds[rows] = fold
     return folds

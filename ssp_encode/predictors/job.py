@@ -7,7 +7,7 @@ from ssp_encode._util.messages import note
 from ssp_encode._util.types import finite_or_none
 from ssp_encode.choices import MODELS
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import marked, without
+from ssp_encode.dataset.selection import in_split, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, single_setting
 from ssp_encode.errors import UsageError, check_choice, check_seed, require_extra, whole_number
@@ -70,7 +70,7 @@ class TrainingJob:
             encoder = Encoder.parse(spec).without_windows()
             window = None
         chains = prepare(encoder.supplied(data), target, encoder.tracks).chains
-        aside = marked(chains, "validation")
+        aside = in_split(chains, "validation")
         validation = chains.select(aside) if aside.any() else None
         training = without(chains, aside, "marked as the validation set")
         if validation is not None:

@@ -14,7 +14,7 @@ from ssp_encode._util.arrays import Array, object_array
 from ssp_encode._util.messages import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import components
-from ssp_encode.dataset.history import Resemblance
+from ssp_encode.dataset.history import Homologue
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.errors import DataError
 from ssp_encode.io.programs import Runner
@@ -150,14 +150,14 @@ def distinct_sequences(data: Dataset) -> tuple[list[str], Array]:
     return distinct.tolist(), places
 
 
-def resemblances(data: Dataset, against: Dataset, search: HomologySearch) -> tuple[Resemblance, ...]:
+def closest_homologues(data: Dataset, against: Dataset, search: HomologySearch) -> tuple[Homologue, ...]:
     """List each chain's closest homologue in the other set, for the chains that have one."""
     queries, query_places = distinct_sequences(data)
     targets, target_places = distinct_sequences(against)
     target_ids = dict(sorted(zip(target_places.tolist(), against.ids, strict=True), reverse=True))
     closest = search.closest(queries, targets)
     return tuple(
-        Resemblance(chain_id, target_ids[closest[query][0]], closest[query][1])
+        Homologue(chain_id, target_ids[closest[query][0]], closest[query][1])
         for chain_id, query in zip(data.ids, query_places.tolist(), strict=True)
         if query in closest
     )

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import note, some
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import folds_for, hold_out, units
-from ssp_encode.dataset.selection import encodable, labelled, marked, without
+from ssp_encode.dataset.folds import folds_for, group_numbers, hold_out
+from ssp_encode.dataset.selection import encodable, in_split, labelled, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError
 
@@ -27,7 +27,7 @@ class Prepared:
     @classmethod
     def of(cls, chains: Dataset, target: Target) -> "Prepared":
         """Group chains that have been checked already."""
-        return cls(chains, target, units(chains))
+        return cls(chains, target, group_numbers(chains))
 
     def select(self, chosen: Array) -> "Prepared":
         """Keep some of the chains."""
@@ -67,7 +67,7 @@ def prepare(data: Dataset, target: Target, tracks: Iterable[str]) -> Prepared:
 
 def is_set_aside(data: Dataset) -> Array:
     """Tell which chains no study learns from: those of the test set, unless the user has asked for them."""
-    return marked(data, "test") & (not data.test_chosen)
+    return in_split(data, "test") & (not data.test_chosen)
 
 
 def _check_variety(chains: Dataset, target: Target) -> None:

@@ -9,8 +9,8 @@ from ssp_encode._util.messages import counted, inform, note
 from ssp_encode._util.threads import thread_count
 from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import NEVER, hold_out, units
-from ssp_encode.dataset.selection import count_and_name, marked, without
+from ssp_encode.dataset.folds import NEVER, group_numbers, hold_out
+from ssp_encode.dataset.selection import count_and_name, in_split, without
 from ssp_encode.errors import UsageError, check_seed, real_number
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.io.programs import Runner
@@ -19,8 +19,8 @@ from ssp_encode.preparation.homology import (
     IDENTITY,
     SENSITIVITY,
     HomologySearch,
+    closest_homologues,
     distinct_sequences,
-    resemblances,
 )
 
 
@@ -124,7 +124,7 @@ def split(
 
 
 def _compared(data: Dataset, against: Dataset, search: HomologySearch, *, drop: bool) -> Dataset:
-    resembling = resemblances(data, against, search)
+    resembling = closest_homologues(data, against, search)
     data = replace(data, facts=replace(data.facts, resembling=resembling))
     if not drop:
         return data
@@ -141,41 +141,41 @@ def _grouped(data: Dataset, search: HomologySearch) -> Dataset:
 def _culled(data: Dataset) -> Dataset:
     """Keep each group's best chain: a test chain if it has one, then by scored residues, then by length."""
     scored_residues = data.counts(data.target()).sum(axis=1)
-    merits = (data.chains.ids.astype(str), -data.chains.lengths, -scored_residues, ~marked(data, "test"))
-    best_first = np.lexsort(merits)
+    sort_keys = (data.chains.ids.astype(str), -data.chains.lengths, -scored_residues, ~in_split(data, "test"))
+    best_first = np.lexsort(sort_keys)
     _, firsts = np.unique(data.chains.group[best_first], return_index=True)
     return data.select(np.sort(best_first[firsts]))
 
 
 def _with_test_set(data: Dataset, share: float, seed: int) -> Dataset:
     """Fill the test set up to its share with whole groups. Test and validation chains keep their marks."""
-    unit = units(data)
+    group = group_numbers(data)
 
     def in_group_of(split: str) -> Array:
-        return np.isin(unit, unit[marked(data, split)])
+        return np.isin(group, group[in_split(data, split)])
 
-    was_test = marked(data, "test")
-    is_validation = marked(data, "validation")
+    was_test = in_split(data, "test")
+    is_validation = in_split(data, "validation")
     # Groups without any mark are drawn first, and those with a validation chain never.
-    turn = np.where(in_group_of("validation"), NEVER, in_group_of("train"))
-    is_test = hold_out(unit, share, seed, already=in_group_of("test"), turn=turn) & ~is_validation
+    priority = np.where(in_group_of("validation"), NEVER, in_group_of("train"))
+    is_test = hold_out(group, share, seed, already=in_group_of("test"), priority=priority) & ~is_validation
     if was_test.any():
         note(
             f"kept the {counted(int(was_test.sum()), 'test chain')} that the data marks, and added "
             f"{int(np.sum(is_test & ~was_test)):,}; --clear-marks draws a new test set"
         )
-    if (moved := is_test & marked(data, "train")).any():
+    if (moved := is_test & in_split(data, "train")).any():
         note(f"moved {count_and_name(data, moved, 'marked as train')} to the test set")
-    marks = np.full(len(data), SPLITS.index("train"), np.uint8)
-    marks[is_validation] = SPLITS.index("validation")
-    marks[is_test] = SPLITS.index("test")
-    return data.with_chains(split=marks)
+    splits = np.full(len(data), SPLITS.index("train"), np.uint8)
+    splits[is_validation] = SPLITS.index("validation")
+    splits[is_test] = SPLITS.index("test")
+    return data.with_chains(split=splits)
 
 
 def _note_leaks(data: Dataset) -> None:
     groups = data.chains.group
-    is_test = marked(data, "test")
-    is_validation = marked(data, "validation")
+    is_test = in_split(data, "test")
+    is_validation = in_split(data, "validation")
     leaking = ~is_test & np.isin(groups, groups[is_test])
     if leaking.any():
         chains = count_and_name(data, leaking, "outside the test set")

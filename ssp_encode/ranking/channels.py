@@ -36,7 +36,7 @@ class Channels:
 
     @classmethod
     def of(cls, encoder: Encoder, window: int, data: Dataset, *, is_alone: bool) -> "Channels":
-        """Find the far columns in the first few chains. ``is_alone`` says that there is no other group."""
+        """Find the far columns in the first few chains. ``is_alone`` says that there is no other band."""
         pilot_chains = int(np.searchsorted(np.cumsum(data.chains.lengths), _PILOT_RESIDUES)) + 1
         values = encoder(data.select(slice(pilot_chains))).astype(np.float64)
         width = values.shape[1]
@@ -99,12 +99,12 @@ class Channels:
         return basis
 
 
-def window_groups(encoder: Encoder, widest: int) -> list[tuple[Encoder, int]]:
+def window_bands(encoder: Encoder, widest: int) -> list[tuple[Encoder, int]]:
     """Gather the parts that share a window. Those without one of their own come last, at the grid's widest.
 
-    With each group's positions in `outward` order, the features of every narrower setting are then a prefix.
+    With each band's positions in `outward` order, the features of every narrower setting are then a prefix.
     """
-    groups: dict[int | None, list[Part]] = {}
+    bands: dict[int | None, list[Part]] = {}
     for part in sorted(encoder.parts, key=lambda part: part.window is None):
-        groups.setdefault(part.window, []).append(part.at(None))
-    return [(Encoder(tuple(parts)), window or widest) for window, parts in groups.items()]
+        bands.setdefault(part.window, []).append(part.at(None))
+    return [(Encoder(tuple(parts)), window or widest) for window, parts in bands.items()]

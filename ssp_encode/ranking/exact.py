@@ -25,7 +25,7 @@ from ssp_encode.metrics.moments import (
     outward,
     split_features,
 )
-from ssp_encode.ranking.channels import Channels, window_groups
+from ssp_encode.ranking.channels import Channels, window_bands
 from ssp_encode.ranking.study import Fits, Grid, Piece, Scored, Study, pieces
 
 _PSOH = Encoder.parse("psoh")
@@ -48,49 +48,49 @@ class ExactScorer:
         self, study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
     ) -> dict[Encoder, Scored]:
         windows = {_read_as(encoder): own for encoder, own in grid.items()}
-        groups = {
+        bands = {
             encoder: [
                 Channels.of(parts, window, study.data, is_alone=parts == encoder.without_windows())
-                for parts, window in window_groups(encoder, own[-1])
+                for parts, window in window_bands(encoder, own[-1])
             ]
             for encoder, own in windows.items()
         }
-        passes = _passes(groups, study.data)
-        widths = {encoder: sum(group.width for group in groups[encoder]) for encoder in passes}
+        passes = _passes(bands, study.data)
+        widths = {encoder: sum(band.width for band in bands[encoder]) for encoder in passes}
 
         def tasks(encoder: Encoder) -> Iterator[Task]:
             for chunk in study.chunks(widths[encoder], encoder.tracks, workers):
-                yield partial(_chunk_sums, chunk, groups[encoder])
+                yield partial(_chunk_sums, chunk, bands[encoder])
 
         def fitted(summed: tuple[Encoder, _ByFold]) -> dict[Encoder, Scored]:
             host, total = summed
             moments = total.moments()
-            if groups[host][0].centre is not None:
+            if bands[host][0].centre is not None:
                 moments = replace(moments, rounding=SINGLE_ROUNDING)
-            scores = self._scores(study, grid, host, groups[host], moments)
+            scores = self._scores(study, grid, host, bands[host], moments)
             for guest, columns in passes[host].items():
-                block = moments.within(groups[guest][0].window, columns)
-                scores |= self._scores(study, grid, guest, groups[guest], block)
+                block = moments.within(bands[guest][0].window, columns)
+                scores |= self._scores(study, grid, guest, bands[guest], block)
             return scores
 
         found: dict[Encoder, Scored] = {}
         with study.progress("Scoring chunks", [(widths[host], host.tracks) for host in passes]) as advance:
             totals = zip(passes, workers.sums(map(tasks, passes), advance), strict=True)
-            for count in _fitted_together([groups[host] for host in passes]):
+            for count in _fitted_together([bands[host] for host in passes]):
                 for scores in thread_map(fitted, list(islice(totals, count)), self.threads):
                     found |= scores
         return {encoder: found[encoder] for encoder in grid}
 
     def _scores(
-        self, study: Study, grid: Grid, read: Encoder, groups: Sequence[Channels], moments: Moments
+        self, study: Study, grid: Grid, read: Encoder, bands: Sequence[Channels], moments: Moments
     ) -> dict[Encoder, Scored]:
         """Score the encoders that are read as this one."""
         encoders = [encoder for encoder in grid if _read_as(encoder) == read]
         sizes = study.sizes(read, grid[encoders[0]])
-        linear = _least_squares(moments, groups, sizes, study.coding, thread_count(self.threads))
+        linear = _least_squares(moments, bands, sizes, study.coding, thread_count(self.threads))
         pooled = moments.total()
-        if _is_shifted(groups):
-            pooled = pooled.mapped([group.to_originals() for group in groups])
+        if _is_shifted(bands):
+            pooled = pooled.mapped([band.to_originals() for band in bands])
         found = {}
         for encoder in encoders:
             own = pooled.mapped([blosum62()]) if encoder == _SCMA else pooled
@@ -99,20 +99,20 @@ class ExactScorer:
 
 
 def _passes(
-    groups: Mapping[Encoder, Sequence[Channels]], data: Dataset
+    bands: Mapping[Encoder, Sequence[Channels]], data: Dataset
 ) -> dict[Encoder, dict[Encoder, Array]]:
     """List the encoders that need a pass, each with those whose moments are some columns of its own."""
 
     def turn(encoder: Encoder) -> tuple[bool, int]:
         """Hosts come before their guests, and the short tasks of ``psoh`` last, where they fill the gaps."""
-        own = groups[encoder]
-        return all(group.is_one_hot for group in own), -sum(group.width * group.window for group in own)
+        own = bands[encoder]
+        return all(band.is_one_hot for band in own), -sum(band.width * band.window for band in own)
 
     passes: dict[Encoder, dict[Encoder, Array]] = {}
-    for encoder in sorted(groups, key=turn):
+    for encoder in sorted(bands, key=turn):
         for host, guests in passes.items():
-            if len(groups[host]) == len(groups[encoder]) == 1:
-                columns = groups[host][0].columns_of(groups[encoder][0], data)
+            if len(bands[host]) == len(bands[encoder]) == 1:
+                columns = bands[host][0].columns_of(bands[encoder][0], data)
                 if columns is not None:
                     guests[encoder] = columns
                     break
@@ -125,8 +125,8 @@ def _fitted_together(passes: Sequence[Sequence[Channels]]) -> list[int]:
     """Cut the passes into runs that are small enough to be fitted side by side, and give their lengths."""
     counts = []
     room = 0
-    for groups in passes:
-        gram_values = sum(group.width * group.window for group in groups) ** 2
+    for bands in passes:
+        gram_values = sum(band.width * band.window for band in bands) ** 2
         if gram_values > room:
             counts.append(0)
             room = _GRAM_VALUES_AT_ONCE
@@ -139,16 +139,16 @@ def _read_as(encoder: Encoder) -> Encoder:
     return _PSOH if encoder == _SCMA else encoder
 
 
-def _is_shifted(groups: Sequence[Channels]) -> bool:
-    return any(group.shift is not None for group in groups)
+def _is_shifted(bands: Sequence[Channels]) -> bool:
+    return any(band.shift is not None for band in bands)
 
 
 @dataclass(frozen=True)
 class _FoldSums:
     """The moments of some chains of one fold."""
 
-    within: Sequence[LagSums]  # for each group
-    between: Mapping[tuple[int, int], Array]  # for each two groups
+    within: Sequence[LagSums]  # for each band
+    between: Mapping[tuple[int, int], Array]  # for each two bands
 
     def __add__(self, other: "_FoldSums") -> "_FoldSums":
         within = [ours + theirs for ours, theirs in zip(self.within, other.within, strict=True)]
@@ -167,15 +167,15 @@ class _ByFold:
 
     def moments(self) -> Moments:
         folds = [self.sums[fold] for fold in sorted(self.sums)]
-        runs = [expand(group) for group in zip(*(fold.within for fold in folds), strict=True)]
+        runs = [expand(band) for band in zip(*(fold.within for fold in folds), strict=True)]
         crosses = {pair: np.array([fold.between[pair] for fold in folds]) for pair in folds[0].between}
         return Moments.side_by_side(runs, crosses)
 
 
-def _chunk_sums(chunk: Study, groups: Sequence[Channels]) -> _ByFold:
-    windows = [group.window for group in groups]
+def _chunk_sums(chunk: Study, bands: Sequence[Channels]) -> _ByFold:
+    windows = [band.window for band in bands]
     return _ByFold(
-        {piece.fold: _fold_sums(piece, windows, chunk.class_count) for piece in pieces(chunk, groups)}
+        {piece.fold: _fold_sums(piece, windows, chunk.class_count) for piece in pieces(chunk, bands)}
     )
 
 
@@ -190,10 +190,10 @@ def _fold_sums(piece: Piece, windows: Sequence[int], classes: int) -> _FoldSums:
 
 
 def _least_squares(
-    moments: Moments, groups: Sequence[Channels], sizes: Sequence[int], coding: Array | None, threads: int
+    moments: Moments, bands: Sequence[Channels], sizes: Sequence[int], coding: Array | None, threads: int
 ) -> Scored:
     """Fit every window, and put the weights back in the order and the channels of `Windows`."""
-    bases = [group.to_basis() for group in groups] if _is_shifted(groups) else None
+    bases = [band.to_basis() for band in bands] if _is_shifted(bands) else None
     fitted = moments if bases is None else moments.mapped(bases)
     fit = fit_linear(fitted, sizes, coding, threads)
     weights = np.moveaxis(fit.weights, 1, -1)
@@ -202,7 +202,7 @@ def _least_squares(
         weights = mapped_features(weights, fitted.extents, [basis.T for basis in bases])
         intercepts = intercepts - weights @ moments.mean()  # mapped moments are centred
     weights = np.moveaxis(weights[..., _left_to_right(moments.extents)], -1, 1)
-    fits = Fits(groups, np.ascontiguousarray(weights), intercepts)
+    fits = Fits(bands, np.ascontiguousarray(weights), intercepts)
     return Scored(fit.scores(), _by_position(fit.shares, fitted.extents), fits)
 
 

@@ -30,7 +30,7 @@ def score_intervals(
 
     def tasks(fits: Fits) -> Iterator[Task]:
         for chunk in study.chunks(fits.width, fits.tracks, workers):
-            yield partial(chunk_residuals, chunk, fits, int(study.unit.max()) + 1)
+            yield partial(chunk_residuals, chunk, fits, int(study.group.max()) + 1)
 
     replicates: dict[Fits | None, Array] = {}
     passes = [(fits.width, fits.tracks) for fits in distinct_fits]
@@ -43,12 +43,12 @@ def score_intervals(
     }
 
 
-def chunk_residuals(chunk: Study, fits: Fits, units: int) -> Array:
-    """Sum r rᵀ over each unit's samples, (units, windows, classes − 1, classes − 1)."""
+def chunk_residuals(chunk: Study, fits: Fits, groups: int) -> Array:
+    """Sum r rᵀ over each group's samples, (groups, windows, classes − 1, classes − 1)."""
     windows, classes = fits.intercepts.shape[1:]
-    sums = np.zeros((units, windows, classes - 1, classes - 1))
-    for piece in pieces(chunk, fits.groups):
-        np.add.at(sums, piece.unit, _chain_sums(_residuals(piece, fits), piece.lengths))
+    sums = np.zeros((groups, windows, classes - 1, classes - 1))
+    for piece in pieces(chunk, fits.bands):
+        np.add.at(sums, piece.group, _chain_sums(_residuals(piece, fits), piece.lengths))
     return sums
 
 
@@ -64,11 +64,11 @@ def _residuals(piece: Piece, fits: Fits) -> Array:
     """Return (windows, all classes but the last, residues), with zeros where a residue is no sample."""
     windows, classes = fits.intercepts.shape[1:]
     weights = fits.weights[piece.fold, :, :, :-1].reshape(-1, windows * (classes - 1))
-    stops = np.cumsum([group.window * group.width for group in fits.groups])
+    stops = np.cumsum([band.window * band.width for band in fits.bands])
     values = [_BYTE_ONE_HOT.take(piece.values[0], axis=0)] if piece.is_coded else piece.values
     parts = (
-        windows_times(features, piece.segments, own.astype(_precision(group, features, own)))
-        for group, features, own in zip(fits.groups, values, np.split(weights, stops[:-1]), strict=True)
+        windows_times(features, piece.segments, own.astype(_precision(band, features, own)))
+        for band, features, own in zip(fits.bands, values, np.split(weights, stops[:-1]), strict=True)
     )
     residuals = reduce(np.add, parts).reshape(windows, classes - 1, -1)
     residuals += fits.intercepts[piece.fold, :, :-1, None].astype(residuals.dtype)
@@ -77,9 +77,9 @@ def _residuals(piece: Piece, fits: Fits) -> Array:
     return np.asarray(residuals)
 
 
-def _precision(group: Channels, features: Array, weights: Array) -> type[np.floating]:
+def _precision(band: Channels, features: Array, weights: Array) -> type[np.floating]:
     """At window 1 the products cost less than a conversion would, so they keep the values' precision."""
-    if group.window > 1:
+    if band.window > 1:
         return precision_for(features, weights)
     return np.float32 if features.dtype == np.float32 else np.float64
 

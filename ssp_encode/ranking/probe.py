@@ -24,7 +24,7 @@ from ssp_encode.evaluation.measures import Measures, measures_of
 from ssp_encode.metrics.float16 import widened
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.probe_network import Input, ProbeNetwork, training_batches
-from ssp_encode.stats import Estimate, pooled_units
+from ssp_encode.stats import Estimate, pooled_groups
 
 MARGIN = 0.002  # a simpler setting may be forecast this much lower, and still be preferred
 
@@ -180,8 +180,8 @@ class Prober:
             seed,
         )
         self._held_out = np.concatenate([turn.held_out for turn in self._turns])
-        held_out_units = prepared.groups[drawn][self._sample.chain[self._held_out]]
-        self._unit = pooled_units(np.unique(held_out_units, return_inverse=True)[1], seed)
+        held_out_groups = prepared.groups[drawn][self._sample.chain[self._held_out]]
+        self._group = pooled_groups(np.unique(held_out_groups, return_inverse=True)[1], seed)
         self._measures = measures_of(target)
         self._seed = seed
         self._workers = workers
@@ -223,7 +223,7 @@ class Prober:
     def _forecast(self, predicted: Array) -> Estimate:
         merits = self._measures.by_residue(self._sample.labels[self._held_out], predicted)
         merits = np.zeros(len(predicted)) if merits is None else merits
-        return Estimate.of_mean(np.bincount(self._unit, merits), np.bincount(self._unit), self._seed)
+        return Estimate.of_mean(np.bincount(self._group, merits), np.bincount(self._group), self._seed)
 
     def _portable(self, setting: Encoder) -> ProbeSample:
         return replace(self._sample, data=self._workers.portable(self._sample.data, setting.tracks))

@@ -127,7 +127,7 @@ class Procedure:
             )
         if self.intervals:
             sentences.append(
-                f"Intervals and ties come from {REPLICATES:,} paired bootstrap samples of {scope.units}."
+                f"Intervals and ties come from {REPLICATES:,} paired bootstrap samples of {scope.groups_in_words}."
             )
         return " ".join([*sentences, self._recommendation(scope)])
 
@@ -139,7 +139,7 @@ class Procedure:
             )
         probed = "Every setting" if self.probe == "all" else "Each encoder, at the windows that could win,"
         return (
-            f"{probed} was then given to a probe, trained on two thirds of the {scope.units} and "
+            f"{probed} was then given to a probe, trained on two thirds of the {scope.groups_in_words} and "
             "scored on the "
             f"rest (in turn, on small sets). {probe_methods()} The recommended setting has the "
             "fewest features among those "
@@ -148,6 +148,6 @@ class Procedure:
 
     def _definition(self, scope: Scope, target: Target) -> str:
         if self.metric == "heldout":
-            return f", {target.linear_score} under five-fold cross-validation over {scope.units}"
+            return f", {target.linear_score} under five-fold cross-validation over {scope.groups_in_words}"
         weight = f", with α = {self.alpha:g}" if self.metric == "crmss" else ""
         return f" of Armano and Tamponi{weight}"

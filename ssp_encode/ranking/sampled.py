@@ -21,7 +21,7 @@ from ssp_encode.errors import DataError
 from ssp_encode.metrics.linear import fit_linear
 from ssp_encode.metrics.maxsum import crmss, dcor_mss
 from ssp_encode.metrics.moments import Moments, outward
-from ssp_encode.ranking.channels import window_groups
+from ssp_encode.ranking.channels import window_bands
 from ssp_encode.ranking.study import Grid, Scored, Study
 
 RUNS = 10
@@ -100,12 +100,12 @@ def _draw(study: Study, encoder: Encoder, window: int, samples: int, run: int) -
     picks -= residues_passed_over[place_among_needed]
 
     chains = study.data.select(needed)
-    groups = [
+    bands = [
         _picked(chains, parts, own_window, study.target, picks)
-        for parts, own_window in window_groups(encoder, window)
+        for parts, own_window in window_bands(encoder, window)
     ]
     _, folds = np.unique(study.fold[chain_of_pick], return_inverse=True)
-    sample = _Sample(np.hstack([table for table, _ in groups]), groups[0][1], folds)
+    sample = _Sample(np.hstack([table for table, _ in bands]), bands[0][1], folds)
     if np.ptp(sample.labels) == 0:
         raise DataError(f"only one class occurs in a sample of {len(picks):,} residues; raise --samples")
     return sample

@@ -135,7 +135,7 @@ class Search(Result):
         return " ".join(
             [
                 self.scope.methods(),
-                f"A fifth of the {self.scope.units} was set aside. On the rest, encoders, "
+                f"A fifth of the {self.scope.groups_in_words} was set aside. On the rest, encoders, "
                 "stages and windows were "
                 "chosen by forward selection with a backward pass, by a probe's held-out score.",
                 probe_methods(),

@@ -19,7 +19,7 @@ from ssp_encode.metrics.any_table import FOLDS
 from ssp_encode.metrics.linear import class_squares
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.channels import Channels
-from ssp_encode.stats import pooled_units, resampled_sums, unit_sums
+from ssp_encode.stats import pooled_groups, resampled_sums, sum_by_group
 
 Grid: TypeAlias = Mapping[Encoder, Sequence[int]]  # each encoder's windows, in rising order
 
@@ -31,7 +31,7 @@ class Study:
     data: Dataset
     target: Target  # with only the classes that occur
     fold: Array  # (chains,)
-    unit: Array  # (chains,): what a bootstrap resamples, pooled where there are many
+    group: Array  # (chains,): what a bootstrap resamples, pooled where there are many
     seed: int
     kept: dict[Hashable, Any] | None = None  # where the first pass leaves its pieces for the second
     first_chain: int = 0  # of a chunk, the place of its first chain in the whole study
@@ -41,7 +41,7 @@ class Study:
     def of(cls, prepared: Prepared, seed: int) -> "Study":
         data = prepared.chains
         fold = prepared.folds(FOLDS, seed)
-        return cls(data, data.occurring(prepared.target), fold, pooled_units(prepared.groups, seed), seed)
+        return cls(data, data.occurring(prepared.target), fold, pooled_groups(prepared.groups, seed), seed)
 
     @property
     def class_count(self) -> int:
@@ -61,13 +61,13 @@ class Study:
         """Sum y yᵀ over each bootstrap sample, (replicates, classes, classes)."""
         if self.has_classes:
             return class_squares(
-                resampled_sums(unit_sums(self.data.counts(self.target), self.unit), self.seed)
+                resampled_sums(sum_by_group(self.data.counts(self.target), self.group), self.seed)
             )
         by_chain = []
         for batch in self.data.batches():
             rows = indicators(self.labels(batch), 2)
             by_chain += [(rows[span].T @ rows[span]).ravel() for span in batch.spans()]
-        return resampled_sums(unit_sums(np.array(by_chain), self.unit), self.seed).reshape(-1, 2, 2)
+        return resampled_sums(sum_by_group(np.array(by_chain), self.group), self.seed).reshape(-1, 2, 2)
 
     @property
     def coding(self) -> Array | None:
@@ -82,7 +82,7 @@ class Study:
         for chains in self._chunk_chains(width, tracks):
             data = workers.portable(self.data.select(chains), tracks)
             yield replace(
-                self, data=data, fold=self.fold[chains], unit=self.unit[chains], first_chain=int(chains[0])
+                self, data=data, fold=self.fold[chains], group=self.group[chains], first_chain=int(chains[0])
             )
 
     def _chunk_chains(self, width: int, tracks: Sequence[str]) -> list[Array]:
@@ -111,17 +111,17 @@ class Study:
 class Fits:
     """Least-squares fits at each window, each made without one fold. Positions go from left to right."""
 
-    groups: Sequence[Channels]
+    bands: Sequence[Channels]
     weights: Array  # (folds, features, windows, classes)
     intercepts: Array  # (folds, windows, classes)
 
     @property
     def width(self) -> int:
-        return sum(group.width for group in self.groups)
+        return sum(band.width for band in self.bands)
 
     @property
     def tracks(self) -> list[str]:
-        return tracks_of(group.encoder for group in self.groups)
+        return tracks_of(band.encoder for band in self.bands)
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,31 +145,31 @@ class Scorer(Protocol):
 @dataclass(frozen=True, eq=False)
 class Piece:
     fold: int
-    unit: Array  # (chains,)
+    group: Array  # (chains,)
     lengths: Array  # (chains,)
     segments: Array
     labels: Array  # (residues,)
-    values: Sequence[Array]  # for each group, (residues, width); for ``psoh`` alone, rows of ONE_HOT
+    values: Sequence[Array]  # for each band, (residues, width); for ``psoh`` alone, rows of ONE_HOT
 
     @property
     def is_coded(self) -> bool:
         return self.values[0].ndim == 1
 
 
-def pieces(chunk: Study, groups: Sequence[Channels]) -> Iterator[Piece]:
+def pieces(chunk: Study, bands: Sequence[Channels]) -> Iterator[Piece]:
     """Yield a piece for each fold that the chunk has. If the study keeps pieces, each is made only once."""
     if chunk.kept is None:
-        return _read(chunk, groups)
-    key = (chunk.first_chain, len(chunk.data), *groups)
+        return _read(chunk, bands)
+    key = (chunk.first_chain, len(chunk.data), *bands)
     if key not in chunk.kept:
-        chunk.kept[key] = list(_read(chunk, groups))
+        chunk.kept[key] = list(_read(chunk, bands))
     kept: list[Piece] = chunk.kept[key]
     return iter(kept)
 
 
-def _read(chunk: Study, groups: Sequence[Channels]) -> Iterator[Piece]:
-    is_coded = len(groups) == 1 and groups[0].is_one_hot and chunk.has_classes
-    for fold, chains in chunk.folds(tracks_of(group.encoder for group in groups)):
-        values = [COLUMN.take(chains.read("sequence"))] if is_coded else [group(chains) for group in groups]
-        unit = chunk.unit[chunk.fold == fold]
-        yield Piece(fold, unit, chains.chains.lengths, chains.segments(), chunk.labels(chains), values)
+def _read(chunk: Study, bands: Sequence[Channels]) -> Iterator[Piece]:
+    is_coded = len(bands) == 1 and bands[0].is_one_hot and chunk.has_classes
+    for fold, chains in chunk.folds(tracks_of(band.encoder for band in bands)):
+        values = [COLUMN.take(chains.read("sequence"))] if is_coded else [band(chains) for band in bands]
+        group = chunk.group[chunk.fold == fold]
+        yield Piece(fold, group, chains.chains.lengths, chains.segments(), chunk.labels(chains), values)

@@ -11,7 +11,7 @@ from samples import SEQUENCE, THREE
 
 from ssp_encode import load, rank, save
 from ssp_encode.compute.workers import Threads
-from ssp_encode.dataset.folds import assign_folds, units
+from ssp_encode.dataset.folds import assign_folds, group_numbers
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Setting
 from ssp_encode.metrics.linear import explained
@@ -190,7 +190,7 @@ def test_test_chains_stay_out_and_all_settings_share_their_residues(small, caplo
 def test_identical_sequences_and_groups_share_a_fold():
     sequences = {f"c{n}": "MKVW" + "ACDEFGHIKLMN"[n % 12] for n in range(24)}
     data = load(write("s", fasta(sequences))).with_chains(group=np.array([0, 0, 0] + [-1] * 21))
-    fold = assign_folds(units(data), np.ones(24), 5, 0)
+    fold = assign_folds(group_numbers(data), np.ones(24), 5, 0)
     assert fold[:12].tolist() == fold[12:].tolist() and len(set(fold[:3])) == 1 and len(set(fold)) == 5
 
 

@@ -9,7 +9,7 @@ from helpers import with_leaks
 
 import ssp_encode
 from ssp_encode import DataError, UsageError, load, search
-from ssp_encode.dataset.folds import assign_folds, units
+from ssp_encode.dataset.folds import assign_folds, group_numbers
 
 
 def draws(chain, salt):
@@ -59,7 +59,7 @@ def test_the_window_is_searched_unless_it_is_given(small):
 
 def test_the_final_forecast_is_from_chains_that_the_search_never_saw(small):
     """A track that lies on just those chains fools every step, and not the final forecast."""
-    fold = assign_folds(units(small), small.counts(small.target()).sum(axis=1), 5, seed=0)
+    fold = assign_folds(group_numbers(small), small.counts(small.target()).sum(axis=1), 5, seed=0)
     unseen = set(small.chains.ids[fold == 0])
 
     def two_faced(chain):

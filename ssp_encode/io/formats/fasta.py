@@ -114,5 +114,5 @@ def _apply(record: Record, attributes: dict[str, str], options: ReadOptions) -> 
 def fasta_header(chain_id: str, split: str | None = None) -> str:
     """Write a FASTA header. White space would end the id, so it is percent-encoded."""
     name = re.sub(r"\s", lambda found: quote(found[0]), chain_id)
-    mark = f" SET={split.replace('validation', 'val')}" if split else ""
-    return f">{name}{mark}\n"
+    attribute = f" SET={split.replace('validation', 'val')}" if split else ""
+    return f">{name}{attribute}\n"
