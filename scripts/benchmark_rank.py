@@ -24,10 +24,10 @@ from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.plain import plain_windows
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.channels import WIDE
-from ssp_encode.ranking.study import Study
+from ssp_encode.ranking.screen_data import ScreenData
 
 
-def materialised(study: Study, spec: str, window: int) -> float:
+def materialised(study: ScreenData, spec: str, window: int) -> float:
     """Score one setting the usual way, with no waste: build the windows, then one Gram product per fold.
 
     It returns the held-out score alone; the other metrics would cost little more.
@@ -60,7 +60,7 @@ def jpred4() -> ssp_encode.Dataset:
 
 def grid() -> None:
     data = jpred4()
-    study = Study.of(Prepared.of(data, data.target()), 0)
+    study = ScreenData.of(Prepared.of(data, data.target()), 0)
     results = ssp_encode.rank(data, probe="none", intervals=False).to_dict()["results"]
 
     def peer() -> None:

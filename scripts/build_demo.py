@@ -23,7 +23,7 @@ from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.profiles import DERIVED, frequencies, log_odds
 from ssp_encode.dataset.record import Record
 from ssp_encode.io.files import DEMO
-from ssp_encode.io.label_letters import settle_labels
+from ssp_encode.io.label_letters import normalise_labels
 
 DEMO_CHAINS = 1000
 SHORTEST = 40
@@ -87,7 +87,7 @@ def main() -> None:
     options = parser.parse_args()
     show_progress()
     records = list(read_database(options.database))
-    settle_labels(records, None)
+    normalise_labels(records, None)
     # A quick search thins out near-copies, so that the sensitive one has few chains to compare.
     chains = ssp_encode.Dataset(*assemble(records))
     data = ssp_encode.split(chains, identity=0.4, coverage=0.8, sensitivity=2, cull=True)

@@ -166,7 +166,7 @@ def _mean(sums: Array) -> Mapping[str, Array]:
 
 
 def pooled_groups(group: Array, seed: int) -> Array:
-    """Pool groups at random into at most MOST_GROUPS. Sums over such pools vary just as sums over groups do."""
+    """Pool groups at random into at most MOST_GROUPS. Sums over pools vary as those over groups do."""
     count = int(group.max()) + 1
     if count <= MOST_GROUPS:
         return group

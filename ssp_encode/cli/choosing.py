@@ -138,7 +138,7 @@ def validate_command(
     no_cache: bool,
     **settings: Any,
 ) -> Any:
-    """Train over the grid, and show how well the ranking foretold the result.
+    """Train over the grid, and show how well the ranking predicted the result.
 
     Finished trainings are kept beside the store, or for other data in the user's cache folder.
 

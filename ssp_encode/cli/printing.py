@@ -35,7 +35,7 @@ def show_saved(data: Dataset, path: Path) -> None:
 
 def show_model(record: ModelRecord, path: Path) -> None:
     training = record.training
-    sentences = [f"Trained {record}, for {counted(training.course.epochs, 'epoch')} on {training.scope}."]
+    sentences = [f"Trained {record}, for {counted(training.history.epochs, 'epoch')} on {training.scope}."]
     if score := record.validation:
         sentences.append(
             f"{SCORE_NAMES[record.target.measure]} is {percent(score.accuracy)} "

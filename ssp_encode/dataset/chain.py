@@ -102,20 +102,20 @@ class Prediction:
 
 def predictions_figure(predictions: Sequence[Prediction], width: str | float | None) -> "Figure":
     """Draw one model's predictions, a chain below the other."""
-    from ssp_encode.report.figures import Course, along_chains
+    from ssp_encode.report.figures import ChainPanel, along_chains
     from ssp_encode.report.style import at_width
 
-    courses = []
+    panels = []
     for one in predictions:
         if one.values is None:
             called = np.array(list(map(one.classes.index, one.states)))
-            courses.append(
-                Course(one.id, one.sequence, one.probabilities[np.arange(len(called)), called], called)
+            panels.append(
+                ChainPanel(one.id, one.sequence, one.probabilities[np.arange(len(called)), called], called)
             )
         else:
-            courses.append(Course(one.id, one.sequence, one.values))
+            panels.append(ChainPanel(one.id, one.sequence, one.values))
     with at_width(width):
-        return along_chains(courses, predictions[0].classes)
+        return along_chains(panels, predictions[0].classes)
 
 
 @dataclass(frozen=True, eq=False)

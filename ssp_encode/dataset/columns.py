@@ -105,7 +105,7 @@ class Stretch:
 
 
 @dataclass(frozen=True, slots=True)
-class Picked:
+class Reordered:
     """Another column with the values of each row in another order."""
 
     column: Column

@@ -141,14 +141,14 @@ class Dataset:
         return list(self.chains.ids)
 
     def subset(self, *splits: str, ids: Iterable[str] | None = None) -> "Dataset":
-        """Keep the chains that have one of these marks, or one of these ids.
+        """Keep the chains that are in one of these sets, or have one of these ids.
 
         Parameters
         ----------
         *splits
             Any of ``"train"``, ``"validation"`` and ``"test"``.
         ids
-            The chains to keep. With marks too, a chain must meet both conditions.
+            The chains to keep. With sets too, a chain must meet both conditions.
 
         Returns
         -------
@@ -158,9 +158,9 @@ class Dataset:
         Raises
         ------
         UsageError
-            If a mark is none of the three.
+            If a set is none of the three.
         DataError
-            If an id is unknown, or no chain has one of the marks.
+            If an id is unknown, or no chain is in one of the sets.
 
         Examples
         --------

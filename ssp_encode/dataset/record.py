@@ -44,7 +44,7 @@ class Record:
     line: int | None = None
     id: str | None = None
     sequence: bytes | None = None
-    labels: bytes | None = None  # as written; `loading/label_letters.py` settles what the letters mean
+    labels: bytes | None = None  # as written; `io/label_letters.py` decides what the letters mean
     mask: bytes | None = None  # of 0 and 1; 1 is scored
     targets: Mapping[str, Array] | None = None  # the stored form of other targets' labels, by name
     definitions: Mapping[str, Target] | None = None  # of those, where an export holds them

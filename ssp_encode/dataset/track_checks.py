@@ -8,7 +8,7 @@ import numpy as np
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import note, some
-from ssp_encode.dataset.columns import Column, Picked
+from ssp_encode.dataset.columns import Column, Reordered
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.tracks import Track
@@ -27,7 +27,9 @@ def trained_tracks(data: Dataset, names: Iterable[str]) -> dict[str, TrainedTrac
     return {name: TrainedTrack(data.tracks[name].width, data.tracks[name].origin) for name in names}
 
 
-def conformed(data: Dataset, trained: Mapping[str, TrainedTrack], fitted: str = "the model") -> Dataset:
+def with_trained_tracks(
+    data: Dataset, trained: Mapping[str, TrainedTrack], fitted: str = "the model"
+) -> Dataset:
     """Refuse a track that does not fit, and warn of a changed one.
 
     Named columns are put in their trained order, and a table's track is made again if the data lacks it.
@@ -64,7 +66,7 @@ def _in_order(name: str, track: Track, wanted: tuple[str, ...] | None, fitted: s
             f"the track {name} has the columns {some(present, 10)}, but {fitted} was trained on "
             f"{some(wanted, 10)}"
         )
-    values = Picked(track.values, [present.index(column) for column in wanted])
+    values = Reordered(track.values, [present.index(column) for column in wanted])
     return Track(values, track.status, replace(track.origin, columns=wanted, table=None))
 
 

@@ -12,7 +12,7 @@ from ssp_encode._util.messages import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import check_target, encodable, in_split
 from ssp_encode.dataset.target import Target
-from ssp_encode.dataset.track_checks import TrainedTrack, conformed, trained_tracks
+from ssp_encode.dataset.track_checks import TrainedTrack, trained_tracks, with_trained_tracks
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.choosing import with_function
 from ssp_encode.encoders.encoder import Encoder
@@ -124,7 +124,7 @@ class ChainDataset:
         fitted, tracks, trained_target = self._fitted
         if fitted.name != parsed.name:
             raise UsageError(f"fit_on was encoded with {fitted.name}, and not with {parsed.name}")
-        data = encodable(conformed(data, tracks, "the encoder"), fitted.tracks)
+        data = encodable(with_trained_tracks(data, tracks, "the encoder"), fitted.tracks)
         target = _own_target(data, states, trained_target)
 
         self.ids = data.ids

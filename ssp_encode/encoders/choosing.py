@@ -17,10 +17,10 @@ from ssp_encode.errors import UsageError
 from ssp_encode.io.functions import EncoderFunction, function_name
 from ssp_encode.io.tracks import add_track
 
-Wanted = Sequence[str | EncoderFunction] | str | EncoderFunction | None
+EncodersArgument = Sequence[str | EncoderFunction] | str | EncoderFunction | None
 
 
-def with_functions(data: Dataset, wanted: Wanted) -> tuple[Dataset, list[str]]:
+def with_functions(data: Dataset, wanted: EncodersArgument) -> tuple[Dataset, list[str]]:
     """Turn the functions among the encoders into tracks, and return the data with a SPEC for each encoder."""
     specs = []
     for item in _listed(wanted):
@@ -32,7 +32,7 @@ def with_functions(data: Dataset, wanted: Wanted) -> tuple[Dataset, list[str]]:
     return data, specs
 
 
-def choose_encoders(data: Dataset, wanted: Wanted) -> tuple[Dataset, list[Encoder]]:
+def choose_encoders(data: Dataset, wanted: EncodersArgument) -> tuple[Dataset, list[Encoder]]:
     """Fill in the default, expand patterns, and check each encoder against the data that is returned."""
     data, specs = with_functions(data, _defaults(data) if wanted is None else wanted)
     encoders = [Encoder.parse(spec) for pattern in specs for spec in _expanded(pattern, data)]
@@ -49,7 +49,7 @@ def with_function(data: Dataset, encoder: str | EncoderFunction) -> tuple[Datase
     return data, spec
 
 
-def _listed(wanted: Wanted) -> Sequence[str | EncoderFunction]:
+def _listed(wanted: EncodersArgument) -> Sequence[str | EncoderFunction]:
     if isinstance(wanted, str):
         return wanted.split(",")
     items = [] if wanted is None else listed(wanted)

@@ -11,7 +11,7 @@ from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import check_target, encodable, for_stages, without
 from ssp_encode.dataset.target import REDUCTIONS, Target
-from ssp_encode.dataset.track_checks import conformed, trained_tracks
+from ssp_encode.dataset.track_checks import trained_tracks, with_trained_tracks
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.choosing import with_function
 from ssp_encode.encoders.encoder import Encoder, single_setting
@@ -87,7 +87,7 @@ def encode(
     training = None
     if fit_on is not None:
         training = parsed.supplied(with_function(as_dataset(fit_on), encoder)[0])
-        data = conformed(data, trained_tracks(training, parsed.tracks), "the encoder")
+        data = with_trained_tracks(data, trained_tracks(training, parsed.tracks), "the encoder")
     all_residues = all_residues or not data.was_labelled(target).any()
     data = encodable(parsed.supplied(data), parsed.tracks)
     check_output(path, force=force)

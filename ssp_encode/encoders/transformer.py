@@ -11,7 +11,7 @@ from ssp_encode._util.labels import is_scored
 from ssp_encode._util.messages import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import for_stages
-from ssp_encode.dataset.track_checks import conformed, trained_tracks
+from ssp_encode.dataset.track_checks import trained_tracks, with_trained_tracks
 from ssp_encode.dataset.tracks import ABSENT
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
@@ -95,7 +95,7 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             If a chain lacks its sequence, or a track that the encoder reads.
         """
         check_is_fitted(self)
-        data = _checked(conformed(as_dataset(X), self._tracks, "the encoder"), self.encoder_)
+        data = _checked(with_trained_tracks(as_dataset(X), self._tracks, "the encoder"), self.encoder_)
         target = data.target()
         tables = []
         for batch in encoded(data, self.encoder_, self.encoder_.bands(data, self.window)):

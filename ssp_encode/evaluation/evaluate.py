@@ -19,15 +19,15 @@ from ssp_encode.errors import DataError, UsageError, check_choice, check_seed, r
 from ssp_encode.evaluation.leakage import Overlap
 from ssp_encode.evaluation.matching import Matches, match
 from ssp_encode.evaluation.measures import Measures, measures_of
-from ssp_encode.evaluation.predicted_values import Calibration, Guess, scored_pairs
+from ssp_encode.evaluation.predicted_values import Calibration, PredictedValues, scored_pairs
 from ssp_encode.evaluation.predictions import symbols_of
 from ssp_encode.evaluation.table import ChainScores, ScoredSet, ScoreRow
-from ssp_encode.io.reporting import settle_damage
+from ssp_encode.io.reporting import report_damage
 from ssp_encode.stats import GroupSums, pooled_groups, sum_by_group
 
 
 @dataclass(frozen=True)
-class Predictor:
+class PredictorOutput:
     """What one program has predicted."""
 
     name: str
@@ -36,7 +36,7 @@ class Predictor:
 
 
 @dataclass(frozen=True)
-class Rules:
+class ScoringOptions:
     """The user's choices on how to score."""
 
     sov: str
@@ -45,7 +45,7 @@ class Rules:
     allow_missing: bool
     skip_bad: bool
 
-    def checked(self, target: Target) -> "Rules":
+    def checked(self, target: Target) -> "ScoringOptions":
         check_choice("way to average SOV", self.sov, SOV_AVERAGES)
         if self.threshold is not None and not target.has_threshold:
             raise UsageError("--threshold is for a binary target")
@@ -53,22 +53,28 @@ class Rules:
         return replace(self, seed=check_seed(self.seed), threshold=threshold)
 
 
-def judge(
-    predictors: Sequence[Predictor], truth: Dataset, target: Target, rules: Rules, name: str = ""
+def evaluate(
+    predictors: Sequence[PredictorOutput],
+    truth: Dataset,
+    target: Target,
+    scoring: ScoringOptions,
+    name: str = "",
 ) -> list[ScoreRow]:
     """Score the predictors on the chains that all of them have predicted. The name is the test set's."""
     target = target.including(symbols_of(record for one in predictors for run in one.runs for record in run))
-    matches = [[match(run, truth, target, rules.threshold) for run in one.runs] for one in predictors]
-    places, skipped = _scorable_places(truth, target, [run for runs in matches for run in runs], rules)
+    matches = [[match(run, truth, target, scoring.threshold) for run in one.runs] for one in predictors]
+    places, skipped = _scorable_places(truth, target, [run for runs in matches for run in runs], scoring)
     data = truth.select(places)
     classes = target.listed(data.counts(target).sum(axis=0))
-    test = ScoredSet(name, data.scope(target), measures_of(target, rules.sov), classes, skipped)
+    test = ScoredSet(name, data.scope(target), measures_of(target, scoring.sov), classes, skipped)
 
     rows = []
     for predictor, runs in zip(predictors, matches, strict=True):
-        by_seed = [Guess.joined([run.guesses[place] for place in places.tolist()]) for run in runs]
+        by_seed = [
+            PredictedValues.joined([run.values_by_chain[place] for place in places.tolist()]) for run in runs
+        ]
         thresholds = {run.threshold for run in runs}
-        row = _row(predictor, test, data, by_seed, rules.seed)
+        row = _row(predictor, test, data, by_seed, scoring.seed)
         rows.append(replace(row, threshold=thresholds.pop() if len(thresholds) == 1 else None))
     return rows
 
@@ -79,21 +85,21 @@ def pooled_sums(by_chain: Array, data: Dataset, seed: int) -> Array:
 
 
 def _scorable_places(
-    truth: Dataset, target: Target, matches: Sequence[Matches], rules: Rules
+    truth: Dataset, target: Target, matches: Sequence[Matches], scoring: ScoringOptions
 ) -> tuple[Array, list[Skipped]]:
     """Return the places of the chains with labels and every prediction, and the chains that are skipped."""
     faults = {chain_id: fault for matched in matches for chain_id, fault in matched.faults.items()}
     damaged = [Skipped(chain_id, fault) for chain_id, fault in faults.items()]
     predicted = np.array(
-        [all(place in matched.guesses for matched in matches) for place in range(len(truth))]
+        [all(place in matched.values_by_chain for matched in matches) for place in range(len(truth))]
     )
-    settle_damage(damaged, skip_bad=rules.skip_bad, nothing_left=not predicted.any())
+    report_damage(damaged, skip_bad=scoring.skip_bad, nothing_left=not predicted.any())
 
     has_labels = truth.has_labels(target)
     without(truth, ~has_labels, "without labels")
     missing = has_labels & ~predicted & np.array([chain_id not in faults for chain_id in truth.ids])
     missing_ids = truth.chains.ids[missing]
-    if missing.any() and not rules.allow_missing:
+    if missing.any() and not scoring.allow_missing:
         chains = f"{counted(len(missing_ids), 'chain')} of {int(has_labels.sum()):,} ({some(missing_ids)})"
         raise DataError(f"there is no prediction for {chains}; --allow-missing scores the rest")
     without(truth, missing, "without a prediction")
@@ -104,10 +110,10 @@ def _scorable_places(
 
 
 def _row(
-    predictor: Predictor, test: ScoredSet, data: Dataset, by_seed: Sequence[Guess], seed: int
+    predictor: PredictorOutput, test: ScoredSet, data: Dataset, by_seed: Sequence[PredictedValues], seed: int
 ) -> ScoreRow:
     measures = test.measures
-    by_chain = [measures.tally(data, predicted) for predicted in by_seed]
+    by_chain = [measures.chain_sums(data, predicted) for predicted in by_seed]
     sums = pooled_sums(np.stack(by_chain, axis=1), data, seed)
     row = ScoreRow(
         predictor.name,
@@ -124,12 +130,13 @@ def _row(
 
 
 def _chain_scores(
-    data: Dataset, guesses: Sequence[Guess], tallies: Sequence[Array], measures: Measures
+    data: Dataset, by_seed: Sequence[PredictedValues], chain_sums: Sequence[Array], measures: Measures
 ) -> list[ChainScores]:
-    by_seed = [
-        measures.by_chain(data, guess, tallied) for guess, tallied in zip(guesses, tallies, strict=True)
+    """Return each chain's own scores, as their means over the seeds."""
+    runs = [
+        measures.by_chain(data, predicted, sums) for predicted, sums in zip(by_seed, chain_sums, strict=True)
     ]
-    scores = {key: np.mean([one[key] for one in by_seed], axis=0) for key in by_seed[0]}
+    scores = {key: np.mean([run[key] for run in runs], axis=0) for key in runs[0]}
     residues = data.counts(measures.target).sum(axis=1).tolist()
     return [
         ChainScores(
@@ -139,7 +146,9 @@ def _chain_scores(
     ]
 
 
-def _scored_overlap(overlap: Overlap, data: Dataset, by_seed: Sequence[Guess], measures: Measures) -> Overlap:
+def _scored_overlap(
+    overlap: Overlap, data: Dataset, by_seed: Sequence[PredictedValues], measures: Measures
+) -> Overlap:
     unrelated = overlap.unrelated(data)
     if unrelated is None:
         return overlap
@@ -147,7 +156,7 @@ def _scored_overlap(overlap: Overlap, data: Dataset, by_seed: Sequence[Guess], m
     return overlap.with_scores(data, measures, sums)
 
 
-def _calibration(data: Dataset, by_seed: Sequence[Guess], measures: Measures) -> Calibration | None:
+def _calibration(data: Dataset, by_seed: Sequence[PredictedValues], measures: Measures) -> Calibration | None:
     calibrations = []
     for predicted in by_seed:
         if predicted.probabilities is not None:

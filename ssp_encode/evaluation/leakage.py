@@ -28,7 +28,7 @@ from ssp_encode.report.blocks import Block
 
 
 @runtime_checkable
-class KnowsTraining(Protocol):
+class HasTrainingHashes(Protocol):
     """A model. It keeps only hashes of its training sequences, so no homologue can be found for it."""
 
     @property
@@ -36,7 +36,7 @@ class KnowsTraining(Protocol):
 
 
 @dataclass(frozen=True)
-class Remainder:
+class UnrelatedScores:
     """The scores on the test chains that do not overlap."""
 
     chains: int
@@ -54,7 +54,7 @@ class Overlap:
     identical: tuple[str, ...]
     homologous: tuple[str, ...] | None  # beside the identical ones; None if none were looked for
     search: Origin | None = None
-    without: Remainder | None = None  # None if no chain overlaps, or every one does
+    without: UnrelatedScores | None = None  # None if no chain overlaps, or every one does
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -81,7 +81,7 @@ class Overlap:
             return self
         overall = {key: finite_or_none(values.mean()) for key, values in measures.overall(sums).items()}
         residues = int(test.counts(measures.target)[unrelated].sum())
-        return replace(self, without=Remainder(int(unrelated.sum()), residues, overall))
+        return replace(self, without=UnrelatedScores(int(unrelated.sum()), residues, overall))
 
     def score_without(self, key: str, whole: float | None) -> float | None:
         """Return a score on the chains that do not overlap, given that on all."""
@@ -115,7 +115,7 @@ class Overlap:
         return f"{identical}, or if {homology_clause(self.search)}."
 
 
-def find_overlap(test: Dataset, training: Dataset | KnowsTraining, name: str = "these chains") -> Overlap:
+def find_overlap(test: Dataset, training: Dataset | HasTrainingHashes, name: str = "these chains") -> Overlap:
     """Find the identical chains, and the homologues if MMseqs2 is installed. Say what was found."""
     hashes = training.hashes if isinstance(training, Dataset) else training.training_hashes
     note_overlap(hashes[hashes != 0], test, name)

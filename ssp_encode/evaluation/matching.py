@@ -14,7 +14,7 @@ from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.record import Record
 from ssp_encode.dataset.target import NO_CLASS, Target
 from ssp_encode.errors import DataError
-from ssp_encode.evaluation.predicted_values import Guess
+from ssp_encode.evaluation.predicted_values import PredictedValues
 from ssp_encode.io.merging import disagreement, lengthen
 
 _USUAL_THRESHOLD = 0.5
@@ -24,7 +24,7 @@ _USUAL_THRESHOLD = 0.5
 class Matches:
     """A predictor's records, sorted to the chains of the truth."""
 
-    guesses: Mapping[int, Guess]  # by the chain's place
+    values_by_chain: Mapping[int, PredictedValues]  # by the chain's place
     faults: Mapping[str, str]  # why a chain's prediction cannot be used, by id
     threshold: float | None  # of a binary prediction's scores, if all chains have the same
 
@@ -67,13 +67,13 @@ def match(records: Sequence[Record], truth: Dataset, target: Target, threshold: 
             f"left out {counted(len(orphans), 'prediction')} for no single chain of the truth: "
             f"{some(orphans, 3)}"
         )
-    guesses = {
-        chain: _guess(record, target, threshold)
+    values_by_chain = {
+        chain: _predicted_values(record, target, threshold)
         for chain, record in accepted.items()
         if observed[chain].name not in faults
     }
     thresholds = {_threshold(record, threshold) for record in accepted.values() if record.scores is not None}
-    return Matches(guesses, faults, thresholds.pop() if len(thresholds) == 1 else None)
+    return Matches(values_by_chain, faults, thresholds.pop() if len(thresholds) == 1 else None)
 
 
 def _named(record: Record, index: ChainIndex, observed: Sequence[Record]) -> list[int]:
@@ -113,7 +113,7 @@ def _labels(record: Record, target: Target) -> Array:
     return target.numbers(b"" if stored is None else stored)
 
 
-def _guess(record: Record, target: Target, threshold: float | None) -> Guess:
+def _predicted_values(record: Record, target: Target, threshold: float | None) -> PredictedValues:
     """Where a binary prediction has scores, they decide, and its classes do not."""
     probabilities = None
     if given := record.probabilities:
@@ -121,9 +121,13 @@ def _guess(record: Record, target: Target, threshold: float | None) -> Guess:
         probabilities = given.values.astype(np.float64) @ counts_as
     if record.scores is None:
         labels = _labels(record, target)
-        return Guess(labels, None, probabilities) if target.classes else Guess(values=labels)
+        return (
+            PredictedValues(labels, None, probabilities) if target.classes else PredictedValues(values=labels)
+        )
     is_positive = record.scores.astype(np.float64) >= _threshold(record, threshold)
-    return Guess(np.where(np.isnan(record.scores), NO_CLASS, is_positive), record.scores, probabilities)
+    return PredictedValues(
+        np.where(np.isnan(record.scores), NO_CLASS, is_positive), record.scores, probabilities
+    )
 
 
 def _threshold(record: Record, given: float | None) -> float:

@@ -17,7 +17,7 @@ from ssp_encode._util.types import Json, finite_or_none
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import NO_CLASS, SecondaryStructure, Target
 from ssp_encode.evaluation import pseudo_values
-from ssp_encode.evaluation.predicted_values import Guess, scored_pairs
+from ssp_encode.evaluation.predicted_values import PredictedValues, scored_pairs
 from ssp_encode.evaluation.sov import overlap_sums
 from ssp_encode.evaluation.wording import SCORE_NAMES, beside_base_rate, score_text
 from ssp_encode.report.blocks import percent
@@ -59,7 +59,7 @@ def side_by_side(overall: Mapping[str, object], by_class: Json) -> Json:
 
 @dataclass(frozen=True)
 class Measures(ABC):
-    """The scores of one kind of target. Rows of `tally` may be summed in any way and stacked in any shape."""
+    """The scores of one kind of target. Rows of `chain_sums` may be added up and stacked in any way."""
 
     fallback_score: ClassVar[str] = "mcc"  # the main score of a prediction that lacks the target's own
     is_shown_by_class: ClassVar[bool] = False  # short tables give each class's scores too
@@ -68,20 +68,22 @@ class Measures(ABC):
     target: Target
 
     @abstractmethod
-    def tally(self, data: Dataset, guess: Guess) -> Array:
+    def chain_sums(self, data: Dataset, predicted: PredictedValues) -> Array:
         """Return a row of sums for each chain. With classes, it starts with the confusion matrix."""
 
     @abstractmethod
     def overall(self, sums: Array) -> dict[str, Array]:
         """Return the scores over all classes."""
 
-    def total_of(self, chosen: Array, data: Dataset, guess: Guess) -> Array:
+    def total_of(self, chosen: Array, data: Dataset, predicted: PredictedValues) -> Array:
         """Return the sums of some chains as if they were all, since areas and correlations do not add up."""
-        return np.asarray(self.tally(data.select(chosen), guess[chosen[data.chain_of_rows()]]).sum(axis=0))
+        return np.asarray(
+            self.chain_sums(data.select(chosen), predicted[chosen[data.chain_of_rows()]]).sum(axis=0)
+        )
 
-    def by_chain(self, data: Dataset, guess: Guess, tallies: Array) -> dict[str, Array]:
+    def by_chain(self, data: Dataset, predicted: PredictedValues, chain_sums: Array) -> dict[str, Array]:
         """Return each chain's own overall scores."""
-        return self.overall(tallies)
+        return self.overall(chain_sums)
 
     def confusion(self, sums: Array) -> Array:
         """Return counts, (..., observed, predicted)."""
@@ -184,14 +186,14 @@ class StructureMeasures(Measures):
     target: SecondaryStructure
     sov: str = "mean"  # one of SOV_WAYS
 
-    def tally(self, data: Dataset, guess: Guess) -> Array:
+    def chain_sums(self, data: Dataset, predicted: PredictedValues) -> Array:
         batches = list(data.batches())
         parts = np.split(
-            np.asarray(guess.classes), np.cumsum([batch.residues for batch in batches[:-1]], dtype=int)
+            np.asarray(predicted.classes), np.cumsum([batch.residues for batch in batches[:-1]], dtype=int)
         )
-        return np.concatenate(list(map(self._tally_batch, batches, parts)))
+        return np.concatenate(list(map(self._batch_sums, batches, parts)))
 
-    def _tally_batch(self, batch: Dataset, predicted: Array) -> Array:
+    def _batch_sums(self, batch: Dataset, predicted: Array) -> Array:
         labels = batch.labels(self.target)
         scored = np.flatnonzero(labels != NO_CLASS)
         starts_segment = np.zeros(len(labels) + 1, bool)
@@ -250,23 +252,23 @@ class StructureMeasures(Measures):
 class _PooledMeasures(Measures):
     """Scores of all residues together. One that is a mean of values is kept as their sum and their count."""
 
-    def tally(self, data: Dataset, guess: Guess) -> Array:
-        return self._sums(*scored_pairs(data, self.target, guess), len(data))
+    def chain_sums(self, data: Dataset, predicted: PredictedValues) -> Array:
+        return self._sums(*scored_pairs(data, self.target, predicted), len(data))
 
-    def by_chain(self, data: Dataset, guess: Guess, tallies: Array) -> dict[str, Array]:
-        """Pseudo-values tell of the whole, so each chain is tallied again by itself."""
-        observed, guess, chain = scored_pairs(data, self.target, guess)
+    def by_chain(self, data: Dataset, predicted: PredictedValues, chain_sums: Array) -> dict[str, Array]:
+        """Pseudo-values tell of the whole, so each chain is summed again by itself."""
+        observed, predicted, chain = scored_pairs(data, self.target, predicted)
         bounds = np.searchsorted(chain, np.arange(len(data) + 1)).tolist()
         spans = [slice(start, stop) for start, stop in pairwise(bounds)]
         return self.overall(
-            np.vstack([self._sums(observed[rows], guess[rows], 0 * chain[rows], 1) for rows in spans])
+            np.vstack([self._sums(observed[rows], predicted[rows], 0 * chain[rows], 1) for rows in spans])
         )
 
-    def _sums(self, observed: Array, guess: Guess, chain: Array, chains: int) -> Array:
+    def _sums(self, observed: Array, predicted: PredictedValues, chain: Array, chains: int) -> Array:
         columns = []
-        if guess.classes is not None:
-            columns.append(confusions(observed, guess.classes, chain, chains, len(self.target.classes)))
-        for values in self._averaged(observed, guess):
+        if predicted.classes is not None:
+            columns.append(confusions(observed, predicted.classes, chain, chains, len(self.target.classes)))
+        for values in self._averaged(observed, predicted):
             is_defined = values is not None
             columns += [
                 np.bincount(chain, values, chains) * is_defined,
@@ -275,7 +277,7 @@ class _PooledMeasures(Measures):
         return np.column_stack(columns).astype(float)
 
     @abstractmethod
-    def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
+    def _averaged(self, observed: Array, predicted: PredictedValues) -> list[Array | None]:
         """Return, for each score that is a mean, a value for every residue."""
 
     def _means(self, sums: Array) -> Array:
@@ -285,7 +287,7 @@ class _PooledMeasures(Measures):
 
 
 class ClassMeasures(_PooledMeasures):
-    def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
+    def _averaged(self, observed: Array, predicted: PredictedValues) -> list[Array | None]:
         return []
 
     def overall(self, sums: Array) -> dict[str, Array]:
@@ -310,10 +312,10 @@ class ClassMeasures(_PooledMeasures):
 class BinaryMeasures(_PooledMeasures):
     has_areas_or_correlations = True
 
-    def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
-        if guess.values is None:
+    def _averaged(self, observed: Array, predicted: PredictedValues) -> list[Array | None]:
+        if predicted.values is None:
             return [None, None]
-        return [area(observed == 1, guess.values) for area in (pseudo_values.auroc, pseudo_values.auprc)]
+        return [area(observed == 1, predicted.values) for area in (pseudo_values.auroc, pseudo_values.auprc)]
 
     def overall(self, sums: Array) -> dict[str, Array]:
         auroc, auprc = np.clip(self._means(sums), 0, 1)
@@ -346,14 +348,14 @@ class RealMeasures(_PooledMeasures):
     fallback_score = "rmse"
     has_areas_or_correlations = True
 
-    def _averaged(self, observed: Array, guess: Guess) -> list[Array | None]:
+    def _averaged(self, observed: Array, predicted: PredictedValues) -> list[Array | None]:
         if not len(observed):
             return [None] * 4
-        predicted = np.asarray(guess.values, np.float64)
-        errors = predicted - observed
+        values = np.asarray(predicted.values, np.float64)
+        errors = values - observed
         return [
-            pseudo_values.pearson(observed, predicted),
-            pseudo_values.spearman(observed, predicted),
+            pseudo_values.pearson(observed, values),
+            pseudo_values.spearman(observed, values),
             errors**2,
             np.abs(errors),
         ]

@@ -21,7 +21,7 @@ _LEAST_PROBABILITY = 1e-15  # so that one sure and wrong residue leaves the loss
 
 
 @dataclass(frozen=True)
-class Guess:
+class PredictedValues:
     """What is predicted for some residues: class numbers, real values, or for a binary target both."""
 
     classes: Array | None = None
@@ -29,8 +29,8 @@ class Guess:
     probabilities: Array | None = None  # (residues, classes)
 
     @classmethod
-    def joined(cls, parts: Sequence["Guess"]) -> "Guess":
-        """Put guesses end to end. Where only some have scores, the others' classes stand in."""
+    def joined(cls, parts: Sequence["PredictedValues"]) -> "PredictedValues":
+        """Put predictions end to end. Where only some have scores, the others' classes stand in."""
         classes = [part.classes for part in parts if part.classes is not None]
         values = [np.asarray(part.classes if part.values is None else part.values) for part in parts]
         has_values = any(part.values is not None for part in parts)
@@ -41,16 +41,18 @@ class Guess:
             np.concatenate(probabilities) if len(probabilities) == len(parts) else None,
         )
 
-    def __getitem__(self, rows: Array | slice) -> "Guess":
+    def __getitem__(self, rows: Array | slice) -> "PredictedValues":
         parts = (self.classes, self.values, self.probabilities)
-        return Guess(*(None if part is None else part[rows] for part in parts))
+        return PredictedValues(*(None if part is None else part[rows] for part in parts))
 
 
-def scored_pairs(data: Dataset, target: Target, guess: Guess) -> tuple[Array, Guess, Array]:
-    """Return the scored residues' labels, their guesses, and the place of each one's chain."""
+def scored_pairs(
+    data: Dataset, target: Target, predicted: PredictedValues
+) -> tuple[Array, PredictedValues, Array]:
+    """Return the scored residues' labels, their predictions, and the place of each one's chain."""
     labels = np.concatenate([batch.labels(target) for batch in data.batches()])
     scored = np.flatnonzero(is_scored(labels))
-    return labels[scored], guess[scored], data.chain_of_rows()[scored]
+    return labels[scored], predicted[scored], data.chain_of_rows()[scored]
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from ssp_encode.dataset.record import Probabilities, ReadOptions, Record
 from ssp_encode.dataset.target import NO_CLASS, SecondaryStructure, Target
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.io.files import find_files
-from ssp_encode.io.label_letters import settle_labels
+from ssp_encode.io.label_letters import normalise_labels
 from ssp_encode.io.reading import read_files
 from ssp_encode.io.reporting import note_warnings
 
@@ -57,7 +57,7 @@ def read_predictions(
         raise DataError(
             f"no predictions were found in {some(paths)}" if paths else "no predictions were found"
         )
-    settle_labels(records, s_means)
+    normalise_labels(records, s_means)
     note_warnings(records)
     return records
 

@@ -10,18 +10,18 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.selection import check_labels, in_split, without
 from ssp_encode.dataset.target import Target
-from ssp_encode.evaluation.evaluate import Predictor, Rules, judge
-from ssp_encode.evaluation.leakage import KnowsTraining, find_overlap
+from ssp_encode.evaluation.evaluate import PredictorOutput, ScoringOptions, evaluate
+from ssp_encode.evaluation.leakage import HasTrainingHashes, find_overlap
 from ssp_encode.evaluation.predictions import Predicted, read_predictions
 from ssp_encode.evaluation.result import Scores
 from ssp_encode.evaluation.table import ScoreTable, differences
 from ssp_encode.io.load import Data, as_dataset
-from ssp_encode.report.result import keeping_notes
+from ssp_encode.report.result import with_notes
 
 _ORDINALS = ("the first", "the second")
 
 
-@keeping_notes
+@with_notes
 def score(
     predicted: Predicted,
     truth: Data,
@@ -34,7 +34,7 @@ def score(
     s_means: str | None = None,
     seed: int = 0,
     threshold: float | None = None,
-    trained_on: Data | KnowsTraining | None = None,
+    trained_on: Data | HasTrainingHashes | None = None,
 ) -> Scores:
     """Score predictions, with 95% intervals from a bootstrap of the truth's groups, or else its chains.
 
@@ -47,8 +47,9 @@ def score(
     truth
         The chains with their observed labels. Their target is the one that is scored.
     versus
-        Further predictors, each to be tested against the first on the same chains. In either argument, a
-        list of mappings, or of paths that all name the same chains, is taken as so many predictors.
+        Further predictors, each to be tested against the first on the same chains. In either argument, each
+        mapping of a list is a predictor of its own. Paths that cover the same chains are compared too;
+        otherwise they are joined as one predictor's output.
     states
         3 or 8.
     sov
@@ -97,17 +98,17 @@ def score(
     """
     truth = as_dataset(truth)
     target = truth.target(states)
-    rules = Rules(sov, seed, threshold, allow_missing, skip_bad).checked(target)
+    scoring = ScoringOptions(sov, seed, threshold, allow_missing, skip_bad).checked(target)
     check_labels(truth, target, "the truth has no labels")
     predictors = read_predictors(predicted, versus, truth, target, s_means)
     if trained_on is not None:
-        training = trained_on if isinstance(trained_on, KnowsTraining) else _trained_chains(trained_on)
+        training = trained_on if isinstance(trained_on, HasTrainingHashes) else _trained_chains(trained_on)
         overlap = find_overlap(truth, training)
         predictors = [replace(predictor, overlap=overlap) for predictor in predictors]
-    table = ScoreTable(judge(predictors, truth, target, rules))
+    table = ScoreTable(evaluate(predictors, truth, target, scoring))
     first, *others = table.rows
     table = table.with_differences({row: differences(first.sums, row.sums) for row in others})
-    return Scores(table, sov, rules.seed)
+    return Scores(table, sov, scoring.seed)
 
 
 def _trained_chains(given: Data) -> Dataset:
@@ -119,7 +120,7 @@ def _trained_chains(given: Data) -> Dataset:
 
 def read_predictors(
     predicted: Predicted, versus: Predicted | None, truth: Dataset, target: Target, s_means: str | None
-) -> list[Predictor]:
+) -> list[PredictorOutput]:
     """Read one predictor, or several. Those that are not files are named by their places."""
     if versus is None:
         found = _several(predicted, truth, target, s_means)
@@ -132,11 +133,13 @@ def read_predictors(
     return [replace(one, name=one.name or name) for one, name in zip(found, defaults, strict=True)]
 
 
-def _one(predicted: Predicted, target: Target, s_means: str | None) -> Predictor:
-    return Predictor(some(_paths(predicted), 2), [read_predictions(predicted, target, s_means)])
+def _one(predicted: Predicted, target: Target, s_means: str | None) -> PredictorOutput:
+    return PredictorOutput(some(_paths(predicted), 2), [read_predictions(predicted, target, s_means)])
 
 
-def _several(predicted: Predicted, truth: Dataset, target: Target, s_means: str | None) -> list[Predictor]:
+def _several(
+    predicted: Predicted, truth: Dataset, target: Target, s_means: str | None
+) -> list[PredictorOutput]:
     """Each mapping of a list is a predictor, and so is each path if all cover the same chains."""
     if isinstance(predicted, list | tuple) and any(isinstance(item, Mapping) for item in predicted):
         return [_one(item, target, s_means) for item in predicted]
@@ -144,18 +147,18 @@ def _several(predicted: Predicted, truth: Dataset, target: Target, s_means: str 
     if len(paths) < 2:
         return [_one(predicted, target, s_means)]
     index = ChainIndex.of(truth)
-    rivals = []
+    predictors = []
     covered = []
     for path in paths:
         records = read_predictions(path, target, s_means, may_be_empty=True)
         covered.append({chain for record in records for chain in index.named(record.id, record.stem)})
         if 2 * len(covered[0] & covered[-1]) <= min(len(covered[0]), len(covered[-1])):
             return [_one(predicted, target, s_means)]
-        rivals.append(Predictor(str(path), [records]))
+        predictors.append(PredictorOutput(str(path), [records]))
     names = f"{some(paths[:-1], len(paths))} and {paths[-1]}"
     count = "two" if len(paths) == 2 else len(paths)
     note(f"{names} cover the same chains, so they are compared as {count} predictors")
-    return rivals
+    return predictors
 
 
 def _paths(predicted: Predicted) -> list[PathLike]:

@@ -19,9 +19,9 @@ from ssp_encode.dataset.overview import Scope
 from ssp_encode.evaluation.leakage import Overlap
 from ssp_encode.evaluation.measures import Measures, Performance, side_by_side
 from ssp_encode.evaluation.predicted_values import BINS, Calibration
+from ssp_encode.evaluation.wording import bootstrap_sentence
 from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.stats import (
-    REPLICATES,
     Difference,
     Estimate,
     GroupSums,
@@ -193,10 +193,7 @@ class ScoreTable:
 
     def methods(self, scope: Scope) -> list[str]:
         """Say how the scores on one of the test sets were made."""
-        sentences = [
-            self.measures.methods(),
-            f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {scope.groups_in_words}.",
-        ]
+        sentences = [self.measures.methods(), bootstrap_sentence(scope)]
         if any(row.values is not None for row in self.rows):
             sentences.append("Areas and correlations were resampled to first order, through their influence.")
         if thresholds := self._thresholds():

@@ -1,8 +1,9 @@
 """The scores, as people read them."""
 
 from ssp_encode._util.types import Interval
+from ssp_encode.dataset.overview import Scope
 from ssp_encode.report.blocks import p_value, percent, span
-from ssp_encode.stats import Difference, Estimate
+from ssp_encode.stats import REPLICATES, Difference, Estimate
 
 SCORE_NAMES = {
     "q3": "Q3", "q8": "Q8", "sov94": "SOV'94", "sov99": "SOV'99", "sov_refine": "SOV_refine",
@@ -35,7 +36,7 @@ def beside_base_rate(base_rate: float | None) -> str:
     return "" if base_rate is None else f", against a base rate of {percent(base_rate)}"
 
 
-def guess_name(measure: str) -> str:
+def constant_name(measure: str) -> str:
     """Name the predictor that knows nothing."""
     return "a constant guess" if measure in ("auprc", "spearman") else "the commonest class"
 
@@ -47,3 +48,7 @@ def estimate_cells(estimate: Estimate | Difference) -> list[str]:
 
 def difference_cells(difference: Difference) -> list[str]:
     return [*estimate_cells(difference), p_value(difference.p_value)]
+
+
+def bootstrap_sentence(scope: Scope) -> str:
+    return f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {scope.groups_in_words}."

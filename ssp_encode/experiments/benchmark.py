@@ -8,23 +8,24 @@ from ssp_encode._util.messages import note, some
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
-from ssp_encode.encoders.choosing import Wanted, choose_encoders, with_functions
+from ssp_encode.encoders.choosing import EncodersArgument, choose_encoders, with_functions
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError, whole_number
-from ssp_encode.evaluation.evaluate import Rules
+from ssp_encode.evaluation.evaluate import ScoringOptions
 from ssp_encode.evaluation.predictions import Predicted
 from ssp_encode.evaluation.table import ScoreTable, differences
-from ssp_encode.experiments.benchmark_predictors import Lineup, preparation_sentences
+from ssp_encode.experiments.benchmark_predictors import Predictors, preparation_sentences
 from ssp_encode.experiments.benchmark_result import Benchmark
 from ssp_encode.experiments.benchmark_sets import named_test_sets
 from ssp_encode.experiments.trainer import open_trainer
 from ssp_encode.io.load import Data, as_dataset
-from ssp_encode.predictors.job import Recipe, TrainingJob
+from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
+from ssp_encode.predictors.options import TrainingOptions
 from ssp_encode.preparation.recompute import TrackOptions
 from ssp_encode.ranking.candidates import is_wide_part
-from ssp_encode.report.result import keeping_notes
+from ssp_encode.report.result import with_notes
 
 _ONE_SEED = (
     "with one seed, a p-value holds only for those two models, and not for their settings; "
@@ -35,11 +36,11 @@ WINDOW = 17
 WIDE_WINDOW = 1  # a language model's values hold their context already
 
 
-@keeping_notes
+@with_notes
 def benchmark(
     data: Data | None = None,
     tests: Mapping[str, Data] | None = None,
-    encoders: Wanted = None,
+    encoders: EncodersArgument = None,
     windows: Iterable[int] | None = None,
     *,
     model: str | Sequence[str] | None = None,
@@ -68,8 +69,8 @@ def benchmark(
     data
         The chains to train on, as in `train`. It is needed only where a setting is trained.
     tests
-        The test sets by name. Of one that marks test chains, only those are taken. By default, the chains
-        that ``data`` marks as test.
+        The test sets by name. If one of them has a test split, only that is used. Without ``tests``, the
+        test split of ``data`` is used.
     encoders, windows
         The settings to train, as in `rank`. The default window is 17, or 1 for a wide track.
     model
@@ -121,9 +122,9 @@ def benchmark(
     ['mlp on psoh at window 5', 'mlp on pssm at window 5']
     """
     training = None if data is None else as_dataset(data)
-    truths = named_test_sets(tests, training, states)
-    target = next(iter(truths.values())).target(states)
-    rules = Rules(sov, seed, threshold, allow_missing, skip_bad).checked(target)
+    test_sets = named_test_sets(tests, training, states)
+    target = next(iter(test_sets.values())).target(states)
+    scoring = ScoringOptions(sov, seed, threshold, allow_missing, skip_bad).checked(target)
     seeds = whole_number("the number of seeds", seeds, least=1)
     if seeds > limits.SEEDS:
         raise UsageError(f"{seeds:,} seeds were asked for; the limit is {limits.SEEDS}")
@@ -132,42 +133,53 @@ def benchmark(
     if encoders is not None or model is not None:
         if training is None:
             raise UsageError("--encoders and --model need DATA to train on")
-        recipes = [Recipe.of(name, epochs, device, rules.seed) for name in listed(model or "mlp")]
-        jobs = jobs_for(training, training.target(states), encoders, windows, recipes)
-        truths = {name: with_functions(test, encoders)[0] for name, test in truths.items()}
+        all_options = [
+            TrainingOptions.of(name, epochs, device, scoring.seed) for name in listed(model or "mlp")
+        ]
+        jobs = jobs_for(training, training.target(states), encoders, windows, all_options)
+        test_sets = {name: with_functions(test, encoders)[0] for name, test in test_sets.items()}
     elif training is not None and tests:
         note("nothing is trained on the data; --encoders or --model names what to train")
-    lineup = Lineup.of(jobs, predictors or {}, predictions or {}, truths, states, s_means)
-    baseline = baseline_name(baseline, lineup.names, jobs)
+    compared = Predictors.of(jobs, predictors or {}, predictions or {}, test_sets, states, s_means)
+    baseline = baseline_name(baseline, compared.names, jobs)
     track_options = TrackOptions(device, database=database)
-    trials = [lineup.trial(name, test, rules, track_options, cache) for name, test in truths.items()]
+    prepared_sets = [
+        compared.prepared(name, test, scoring, track_options, cache) for name, test in test_sets.items()
+    ]
 
     if jobs:
         with open_trainer(threads, scheduler, device, cache) as trainer:
             models = trainer.models(
-                [job.with_seed(rules.seed + step) for job in jobs for step in range(seeds)]
+                [job.with_seed(scoring.seed + step) for job in jobs for step in range(seeds)]
             )
-        lineup = lineup.with_trained(
+        compared = compared.with_trained(
             [models[first : first + seeds] for first in range(0, len(models), seeds)]
         )
     table = _against(
-        baseline, ScoreTable([row for trial in trials for row in lineup.judged(trial, rules, device)])
+        baseline,
+        ScoreTable(
+            [row for test_set in prepared_sets for row in compared.evaluated(test_set, scoring, device)]
+        ),
     )
     if jobs and seeds == 1 and any(row.differences for row in table.rows):
         note(_ONE_SEED)
-    preparation = preparation_sentences(jobs, lineup.models, lineup.outputs)
-    return Benchmark(table, lineup.names, baseline, preparation, sov, rules.seed)
+    preparation = preparation_sentences(jobs, compared.models, compared.outputs)
+    return Benchmark(table, compared.names, baseline, preparation, sov, scoring.seed)
 
 
 def _against(baseline: str, table: ScoreTable) -> ScoreTable:
     """Test each predictor against the baseline, on the test sets that the baseline has predicted."""
     bases = {row.test: row for row in table.rows if row.predictor == baseline}
-    compared = [row for row in table.rows if row.test in bases and row.predictor != baseline]
-    return table.with_differences({row: differences(row.sums, bases[row.test].sums) for row in compared})
+    others = [row for row in table.rows if row.test in bases and row.predictor != baseline]
+    return table.with_differences({row: differences(row.sums, bases[row.test].sums) for row in others})
 
 
 def jobs_for(
-    data: Dataset, target: Target, encoders: Wanted, windows: Iterable[int] | None, recipes: Sequence[Recipe]
+    data: Dataset,
+    target: Target,
+    encoders: EncodersArgument,
+    windows: Iterable[int] | None,
+    all_options: Sequence[TrainingOptions],
 ) -> list[TrainingJob]:
     """Return a job for each network, encoder and window. Without encoders, a network takes its default."""
     windows = None if windows is None else check_windows(windows)
@@ -176,10 +188,12 @@ def jobs_for(
         data, chosen = choose_encoders(data, encoders)
         specs = [encoder.name for encoder in chosen]
     jobs = [
-        TrainingJob.of(data, target, spec, window, recipe)
-        for recipe in recipes
+        TrainingJob.of(data, target, spec, window, options)
+        for options in all_options
         for spec in specs
-        for window in (_windows(spec, data, windows) if spec and recipe.architecture.takes_window else [None])
+        for window in (
+            _windows(spec, data, windows) if spec and options.architecture.takes_window else [None]
+        )
     ]
     return list({str(job): job for job in jobs}.values())
 

@@ -13,7 +13,7 @@ from ssp_encode.dataset.record import Record
 from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.track_checks import TrainedTrack, trained_tracks
 from ssp_encode.errors import UsageError
-from ssp_encode.evaluation.evaluate import Predictor, Rules, judge
+from ssp_encode.evaluation.evaluate import PredictorOutput, ScoringOptions, evaluate
 from ssp_encode.evaluation.leakage import Overlap, find_overlap
 from ssp_encode.evaluation.predictions import Predicted, read_predictions
 from ssp_encode.evaluation.table import ScoreRow
@@ -26,7 +26,7 @@ from ssp_encode.preparation.recompute import TrackOptions, with_all_tracks
 
 
 @dataclass(frozen=True)
-class Entrant:
+class Predictor:
     """A setting to train or a saved model, with what it needs of a test set."""
 
     name: str
@@ -36,7 +36,7 @@ class Entrant:
     g_as_helix: bool | None
 
     @classmethod
-    def of_job(cls, job: TrainingJob) -> "Entrant":
+    def of_job(cls, job: TrainingJob) -> "Predictor":
         tracks = trained_tracks(job.training.chains, job.encoder.tracks)
         return cls(
             str(job),
@@ -47,17 +47,17 @@ class Entrant:
         )
 
     @classmethod
-    def of_model(cls, name: str, model: Model) -> "Entrant":
+    def of_model(cls, name: str, model: Model) -> "Predictor":
         record = model.description
         return cls(name, record.target, record.tracks, model, record.training.g_as_helix)
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One test set: its chains, and for each entrant by name its inputs and its overlap."""
+class PreparedTestSet:
+    """One test set: its chains, and for each predictor by name its inputs and its overlap."""
 
     name: str
-    truth: Dataset
+    chains: Dataset
     inputs: Mapping[str, Dataset]
     overlaps: Mapping[str, Overlap]
 
@@ -66,48 +66,55 @@ class Trial:
         cls,
         name: str,
         test: Dataset,
-        entrants: Sequence[Entrant],
+        predictors: Sequence[Predictor],
         track_options: TrackOptions,
         cache: PathLike | None,
-    ) -> "Trial":
-        """A chain that one entrant cannot read is left out for all, so that all are scored on the same."""
-        inputs = {entrant.name: _inputs(entrant, name, test, track_options, cache) for entrant in entrants}
+    ) -> "PreparedTestSet":
+        """A chain that one predictor cannot read is left out for all, so that all are scored on the same."""
+        inputs = {
+            predictor.name: _inputs(predictor, name, test, track_options, cache) for predictor in predictors
+        }
         for chains in inputs.values():
             test = test.subset(ids=filter(chains.__contains__, test.ids))
         searched: dict[tuple[str, ...], Overlap] = {}  # most settings have the same training chains
         overlaps = {}
-        for entrant in entrants:
-            key = tuple(entrant.training.ids) if isinstance(entrant.training, Dataset) else ("", entrant.name)
+        for predictor in predictors:
+            key = (
+                tuple(predictor.training.ids)
+                if isinstance(predictor.training, Dataset)
+                else ("", predictor.name)
+            )
             if key not in searched:
-                whose = "" if isinstance(entrant.training, Dataset) else f" for {entrant.name}"
-                searched[key] = find_overlap(test, entrant.training, f"the chains of {name}{whose}")
-            overlaps[entrant.name] = searched[key]
+                whose = "" if isinstance(predictor.training, Dataset) else f" for {predictor.name}"
+                searched[key] = find_overlap(test, predictor.training, f"the chains of {name}{whose}")
+            overlaps[predictor.name] = searched[key]
         return cls(name, test, {key: chains.subset(ids=test.ids) for key, chains in inputs.items()}, overlaps)
 
-    def predictor(self, name: str, models: Sequence[Model], target: Target, device: str) -> Predictor:
+    def output_of(self, name: str, models: Sequence[Model], target: Target, device: str) -> PredictorOutput:
         runs = [
             read_predictions(model.predictions(self.inputs[name], device), target, None) for model in models
         ]
-        return Predictor(name, runs, self.overlaps[name])
+        return PredictorOutput(name, runs, self.overlaps[name])
 
 
 def _inputs(
-    entrant: Entrant, name: str, test: Dataset, track_options: TrackOptions, cache: PathLike | None
+    predictor: Predictor, name: str, test: Dataset, track_options: TrackOptions, cache: PathLike | None
 ) -> Dataset:
-    if not entrant.target.has_kind_of(test.target()):
+    if not predictor.target.has_kind_of(test.target()):
         raise UsageError(
-            f"the target of {entrant.name} is {entrant.target.kind}, but that of {name} {test.target().kind}"
+            f"the target of {predictor.name} is {predictor.target.kind}, "
+            f"but that of {name} {test.target().kind}"
         )
-    note_other_rule(entrant.g_as_helix, test, f"those of {name}")
-    if isinstance(entrant.training, Model):
-        test = entrant.training.with_functions(test)
-    return with_all_tracks(test, entrant.tracks, track_options, cache, entrant.name)
+    note_other_rule(predictor.g_as_helix, test, f"those of {name}")
+    if isinstance(predictor.training, Model):
+        test = predictor.training.with_functions(test)
+    return with_all_tracks(test, predictor.tracks, track_options, cache, predictor.name)
 
 
 @dataclass(frozen=True)
-class Lineup:
+class Predictors:
     jobs: Sequence[TrainingJob]
-    entrants: Sequence[Entrant]  # the jobs and the saved models
+    predictors: Sequence[Predictor]  # the jobs and the saved models
     models: Mapping[str, Sequence[Model]]  # by name, one for each seed; the jobs' join once they are trained
     outputs: Mapping[str, Mapping[str, Sequence[Record]]]  # by program, then by test set
     states: int
@@ -116,54 +123,59 @@ class Lineup:
     def of(
         cls,
         jobs: Sequence[TrainingJob],
-        predictors: Mapping[str, Model | PathLike],
+        given_models: Mapping[str, Model | PathLike],
         predictions: Mapping[str, Predicted],
         tests: Mapping[str, Dataset],
         states: int,
         s_means: str | None,
-    ) -> "Lineup":
-        names = Counter([*map(str, jobs), *predictors, *predictions])
+    ) -> "Predictors":
+        names = Counter([*map(str, jobs), *given_models, *predictions])
         if not names:
             raise UsageError(
                 "there is no predictor; give --encoders or --model, --predictor, or --predictions"
             )
         if repeated := [name for name, count in names.items() if count > 1]:
             raise UsageError(f"several predictors are called {some(repeated)}")
-        saved = {name: as_model(model) for name, model in predictors.items()}
-        entrants = [*map(Entrant.of_job, jobs), *starmap(Entrant.of_model, saved.items())]
+        saved = {name: as_model(model) for name, model in given_models.items()}
+        predictors = [*map(Predictor.of_job, jobs), *starmap(Predictor.of_model, saved.items())]
         outputs = {
             name: sorted_output(name, given, tests, states, s_means) for name, given in predictions.items()
         }
-        return cls(jobs, entrants, {name: [model] for name, model in saved.items()}, outputs, states)
+        return cls(jobs, predictors, {name: [model] for name, model in saved.items()}, outputs, states)
 
     @property
     def names(self) -> list[str]:
-        return [*(entrant.name for entrant in self.entrants), *self.outputs]
+        return [*(predictor.name for predictor in self.predictors), *self.outputs]
 
-    def trial(
-        self, name: str, test: Dataset, rules: Rules, track_options: TrackOptions, cache: PathLike | None
-    ) -> Trial:
+    def prepared(
+        self,
+        name: str,
+        test: Dataset,
+        scoring: ScoringOptions,
+        track_options: TrackOptions,
+        cache: PathLike | None,
+    ) -> PreparedTestSet:
         """Make a test set ready. Whatever can be refused is refused here, before any training."""
-        for program in () if rules.allow_missing else self._programs(name):
+        for program in () if scoring.allow_missing else self._programs(name):
             with about_test_set(f"{name}, as {program.name} predicts it"):
-                judge([program], test, test.target(self.states), rules)
+                evaluate([program], test, test.target(self.states), scoring)
         with about_test_set(name):
-            return Trial.of(name, test, self.entrants, track_options, cache)
+            return PreparedTestSet.of(name, test, self.predictors, track_options, cache)
 
-    def with_trained(self, models: Sequence[Sequence[Model]]) -> "Lineup":
+    def with_trained(self, models: Sequence[Sequence[Model]]) -> "Predictors":
         """Add each job's models."""
         return replace(self, models={**dict(zip(map(str, self.jobs), models, strict=True)), **self.models})
 
-    def judged(self, trial: Trial, rules: Rules, device: str) -> list[ScoreRow]:
+    def evaluated(self, test_set: PreparedTestSet, scoring: ScoringOptions, device: str) -> list[ScoreRow]:
         """Score all predictors on one test set, if any has predictions for it."""
-        target = trial.truth.target(self.states)
-        predictors = [trial.predictor(name, models, target, device) for name, models in self.models.items()]
-        predictors += self._programs(trial.name)
-        with about_test_set(trial.name):
-            return judge(predictors, trial.truth, target, rules, trial.name) if predictors else []
+        target = test_set.chains.target(self.states)
+        outputs = [test_set.output_of(name, models, target, device) for name, models in self.models.items()]
+        outputs += self._programs(test_set.name)
+        with about_test_set(test_set.name):
+            return evaluate(outputs, test_set.chains, target, scoring, test_set.name) if outputs else []
 
-    def _programs(self, test: str) -> list[Predictor]:
-        return [Predictor(name, [found[test]]) for name, found in self.outputs.items() if test in found]
+    def _programs(self, test: str) -> list[PredictorOutput]:
+        return [PredictorOutput(name, [found[test]]) for name, found in self.outputs.items() if test in found]
 
 
 def preparation_sentences(
@@ -181,7 +193,7 @@ def preparation_sentences(
         sentences.append(f"Each setting ({some(jobs, 20)}) was trained with {counted(seeds, 'seed')}.")
     epochs: dict[str, list[int]] = defaultdict(list)
     for job in jobs:
-        epochs[job.recipe.model] += [model.description.training.course.epochs for model in models[str(job)]]
+        epochs[job.options.model] += [model.description.training.history.epochs for model in models[str(job)]]
     sentences += starmap(network_sentence, epochs.items())
     trained = set(map(str, jobs))
     for name, (model, *_) in models.items():
@@ -198,6 +210,6 @@ def _origin(track: str, jobs: Sequence[TrainingJob]) -> Origin:
 def _saved_model(name: str, record: ModelRecord) -> list[str]:
     return [
         f"The predictor {name} was a saved model ({record}), trained on {record.training.scope}.",
-        network_sentence(record.model, [record.training.course.epochs]),
+        network_sentence(record.model, [record.training.history.epochs]),
         *tracks_sentences((track, trained.origin) for track, trained in record.tracks.items()),
     ]

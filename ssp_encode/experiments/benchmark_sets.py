@@ -33,7 +33,7 @@ def named_test_sets(
         tests = {"test": training}
     if not isinstance(tests, Mapping):
         raise UsageError("the test sets need names; give a mapping such as {'CB513': data}")
-    truths = {}
+    test_sets = {}
     for name, given in tests.items():
         with about_test_set(name):
             test = as_dataset(given)
@@ -41,11 +41,11 @@ def named_test_sets(
                 test = without(test, ~in_split(test, "test"), f"of {name} that are not marked as test")
             if training is not None:
                 test = with_rule_of(training.target(states), test, name)
-            truths[name] = labelled(test, test.target(states))
-    first, *others = (test.target(states) for test in truths.values())
+            test_sets[name] = labelled(test, test.target(states))
+    first, *others = (test.target(states) for test in test_sets.values())
     if not all(map(first.has_kind_of, others)):
         raise UsageError("the test sets have targets of different kinds")
-    return truths
+    return test_sets
 
 
 @contextmanager

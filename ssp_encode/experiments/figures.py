@@ -19,7 +19,7 @@ _BAND = 0.7  # the share of a test set's row that its predictors take up
 
 
 class Panel(NamedTuple):
-    """One way to foretell the accuracy."""
+    """One way to predict the accuracy."""
 
     name: str
     scores: Array  # (settings,)
@@ -43,12 +43,12 @@ class Point(NamedTuple):
 def validation_figure(
     points: Sequence[Point], panels: Sequence[Panel], accuracy_name: str, recommended: Setting | None
 ) -> Figure:
-    """Draw the accuracy by window, and then against each way to foretell it."""
+    """Draw the accuracy by window, and then against each way to predict it."""
     windows = Panel("window", np.array([point.setting.window for point in points]), None)
     rows = math.ceil((1 + len(panels)) / 2)
     with drawing(8, (2.2 if is_narrow() else 2.8) * rows) as figure:
         first = figure.add_subplot(rows, 2, 1)
-        marks = _draw(first, windows.scores, points, recommended, joined=True)
+        markers = _draw(first, windows.scores, points, recommended, joined=True)
         first.set(xlabel=windows.name, ylabel=accuracy_name)
         if len(set(windows.scores)) <= _MOST_TICKS:
             first.set_xticks(np.unique(windows.scores))
@@ -58,27 +58,27 @@ def validation_figure(
             axes.set(xlabel=f"{panel.name} ×100", ylabel=accuracy_name * (place % 2))
             if panel.rho is not None:
                 axes.text(0.04, 1, f"ρ = {panel.rho:.3f}", transform=axes.transAxes, va="top")
-        legend(figure, list(marks.values()), list(marks))
+        legend(figure, list(markers.values()), list(markers))
     return figure
 
 
 def _draw(
     axes: Any, places: Array, points: Sequence[Point], recommended: Setting | None, *, joined: bool
 ) -> dict[str, Any]:
-    """Draw each encoder's points at these places, and return its mark for the legend."""
+    """Draw each encoder's points at these places, and return its marker for the legend."""
     encoders = np.array([point.setting.encoder for point in points])
     accuracies = np.array([100 * point.accuracy for point in points])
     margins = np.array([point.margins for point in points]).T
-    marks = dict.fromkeys(encoders.tolist())
-    for number, name in enumerate(marks):
+    markers = dict.fromkeys(encoders.tolist())
+    for number, name in enumerate(markers):
         own = encoders == name
         style = {
             "linestyle": "-" if joined else "",
             "elinewidth": 0.7,
             "alpha": 0.85,
-            **series(number, len(marks)),
+            **series(number, len(markers)),
         }
-        marks[name] = axes.errorbar(places[own], accuracies[own], margins[:, own], **style).lines[0]
+        markers[name] = axes.errorbar(places[own], accuracies[own], margins[:, own], **style).lines[0]
     is_recommended = np.array([point.setting == recommended for point in points])
     axes.plot(
         places[is_recommended],
@@ -89,7 +89,7 @@ def _draw(
         markersize=11,
         clip_on=False,
     )
-    return marks
+    return markers
 
 
 def by_test_set(
@@ -109,11 +109,11 @@ def by_test_set(
     shown = list(dict.fromkeys(name for name in predictors for test in tests if (test, name) in values))
     with drawing(8, 0.9 + len(tests) * (0.25 + 0.2 * len(shown))) as figure:
         axes = figure.subplots()
-        marks = {}
+        markers = {}
         for (test, name), (value, bounds) in values.items():
             row = tests.index(test) + _BAND * ((shown.index(name) + 0.5) / len(shown) - 0.5)
             style = series(predictors.index(name), len(predictors))
-            (marks[name],) = axes.plot(
+            (markers[name],) = axes.plot(
                 scale * (math.nan if value is None else value), row, linestyle="", **style
             )
             if bounds:
@@ -126,5 +126,5 @@ def by_test_set(
         axes.set(xlabel=label, ylim=(len(tests) - 0.5, -0.5))
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x", alpha=0.3)
-        legend(figure, [marks[name] for name in shown], shown, below=True)
+        legend(figure, [markers[name] for name in shown], shown, below=True)
     return figure

@@ -97,7 +97,7 @@ class Trainer:
         target = job.training.target
         sides = [job.training.chains] if job.validation is None else [job.training.chains, job.validation]
         inputs = [self._inputs(chains, target, job.encoder) for chains in sides]
-        return digest(VERSION, repr(job.recipe), repr(target), str(job), inputs)
+        return digest(VERSION, repr(job.options), repr(target), str(job), inputs)
 
     def _scored_key(self, scored: ScoredJob) -> str:
         job, test, unrelated = scored
@@ -144,10 +144,10 @@ def _train_and_score(scored: ScoredJob, at_once: int) -> FoldResult:
     start = time.perf_counter()
     model = _train(job)
     measures = measures_of(test.target_like(job.training.target))
-    predicted = model.guess(test, measures.target, job.recipe.device)
+    predicted = model.predicted_values(test, measures.target, job.options.device)
     return FoldResult(
-        by_group=pooled_sums(measures.tally(test, predicted), test, job.recipe.seed).tolist(),
+        by_group=pooled_sums(measures.chain_sums(test, predicted), test, job.options.seed).tolist(),
         unrelated=None if unrelated is None else measures.total_of(unrelated, test, predicted).tolist(),
-        epochs=model.description.training.course.epochs,
+        epochs=model.description.training.history.epochs,
         seconds=(time.perf_counter() - start) / at_once,
     )

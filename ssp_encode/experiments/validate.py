@@ -1,4 +1,4 @@
-"""`validate`: training over the grid, to see how well the probe and each metric foretold the result."""
+"""`validate`: training over the grid, to see how well the probe and each metric predicted the result."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ from ssp_encode._util.threads import blas_threads
 from ssp_encode._util.types import PathLike
 from ssp_encode.choices import PROTOCOLS, SOV_AVERAGES
 from ssp_encode.compute.workers import Workers
-from ssp_encode.encoders.choosing import Wanted, with_functions
+from ssp_encode.encoders.choosing import EncodersArgument, with_functions
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Setting
 from ssp_encode.errors import check_choice, whole_number
@@ -19,23 +19,24 @@ from ssp_encode.experiments.trainer import FoldResult, ScoredJob, open_trainer
 from ssp_encode.experiments.validation_design import Design, Split
 from ssp_encode.experiments.validation_result import Seconds, Validation
 from ssp_encode.io.load import Data, as_dataset
-from ssp_encode.predictors.job import Recipe, TrainingJob
+from ssp_encode.predictors.job import TrainingJob
+from ssp_encode.predictors.options import TrainingOptions
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.candidates import Candidates
-from ssp_encode.ranking.probe import Prober, Room
+from ssp_encode.ranking.probe import Prober, SampleSize
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.rank import rank_prepared
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.screen import SettingScores, simplest_first
 from ssp_encode.ranking.shortlist import probe_all
-from ssp_encode.report.result import keeping_notes
+from ssp_encode.report.result import with_notes
 from ssp_encode.stats import GroupSums
 
 
-@keeping_notes
+@with_notes
 def validate(
     data: Data,
-    encoders: Wanted = None,
+    encoders: EncodersArgument = None,
     windows: Iterable[int] | None = None,
     *,
     test: Data | None = None,
@@ -123,15 +124,15 @@ def validate(
     check_choice("way to average SOV", sov, SOV_AVERAGES)
     folds = whole_number("the number of folds", folds, least=2)
     top = None if top is None else whole_number("top", top, least=1)
-    recipe = Recipe.of(model or ("paper-mlp" if paper else "mlp"), epochs, device, seed)
+    options = TrainingOptions.of(model or ("paper-mlp" if paper else "mlp"), epochs, device, seed)
 
     data = as_dataset(data)
     target = data.target(states)
-    procedure = Procedure.of(target, probe=probe, intervals=False, sampled=paper, seed=recipe.seed)
+    procedure = Procedure.of(target, probe=probe, intervals=False, sampled=paper, seed=options.seed)
     candidates = Candidates.of(data, encoders, windows)
     if test is not None:
         test, _ = with_functions(as_dataset(test), encoders)
-    design = Design.of(candidates.data, test, candidates.tracks, target, folds, recipe.seed, paper=paper)
+    design = Design.of(candidates.data, test, candidates.tracks, target, folds, options.seed, paper=paper)
 
     procedure.note_limits(candidates.grid)
     start = time.perf_counter()
@@ -144,24 +145,24 @@ def validate(
         if procedure.probe == "auto":
             rows = _with_forecasts(rows, ranking, design.training, trainer.workers)
         settings = [row.setting for row in rows]
-        jobs = [_job(setting, split, recipe) for setting in settings for split in design.splits]
+        jobs = [_job(setting, split, options) for setting in settings for split in design.splits]
         results = trainer.fold_results(jobs)
         marked_test = None
         if ranking.recommended and (untouched := design.untouched):
-            final = trainer.fold_results([_job(ranking.recommended, untouched, recipe)])
+            final = trainer.fold_results([_job(ranking.recommended, untouched, options)])
             classes = "".join(letter for letter in scored_on.classes if letter in target.classes)
             marked_set = ScoredSet("test", untouched.test.scope(target), measures_of(target, sov), classes)
-            marked_test = _score_row(ranking.recommended, marked_set, untouched, final, recipe.seed)
+            marked_test = _score_row(ranking.recommended, marked_set, untouched, final, options.seed)
 
     trained = {}
     for place, row in enumerate(rows):
         own = results[place * len(design.splits) : (place + 1) * len(design.splits)]
-        trained[row] = _score_row(row.setting, scored_on, design.splits[0], own, recipe.seed)
+        trained[row] = _score_row(row.setting, scored_on, design.splits[0], own, options.seed)
     return Validation(
         ranking=ranking,
         trained=trained,
         epochs=[result.epochs for result in results],
-        model=recipe.model,
+        model=options.model,
         protocol=protocol,
         folds=folds if design.test is None else None,
         sov=sov,
@@ -170,13 +171,13 @@ def validate(
     )
 
 
-def _job(setting: Setting, split: Split, recipe: Recipe) -> ScoredJob:
+def _job(setting: Setting, split: Split, options: TrainingOptions) -> ScoredJob:
     """A network that sees whole chains gets the same job for all of an encoder's windows."""
     encoder = Encoder.parse(setting.encoder)
-    if recipe.architecture.takes_window:
-        job = TrainingJob(split.training, None, encoder, setting.window, recipe)
+    if options.architecture.takes_window:
+        job = TrainingJob(split.training, None, encoder, setting.window, options)
     else:
-        job = TrainingJob(split.training, None, encoder.without_windows(), None, recipe)
+        job = TrainingJob(split.training, None, encoder.without_windows(), None, options)
     return ScoredJob(job, split.test, split.unrelated)
 
 
@@ -194,20 +195,20 @@ def _score_row(
 def _worth_training(ranking: Ranking, top: int | None) -> list[SettingScores]:
     """Keep the recommended setting and the best of the rest, in the grid's order."""
 
-    def promise(row: SettingScores) -> tuple[bool, float, float]:
+    def priority(row: SettingScores) -> tuple[bool, float, float]:
         forecast = row.forecast.value if row.forecast else 0
-        return row.setting == ranking.recommended, forecast, round(ranking.ranked_score(row).merit, 9)
+        return row.setting == ranking.recommended, forecast, round(ranking.ranked_score(row).sortable, 9)
 
-    best = sorted(simplest_first(ranking.rows), key=promise, reverse=True)[:top]
+    best = sorted(simplest_first(ranking.rows), key=priority, reverse=True)[:top]
     return [row for row in ranking.rows if row in best]
 
 
 def _with_forecasts(
     rows: Sequence[SettingScores], ranking: Ranking, prepared: Prepared, workers: Workers
 ) -> list[SettingScores]:
-    """Probe the settings that the race has passed over, on the same folds."""
-    room = Room.of([row.encoder for row in ranking.rows], prepared.chains)
-    prober = Prober(prepared.occurring(), room, ranking.procedure.seed, workers)
+    """Probe the settings that were not on the shortlist, on the same folds."""
+    sample_size = SampleSize.of([row.encoder for row in ranking.rows], prepared.chains)
+    prober = Prober(prepared.occurring(), sample_size, ranking.procedure.seed, workers)
     prober.known.update({row.encoder: row.forecast for row in rows if row.forecast})
     with blas_threads(1):
         return probe_all(rows, prober)

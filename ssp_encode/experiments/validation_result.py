@@ -15,14 +15,19 @@ from ssp_encode.dataset.overview import Scope
 from ssp_encode.evaluation.leakage import Overlap, overlap_block
 from ssp_encode.evaluation.measures import SOV_KEYS, Measures, Performance
 from ssp_encode.evaluation.table import ScoredSet, ScoreRow
-from ssp_encode.evaluation.wording import SCORE_NAMES, a_score, beside_base_rate, score_text
-from ssp_encode.metrics.score import OVERALL, Score
+from ssp_encode.evaluation.wording import (
+    SCORE_NAMES,
+    a_score,
+    beside_base_rate,
+    bootstrap_sentence,
+    score_text,
+)
+from ssp_encode.metrics.values import OVERALL, MetricValues
 from ssp_encode.predictors.description import network_sentence
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.screen import SettingScores, forecast_dict
 from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.report.result import Captioned, Result, software
-from ssp_encode.stats import REPLICATES
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -106,7 +111,7 @@ class Validation(Result):
         return None if self.chosen is None else self._accuracy(self.best) - self._accuracy(self.chosen)
 
     @cached_property
-    def spearman(self) -> dict[str, Score]:
+    def spearman(self) -> dict[str, MetricValues]:
         """Each metric's rank correlation: per class with Matthews' coefficient, overall with the accuracy.
 
         The forecast's comes last. It has only an overall value.
@@ -117,7 +122,7 @@ class Validation(Result):
         }
         reached[OVERALL] = [self._accuracy(row) for row in self.trained]
         correlations = {
-            metric: Score(
+            metric: MetricValues(
                 {
                     key: _spearman([row.scores[metric].values.get(key) for row in self.trained], values)
                     for key, values in reached.items()
@@ -127,7 +132,7 @@ class Validation(Result):
         }
         if self._forecasts:
             overall = _spearman(self._forecasts, reached[OVERALL])
-            correlations["forecast"] = Score({OVERALL: overall}).listing(self._classes)
+            correlations["forecast"] = MetricValues({OVERALL: overall}).listing(self._classes)
         return correlations
 
     @property
@@ -226,7 +231,7 @@ class Validation(Result):
             panels.insert(0, Panel("forecast", np.array(self._forecasts), self.spearman["forecast"].overall))
         points = [Point(row.setting, self._accuracy(row), self._interval(row)) for row in self.trained]
         yield Captioned(
-            "The trained predictor's accuracy by window, with 95% intervals, and against what was foretold. "
+            "The trained predictor's accuracy by window, with 95% intervals, and against what was predicted. "
             "A point is a setting, and a ring marks the recommended one.",
             validation_figure(points, panels, SCORE_NAMES[self.measure], self.ranking.recommended),
         )
@@ -246,7 +251,7 @@ class Validation(Result):
             f"The predictor {self.model} was trained on {counted(len(self.trained), 'setting')} and "
             f"{design}.",
             network_sentence(self.model, self.epochs),
-            f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {(self.test or scope).groups_in_words}.",
+            bootstrap_sentence(self.test or scope),
             *([overlap.methods()] if overlap else []),
             self.measures.methods(),
             *(

@@ -19,8 +19,7 @@ from ssp_encode.choices import STANDARD_STREAM
 from ssp_encode.dataset.history import Ignored
 from ssp_encode.dataset.record import Record
 from ssp_encode.errors import DataError
-from ssp_encode.io.formats.source import ZIP, Opener, Source, stem_of
-from ssp_encode.io.formats.workbooks import is_workbook
+from ssp_encode.io.formats.source import ZIP, Opener, Source, is_workbook, stem_of
 
 DEMO = Path(__file__).parents[1] / "demo" / "demo.h5"
 _PROSE = re.compile(r"(readme|license|licence|notice)(\.|$)|.*\.(md|rst)$", re.IGNORECASE)

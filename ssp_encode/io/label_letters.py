@@ -1,4 +1,4 @@
-"""Settling what label letters mean. That is decided over a whole set, never for one chain."""
+"""Deciding what label letters mean. That is done over a whole set, never for one chain."""
 
 import re
 from collections import defaultdict
@@ -13,13 +13,13 @@ _OWN_SET = 5  # this many like files in a folder are a set apart from those in o
 _LONG_LOOPS = 40  # coil residues in a chain; DSSP finds a turn or a bend among far fewer
 
 
-def settle_labels(records: Iterable[Record], s_means: str | None) -> None:
+def normalise_labels(records: Iterable[Record], s_means: str | None) -> None:
     """Rewrite labels in the stored letters, and set each record's number of states."""
     for members in _sets(records):
-        _settle_set(members, s_means)
+        _normalise_set(members, s_means)
 
 
-def _settle_set(members: list[Record], s_means: str | None) -> None:
+def _normalise_set(members: list[Record], s_means: str | None) -> None:
     letters = b"".join([record.labels or b"" for record in members])
     declared_states = members[0].states  # 0 unless the format tells
     has_s = b"S" in letters

@@ -22,11 +22,11 @@ from ssp_encode.errors import DataError, UsageError, check_choice, real_number
 from ssp_encode.io.files import DEMO, find_files
 from ssp_encode.io.formats.labels import check_order
 from ssp_encode.io.formats.registry import ROLES
-from ssp_encode.io.label_letters import settle_labels
+from ssp_encode.io.label_letters import normalise_labels
 from ssp_encode.io.merging import Merger, is_named_by, share_profiles
 from ssp_encode.io.pairing import drop_profiles, pair
 from ssp_encode.io.reading import Contents, read_files
-from ssp_encode.io.reporting import note_odd_letters, note_warnings, settle_damage, settle_orphans
+from ssp_encode.io.reporting import note_odd_letters, note_warnings, report_damage, report_orphans
 from ssp_encode.io.targets import defined_targets, derive, with_declared_target
 from ssp_encode.io.tracks import TrackSource, add_track
 
@@ -66,7 +66,7 @@ def load(
         The 8→3 rule: ``"HGI/EB"``, ``"HG/EB"``, ``"H/EB"`` or ``"H/E"``. By default it is the store's, or
         else the first.
     subset
-        Keep the chains that the data marks ``"train"``, ``"validation"`` or ``"test"``; one mark or several.
+        Keep the chains that the data marks ``"train"``, ``"validation"`` or ``"test"``; give one or several.
     tracks
         Further tracks by name: HDF5 embeddings, a folder of .npy files, a CSV table of amino-acid
         properties, a function from a `Chain` to a matrix, or a mapping from ids to matrices.
@@ -222,20 +222,20 @@ def _paired(
     profiles: bool,
 ) -> Dataset:
     """Make one data set of the files' records and the stores' chains."""
-    settle_labels(contents.records, s_means)
+    normalise_labels(contents.records, s_means)
     records = contents.stored_records() + contents.records
     for pattern in prefer:
         if not any(is_named_by(record, pattern) for record in records):
             note(f"the preferred pattern {pattern!r} matches no file")
     paired = pair(records)
     if not profiles:
-        drop_profiles(paired.piles)
+        drop_profiles(paired.by_chain)
     merger = Merger(prefer, declared.name if declared.reads_labels else None)
-    merged = [merger.merge(pile) for pile in paired.piles]
+    merged = [merger.merge(chain_records) for chain_records in paired.by_chain]
     chains = [chain for chain in merged if not chain.fault]
     damaged = [Skipped(chain.name, chain.fault) for chain in merged if chain.fault]
-    settle_damage(damaged, skip_bad=skip_bad, nothing_left=not chains)
-    settle_orphans(paired.orphans, nothing_left=not chains)
+    report_damage(damaged, skip_bad=skip_bad, nothing_left=not chains)
+    report_orphans(paired.orphans, nothing_left=not chains)
     for chain in chains:
         if chain.predicted:
             chain.warnings += ("with predictions in place of observed labels",)

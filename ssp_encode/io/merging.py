@@ -47,30 +47,30 @@ def _length(record: Record) -> str:
 
 
 class Merger:
-    """Merges piles of records, each into its first. ``prefer`` picks among candidates by path or format."""
+    """Merges each chain's records into the first. ``prefer`` picks among candidates by path or format."""
 
     def __init__(self, prefer: Sequence[str], declared: str | None) -> None:
         self._declared = declared  # the target that the files' labels are read as
         self._prefer = prefer
 
-    def merge(self, pile: list[Record]) -> Record:
+    def merge(self, chain_records: list[Record]) -> Record:
         """Return the chain; its ``fault`` is set if any record is damaged or two conflict."""
-        chain = pile[0]
-        for record in pile:
+        chain = chain_records[0]
+        for record in chain_records:
             if record.fault:
                 chain.fault = record.fault
                 return chain
-        if len(pile) > 1 or chain.targets:
+        if len(chain_records) > 1 or chain.targets:
             try:
-                self._merge(chain, pile)
+                self._merge(chain, chain_records)
             except _ConflictError as conflict:
                 chain.fault = str(conflict)
         if chain.stem and chain.stem != chain.id and chain.stem not in chain.aliases:
             chain.aliases += (chain.stem,)
         return chain
 
-    def _merge(self, chain: Record, pile: list[Record]) -> None:
-        for record in pile[1:]:
+    def _merge(self, chain: Record, chain_records: list[Record]) -> None:
+        for record in chain_records[1:]:
             if record.may_be_longer:
                 lengthen(record, len(chain))
             if record.longer_labels and len(record.longer_labels) == len(chain):
@@ -85,17 +85,17 @@ class Merger:
             if record.stem or record.aliases or record.id != chain.id:
                 names = (*chain.aliases, record.id, record.stem, *record.aliases)
                 chain.aliases = tuple(name for name in dict.fromkeys(names) if name and name != chain.id)
-        if any(record.targets for record in pile):
-            self._merge_targets(chain, pile)
-        self._merge_labels(chain, pile)
-        if marked := [record for record in pile if record.split]:
+        if any(record.targets for record in chain_records):
+            self._merge_targets(chain, chain_records)
+        self._merge_labels(chain, chain_records)
+        if marked := [record for record in chain_records if record.split]:
             chain.split = self._pick(marked, "set", _same_split).split
-        if tracked := [record for record in pile if record.tracks]:
+        if tracked := [record for record in chain_records if record.tracks]:
             self._merge_tracks(chain, tracked)
 
-    def _merge_labels(self, chain: Record, pile: list[Record]) -> None:
+    def _merge_labels(self, chain: Record, chain_records: list[Record]) -> None:
         """Take the best labels. A candidate that loses takes its mask with it; all other masks apply."""
-        candidates = [record for record in pile if record.labels]
+        candidates = [record for record in chain_records if record.labels]
         chosen = candidates[0] if candidates else chain
         losers = []
         if len(candidates) > 1:
@@ -106,21 +106,23 @@ class Merger:
             best = max(map(_label_quality, preferred))
             finest = [record for record in preferred if _label_quality(record) == best]
             chosen = self._pick(finest, "labels", _same_labels)
-            rivals = [record for record in observed if record in finest or record not in preferred]
-            losers = [record for record in rivals if record.labels != chosen.labels]
-        chain.mask = joint_mask([record.mask for record in pile if record.mask and record not in losers])
+            competing = [record for record in observed if record in finest or record not in preferred]
+            losers = [record for record in competing if record.labels != chosen.labels]
+        chain.mask = joint_mask(
+            [record.mask for record in chain_records if record.mask and record not in losers]
+        )
         chain.labels = chosen.labels
         chain.states = chosen.states
         chain.predicted = chosen.predicted
         chain.merged_bridges = chosen.merged_bridges
         chain.reduction = chosen.reduction
 
-    def _merge_targets(self, chain: Record, pile: list[Record]) -> None:
+    def _merge_targets(self, chain: Record, chain_records: list[Record]) -> None:
         """A mask that stands beside no secondary structure goes with the target that the files give."""
-        masked = [one for one in pile if one.mask and not one.labels and one.format != "store"]
+        masked = [one for one in chain_records if one.mask and not one.labels and one.format != "store"]
         merged = {}
-        for name in dict.fromkeys(name for record in pile for name in record.targets or ()):
-            candidates = [record for record in pile if name in (record.targets or ())]
+        for name in dict.fromkeys(name for record in chain_records for name in record.targets or ()):
+            candidates = [record for record in chain_records if name in (record.targets or ())]
             observed = [record for record in candidates if not record.predicted] or candidates
             chosen = self._pick(observed, f"target {name}", _same_target(name))
             merged[name] = (chosen.targets or {})[name]
@@ -132,28 +134,30 @@ class Merger:
         chain.targets = merged
 
     def _merge_tracks(self, chain: Record, tracked: list[Record]) -> None:
-        givers = (
-            dict.fromkeys(tracked[0].tracks or (), tracked[0]) if len(tracked) == 1 else self._givers(tracked)
+        sources = (
+            dict.fromkeys(tracked[0].tracks or (), tracked[0])
+            if len(tracked) == 1
+            else self._track_sources(tracked)
         )
-        tracks = {name: (giver.tracks or {})[name] for name, giver in givers.items()}
-        origins = {name: (giver.origins or {})[name] for name, giver in givers.items()}
-        chain.stand_ins = tuple(name for name, giver in givers.items() if name in giver.stand_ins)
+        tracks = {name: (source.tracks or {})[name] for name, source in sources.items()}
+        origins = {name: (source.origins or {})[name] for name, source in sources.items()}
+        chain.stand_ins = tuple(name for name, source in sources.items() if name in source.stand_ins)
         chain.tracks = tracks
         chain.origins = origins
 
-    def _givers(self, tracked: list[Record]) -> dict[str, Record]:
+    def _track_sources(self, tracked: list[Record]) -> dict[str, Record]:
         """Pick the record that gives each track. A profile's two tracks come from one file."""
         every_name = dict.fromkeys(name for record in tracked for name in record.tracks or ())
         others = [(name,) for name in every_name if name not in PROFILE_TRACKS]
-        givers: dict[str, Record] = {}
+        sources: dict[str, Record] = {}
         for names in [PROFILE_TRACKS, *others]:
             candidates = [record for record in tracked if set(names).intersection(record.tracks or ())]
             real = [record for record in candidates if names[0] not in record.stand_ins]
             if candidates:
                 what = "profile" if names == PROFILE_TRACKS else f"track {names[0]}"
                 chosen = self._pick(real or candidates, what, _same_tracks(names))
-                givers |= {name: chosen for name in chosen.tracks or () if name in names}
-        return givers
+                sources |= {name: chosen for name in chosen.tracks or () if name in names}
+        return sources
 
     def _pick(self, candidates: list[Record], what: str, same: Callable[[Record, Record], bool]) -> Record:
         """Return the preferred candidate, or any if those that are left all say the same."""
@@ -248,13 +252,15 @@ def share_profiles(chains: Sequence[Record]) -> None:
     lacking = [chain for chain in chains if chain.sequence and "pssm" not in (chain.tracks or ())]
     if len(lacking) == len(chains):
         return
-    givers = {
+    sources = {
         chain.sequence: chain
         for chain in (sorted(chains, key=lambda chain: chain.name, reverse=True) if lacking else ())
         if "pssm" in (chain.tracks or ()) and not chain.stand_ins
     }
     for chain in lacking:
-        if giver := givers.get(chain.sequence):
-            tracks = {name: values for name, values in (giver.tracks or {}).items() if name in PROFILE_TRACKS}
+        if source := sources.get(chain.sequence):
+            tracks = {
+                name: values for name, values in (source.tracks or {}).items() if name in PROFILE_TRACKS
+            }
             chain.tracks = {**tracks, **(chain.tracks or {})}
-            chain.origins = {**(giver.origins or {}), **(chain.origins or {})}
+            chain.origins = {**(source.origins or {}), **(chain.origins or {})}

@@ -12,7 +12,7 @@ from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.record import Record
 from ssp_encode.io.formats.registry import PROFILE_FORMATS
 
-Pile: TypeAlias = list[Record]  # the records of one chain; the first gives the id
+ChainRecords: TypeAlias = list[Record]  # the records of one chain; the first gives the id
 _SEARCH_RESULTS = ("alignment", "stockholm", "hhm")
 _WHOLE_CHAINS = ("store", "jsonl")
 _MOST_TWINS_EXAMINED = 50  # a sequence can recur thousands of times
@@ -25,24 +25,24 @@ _DOUBT = (
 class Paired:
     """The records of each chain, and those that belong to no single chain."""
 
-    piles: list[Pile] = field(default_factory=list)
+    by_chain: list[ChainRecords] = field(default_factory=list)
     orphans: list[Skipped] = field(default_factory=list)
-    index: ChainIndex = field(default_factory=ChainIndex)  # its numbers are places in ``piles``
+    index: ChainIndex = field(default_factory=ChainIndex)  # its numbers are places in ``by_chain``
 
     def start(self, record: Record) -> None:
         """Begin a chain that is named after this record."""
         record.id = record.name
         chain = self.index.add(record.id)
-        if chain == len(self.piles):
-            self.piles.append([])
+        if chain == len(self.by_chain):
+            self.by_chain.append([])
         self.add(chain, record)
         self.index.add_sequence(chain, record.sequence)
 
     def add(self, chain: int, record: Record) -> None:
         """Give a chain a record, and the record's names."""
-        pile = self.piles[chain]
-        pile.append(record)
-        if record.stem or record.aliases or record.id != pile[0].id:
+        chain_records = self.by_chain[chain]
+        chain_records.append(record)
+        if record.stem or record.aliases or record.id != chain_records[0].id:
             self.index.add_aliases(chain, (record.id, record.stem, *record.aliases))
 
     def orphan(self, record: Record, reason: str) -> None:
@@ -55,12 +55,12 @@ def pair(records: Sequence[Record]) -> Paired:
     _tell_namesakes_apart(records)
     paired = Paired()
     any_sequence = any(record.sequence for record in records)
-    for record in sorted(records, key=_turn):
+    for record in sorted(records, key=_priority):
         chains = _candidates(record, paired)
         if len(chains) == 1:
             paired.add(chains[0], record)
         elif chains and not record.fault:
-            names = some(paired.piles[chain][0].name for chain in chains)
+            names = some(paired.by_chain[chain][0].name for chain in chains)
             paired.orphan(record, f"it fits several chains ({names}); name it after one")
         elif record.sequence or record.fault or record.format in _WHOLE_CHAINS:
             paired.start(record)
@@ -73,28 +73,30 @@ def pair(records: Sequence[Record]) -> Paired:
         else:
             paired.orphan(record, f"no {'sequence' if any_sequence else 'chain'} has its id or file stem")
     for part in ("labels", "mask"):
-        _check_flip(paired.piles, part)
+        _check_flip(paired.by_chain, part)
     return paired
 
 
-def drop_profiles(piles: Sequence[Pile]) -> None:
+def drop_profiles(by_chain: Sequence[ChainRecords]) -> None:
     """Take the profile files out of each chain that has its residues from another file."""
-    for pile in piles:
-        others = [record for record in pile if record.format not in PROFILE_FORMATS]
-        if len(others) == len(pile) or not (others and others[0].sequence and others[0] is pile[0]):
+    for chain_records in by_chain:
+        others = [record for record in chain_records if record.format not in PROFILE_FORMATS]
+        if len(others) == len(chain_records) or not (
+            others and others[0].sequence and others[0] is chain_records[0]
+        ):
             continue
-        chain = pile[0]
-        profiles = [record for record in pile if record not in others]
+        chain = chain_records[0]
+        profiles = [record for record in chain_records if record not in others]
         names = [
             name for record in profiles for name in (record.id, record.stem) if name and name != chain.id
         ]
         chain.aliases = tuple(dict.fromkeys([*chain.aliases, *names]))
         if any(record.fault or len(record) != len(chain) for record in profiles):
             chain.warnings += ("with a damaged profile, which is not needed here",)
-        pile[:] = others
+        chain_records[:] = others
 
 
-def _turn(record: Record) -> int:
+def _priority(record: Record) -> int:
     """Order the records, so that the most telling one starts each chain and gives it its id."""
     if record.format in _WHOLE_CHAINS:
         return 0
@@ -120,12 +122,12 @@ def _candidates(record: Record, paired: Paired) -> list[int]:
         if record.id:
             return [chain]
         # A stem such as 1 may be one chain's id and the name of another's files.
-        return _nearest(record, [chain, *paired.index.with_alias(name)], paired.piles)
+        return _nearest(record, [chain, *paired.index.with_alias(name)], paired.by_chain)
     chains = paired.index.named(name, record.stem)
     if chains and record.id:  # files of one kind, with ids of their own, hold different chains
-        chains = [chain for chain in chains if paired.piles[chain][0].format != record.format]
+        chains = [chain for chain in chains if paired.by_chain[chain][0].format != record.format]
     if chains or record.format in ("sequences", "store"):
-        return _nearest(record, chains, paired.piles)
+        return _nearest(record, chains, paired.by_chain)
     if is_profile:
         return _twins_without_profile(record, paired)
     twins = paired.index.with_sequence(record.sequence)
@@ -133,21 +135,23 @@ def _candidates(record: Record, paired: Paired) -> list[int]:
         return [
             chain
             for chain in twins
-            if not any(_is_same_guess(record, other) for other in paired.piles[chain])
+            if not any(_is_same_prediction(record, other) for other in paired.by_chain[chain])
         ][:1]
-    others = (other for chain in twins[:_MOST_TWINS_EXAMINED] for other in paired.piles[chain])
+    others = (other for chain in twins[:_MOST_TWINS_EXAMINED] for other in paired.by_chain[chain])
     return [] if any(_plays_same_part(record, other) for other in others) else twins
 
 
 def _twins_without_profile(record: Record, paired: Paired) -> list[int]:
     """Return one chain that has the record's residues and lacks its kind of file. The rest will share it."""
     twins = paired.index.with_sequence(record.sequence)[:_MOST_TWINS_EXAMINED]
-    free = [chain for chain in twins if all(other.format != record.format for other in paired.piles[chain])]
+    free = [
+        chain for chain in twins if all(other.format != record.format for other in paired.by_chain[chain])
+    ]
     stem = (record.id or record.stem or "").partition(":")[0]
-    return sorted(free, key=lambda chain: paired.piles[chain][0].name.partition(":")[0] != stem)[:1]
+    return sorted(free, key=lambda chain: paired.by_chain[chain][0].name.partition(":")[0] != stem)[:1]
 
 
-def _is_same_guess(record: Record, other: Record) -> bool:
+def _is_same_prediction(record: Record, other: Record) -> bool:
     return other.path == record.path and other.states == record.states
 
 
@@ -175,15 +179,15 @@ def _plays_same_part(record: Record, other: Record) -> bool:
     return both_observed or record.format == other.format
 
 
-def _nearest(record: Record, chains: list[int], piles: Sequence[Pile]) -> list[int]:
+def _nearest(record: Record, chains: list[int], by_chain: Sequence[ChainRecords]) -> list[int]:
     """Among chains of one name, prefer the same residues, then the closest folder."""
     if len(chains) < 2:
         return chains
     folders = set(record.path.parents)
 
     def closeness(chain: int) -> tuple[bool, int]:
-        shared_folders = max(len(folders.intersection(other.path.parents)) for other in piles[chain])
-        return record.sequence == piles[chain][0].sequence, shared_folders
+        shared_folders = max(len(folders.intersection(other.path.parents)) for other in by_chain[chain])
+        return record.sequence == by_chain[chain][0].sequence, shared_folders
 
     best = max(map(closeness, chains))
     return [chain for chain in chains if closeness(chain) == best]
@@ -205,17 +209,17 @@ def _is_flip_part(record: Record) -> bool:
     return record.format == "mask" or (record.format == "labels" and record.split is not None)
 
 
-def _check_flip(piles: Sequence[Pile], part: str) -> None:
+def _check_flip(by_chain: Sequence[ChainRecords], part: str) -> None:
     """FLIP's three files must list the same chains: a missing mask or set would pass unseen."""
     files = {
         chain: record.path
-        for chain, pile in enumerate(piles)
-        for record in pile
+        for chain, chain_records in enumerate(by_chain)
+        for record in chain_records
         if record.format == part and _is_flip_part(record)
     }
-    if not 0 < len(files) < len(piles):
+    if not 0 < len(files) < len(by_chain):
         return
-    companions = {piles[chain][0].path: file for chain, file in files.items()}  # by the file of sequences
-    for chain, (first, *_) in enumerate(piles):
+    companions = {by_chain[chain][0].path: file for chain, file in files.items()}  # by the file of sequences
+    for chain, (first, *_) in enumerate(by_chain):
         if chain not in files and first.path in companions and first.format != "store":
             first.refuse(f"{first.name} is missing from {companions[first.path]}")

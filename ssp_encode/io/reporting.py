@@ -13,7 +13,7 @@ from ssp_encode.errors import DataError
 _MOST_LISTED = 10
 
 
-def settle_damage(damaged: Sequence[Skipped], *, skip_bad: bool, nothing_left: bool) -> None:
+def report_damage(damaged: Sequence[Skipped], *, skip_bad: bool, nothing_left: bool) -> None:
     """Stop for damaged chains, or say that they are skipped."""
     if not damaged:
         return
@@ -28,7 +28,7 @@ def settle_damage(damaged: Sequence[Skipped], *, skip_bad: bool, nothing_left: b
     note(f"skipped {count}:{listed}")
 
 
-def settle_orphans(orphans: Sequence[Skipped], *, nothing_left: bool) -> None:
+def report_orphans(orphans: Sequence[Skipped], *, nothing_left: bool) -> None:
     """Say that the labels and profiles which belong to no chain are left out."""
     if nothing_left:
         raise DataError(f"the data holds neither sequences nor labels: {orphans[0].reason}")

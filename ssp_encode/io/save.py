@@ -34,7 +34,7 @@ def save(data: Data, path: PathLike, *, force: bool = False) -> None:
     Parameters
     ----------
     data
-        The chains, with their labels, marks, groups and tracks.
+        The chains, with their labels, split, groups and tracks.
     path
         The file to write.
     force

@@ -1,4 +1,4 @@
-"""Settling the targets other than secondary structure: which the data holds, and which the user means."""
+"""The targets other than secondary structure: which the data holds, and which the user means."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

@@ -31,10 +31,9 @@ from ssp_encode.errors import DataError, ParseError, UsageError
 from ssp_encode.io.files import find_files
 from ssp_encode.io.formats.numpy_files import NpyStream, archive
 from ssp_encode.io.formats.properties import has_properties, read_properties
-from ssp_encode.io.formats.source import NPY, ZIP, Source
-from ssp_encode.io.formats.workbooks import is_workbook
+from ssp_encode.io.formats.source import NPY, ZIP, Source, is_workbook
 from ssp_encode.io.functions import EncoderFunction, function_fingerprint, function_name
-from ssp_encode.io.reporting import settle_damage
+from ssp_encode.io.reporting import report_damage
 from ssp_encode.io.store import FORMAT, HDF5, array_at, opened, text_of
 
 TrackSource: TypeAlias = PathLike | EncoderFunction | Mapping[str, ArrayLike]
@@ -73,13 +72,13 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
                 largest = np.maximum(largest, largest_sizes(values))
 
     damaged = [Skipped(data.chains.ids[chain], reason) for chain, reason in sorted(faults.items())]
-    settle_damage(damaged, skip_bad=skip_bad, nothing_left=width is None)
+    report_damage(damaged, skip_bad=skip_bad, nothing_left=width is None)
     if width is None:
         found = (
             f"it has {some(orphans, 3)}, and the data has {some(data.ids, 3)}" if orphans else "it holds none"
         )
         raise DataError(f"track {name}: no matrix of {origin.source} belongs to a chain; {found}")
-    _settle_tiny_columns(name, largest)
+    _check_tiny_columns(name, largest)
     if orphans:
         note(
             f"track {name}: left out {counted(len(orphans), 'orphan')} with the id of no single chain: "
@@ -94,7 +93,7 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
     return data.select(~np.isin(np.arange(len(data)), list(faults))) if faults else data
 
 
-def _settle_tiny_columns(name: str, largest: Array) -> None:
+def _check_tiny_columns(name: str, largest: Array) -> None:
     """Refuse a track of tiny values. A few such columns are common in embeddings, and only draw a note."""
     is_tiny = (largest > 0) & (largest < limits.SMALLEST_VALUE)
     limit = f"below the limit of {limits.SMALLEST_VALUE:g}"

@@ -12,7 +12,7 @@ from ssp_encode.errors import DataError, UsageError, check_seed, real_number
 from ssp_encode.metrics.linear import fit_linear
 from ssp_encode.metrics.maxsum import correlation_ratios, crmss
 from ssp_encode.metrics.moments import Moments
-from ssp_encode.metrics.score import Score
+from ssp_encode.metrics.values import MetricValues
 
 FOLDS = 5
 _COLUMNS_AT_ONCE = 64  # keeps the Gram matrices small where only their diagonals are needed
@@ -73,7 +73,7 @@ def score_table(
     sizes = [table.shape[1]]
     fit = fit_linear(moments, sizes, coding=np.arange(1.0, len(names) + 1))
     scores = fit.scores() | {"crmss": crmss(moments, sizes, alpha)}
-    return {metric: dict(Score.of(scores[metric][0], names).values) for metric in METRICS}
+    return {metric: dict(MetricValues.of(scores[metric][0], names).values) for metric in METRICS}
 
 
 def correlation_ratio(X: ArrayLike, y: ArrayLike) -> Array:

@@ -10,8 +10,8 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, HasTracks
 from ssp_encode.encoders.windows import Band
-from ssp_encode.predictors.description import Course
-from ssp_encode.predictors.networks import HEAD_CHANNELS, Committee, Network, Perceptron
+from ssp_encode.predictors.description import History
+from ssp_encode.predictors.networks import HEAD_CHANNELS, Ensemble, Network, Perceptron
 from ssp_encode.predictors.schedules import Run, fit_cnn, fit_head, fit_mlp, fit_paper_mlp
 
 
@@ -20,7 +20,7 @@ class Architecture:
     """A kind of network, and how it is trained."""
 
     network: Callable[[Sequence[Band], int], Network]  # from the inputs' layout and the number of classes
-    schedule: Callable[[Run], Course]
+    schedule: Callable[[Run], History]
     default_encoder: str | None = None  # of its parts, those are taken that the data can feed
     takes_window: bool = True
     needs_validation: bool = False
@@ -43,13 +43,13 @@ ARCHITECTURES = {
         partial(Perceptron, activation=torch.sigmoid), fit_paper_mlp, needs_validation=True
     ),
     "cnn": Architecture(
-        Committee,
+        Ensemble,
         fit_cnn,
         default_encoder="pssm+pssm:logistic+freq:sqrt+psoh",
         takes_window=False,
     ),
     "head": Architecture(
-        partial(Committee, members=1, channels=HEAD_CHANNELS),
+        partial(Ensemble, members=1, channels=HEAD_CHANNELS),
         fit_head,
         takes_window=False,
         needs_validation=True,

@@ -21,7 +21,7 @@ _NETWORKS = {
 
 
 @dataclass(frozen=True)
-class Course:
+class History:
     """How long a training ran."""
 
     epochs: int
@@ -33,21 +33,21 @@ class Training:
     """What a model was trained on, and how."""
 
     scope: Scope
-    course: Course
+    history: History
     seed: int
     device: str
     g_as_helix: bool | None  # how the labels seemed to treat G
 
     @classmethod
     def from_dict(cls, saved: Json) -> "Training":
-        course = Course(saved["epochs"], saved.get("best_epoch"))
-        return cls(Scope.from_dict(saved), course, saved["seed"], saved["device"], saved["g_as_helix"])
+        history = History(saved["epochs"], saved.get("best_epoch"))
+        return cls(Scope.from_dict(saved), history, saved["seed"], saved["device"], saved["g_as_helix"])
 
     def to_dict(self) -> Json:
-        course = {key: value for key, value in asdict(self.course).items() if value is not None}
+        history = {key: value for key, value in asdict(self.history).items() if value is not None}
         return (
             self.scope.to_dict()
-            | course
+            | history
             | {"seed": self.seed, "device": self.device, "g_as_helix": self.g_as_helix}
         )
 

@@ -10,9 +10,9 @@ from ssp_encode.dataset.track_checks import trained_tracks
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
 from ssp_encode.predictors.description import ModelRecord, Training
-from ssp_encode.predictors.job import Recipe
 from ssp_encode.predictors.model import Model
-from ssp_encode.predictors.networks import Samples
+from ssp_encode.predictors.networks import EncodedData
+from ssp_encode.predictors.options import TrainingOptions
 from ssp_encode.predictors.schedules import Run
 from ssp_encode.preparation.held_out import counts_g_as_helix
 from ssp_encode.preparation.prepare import Prepared
@@ -25,7 +25,7 @@ def fit(
     validation: Dataset | None,
     encoder: Encoder,
     window: int | None,
-    recipe: Recipe,
+    options: TrainingOptions,
     *,
     alone: bool,
 ) -> Model:
@@ -33,39 +33,41 @@ def fit(
 
     A training that runs ``alone`` shows its progress, and may use all cores.
     """
-    architecture = recipe.architecture
-    device = choose_device(recipe.device)
+    architecture = options.architecture
+    device = choose_device(options.device)
     keep_freed_memory()
     data = training.chains
     hashes = np.unique(data.hashes)
     if architecture.needs_validation and validation is None:
-        aside = training.hold_out(_VALIDATION_SHARE, recipe.seed)
+        aside = training.hold_out(_VALIDATION_SHARE, options.seed)
         validation = data.select(aside)
         data = data.select(~aside)
 
     target = data.scaled(training.target)
-    encoder = encoder.fit(data, recipe.seed)
-    generator = torch.Generator().manual_seed(recipe.seed)
+    encoder = encoder.fit(data, options.seed)
+    generator = torch.Generator().manual_seed(options.seed)
     network = architecture.build(encoder, data, window, target).to(device)
     dtype = encoder.exact_dtype(data) if architecture.is_half else np.float32
-    samples = Samples.of(data, encoder, network.bands, target, device, dtype)
+    samples = EncodedData.of(data, encoder, network.bands, target, device, dtype)
     network.initialise(samples.inputs, generator)
     network.standardise(samples.inputs)
     validation_samples = None
     if architecture.needs_validation and validation is not None:
-        validation_samples = Samples.of(validation, encoder, network.bands, target, device)
+        validation_samples = EncodedData.of(validation, encoder, network.bands, target, device)
         network.standardise(validation_samples.inputs)
 
-    course = architecture.schedule(Run(network, samples, validation_samples, recipe.epochs, generator, alone))
+    history = architecture.schedule(
+        Run(network, samples, validation_samples, options.epochs, generator, alone)
+    )
     if not all(values.isfinite().all() for values in network.state_dict().values()):
         raise DataError(f"training on {encoder.name} has diverged; its values may be too large for float32")
     record = ModelRecord(
-        model=recipe.model,
+        model=options.model,
         encoder=encoder.name,
         window=window,
         target=target,
         tracks=trained_tracks(data, encoder.tracks),
-        training=Training(data.scope(target), course, recipe.seed, device, counts_g_as_helix(data, target)),
+        training=Training(data.scope(target), history, options.seed, device, counts_g_as_helix(data, target)),
     )
     model = Model(record, encoder, network, hashes)
     if not target.has_threshold:

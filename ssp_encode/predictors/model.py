@@ -13,12 +13,12 @@ from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import encodable
 from ssp_encode.dataset.target import Target
-from ssp_encode.dataset.track_checks import conformed
+from ssp_encode.dataset.track_checks import with_trained_tracks
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError, require_extra
 from ssp_encode.evaluation.leakage import note_overlap
-from ssp_encode.evaluation.predicted_values import Guess, scored_pairs
+from ssp_encode.evaluation.predicted_values import PredictedValues, scored_pairs
 from ssp_encode.io.functions import EncoderFunction
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.io.tracks import add_track
@@ -142,7 +142,7 @@ class Model:
         data = self.with_functions(data)
         embedder = Embedder(data, trained, track_options)
         given = {name: track for name, track in trained.items() if name not in embedder.tracks}
-        data = encodable(conformed(with_profiles(data, given, track_options), given), given)
+        data = encodable(with_trained_tracks(with_profiles(data, given, track_options), given), given)
         note_overlap(self.training_hashes, data)
         note_other_rule(self.description.training.g_as_helix, data)
         batches = embedder.batches(replace(data, tracks={name: data.tracks[name] for name in given}))
@@ -153,8 +153,8 @@ class Model:
         target = self.description.target
         for batch, outputs in self._outputs(data, device):
             sequence = batch.read("sequence").tobytes().decode()
-            guess = self._output.predicted(outputs, target, self.description.threshold)
-            states = "" if guess.classes is None else target.spell(guess.classes)
+            predicted = self._output.predicted(outputs, target, self.description.threshold)
+            states = "" if predicted.classes is None else target.spell(predicted.classes)
             for chain_id, rows in zip(batch.ids, batch.spans(), strict=True):
                 yield Prediction(
                     id=chain_id,
@@ -162,14 +162,14 @@ class Model:
                     states=states[rows],
                     probabilities=outputs[rows, : len(target.classes)],
                     classes=target.classes,
-                    values=outputs[rows, 0] if guess.classes is None else None,
+                    values=outputs[rows, 0] if predicted.classes is None else None,
                     threshold=self.description.threshold,
                 )
 
-    def guess(self, data: Dataset, target: Target, device: str) -> Guess:
+    def predicted_values(self, data: Dataset, target: Target, device: str) -> PredictedValues:
         """Predict chains that have all tracks. Classes are numbered as in this target of theirs."""
         threshold = self.description.threshold
-        return Guess.joined(
+        return PredictedValues.joined(
             [self._output.predicted(values, target, threshold) for _, values in self._outputs(data, device)]
         )
 
@@ -182,8 +182,10 @@ class Model:
         """Choose a binary model's threshold on these chains."""
         from ssp_encode.predictors.outputs import best_threshold
 
-        guess = Guess(values=np.concatenate([outputs[:, 1] for _, outputs in self._outputs(data, device)]))
-        observed, scored, _ = scored_pairs(data, self.description.target, guess)
+        predicted = PredictedValues(
+            values=np.concatenate([outputs[:, 1] for _, outputs in self._outputs(data, device)])
+        )
+        observed, scored, _ = scored_pairs(data, self.description.target, predicted)
         threshold = best_threshold(observed == 1, np.asarray(scored.values))
         return replace(self, description=replace(self.description, threshold=threshold))
 

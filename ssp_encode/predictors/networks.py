@@ -44,7 +44,7 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Samples:
+class EncodedData:
     """A whole data set's inputs, and each residue's class number or standardised value."""
 
     inputs: Inputs
@@ -60,7 +60,7 @@ class Samples:
         target: Target,
         device: str,
         dtype: DTypeLike = np.float32,
-    ) -> "Samples":
+    ) -> "EncodedData":
         """Copy each batch into its place in one array, so that the data is never held twice.
 
         The chains lie in their standard order, so that the order of the files cannot change a model.
@@ -188,7 +188,7 @@ class Convolutions(nn.Module):
         return convolved(rows, kernel, bias, DILATIONS[layer])
 
 
-class Committee(Network):
+class Ensemble(Network):
     """Several `Convolutions`, trained apart, whose logits are averaged."""
 
     def __init__(

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.target import NO_CLASS, BinaryTarget, RealTarget, Target
-from ssp_encode.evaluation.predicted_values import Guess
+from ssp_encode.evaluation.predicted_values import PredictedValues
 
 _THRESHOLDS = np.arange(1, 1000) / 1000
 
@@ -35,7 +35,7 @@ class Output(ABC):
         """Return (residues, outputs): each class's probability, or the one real value."""
 
     @abstractmethod
-    def predicted(self, values: Array, scored_as: Target, threshold: float | None) -> Guess:
+    def predicted(self, values: Array, scored_as: Target, threshold: float | None) -> PredictedValues:
         """Decide on each residue. Classes are numbered as in ``scored_as``, which may have more of them."""
 
 
@@ -52,18 +52,18 @@ class ClassOutput(Output):
     def values(self, logits: Tensor) -> Array:
         return logits.softmax(dim=1).cpu().numpy()
 
-    def predicted(self, values: Array, scored_as: Target, threshold: float | None) -> Guess:
+    def predicted(self, values: Array, scored_as: Target, threshold: float | None) -> PredictedValues:
         numbers = np.array([scored_as.classes.index(letter) for letter in self.target.classes], np.int8)
-        return Guess(numbers[values.argmax(axis=1)])
+        return PredictedValues(numbers[values.argmax(axis=1)])
 
 
 class BinaryOutput(ClassOutput):
     """A residue is positive from a threshold upward. With a rare class, 0.5 would call almost none."""
 
-    def predicted(self, values: Array, scored_as: Target, threshold: float | None) -> Guess:
+    def predicted(self, values: Array, scored_as: Target, threshold: float | None) -> PredictedValues:
         assert threshold is not None
         scores = values[:, 1].astype(np.float64)
-        return Guess((scores >= threshold).astype(np.int8), scores)
+        return PredictedValues((scores >= threshold).astype(np.int8), scores)
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,8 @@ class RealOutput(Output):
     def values(self, logits: Tensor) -> Array:
         return np.asarray(self.target.centre + self.target.scale * logits.cpu().numpy().astype(np.float64))
 
-    def predicted(self, values: Array, scored_as: Target, threshold: float | None) -> Guess:
-        return Guess(values=values[:, 0])
+    def predicted(self, values: Array, scored_as: Target, threshold: float | None) -> PredictedValues:
+        return PredictedValues(values=values[:, 0])
 
 
 def output_for(target: Target) -> Output:

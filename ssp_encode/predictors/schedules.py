@@ -16,8 +16,8 @@ from torch.nn import Module, functional
 from ssp_encode._util.messages import progress
 from ssp_encode._util.threads import thread_map
 from ssp_encode.compute.devices import choose_precision
-from ssp_encode.predictors.description import Course
-from ssp_encode.predictors.networks import DILATIONS, Network, Perceptron, Samples
+from ssp_encode.predictors.description import History
+from ssp_encode.predictors.networks import DILATIONS, EncodedData, Network, Perceptron
 
 _MLP_EPOCHS = 6
 _MLP_BATCH = 512
@@ -35,7 +35,7 @@ _CNN_EPOCHS = 20
 _CNN_BATCH = 2048
 
 
-class _Regimen(NamedTuple):
+class _Hyperparameters(NamedTuple):
     """How convolutions are trained."""
 
     rate: float
@@ -45,8 +45,8 @@ class _Regimen(NamedTuple):
     precision: str = "float32"  # of the products
 
 
-_CNN = _Regimen(rate=5e-3, decay=0.5, hidden_dropout=0.4, input_dropout=0.25)
-_HEAD = _Regimen(rate=2e-3, decay=0.2, hidden_dropout=0.2, input_dropout=0.2)
+_CNN = _Hyperparameters(rate=5e-3, decay=0.5, hidden_dropout=0.4, input_dropout=0.25)
+_HEAD = _Hyperparameters(rate=2e-3, decay=0.2, hidden_dropout=0.2, input_dropout=0.2)
 _HEAD_EPOCHS = 5
 _TEMPERATURES = torch.logspace(-1, 1, 201, base=3)
 
@@ -59,8 +59,8 @@ class Run:
     """One network in training, with standardised samples."""
 
     network: Network
-    samples: Samples
-    validation: Samples | None  # given if the architecture needs it
+    samples: EncodedData
+    validation: EncodedData | None  # given if the architecture needs it
     epochs: int | None  # in place of the schedule's own number
     generator: torch.Generator
     alone: bool  # no other training runs beside it, so it may show its progress and use all cores
@@ -86,17 +86,17 @@ class Run:
         return self.samples.labelled()
 
 
-def fit_mlp(run: Run) -> Course:
+def fit_mlp(run: Run) -> History:
     steps = math.ceil(run.labelled_residues / _MLP_BATCH)
     epochs = run.epochs or max(_MLP_EPOCHS, math.ceil(_FEWEST_STEPS / steps))
     step = _one_cycle(run.network, _MLP_RATE, _MLP_DECAY, epochs * steps)
     for _ in run.each_epoch(epochs):
         for rows, labels in run.batches(_MLP_BATCH):
             step(run.samples.output.loss(run.network(run.samples.inputs.values, rows), labels, "mean"))
-    return Course(epochs)
+    return History(epochs)
 
 
-def fit_paper_mlp(run: Run) -> Course:
+def fit_paper_mlp(run: Run) -> History:
     """The rate is per sample, so a batch's loss is summed. The epoch with the least validation loss wins."""
     assert run.validation is not None
     network = cast(Perceptron, run.network)
@@ -117,10 +117,10 @@ def fit_paper_mlp(run: Run) -> Course:
         elif epoch - best_epoch >= _PAPER_PATIENCE:
             break
     network.load_state_dict(best_weights)
-    return Course(epoch + 1, best_epoch + 1)
+    return History(epoch + 1, best_epoch + 1)
 
 
-def fit_cnn(run: Run) -> Course:
+def fit_cnn(run: Run) -> History:
     """Each member has a thread and a generator of its own, so the result does not depend on the cores."""
     values = run.samples.inputs.values
     steps = max(len(values) // _CNN_BATCH, 1)
@@ -133,10 +133,10 @@ def fit_cnn(run: Run) -> Course:
     threads = None if run.alone and values.device.type == "cpu" else 1
     for _ in run.each_epoch(epochs):
         list(thread_map(operator.call, member_epochs, threads))
-    return Course(epochs)
+    return History(epochs)
 
 
-def fit_head(run: Run) -> Course:
+def fit_head(run: Run) -> History:
     """Train one wide network for a few epochs, and calibrate its probabilities on the validation chains."""
     validation = run.validation
     assert validation is not None
@@ -144,9 +144,9 @@ def fit_head(run: Run) -> Course:
     steps = max(len(values) // _CNN_BATCH, 1)
     epochs = run.epochs or max(_HEAD_EPOCHS, math.ceil(_FEWEST_STEPS / steps))
     has_bfloat16 = choose_precision("auto", values.device.type) == "bfloat16"  # float16 would lose gradients
-    regimen = _HEAD._replace(precision="bfloat16") if has_bfloat16 else _HEAD
+    hyperparameters = _HEAD._replace(precision="bfloat16") if has_bfloat16 else _HEAD
     member = run.network.get_submodule("members.0")
-    epoch = _member_epoch(member, run.samples, regimen, run.generator, epochs, steps)
+    epoch = _member_epoch(member, run.samples, hyperparameters, run.generator, epochs, steps)
     for _ in run.each_epoch(epochs):
         epoch()
     with torch.no_grad():
@@ -160,7 +160,7 @@ def fit_head(run: Run) -> Course:
                 weights.div_(temperature)
         for weights in member.parameters():
             weights.copy_(weights.half())  # as they are saved
-    return Course(epochs)
+    return History(epochs)
 
 
 def _one_cycle(network: Module, rate: float, decay: float, steps: int) -> Callable[[Tensor], None]:
@@ -181,7 +181,12 @@ def _one_cycle(network: Module, rate: float, decay: float, steps: int) -> Callab
 
 
 def _member_epoch(
-    member: Module, samples: Samples, regimen: _Regimen, generator: torch.Generator, epochs: int, steps: int
+    member: Module,
+    samples: EncodedData,
+    hyperparameters: _Hyperparameters,
+    generator: torch.Generator,
+    epochs: int,
+    steps: int,
 ) -> Callable[[], None]:
     """Return the function that trains for an epoch: on shuffled segments, cut into batches of one size."""
     values = samples.inputs.values
@@ -192,11 +197,11 @@ def _member_epoch(
     present = torch.zeros(len(values), dtype=torch.bool, device=device).index_fill_(0, rows, True)
     segment_starts = rows[1:][rows.diff() > 1]
     segments = torch.arange(len(values), device=device).tensor_split(segment_starts.tolist())
-    dtype = getattr(torch, regimen.precision)
+    dtype = getattr(torch, hyperparameters.precision)
     hidden_shape = (len(DILATIONS), size, cast(int, member.channels))
-    hidden_noise = _dropout(regimen.hidden_dropout, hidden_shape, generator, device, dtype)
-    input_noise = _dropout(regimen.input_dropout, (size, values.shape[1]), generator, device, dtype)
-    step = _one_cycle(member, regimen.rate, regimen.decay, epochs * steps)
+    hidden_noise = _dropout(hyperparameters.hidden_dropout, hidden_shape, generator, device, dtype)
+    input_noise = _dropout(hyperparameters.input_dropout, (size, values.shape[1]), generator, device, dtype)
+    step = _one_cycle(member, hyperparameters.rate, hyperparameters.decay, epochs * steps)
 
     def epoch() -> None:
         order = torch.randperm(len(segments), generator=generator).tolist()

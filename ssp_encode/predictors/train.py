@@ -6,8 +6,9 @@ from ssp_encode.compute.devices import torch_threads
 from ssp_encode.encoders.choosing import with_function
 from ssp_encode.io.functions import EncoderFunction
 from ssp_encode.io.load import Data, as_dataset
-from ssp_encode.predictors.job import Recipe, TrainingJob
+from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
+from ssp_encode.predictors.options import TrainingOptions
 
 
 def train(
@@ -71,10 +72,10 @@ def train(
     >>> ssp_encode.train(ssp_encode.load("demo"), "pssm", 5, epochs=1)
     <Model: mlp on pssm at window 5>
     """
-    recipe = Recipe.of(model, epochs, device, seed)
+    options = TrainingOptions.of(model, epochs, device, seed)
 
     data, spec = with_function(as_dataset(data), encoder or "")
-    job = TrainingJob.of(data, data.target(states), spec, window, recipe)
+    job = TrainingJob.of(data, data.target(states), spec, window, options)
     # Steps are too small to share among threads: on a busy machine, waiting for each other takes far longer.
     with torch_threads(1):
         trained = job.run(alone=True)

@@ -9,7 +9,7 @@ from ssp_encode._util.messages import note
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import encodable, labelled
 from ssp_encode.dataset.target import Target, secondary_structure
-from ssp_encode.dataset.track_checks import conformed, trained_tracks
+from ssp_encode.dataset.track_checks import trained_tracks, with_trained_tracks
 from ssp_encode.errors import UsageError
 
 # Most 3-10 helices (G) are three residues long, and an alpha helix has at least four.
@@ -41,14 +41,14 @@ def scorable(test: Dataset, training: Dataset, tracks: Sequence[str], target: Ta
                 f"the test set lacks the track {name}, or has it in another width; "
                 "choose others with --encoders"
             )
-    test = conformed(with_rule_of(target, test), trained, "each predictor")
+    test = with_trained_tracks(with_rule_of(target, test), trained, "each predictor")
     test = encodable(labelled(test, test.target_like(target)), tracks)
     note_other_rule(counts_g_as_helix(training, target), test)
     return test
 
 
 def counts_g_as_helix(data: Dataset, target: Target) -> bool | None:
-    """Judge from the share of three-residue helices whether G counts as helix; None if it is unclear."""
+    """Tell from the share of three-residue helices whether G counts as helix; None if it is unclear."""
     if target.reduction is None:
         return None
     three_states = secondary_structure(3, data.reduction)

@@ -27,7 +27,7 @@ _INDEX_ENDINGS = (".pin", ".pal")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SearchOutcome:
     """What a search has found."""
 
     text: str  # the PSSM file; empty if there is no hit
@@ -67,7 +67,7 @@ class ProfileSearch:
         recorded = {**parameters, "save_pssm_after_last_round": True, "database": database.name}
         self.origin = Origin("psiblast", version, parameters=recorded)
 
-    def __call__(self, sequence: str, chain_id: str) -> Outcome:
+    def __call__(self, sequence: str, chain_id: str) -> SearchOutcome:
         """Search, unless the cache has the result. The id is for messages."""
         key = digest(self._conditions, sequence)
         kept = self._finished.get(key)
@@ -79,7 +79,7 @@ class ProfileSearch:
             raise ProgramError(f"chain {chain_id}: {error}") from None
         if not cached:  # only a result that could be parsed is kept
             self._finished.put(key, text)
-        return Outcome(text, tracks, cached)
+        return SearchOutcome(text, tracks, cached)
 
     def _run(self, sequence: str) -> str:
         with self._runner.folder() as folder:

@@ -13,7 +13,7 @@ from ssp_encode._util.types import Json, PathLike
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import LANGUAGE_MODEL, PROFILE_TRACKS, Origin
 from ssp_encode.dataset.selection import encodable
-from ssp_encode.dataset.track_checks import TrainedTrack, conformed
+from ssp_encode.dataset.track_checks import TrainedTrack, with_trained_tracks
 from ssp_encode.errors import DataError
 from ssp_encode.preparation.embed import add_layers
 from ssp_encode.preparation.language_models import LanguageModel
@@ -80,7 +80,7 @@ class Embedder:
         for number, batch in enumerate(data.batches(sum(track.width for track in self.tracks.values()))):
             for model in self._models:
                 batch = add_layers(batch, model, cache=None, quiet=True)
-            yield conformed(batch, self.tracks) if number == 0 else batch
+            yield with_trained_tracks(batch, self.tracks) if number == 0 else batch
 
 
 def with_all_tracks(
@@ -92,7 +92,7 @@ def with_all_tracks(
 ) -> Dataset:
     """Return the chains that a model can read, with its tracks made at once so that several can read them."""
     data = Embedder(data, trained, options).whole(with_profiles(data, trained, options, fitted), cache)
-    return encodable(conformed(data, trained, fitted), trained)
+    return encodable(with_trained_tracks(data, trained, fitted), trained)
 
 
 def _language_model(prefix: str, origins: list[Origin], options: TrackOptions) -> LanguageModel:

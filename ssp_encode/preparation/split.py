@@ -68,12 +68,12 @@ def split(
     threads
         The number of cores to use; all by default.
     clear_marks
-        Forget the data's marks first, so that ``test`` draws a new test set.
+        Forget the data's own split first, so that ``test`` draws a new test set.
 
     Returns
     -------
     Dataset
-        The chains with their groups, and with their marks if ``test`` is given.
+        The chains with their groups, and with their split if ``test`` is given.
 
     Raises
     ------
@@ -148,7 +148,7 @@ def _culled(data: Dataset) -> Dataset:
 
 
 def _with_test_set(data: Dataset, share: float, seed: int) -> Dataset:
-    """Fill the test set up to its share with whole groups. Test and validation chains keep their marks."""
+    """Fill the test set up to its share with whole groups. Test and validation chains stay so."""
     group = group_numbers(data)
 
     def in_group_of(split: str) -> Array:
@@ -156,7 +156,7 @@ def _with_test_set(data: Dataset, share: float, seed: int) -> Dataset:
 
     was_test = in_split(data, "test")
     is_validation = in_split(data, "validation")
-    # Groups without any mark are drawn first, and those with a validation chain never.
+    # Groups that are in no set are drawn first, and those with a validation chain never.
     priority = np.where(in_group_of("validation"), NEVER, in_group_of("train"))
     is_test = hold_out(group, share, seed, already=in_group_of("test"), priority=priority) & ~is_validation
     if was_test.any():

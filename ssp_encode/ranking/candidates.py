@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from ssp_encode import limits
 from ssp_encode._util.messages import note, some
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.encoders.choosing import Wanted, choose_encoders
+from ssp_encode.encoders.choosing import EncodersArgument, choose_encoders
 from ssp_encode.encoders.encoder import Encoder, Part, tracks_of
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError
 from ssp_encode.ranking.channels import WIDE
-from ssp_encode.ranking.study import Grid
+from ssp_encode.ranking.screen_data import Grid
 
 WINDOWS = (1, 5, 9, 13, 17, 21)
 WIDE_WINDOWS = (1, 3, 5)
@@ -30,7 +30,11 @@ class Candidates:
 
     @classmethod
     def of(
-        cls, data: Dataset, encoders: Wanted, windows: Iterable[int] | None, baseline: str | None = None
+        cls,
+        data: Dataset,
+        encoders: EncodersArgument,
+        windows: Iterable[int] | None,
+        baseline: str | None = None,
     ) -> "Candidates":
         """Read what the user has asked for. A baseline that lies outside the grid joins it."""
         given = None if windows is None else check_windows(windows)
@@ -52,7 +56,7 @@ def _settings(grid: Grid) -> frozenset[Encoder]:
     return frozenset(encoder.at(window) for encoder, windows in grid.items() for window in windows)
 
 
-def _grid(data: Dataset, encoders: Wanted, given: Sequence[int] | None) -> tuple[Dataset, Grid]:
+def _grid(data: Dataset, encoders: EncodersArgument, given: Sequence[int] | None) -> tuple[Dataset, Grid]:
     """Give each encoder its windows, leaving out the settings that have too many features."""
     data, chosen = choose_encoders(data, encoders)
     grid: dict[Encoder, list[int]] = {}

@@ -26,7 +26,7 @@ from ssp_encode.metrics.moments import (
     split_features,
 )
 from ssp_encode.ranking.channels import Channels, window_bands
-from ssp_encode.ranking.study import Fits, Grid, Piece, Scored, Study, pieces
+from ssp_encode.ranking.screen_data import EncodedFold, EncoderScores, Fits, Grid, ScreenData, encoded_folds
 
 _PSOH = Encoder.parse("psoh")
 _SCMA = Encoder.parse("scma")
@@ -45,49 +45,51 @@ class ExactScorer:
     threads: int | None
 
     def __call__(
-        self, study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
-    ) -> dict[Encoder, Scored]:
+        self, screened: ScreenData, grid: Grid, scored: Mapping[Encoder, EncoderScores], workers: Workers
+    ) -> dict[Encoder, EncoderScores]:
         windows = {_read_as(encoder): own for encoder, own in grid.items()}
         bands = {
             encoder: [
-                Channels.of(parts, window, study.data, is_alone=parts == encoder.without_windows())
+                Channels.of(parts, window, screened.data, is_alone=parts == encoder.without_windows())
                 for parts, window in window_bands(encoder, own[-1])
             ]
             for encoder, own in windows.items()
         }
-        passes = _passes(bands, study.data)
+        passes = _passes(bands, screened.data)
         widths = {encoder: sum(band.width for band in bands[encoder]) for encoder in passes}
 
         def tasks(encoder: Encoder) -> Iterator[Task]:
-            for chunk in study.chunks(widths[encoder], encoder.tracks, workers):
+            for chunk in screened.chunks(widths[encoder], encoder.tracks, workers):
                 yield partial(_chunk_sums, chunk, bands[encoder])
 
-        def fitted(summed: tuple[Encoder, _ByFold]) -> dict[Encoder, Scored]:
-            host, total = summed
+        def fitted(summed: tuple[Encoder, _ByFold]) -> dict[Encoder, EncoderScores]:
+            wider, total = summed
             moments = total.moments()
-            if bands[host][0].centre is not None:
+            if bands[wider][0].centre is not None:
                 moments = replace(moments, rounding=SINGLE_ROUNDING)
-            scores = self._scores(study, grid, host, bands[host], moments)
-            for guest, columns in passes[host].items():
-                block = moments.within(bands[guest][0].window, columns)
-                scores |= self._scores(study, grid, guest, bands[guest], block)
+            scores = self._scores(screened, grid, wider, bands[wider], moments)
+            for narrower, columns in passes[wider].items():
+                block = moments.within(bands[narrower][0].window, columns)
+                scores |= self._scores(screened, grid, narrower, bands[narrower], block)
             return scores
 
-        found: dict[Encoder, Scored] = {}
-        with study.progress("Scoring chunks", [(widths[host], host.tracks) for host in passes]) as advance:
+        found: dict[Encoder, EncoderScores] = {}
+        with screened.progress(
+            "Scoring chunks", [(widths[wider], wider.tracks) for wider in passes]
+        ) as advance:
             totals = zip(passes, workers.sums(map(tasks, passes), advance), strict=True)
-            for count in _fitted_together([bands[host] for host in passes]):
+            for count in _fitted_together([bands[wider] for wider in passes]):
                 for scores in thread_map(fitted, list(islice(totals, count)), self.threads):
                     found |= scores
         return {encoder: found[encoder] for encoder in grid}
 
     def _scores(
-        self, study: Study, grid: Grid, read: Encoder, bands: Sequence[Channels], moments: Moments
-    ) -> dict[Encoder, Scored]:
+        self, screened: ScreenData, grid: Grid, read: Encoder, bands: Sequence[Channels], moments: Moments
+    ) -> dict[Encoder, EncoderScores]:
         """Score the encoders that are read as this one."""
         encoders = [encoder for encoder in grid if _read_as(encoder) == read]
-        sizes = study.sizes(read, grid[encoders[0]])
-        linear = _least_squares(moments, bands, sizes, study.coding, thread_count(self.threads))
+        sizes = screened.sizes(read, grid[encoders[0]])
+        linear = _least_squares(moments, bands, sizes, screened.coding, thread_count(self.threads))
         pooled = moments.total()
         if _is_shifted(bands):
             pooled = pooled.mapped([band.to_originals() for band in bands])
@@ -103,18 +105,18 @@ def _passes(
 ) -> dict[Encoder, dict[Encoder, Array]]:
     """List the encoders that need a pass, each with those whose moments are some columns of its own."""
 
-    def turn(encoder: Encoder) -> tuple[bool, int]:
-        """Hosts come before their guests, and the short tasks of ``psoh`` last, where they fill the gaps."""
+    def order(encoder: Encoder) -> tuple[bool, int]:
+        """Wide encoders come before those that they contain. The short tasks of ``psoh`` come last."""
         own = bands[encoder]
         return all(band.is_one_hot for band in own), -sum(band.width * band.window for band in own)
 
     passes: dict[Encoder, dict[Encoder, Array]] = {}
-    for encoder in sorted(bands, key=turn):
-        for host, guests in passes.items():
-            if len(bands[host]) == len(bands[encoder]) == 1:
-                columns = bands[host][0].columns_of(bands[encoder][0], data)
+    for encoder in sorted(bands, key=order):
+        for wider, contained in passes.items():
+            if len(bands[wider]) == len(bands[encoder]) == 1:
+                columns = bands[wider][0].columns_of(bands[encoder][0], data)
                 if columns is not None:
-                    guests[encoder] = columns
+                    contained[encoder] = columns
                     break
         else:
             passes[encoder] = {}
@@ -124,14 +126,14 @@ def _passes(
 def _fitted_together(passes: Sequence[Sequence[Channels]]) -> list[int]:
     """Cut the passes into runs that are small enough to be fitted side by side, and give their lengths."""
     counts = []
-    room = 0
+    free_values = 0
     for bands in passes:
         gram_values = sum(band.width * band.window for band in bands) ** 2
-        if gram_values > room:
+        if gram_values > free_values:
             counts.append(0)
-            room = _GRAM_VALUES_AT_ONCE
+            free_values = _GRAM_VALUES_AT_ONCE
         counts[-1] += 1
-        room -= gram_values
+        free_values -= gram_values
     return counts
 
 
@@ -172,18 +174,18 @@ class _ByFold:
         return Moments.side_by_side(runs, crosses)
 
 
-def _chunk_sums(chunk: Study, bands: Sequence[Channels]) -> _ByFold:
+def _chunk_sums(chunk: ScreenData, bands: Sequence[Channels]) -> _ByFold:
     windows = [band.window for band in bands]
     return _ByFold(
-        {piece.fold: _fold_sums(piece, windows, chunk.class_count) for piece in pieces(chunk, bands)}
+        {part.fold: _fold_sums(part, windows, chunk.class_count) for part in encoded_folds(chunk, bands)}
     )
 
 
-def _fold_sums(piece: Piece, windows: Sequence[int], classes: int) -> _FoldSums:
-    labels = piece.labels
-    segments = piece.segments
-    table = ONE_HOT if piece.is_coded else None
-    values = list(map(Windowed, piece.values, windows))
+def _fold_sums(part: EncodedFold, windows: Sequence[int], classes: int) -> _FoldSums:
+    labels = part.labels
+    segments = part.segments
+    table = ONE_HOT if part.is_coded else None
+    values = list(map(Windowed, part.values, windows))
     within = [lag_sums(features, labels, segments, window, classes, table) for features, window in values]
     pairs = combinations(range(len(values)), 2)
     return _FoldSums(within, {(a, b): cross_sums(values[a], values[b], labels, segments) for a, b in pairs})
@@ -191,7 +193,7 @@ def _fold_sums(piece: Piece, windows: Sequence[int], classes: int) -> _FoldSums:
 
 def _least_squares(
     moments: Moments, bands: Sequence[Channels], sizes: Sequence[int], coding: Array | None, threads: int
-) -> Scored:
+) -> EncoderScores:
     """Fit every window, and put the weights back in the order and the channels of `Windows`."""
     bases = [band.to_basis() for band in bands] if _is_shifted(bands) else None
     fitted = moments if bases is None else moments.mapped(bases)
@@ -203,7 +205,7 @@ def _least_squares(
         intercepts = intercepts - weights @ moments.mean()  # mapped moments are centred
     weights = np.moveaxis(weights[..., _left_to_right(moments.extents)], -1, 1)
     fits = Fits(bands, np.ascontiguousarray(weights), intercepts)
-    return Scored(fit.scores(), _by_position(fit.shares, fitted.extents), fits)
+    return EncoderScores(fit.scores(), _by_position(fit.shares, fitted.extents), fits)
 
 
 def _left_to_right(extents: Sequence[Extent]) -> Array:

@@ -15,7 +15,7 @@ from ssp_encode._util.messages import inform, some
 from ssp_encode._util.types import Json
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.builtin import BUILTINS
-from ssp_encode.encoders.choosing import Wanted, choose_encoders
+from ssp_encode.encoders.choosing import EncodersArgument, choose_encoders
 from ssp_encode.encoders.encoder import Encoder, Part, fit_together
 from ssp_encode.encoders.stages import Stage, parse_stage
 from ssp_encode.encoders.windows import check_windows
@@ -32,7 +32,7 @@ _WIDE_STAGES = ("pca=64", "pca=32")
 
 
 @dataclass(frozen=True)
-class Ingredient:
+class SearchablePart:
     """A built-in encoder or a track. Stages or a window that the user gave it are its only ones."""
 
     source: str
@@ -41,17 +41,21 @@ class Ingredient:
     first_forms: tuple[Part, ...]  # in which it is tried as a new part
 
     @classmethod
-    def of(cls, part: Part, data: Dataset, windows: Sequence[int] | None) -> "Ingredient":
+    def of(cls, part: Part, data: Dataset, windows: Sequence[int] | None) -> "SearchablePart":
         is_wide = is_wide_part(part, data)
-        ladder = (part.window,) if part.window else tuple(windows or (WIDE_WINDOWS if is_wide else WINDOWS))
+        own_windows = (
+            (part.window,) if part.window else tuple(windows or (WIDE_WINDOWS if is_wide else WINDOWS))
+        )
         is_profile_or_track = part.track is not None  # stages add nothing to a table of the amino acids
         stages = [part.stages]
         if is_profile_or_track and not part.stages:
             stages += [(parse_stage(name),) for name in (_WIDE_STAGES if is_wide else _NARROW_STAGES)]
-        first_window = ladder[0] if is_wide else min(ladder, key=lambda window: abs(window - _FIRST_WINDOW))
+        first_window = (
+            own_windows[0] if is_wide else min(own_windows, key=lambda window: abs(window - _FIRST_WINDOW))
+        )
         forms = [Part(part.source, own, first_window) for own in stages]
         forms = [form for form in forms if form.width(data) * first_window <= limits.FEATURES]
-        return cls(part.source, tuple(stages), ladder, tuple(forms[: 1 if is_wide else 2]))
+        return cls(part.source, tuple(stages), own_windows, tuple(forms[: 1 if is_wide else 2]))
 
     def variants(self, part: Part) -> list[Part]:
         """List the forms that differ from this one in their stages, or by one step in their window."""
@@ -62,17 +66,17 @@ class Ingredient:
 
 
 def gather_pool(
-    data: Dataset, encoders: Wanted, windows: Iterable[int] | None
-) -> tuple[Dataset, list[Ingredient]]:
+    data: Dataset, encoders: EncodersArgument, windows: Iterable[int] | None
+) -> tuple[Dataset, list[SearchablePart]]:
     """By default, take the built-in encoders and every track that most chains have."""
     given = None if windows is None else check_windows(windows)
     common = [name for name, track in data.tracks.items() if 2 * np.count_nonzero(track.status) >= len(data)]
     named = dict.fromkeys([*data.given, *(name for name in common if name not in BUILTINS)])
     data, chosen = choose_encoders(replace(data, given=tuple(named)), encoders)
     parts = sorted({part for encoder in chosen for part in encoder.parts}, key=lambda part: part.name)
-    pool = [Ingredient.of(part, data, given) for part in parts]
+    pool = [SearchablePart.of(part, data, given) for part in parts]
     if too_large := [
-        part.name for part, ingredient in zip(parts, pool, strict=True) if not ingredient.first_forms
+        part.name for part, searchable in zip(parts, pool, strict=True) if not searchable.first_forms
     ]:
         raise UsageError(
             f"{some(too_large)} is above the limit of {limits.FEATURES:,} features; "
@@ -82,11 +86,11 @@ def gather_pool(
 
 
 class _Choice(NamedTuple):
-    ingredient: Ingredient
+    searchable: SearchablePart
     part: Part
 
 
-_Mix: TypeAlias = tuple[_Choice, ...]
+_Combination: TypeAlias = tuple[_Choice, ...]
 
 
 @dataclass(frozen=True)
@@ -110,7 +114,7 @@ class Step:
         }
 
 
-class Selection:
+class ForwardSelection:
     """One run of the search."""
 
     def __init__(self, data: Dataset, prober: Prober, seed: int, threads: int | None) -> None:
@@ -119,100 +123,109 @@ class Selection:
         self._seed = seed
         self._threads = threads
         self._fitted: dict[Part, Part] = {}
-        self._mix: _Mix = ()
+        self._combination: _Combination = ()
         self._forecast = prober.constant_forecast()
         self._steps: list[Step] = []
 
-    def run(self, pool: Sequence[Ingredient]) -> list[Step]:
+    def run(self, pool: Sequence[SearchablePart]) -> list[Step]:
         """Return the steps. There are none if nothing beats the commonest class."""
-        offers = [_Choice(ingredient, part) for ingredient in pool for part in ingredient.first_forms]
-        while offers:
-            offers = self._add(offers)
-        while len(self._mix) > 1 and self._remove():
+        additions = [_Choice(searchable, part) for searchable in pool for part in searchable.first_forms]
+        while additions:
+            additions = self._add(additions)
+        while len(self._combination) > 1 and self._remove():
             pass
         return self._steps
 
-    def _add(self, offers: Sequence[_Choice]) -> list[_Choice]:
-        """Add the best offer and retune all parts, if that gains more than noise. Return the offers left.
+    def _add(self, additions: Sequence[_Choice]) -> list[_Choice]:
+        """Make the best addition and retune all parts, if that gains more than noise. Return the others.
 
-        An offer that adds nothing now would add even less to a larger combination, so it is dropped.
+        An addition that adds nothing now would add even less to a larger combination, so it is dropped.
         """
-        forecasts = self._forecasts((*self._mix, offer) for offer in offers)
+        forecasts = self._forecasts((*self._combination, addition) for addition in additions)
         if not forecasts:
             return []
-        is_first = not self._mix
+        is_first = not self._combination
         helpful = [
-            mix[-1]
-            for mix, forecast in forecasts.items()
+            combination[-1]
+            for combination, forecast in forecasts.items()
             if is_first or forecast.value > self._forecast.value
         ]
-        best = max(forecasts, key=lambda mix: forecasts[mix].value)
+        best = max(forecasts, key=lambda combination: forecasts[combination].value)
         for place in reversed(range(len(best))):
             best = self._tuned(best, place)
         if not self._gain(best).is_significant_gain(len(self._prober.known) if is_first else 1):
             return []
-        retuned = [new.part.name for old, new in zip(self._mix, best[:-1], strict=True) if new != old]
+        retuned = [new.part.name for old, new in zip(self._combination, best[:-1], strict=True) if new != old]
         self._take(best, ", now with ".join([f"add {best[-1].part.name}", *retuned]))
-        return [offer for offer in helpful if offer.ingredient != best[-1].ingredient]
+        return [addition for addition in helpful if addition.searchable != best[-1].searchable]
 
     def _remove(self) -> bool:
         """Take out the part that is missed least, unless the loss is more than noise."""
-        rests = {self._mix[:place] + self._mix[place + 1 :]: choice for place, choice in enumerate(self._mix)}
+        rests = {
+            self._combination[:place] + self._combination[place + 1 :]: choice
+            for place, choice in enumerate(self._combination)
+        }
         forecasts = self._forecasts(rests)
-        rest = max(forecasts, key=lambda mix: forecasts[mix].value)
+        rest = max(forecasts, key=lambda combination: forecasts[combination].value)
         if (self._forecast - forecasts[rest]).is_significant_gain():
             return False
         self._take(rest, f"remove {rests[rest].part.name}")
         return True
 
-    def _tuned(self, mix: _Mix, place: int) -> _Mix:
+    def _tuned(self, combination: _Combination, place: int) -> _Combination:
         """Change one part's stages and window while that pays. Half the features are worth MARGIN."""
         while True:
-            worth = {
+            net_scores = {
                 variant: forecast.value - MARGIN * math.log2(self._features(variant))
-                for variant, forecast in self._forecasts([mix, *_variants(mix, place)]).items()
+                for variant, forecast in self._forecasts(
+                    [combination, *_variants(combination, place)]
+                ).items()
             }
-            best = max(worth, key=worth.__getitem__)
-            if best == mix:
-                return mix
-            mix = best
+            best = max(net_scores, key=net_scores.__getitem__)
+            if best == combination:
+                return combination
+            combination = best
 
-    def _features(self, mix: _Mix) -> int:
-        return _unfitted(mix).features(self._data, 1)
+    def _features(self, combination: _Combination) -> int:
+        return _unfitted(combination).features(self._data, 1)
 
-    def _take(self, mix: _Mix, change: str) -> None:
-        step = Step(change, self._encoder(mix), self._gain(mix))
+    def _take(self, combination: _Combination, change: str) -> None:
+        step = Step(change, self._encoder(combination), self._gain(combination))
         inform(f"step {len(self._steps) + 1}: {change}, for a forecast of {percent(step.forecast.value)}")
         self._steps.append(step)
-        self._mix = mix
+        self._combination = combination
         self._forecast = step.forecast
 
-    def _gain(self, mix: _Mix) -> Difference:
-        return self._forecasts([mix])[mix] - self._forecast
+    def _gain(self, combination: _Combination) -> Difference:
+        return self._forecasts([combination])[combination] - self._forecast
 
-    def _forecasts(self, mixes: Iterable[_Mix]) -> dict[_Mix, Estimate]:
+    def _forecasts(self, combinations: Iterable[_Combination]) -> dict[_Combination, Estimate]:
         """Probe the combinations that are within the limit on features."""
-        allowed = [mix for mix in mixes if self._features(mix) <= limits.FEATURES]
+        allowed = [
+            combination for combination in combinations if self._features(combination) <= limits.FEATURES
+        ]
         new = [
             Encoder((part,))
-            for mix in allowed
-            for part in _unfitted(mix).without_windows().parts
+            for combination in allowed
+            for part in _unfitted(combination).without_windows().parts
             if part not in self._fitted
         ]
         for encoder in fit_together(new, self._data, self._seed, self._threads):
             self._fitted[encoder.parts[0]] = encoder.parts[0]
-        forecasts = self._prober.forecasts([self._encoder(mix) for mix in allowed], "Probing candidates")
+        forecasts = self._prober.forecasts(
+            [self._encoder(combination) for combination in allowed], "Probing candidates"
+        )
         return dict(zip(allowed, forecasts, strict=True))
 
-    def _encoder(self, mix: _Mix) -> Encoder:
-        return Encoder(tuple(self._fitted[part.at(None)].at(part.window) for _, part in mix))
+    def _encoder(self, combination: _Combination) -> Encoder:
+        return Encoder(tuple(self._fitted[part.at(None)].at(part.window) for _, part in combination))
 
 
-def _unfitted(mix: _Mix) -> Encoder:
-    return Encoder(tuple(part for _, part in mix))
+def _unfitted(combination: _Combination) -> Encoder:
+    return Encoder(tuple(part for _, part in combination))
 
 
-def _variants(mix: _Mix, place: int) -> Iterator[_Mix]:
-    ingredient, part = mix[place]
-    for variant in ingredient.variants(part):
-        yield (*mix[:place], _Choice(ingredient, variant), *mix[place + 1 :])
+def _variants(combination: _Combination, place: int) -> Iterator[_Combination]:
+    searchable, part = combination[place]
+    for variant in searchable.variants(part):
+        yield (*combination[:place], _Choice(searchable, variant), *combination[place + 1 :])

@@ -15,40 +15,40 @@ from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.convolution import precision_for, windows_times
 from ssp_encode.metrics.linear import explained
 from ssp_encode.ranking.channels import Channels
-from ssp_encode.ranking.study import Fits, Grid, Piece, Scored, Study, pieces
+from ssp_encode.ranking.screen_data import EncodedFold, EncoderScores, Fits, Grid, ScreenData, encoded_folds
 from ssp_encode.stats import resampled_sums
 
 _BYTE_ONE_HOT = ONE_HOT.astype(np.uint8)
 
 
 def score_intervals(
-    study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
-) -> dict[Encoder, Scored]:
+    screened: ScreenData, grid: Grid, scored: Mapping[Encoder, EncoderScores], workers: Workers
+) -> dict[Encoder, EncoderScores]:
     """The `Scorer` that adds bootstrap replicates. All encoders see the same resamples."""
-    squares = study.resampled_squares()[:, None]
+    squares = screened.resampled_squares()[:, None]
     distinct_fits = list(dict.fromkeys(known.fits for known in scored.values() if known.fits))
 
     def tasks(fits: Fits) -> Iterator[Task]:
-        for chunk in study.chunks(fits.width, fits.tracks, workers):
-            yield partial(chunk_residuals, chunk, fits, int(study.group.max()) + 1)
+        for chunk in screened.chunks(fits.width, fits.tracks, workers):
+            yield partial(chunk_residuals, chunk, fits, int(screened.group.max()) + 1)
 
     replicates: dict[Fits | None, Array] = {}
     passes = [(fits.width, fits.tracks) for fits in distinct_fits]
-    with study.progress("Bootstrapping chunks", passes) as advance:
+    with screened.progress("Bootstrapping chunks", passes) as advance:
         totals = workers.sums(map(tasks, distinct_fits), advance)
         for fits, residuals in zip(distinct_fits, totals, strict=True):
-            replicates[fits] = explained(with_last_class(resampled_sums(residuals, study.seed)), squares)
+            replicates[fits] = explained(with_last_class(resampled_sums(residuals, screened.seed)), squares)
     return {
         encoder: replace(known, replicates=replicates.get(known.fits)) for encoder, known in scored.items()
     }
 
 
-def chunk_residuals(chunk: Study, fits: Fits, groups: int) -> Array:
+def chunk_residuals(chunk: ScreenData, fits: Fits, groups: int) -> Array:
     """Sum r rᵀ over each group's samples, (groups, windows, classes − 1, classes − 1)."""
     windows, classes = fits.intercepts.shape[1:]
     sums = np.zeros((groups, windows, classes - 1, classes - 1))
-    for piece in pieces(chunk, fits.bands):
-        np.add.at(sums, piece.group, _chain_sums(_residuals(piece, fits), piece.lengths))
+    for part in encoded_folds(chunk, fits.bands):
+        np.add.at(sums, part.group, _chain_sums(_residuals(part, fits), part.lengths))
     return sums
 
 
@@ -60,20 +60,20 @@ def with_last_class(sums: Array) -> Array:
     return np.asarray(flat.reshape(*sums.shape[:-2], given + 1, given + 1))
 
 
-def _residuals(piece: Piece, fits: Fits) -> Array:
+def _residuals(part: EncodedFold, fits: Fits) -> Array:
     """Return (windows, all classes but the last, residues), with zeros where a residue is no sample."""
     windows, classes = fits.intercepts.shape[1:]
-    weights = fits.weights[piece.fold, :, :, :-1].reshape(-1, windows * (classes - 1))
+    weights = fits.weights[part.fold, :, :, :-1].reshape(-1, windows * (classes - 1))
     stops = np.cumsum([band.window * band.width for band in fits.bands])
-    values = [_BYTE_ONE_HOT.take(piece.values[0], axis=0)] if piece.is_coded else piece.values
+    values = [_BYTE_ONE_HOT.take(part.values[0], axis=0)] if part.is_coded else part.values
     parts = (
-        windows_times(features, piece.segments, own.astype(_precision(band, features, own)))
+        windows_times(features, part.segments, own.astype(_precision(band, features, own)))
         for band, features, own in zip(fits.bands, values, np.split(weights, stops[:-1]), strict=True)
     )
     residuals = reduce(np.add, parts).reshape(windows, classes - 1, -1)
-    residuals += fits.intercepts[piece.fold, :, :-1, None].astype(residuals.dtype)
-    residuals -= np.ascontiguousarray(indicators(piece.labels, classes).T[:-1], residuals.dtype)
-    residuals[:, :, np.flatnonzero(~is_scored(piece.labels))] = 0
+    residuals += fits.intercepts[part.fold, :, :-1, None].astype(residuals.dtype)
+    residuals -= np.ascontiguousarray(indicators(part.labels, classes).T[:-1], residuals.dtype)
+    residuals[:, :, np.flatnonzero(~is_scored(part.labels))] = 0
     return np.asarray(residuals)
 
 

@@ -18,7 +18,7 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.encoder import Encoder, Part, fit_together
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.channels import WIDE
-from ssp_encode.ranking.study import Grid
+from ssp_encode.ranking.screen_data import Grid
 
 _BUDGET = 1 << 29  # bytes, for what is read; the stages' values and the first pass's get as much again
 _LABEL_BYTES = 8

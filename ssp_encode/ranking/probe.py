@@ -38,16 +38,16 @@ _FURTHEST = 100  # standard deviations; beyond this an outlier could overflow
 _FURTHEST_PADDING = 5  # so that the padding of a column far from zero does not drown the others
 
 FOLDS = 3
-_ENOUGH_RESIDUES = 40_000  # more folds take their turn until so many are scored
+_ENOUGH_RESIDUES = 40_000  # further folds are held out until so many are scored
 
 
-def draw_chains(data: Dataset, target: Target, fold: Array, width: int, seed: int) -> Array:
-    """Mark as many chains as fit, the same share of each fold. The order of the files does not matter."""
+def draw_chains(data: Dataset, target: Target, fold_of_chain: Array, width: int, seed: int) -> Array:
+    """Choose as many chains as fit, the same share of each fold. The order of the files does not matter."""
     share = min(MOST_RESIDUES, MOST_VALUES // width) / data.residues
     shuffled = shuffled_chains(data, seed)
     drawn = np.zeros(len(data), bool)
-    for number in np.unique(fold):
-        members = shuffled[fold[shuffled] == number]
+    for number in np.unique(fold_of_chain):
+        members = shuffled[fold_of_chain[shuffled] == number]
         residues = np.cumsum(data.chains.lengths[members])
         drawn[members[: np.searchsorted(residues, share * residues[-1]) + 1]] = True
         if target.may_have_rare_classes:  # a sample must not lose a rare class
@@ -137,19 +137,19 @@ class ProbeSample:
         return layout
 
 
-class Room(NamedTuple):
+class SampleSize(NamedTuple):
     """What the sample must hold. The more values per residue, the fewer residues it may have."""
 
     width: int
     window: int  # the widest
 
     @classmethod
-    def of(cls, settings: Sequence[Encoder], data: Dataset) -> "Room":
+    def of(cls, settings: Sequence[Encoder], data: Dataset) -> "SampleSize":
         return cls(max(one.width(data) for one in settings), max(one.fixed_window or 1 for one in settings))
 
 
 @dataclass(frozen=True, eq=False)
-class _Turn:
+class _Fold:
     """One training. The arrays hold places among the sample's scored residues."""
 
     batches: Array
@@ -162,7 +162,7 @@ class Prober:
     def __init__(
         self,
         prepared: Prepared,
-        room: Room,
+        size: SampleSize,
         seed: int,
         workers: Workers,
         held_out: Array | None = None,
@@ -170,16 +170,16 @@ class Prober:
         """Draw the sample and its folds. Chains that are marked in ``held_out`` take the folds' place."""
         data = prepared.chains
         target = prepared.target
-        fold = prepared.folds(FOLDS, seed) if held_out is None else np.where(held_out, 0, 1)
-        drawn = draw_chains(data, target, fold, room.width, seed)
-        self._sample = ProbeSample.of(data.select(drawn), target, room.window)
-        self._turns = _turns(
-            fold[drawn][self._sample.chain],
+        fold_of_chain = prepared.folds(FOLDS, seed) if held_out is None else np.where(held_out, 0, 1)
+        drawn = draw_chains(data, target, fold_of_chain, size.width, seed)
+        self._sample = ProbeSample.of(data.select(drawn), target, size.window)
+        self._folds = _folds(
+            fold_of_chain[drawn][self._sample.chain],
             FOLDS if held_out is None else 1,
             self._is_informative(target),
             seed,
         )
-        self._held_out = np.concatenate([turn.held_out for turn in self._turns])
+        self._held_out = np.concatenate([fold.held_out for fold in self._folds])
         held_out_groups = prepared.groups[drawn][self._sample.chain[self._held_out]]
         self._group = pooled_groups(np.unique(held_out_groups, return_inverse=True)[1], seed)
         self._measures = measures_of(target)
@@ -192,21 +192,21 @@ class Prober:
         new = [setting for setting in dict.fromkeys(settings) if setting not in self.known]
         new.sort(key=self._widest_part)  # so that settings find their neighbours' values in memory
         tasks = (
-            partial(_predictions, self._portable(setting), turn, setting, self._measures, self._seed)
+            partial(_predictions, self._portable(setting), fold, setting, self._measures, self._seed)
             for setting in new
-            for turn in self._turns
+            for fold in self._folds
         )
         with progress(what, len(new)) as advance:
             predictions = self._workers.each(tasks)
             for setting in new:
-                self.known[setting] = self._forecast(np.concatenate([next(predictions) for _ in self._turns]))
+                self.known[setting] = self._forecast(np.concatenate([next(predictions) for _ in self._folds]))
                 advance(1)
         return [self.known[setting] for setting in settings]
 
     @property
     def training_residues(self) -> int:
         """How many residues a probe learns from. Its forecast is for an mlp that has no more."""
-        return len(self._sample.scored) - len(self._turns[0].held_out)
+        return len(self._sample.scored) - len(self._folds[0].held_out)
 
     def constant_forecast(self) -> Estimate:
         """Return what a constant, the commonest class of the held-out residues, scores on them."""
@@ -221,9 +221,9 @@ class Prober:
         return np.asarray(labels != np.bincount(labels).argmax())
 
     def _forecast(self, predicted: Array) -> Estimate:
-        merits = self._measures.by_residue(self._sample.labels[self._held_out], predicted)
-        merits = np.zeros(len(predicted)) if merits is None else merits
-        return Estimate.of_mean(np.bincount(self._group, merits), np.bincount(self._group), self._seed)
+        values = self._measures.by_residue(self._sample.labels[self._held_out], predicted)
+        values = np.zeros(len(predicted)) if values is None else values
+        return Estimate.of_mean(np.bincount(self._group, values), np.bincount(self._group), self._seed)
 
     def _portable(self, setting: Encoder) -> ProbeSample:
         return replace(self._sample, data=self._workers.portable(self._sample.data, setting.tracks))
@@ -232,17 +232,19 @@ class Prober:
         return min((-part.width(self._sample.data), part.at(None).name) for part in setting.parts)
 
 
-def _turns(fold: Array, most: int, is_informative: Array, seed: int) -> list[_Turn]:
-    turns = []
+def _folds(fold_of_chain: Array, most: int, is_informative: Array, seed: int) -> list[_Fold]:
+    folds = []
     for number in range(most):
-        training = np.flatnonzero(fold != number).astype(np.int32)
-        turns.append(_Turn(training[training_batches(len(training), seed)], np.flatnonzero(fold == number)))
-        if np.sum(is_informative & (fold <= number)) >= _ENOUGH_RESIDUES:
+        training = np.flatnonzero(fold_of_chain != number).astype(np.int32)
+        folds.append(
+            _Fold(training[training_batches(len(training), seed)], np.flatnonzero(fold_of_chain == number))
+        )
+        if np.sum(is_informative & (fold_of_chain <= number)) >= _ENOUGH_RESIDUES:
             break
-    return turns
+    return folds
 
 
-def _predictions(sample: ProbeSample, turn: _Turn, setting: Encoder, measures: Measures, seed: int) -> Array:
+def _predictions(sample: ProbeSample, fold: _Fold, setting: Encoder, measures: Measures, seed: int) -> Array:
     """Return the held-out residues' classes, or the numbers that a binary or real target is scored by."""
     network = ProbeNetwork(
         [Input(sample.values(part), part.window or 1) for part in setting.parts],
@@ -250,5 +252,5 @@ def _predictions(sample: ProbeSample, turn: _Turn, setting: Encoder, measures: M
         seed,
     )
     rows = sample.rows[sample.scored]
-    network.train(rows[turn.batches], sample.labels[turn.batches])
-    return measures.from_logits(network.predict(rows[turn.held_out]))
+    network.train(rows[fold.batches], sample.labels[fold.batches])
+    return measures.from_logits(network.predict(rows[fold.held_out]))

@@ -14,7 +14,7 @@ from ssp_encode.ranking.intervals import score_intervals
 from ssp_encode.ranking.probe import MARGIN
 from ssp_encode.ranking.probe_network import probe_methods
 from ssp_encode.ranking.sampled import RUNS, DcorScorer, SampledScorer
-from ssp_encode.ranking.study import Grid, Scorer
+from ssp_encode.ranking.screen_data import Grid, Scorer
 from ssp_encode.stats import REPLICATES
 
 PAPER_SAMPLES = 10_000
@@ -127,7 +127,8 @@ class Procedure:
             )
         if self.intervals:
             sentences.append(
-                f"Intervals and ties come from {REPLICATES:,} paired bootstrap samples of {scope.groups_in_words}."
+                f"Intervals and ties come from {REPLICATES:,} paired bootstrap samples "
+                f"of {scope.groups_in_words}."
             )
         return " ".join([*sentences, self._recommendation(scope)])
 
@@ -140,10 +141,9 @@ class Procedure:
         probed = "Every setting" if self.probe == "all" else "Each encoder, at the windows that could win,"
         return (
             f"{probed} was then given to a probe, trained on two thirds of the {scope.groups_in_words} and "
-            "scored on the "
-            f"rest (in turn, on small sets). {probe_methods()} The recommended setting has the "
-            "fewest features among those "
-            f"that tie with the probe's best score and lie within {100 * MARGIN:g} points of it."
+            f"scored on the rest (in turn, on small sets). {probe_methods()} The recommended setting has the "
+            "fewest features among those that tie with the probe's best score and lie "
+            f"within {100 * MARGIN:g} points of it."
         )
 
     def _definition(self, scope: Scope, target: Target) -> str:

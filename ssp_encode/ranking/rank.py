@@ -6,26 +6,26 @@ from dataclasses import replace
 from ssp_encode._util.memory import keep_freed_memory
 from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import open_workers
-from ssp_encode.encoders.choosing import Wanted
+from ssp_encode.encoders.choosing import EncodersArgument
 from ssp_encode.errors import UsageError, check_seed
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.preparation.prepare import Prepared, prepare
 from ssp_encode.ranking.candidates import Candidates
 from ssp_encode.ranking.preload import fit_and_preload
-from ssp_encode.ranking.probe import Prober, Room
+from ssp_encode.ranking.probe import Prober, SampleSize
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.recommendation import recommend_by_forecast, recommend_by_metric
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.screen import screen, tabulated
+from ssp_encode.ranking.screen_data import ScreenData
 from ssp_encode.ranking.shortlist import probe_all, probe_shortlist, with_gains
-from ssp_encode.ranking.study import Study
-from ssp_encode.report.result import keeping_notes
+from ssp_encode.report.result import with_notes
 
 
-@keeping_notes
+@with_notes
 def rank(
     data: Data,
-    encoders: Wanted = None,
+    encoders: EncodersArgument = None,
     windows: Iterable[int] | None = None,
     *,
     probe: str | None = None,
@@ -140,7 +140,7 @@ def rank_prepared(
     seed = procedure.seed
     target = prepared.target
     scope = prepared.chains.scope(target, candidates.tracks)
-    study = Study.of(prepared, seed)
+    screened = ScreenData.of(prepared, seed)
     prepared.note_missing_groups()
     is_local = scheduler is None
     keep_freed_memory()
@@ -150,12 +150,14 @@ def rank_prepared(
             prepared, candidates.grid, seed, threads, is_local=is_local, reads_all=not procedure.sampled
         )
         scored = screen(
-            replace(study, data=loaded.chains), grid, procedure, workers, threads, is_local=is_local
+            replace(screened, data=loaded.chains), grid, procedure, workers, threads, is_local=is_local
         )
-        rows = tabulated(study, target, grid, scored)
+        rows = tabulated(screened, target, grid, scored)
         if procedure.probe == "none":
             return Ranking(scope, target, procedure, rows, recommend_by_metric(rows, procedure.metric))
-        prober = Prober(loaded.occurring(), Room.of([row.encoder for row in rows], study.data), seed, workers)
+        prober = Prober(
+            loaded.occurring(), SampleSize.of([row.encoder for row in rows], screened.data), seed, workers
+        )
         rows = probe_all(rows, prober) if procedure.probe == "all" else probe_shortlist(rows, prober)
 
     baseline, rows = with_gains(rows, candidates.baseline)

@@ -51,7 +51,7 @@ def recommend_by_metric(rows: Sequence[SettingScores], metric: str) -> Recommend
         return None
 
     def score(row: SettingScores) -> float:
-        return round(row.scores[metric].merit, 9)  # rounding errors must not decide between equal scores
+        return round(row.scores[metric].sortable, 9)  # rounding errors must not decide between equal scores
 
     in_order = simplest_first(rows)
     highest = max(map(score, rows))
@@ -65,7 +65,7 @@ def recommend_by_metric(rows: Sequence[SettingScores], metric: str) -> Recommend
 
 def has_signal(rows: Sequence[SettingScores]) -> bool:
     """Tell whether the best held-out score, or the low end of its interval, is above zero."""
-    return max(rows, key=lambda row: row.heldout.merit).heldout.lower_bound > SAME
+    return max(rows, key=lambda row: row.heldout.sortable).heldout.lower_bound > SAME
 
 
 def best_forecasts_first(rows: Sequence[SettingScores]) -> Mapping[SettingScores, Estimate]:
@@ -82,12 +82,12 @@ def _is_climbing(chosen: SettingScores, rows: Sequence[SettingScores]) -> bool:
 def _holds_the_same(simple: SettingScores, rich: SettingScores) -> bool:
     """Tell whether the parts that one setting adds to another are linear in those that both have."""
     is_part = set(simple.encoder.parts) < set(rich.encoder.parts)
-    return is_part and math.isclose(simple.heldout.merit, rich.heldout.merit, rel_tol=_NEGLIGIBLE)
+    return is_part and math.isclose(simple.heldout.sortable, rich.heldout.sortable, rel_tol=_NEGLIGIBLE)
 
 
 def _ties_in_metric(row: SettingScores, other: SettingScores, metric: str) -> bool:
     """Scores tie if they are equal, or if the paired interval of their difference holds zero."""
-    if abs(row.scores[metric].merit - other.scores[metric].merit) < SAME:
+    if abs(row.scores[metric].sortable - other.scores[metric].sortable) < SAME:
         return True
     if metric != "heldout" or row.replicates is None or other.replicates is None:
         return False

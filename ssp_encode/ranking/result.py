@@ -13,7 +13,7 @@ from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.windows import Setting
 from ssp_encode.evaluation.wording import SCORE_NAMES, difference_cells, estimate_cells
-from ssp_encode.metrics.score import OVERALL, Score
+from ssp_encode.metrics.values import OVERALL, MetricValues
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.recommendation import Recommendation
 from ssp_encode.ranking.sampled import RUNS
@@ -174,7 +174,7 @@ class Ranking(Result):
             )
         return " ".join([*sentences, software(self.procedure.seed, "numpy")])
 
-    def ranked_score(self, row: SettingScores) -> Score:
+    def ranked_score(self, row: SettingScores) -> MetricValues:
         """Return a setting's score under the metric that the table shows."""
         return row.scores[self.procedure.metric]
 

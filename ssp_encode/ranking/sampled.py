@@ -22,7 +22,7 @@ from ssp_encode.metrics.linear import fit_linear
 from ssp_encode.metrics.maxsum import crmss, dcor_mss
 from ssp_encode.metrics.moments import Moments, outward
 from ssp_encode.ranking.channels import window_bands
-from ssp_encode.ranking.study import Grid, Scored, Study
+from ssp_encode.ranking.screen_data import EncoderScores, Grid, ScreenData
 
 RUNS = 10
 
@@ -36,21 +36,23 @@ class SampledScorer:
     threads: int | None
 
     def __call__(
-        self, study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
-    ) -> dict[Encoder, Scored]:
-        means = thread_map(lambda encoder: self._means(study, encoder, grid[encoder]), grid, self.threads)
+        self, screened: ScreenData, grid: Grid, scored: Mapping[Encoder, EncoderScores], workers: Workers
+    ) -> dict[Encoder, EncoderScores]:
+        means = thread_map(lambda encoder: self._means(screened, encoder, grid[encoder]), grid, self.threads)
         return dict(zip(grid, means, strict=True))
 
-    def _means(self, study: Study, encoder: Encoder, windows: Sequence[int]) -> Scored:
-        sizes = study.sizes(encoder, windows)
+    def _means(self, screened: ScreenData, encoder: Encoder, windows: Sequence[int]) -> EncoderScores:
+        sizes = screened.sizes(encoder, windows)
         runs = []
         for run in range(RUNS):
-            sample = _draw(study, encoder, windows[-1], self.samples, run)
-            moments = Moments.of_table(sample.table, sample.labels, study.class_count, sample.folds)
+            sample = _draw(screened, encoder, windows[-1], self.samples, run)
+            moments = Moments.of_table(sample.table, sample.labels, screened.class_count, sample.folds)
             with np.errstate(divide="ignore", invalid="ignore"):  # a rare state may miss a sample
-                linear = fit_linear(moments, sizes, study.coding)
+                linear = fit_linear(moments, sizes, screened.coding)
                 runs.append(linear.scores() | {"crmss": crmss(moments, sizes, self.alpha)})
-        return Scored({metric: _mean_where_defined([run[metric] for run in runs]) for metric in METRICS})
+        return EncoderScores(
+            {metric: _mean_where_defined([run[metric] for run in runs]) for metric in METRICS}
+        )
 
 
 @dataclass(frozen=True)
@@ -62,35 +64,35 @@ class DcorScorer:
     threads: int | None
 
     def __call__(
-        self, study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
-    ) -> dict[Encoder, Scored]:
+        self, screened: ScreenData, grid: Grid, scored: Mapping[Encoder, EncoderScores], workers: Workers
+    ) -> dict[Encoder, EncoderScores]:
         found = {}
         with progress("Distance correlations", len(grid)) as advance:
             for encoder, windows in grid.items():
-                sample = _draw(study, encoder, windows[-1], self.samples, run=0)
-                sizes = study.sizes(encoder, windows)
+                sample = _draw(screened, encoder, windows[-1], self.samples, run=0)
+                sizes = screened.sizes(encoder, windows)
                 values = dcor_mss(
-                    sample.table, sample.labels, study.class_count, sizes, self.alpha, self.threads
+                    sample.table, sample.labels, screened.class_count, sizes, self.alpha, self.threads
                 )
                 found[encoder] = replace(scored[encoder], scores={**scored[encoder].scores, "crmss": values})
                 advance(1)
         return found
 
 
-class _Sample(NamedTuple):
+class _DrawnResidues(NamedTuple):
     table: Array  # (samples, features): windows, in `outward` order
     labels: Array
     folds: Array
 
 
-def _draw(study: Study, encoder: Encoder, window: int, samples: int, run: int) -> _Sample:
+def _draw(screened: ScreenData, encoder: Encoder, window: int, samples: int, run: int) -> _DrawnResidues:
     """Draw scored residues, the same ones for any encoder, and read only their chains."""
-    counts = study.data.counts(study.target).sum(axis=1)
+    counts = screened.data.counts(screened.target).sum(axis=1)
     ends = np.cumsum(counts)
-    random = np.random.default_rng((study.seed, run))
+    random = np.random.default_rng((screened.seed, run))
     drawn = random.choice(ends[-1], min(samples, ends[-1]), replace=False)
     # The numbers count through the chains in their standard order, so that the files' order does not matter.
-    order = standard_order(study.data)
+    order = standard_order(screened.data)
     ends_in_order = np.cumsum(counts[order])
     place = np.searchsorted(ends_in_order, drawn, "right")
     picks = np.sort(drawn - ends_in_order[place] + ends[order[place]])
@@ -99,13 +101,13 @@ def _draw(study: Study, encoder: Encoder, window: int, samples: int, run: int) -
     residues_passed_over = ends[needed] - np.cumsum(counts[needed])
     picks -= residues_passed_over[place_among_needed]
 
-    chains = study.data.select(needed)
+    chains = screened.data.select(needed)
     bands = [
-        _picked(chains, parts, own_window, study.target, picks)
+        _picked(chains, parts, own_window, screened.target, picks)
         for parts, own_window in window_bands(encoder, window)
     ]
-    _, folds = np.unique(study.fold[chain_of_pick], return_inverse=True)
-    sample = _Sample(np.hstack([table for table, _ in bands]), bands[0][1], folds)
+    _, folds = np.unique(screened.fold[chain_of_pick], return_inverse=True)
+    sample = _DrawnResidues(np.hstack([table for table, _ in bands]), bands[0][1], folds)
     if np.ptp(sample.labels) == 0:
         raise DataError(f"only one class occurs in a sample of {len(picks):,} residues; raise --samples")
     return sample

@@ -11,10 +11,10 @@ from ssp_encode.compute.workers import Workers
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Setting
-from ssp_encode.metrics.score import OVERALL, Score
+from ssp_encode.metrics.values import OVERALL, MetricValues
 from ssp_encode.ranking.preload import Round, rounds
 from ssp_encode.ranking.procedure import Procedure
-from ssp_encode.ranking.study import Grid, Scored, Study
+from ssp_encode.ranking.screen_data import EncoderScores, Grid, ScreenData
 from ssp_encode.stats import Difference, Estimate, interval
 
 
@@ -26,14 +26,14 @@ class SettingScores:
     cell: Setting  # its place in the grid: the SPEC as given, and the window of the parts without their own
     encoder: Encoder  # fitted, with a window for every part
     features: int
-    scores: Mapping[str, Score]  # by metric
+    scores: Mapping[str, MetricValues]  # by metric
     replicates: Array | None = None  # of the overall held-out score; every setting has the same resamples
     positions: Mapping[str, Array] | None = None  # by class, each window position's part of R²
     forecast: Estimate | None = None  # None if the setting was not probed
     gain: Difference | None = None  # over the baseline, if there is one
 
     @property
-    def heldout(self) -> Score:
+    def heldout(self) -> MetricValues:
         return self.scores["heldout"]
 
     @property
@@ -60,18 +60,22 @@ class SettingScores:
 
 
 def tabulated(
-    study: Study, target: Target, grid: Grid, scored: Mapping[Encoder, Scored]
+    screened: ScreenData, target: Target, grid: Grid, scored: Mapping[Encoder, EncoderScores]
 ) -> list[SettingScores]:
     """Name the scores of each setting. ``target`` has all classes, also those that do not occur."""
-    listed = target.listed(study.data.counts(target).sum(axis=0))
-    occurring = study.target.classes
+    listed = target.listed(screened.data.counts(target).sum(axis=0))
+    occurring = screened.target.classes
     named = slice(-len(occurring) - 1, None)  # a real target has only the overall value
     rows = []
     for encoder, windows in grid.items():
         known = scored[encoder]
-        for place, (window, features) in enumerate(zip(windows, study.sizes(encoder, windows), strict=True)):
+        for place, (window, features) in enumerate(
+            zip(windows, screened.sizes(encoder, windows), strict=True)
+        ):
             setting = encoder.setting(window)
-            scores = {metric: Score.of(known.scores[metric][place, named], occurring) for metric in METRICS}
+            scores = {
+                metric: MetricValues.of(known.scores[metric][place, named], occurring) for metric in METRICS
+            }
             replicates = None
             if known.replicates is not None:
                 replicates = known.replicates[:, place, -1]
@@ -100,16 +104,22 @@ def simplest_first(rows: Iterable[SettingScores]) -> list[SettingScores]:
 
 
 def screen(
-    study: Study, grid: Grid, procedure: Procedure, workers: Workers, threads: int | None, *, is_local: bool
-) -> Mapping[Encoder, Scored]:
+    screened: ScreenData,
+    grid: Grid,
+    procedure: Procedure,
+    workers: Workers,
+    threads: int | None,
+    *,
+    is_local: bool,
+) -> Mapping[Encoder, EncoderScores]:
     """Run the procedure's scorers on the grid, round by round. A cluster or a sample takes it all at once."""
-    in_rounds = rounds(study.data, grid) if is_local and not procedure.sampled else [Round(grid, False)]
-    found: dict[Encoder, Scored] = {}
+    in_rounds = rounds(screened.data, grid) if is_local and not procedure.sampled else [Round(grid, False)]
+    found: dict[Encoder, EncoderScores] = {}
     with progress("Scoring encoders", len(grid), quiet=len(in_rounds) == 1) as advance:
         for part, fits_in_memory in in_rounds:
             keeps = fits_in_memory and procedure.intervals  # only the intervals read the values again
-            this_round = replace(study, kept={} if keeps else None, is_quiet=len(in_rounds) > 1)
-            scored: Mapping[Encoder, Scored] = {}
+            this_round = replace(screened, kept={} if keeps else None, is_quiet=len(in_rounds) > 1)
+            scored: Mapping[Encoder, EncoderScores] = {}
             for scorer in procedure.scorers(threads):
                 scored = scorer(this_round, part, scored, workers)
             found |= scored

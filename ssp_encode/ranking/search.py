@@ -4,24 +4,24 @@ from collections.abc import Iterable
 
 from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import open_workers
-from ssp_encode.encoders.choosing import Wanted
+from ssp_encode.encoders.choosing import EncodersArgument
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import check_seed
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.preparation.prepare import prepare
-from ssp_encode.ranking.forward_selection import Selection, gather_pool
-from ssp_encode.ranking.probe import Prober, Room
+from ssp_encode.ranking.forward_selection import ForwardSelection, gather_pool
+from ssp_encode.ranking.probe import Prober, SampleSize
 from ssp_encode.ranking.search_result import Search
-from ssp_encode.report.result import keeping_notes
+from ssp_encode.report.result import with_notes
 
 _UNSEEN_ONE_IN = 5
 _NARROW_PARTS = 100  # values per residue that the probe's sample leaves room for, beside the widest track
 
 
-@keeping_notes
+@with_notes
 def search(
     data: Data,
-    encoders: Wanted = None,
+    encoders: EncodersArgument = None,
     windows: Iterable[int] | None = None,
     *,
     states: int = 3,
@@ -74,27 +74,27 @@ def search(
     seed = check_seed(seed)
     target = data.target(states)
     data, pool = gather_pool(data, encoders, windows)
-    parts = [ingredient.first_forms[0] for ingredient in pool]
+    parts = [searchable.first_forms[0] for searchable in pool]
     tracks = Encoder(tuple(parts)).tracks
     prepared = prepare(data, target, tracks)
     is_unseen = prepared.folds(_UNSEEN_ONE_IN, seed) == 0
     prepared.note_missing_groups()
     occurring = prepared.occurring()
     seen = occurring.select(~is_unseen)
-    room = Room(
+    sample_size = SampleSize(
         width=max(part.width(data) for part in parts) + _NARROW_PARTS,
-        window=max(ingredient.windows[-1] for ingredient in pool),
+        window=max(searchable.windows[-1] for searchable in pool),
     )
 
     with open_workers(threads, scheduler) as workers, blas_threads(1):
-        prober = Prober(seen, room, seed, workers)
-        steps = Selection(seen.chains, prober, seed, threads).run(pool)
+        prober = Prober(seen, sample_size, seed, workers)
+        steps = ForwardSelection(seen.chains, prober, seed, threads).run(pool)
         tried = {encoder.name: forecast for encoder, forecast in prober.known.items()}
         del prober  # its values would stay in memory beside the next one's
         forecast = None
         if steps:
             winner = [steps[-1].encoder]
-            final_prober = Prober(occurring, Room.of(winner, data), seed, workers, is_unseen)
+            final_prober = Prober(occurring, SampleSize.of(winner, data), seed, workers, is_unseen)
             (forecast,) = final_prober.forecasts(winner)
     unseen = prepared.chains.select(is_unseen).scope(target)
     return Search(prepared.chains.scope(target, tracks), unseen, target.measure, steps, forecast, tried, seed)

@@ -13,9 +13,9 @@ from ssp_encode.evaluation.wording import (
     SCORE_NAMES,
     a_score,
     beside_base_rate,
+    constant_name,
     difference_cells,
     estimate_cells,
-    guess_name,
 )
 from ssp_encode.ranking.forward_selection import Step
 from ssp_encode.ranking.probe_network import probe_methods
@@ -56,8 +56,8 @@ class Search(Result):
         candidates = counted(len(self.tried), "candidate")
         if self.forecast is None:
             return (
-                f"No setting carries signal: of {candidates}, none beats {guess_name(self.measure)} by more "
-                "than noise. "
+                f"No setting carries signal: of {candidates}, none beats "
+                f"{constant_name(self.measure)} by more than noise. "
                 "Check that the labels belong to these chains, or add more chains."
             )
         return (
@@ -94,7 +94,7 @@ class Search(Result):
                 [step.change, *estimate_cells(step.forecast), *difference_cells(step.gain)]
                 for step in self.steps
             ],
-            footnote=f"The first gain is over {guess_name(self.measure)}. "
+            footnote=f"The first gain is over {constant_name(self.measure)}. "
             "These chains flatter the steps that they chose.",
         )
 
@@ -136,14 +136,12 @@ class Search(Result):
             [
                 self.scope.methods(),
                 f"A fifth of the {self.scope.groups_in_words} was set aside. On the rest, encoders, "
-                "stages and windows were "
-                "chosen by forward selection with a backward pass, by a probe's held-out score.",
+                "stages and windows were chosen by forward selection with a backward pass, by a probe's "
+                "held-out score.",
                 probe_methods(),
                 f"A step had to gain with p < {LEVEL} in a paired, two-sided permutation test, "
-                "the first with "
-                "Bonferroni's correction. The final forecast is that of a probe trained on the "
-                "search's chains "
-                "and scored on those set aside, with a bootstrap interval.",
+                "the first with Bonferroni's correction. The final forecast is that of a probe trained on "
+                "the search's chains and scored on those set aside, with a bootstrap interval.",
                 software(self.seed, "numpy"),
             ]
         )

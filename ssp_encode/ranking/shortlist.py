@@ -14,9 +14,11 @@ from ssp_encode.ranking.probe import Prober
 from ssp_encode.ranking.screen import SettingScores
 from ssp_encode.stats import Estimate
 
-_OPENING = 0.01  # the first window is the narrowest within this share of the encoder's best held-out score
-_CONTENDING = 0.02  # and those within this share could win
-_FAINT = 0.01  # a held-out score below this says nothing of the windows
+_FIRST_SHARE = (
+    0.01  # the first window is the narrowest within this share of the encoder's best held-out score
+)
+_PROMISING_SHARE = 0.02  # and those within this share could win
+_WEAK = 0.01  # a held-out score below this says nothing of the windows
 _MOST_WINDOWS = 4
 _WITHIN_REACH = 0.005  # what another of those windows may add to a forecast
 
@@ -31,12 +33,12 @@ def probe_shortlist(rows: Sequence[SettingScores], prober: Prober) -> list[Setti
     for row in rows:
         by_encoder.setdefault(row.cell.encoder, []).append(row)
 
-    openers = [row for windows in by_encoder.values() for row in _openers(windows)]
-    forecasts = _forecasts(openers, prober)
+    first_round = [row for windows in by_encoder.values() for row in _first_windows(windows)]
+    forecasts = _forecasts(first_round, prober)
     lead = max(forecasts.values(), key=lambda forecast: forecast.value)
-    near = dict.fromkeys(row.cell.encoder for row in openers if _could_catch(forecasts[row], lead))
-    finalists = [row for encoder in near for row in _contenders(by_encoder[encoder])]
-    forecasts |= _forecasts(finalists, prober)
+    near = dict.fromkeys(row.cell.encoder for row in first_round if _could_win(forecasts[row], lead))
+    second_round = [row for encoder in near for row in _promising_windows(by_encoder[encoder])]
+    forecasts |= _forecasts(second_round, prober)
     return [replace(row, forecast=forecasts.get(row)) for row in rows]
 
 
@@ -44,29 +46,29 @@ def _forecasts(rows: Sequence[SettingScores], prober: Prober) -> dict[SettingSco
     return dict(zip(rows, prober.forecasts([row.encoder for row in rows]), strict=True))
 
 
-def _could_catch(forecast: Estimate, lead: Estimate) -> bool:
+def _could_win(forecast: Estimate, lead: Estimate) -> bool:
     gap = lead - forecast
     return gap.value <= _WITHIN_REACH or gap.is_tie
 
 
-def _openers(windows: Sequence[SettingScores]) -> list[SettingScores]:
-    return _spread(windows) if _is_faint(windows) else _within(windows, _OPENING)[:1]
+def _first_windows(windows: Sequence[SettingScores]) -> list[SettingScores]:
+    return _evenly_spaced(windows) if _is_weak(windows) else _within(windows, _FIRST_SHARE)[:1]
 
 
-def _contenders(windows: Sequence[SettingScores]) -> list[SettingScores]:
-    return _spread(windows if _is_faint(windows) else _within(windows, _CONTENDING))
+def _promising_windows(windows: Sequence[SettingScores]) -> list[SettingScores]:
+    return _evenly_spaced(windows if _is_weak(windows) else _within(windows, _PROMISING_SHARE))
 
 
-def _is_faint(windows: Sequence[SettingScores]) -> bool:
-    return all(row.heldout.merit < _FAINT for row in windows)
+def _is_weak(windows: Sequence[SettingScores]) -> bool:
+    return all(row.heldout.sortable < _WEAK for row in windows)
 
 
 def _within(windows: Sequence[SettingScores], share: float) -> list[SettingScores]:
-    best = max(row.heldout.merit for row in windows)
-    return [row for row in windows if row.heldout.merit >= (1 - share) * best]
+    best = max(row.heldout.sortable for row in windows)
+    return [row for row in windows if row.heldout.sortable >= (1 - share) * best]
 
 
-def _spread(windows: Sequence[SettingScores]) -> list[SettingScores]:
+def _evenly_spaced(windows: Sequence[SettingScores]) -> list[SettingScores]:
     """Keep a few, evenly spaced from the narrowest to the widest."""
     places = np.unique(np.linspace(0, len(windows) - 1, _MOST_WINDOWS).round().astype(int))
     return [windows[place] for place in places]

@@ -6,7 +6,7 @@ from itertools import combinations
 from ssp_encode._util.messages import some
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.encoders.windows import Setting
-from ssp_encode.evaluation.wording import SCORE_NAMES, a_score, beside_base_rate, guess_name
+from ssp_encode.evaluation.wording import SCORE_NAMES, a_score, beside_base_rate, constant_name
 from ssp_encode.ranking.probe import MARGIN
 from ssp_encode.ranking.recommendation import SAME, Recommendation, best_forecasts_first
 from ssp_encode.ranking.screen import SettingScores, simplest_first
@@ -82,7 +82,7 @@ def no_signal_sentences(
     rows: Sequence[SettingScores], measure: str, constant: Estimate | None
 ) -> Iterator[str]:
     """Say that nothing is recommended. ``constant`` is the probe's score for a constant prediction."""
-    strongest = max(rows, key=lambda row: row.heldout.merit).heldout
+    strongest = max(rows, key=lambda row: row.heldout.sortable).heldout
     reach = ""
     if strongest.interval is not None:
         reach = f", and its 95% interval reaches down to {percent(strongest.interval.low)}"
@@ -95,7 +95,7 @@ def no_signal_sentences(
     if (forecast - constant).is_significant_gain(len(forecasts)):
         yield (
             f"The probe does find what no linear fit sees: its {SCORE_NAMES[measure]} on {best.setting} is "
-            f"{forecast_text(forecast)}, against {percent(constant.value)} for {guess_name(measure)}."
+            f"{forecast_text(forecast)}, against {percent(constant.value)} for {constant_name(measure)}."
         )
 
 
@@ -103,7 +103,7 @@ def _equivalent_encoders(rows: Sequence[SettingScores], metric: str) -> tuple[st
     """Name two encoders whose scores are the same at every window, or none."""
     curves: dict[str, dict[int, float]] = {}
     for row in simplest_first(rows):
-        curves.setdefault(row.cell.encoder, {})[row.cell.window] = row.scores[metric].merit
+        curves.setdefault(row.cell.encoder, {})[row.cell.window] = row.scores[metric].sortable
     for (first, ours), (second, theirs) in combinations(curves.items(), 2):
         if ours.keys() == theirs.keys() and all(abs(ours[window] - theirs[window]) < SAME for window in ours):
             return first, second

@@ -118,7 +118,7 @@ class Result(ABC):
         return f"<{type(self).__name__}: {self.summary}>"
 
 
-def keeping_notes(study: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
+def with_notes(study: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
     """Make a study put its notes into its result."""
 
     @wraps(study)

@@ -18,7 +18,7 @@ from ssp_encode._version import VERSION
 from ssp_encode.choices import ASSOCIATIONS, ASSOREP_METHODS, CLASSIFIERS, METHODS
 from ssp_encode.errors import DataError, UsageError, check_choice, check_seed, whole_number
 from ssp_encode.metrics.linear import class_squares, explained
-from ssp_encode.report.result import keeping_notes
+from ssp_encode.report.result import with_notes
 from ssp_encode.tables.fold import Fold, FoldScores
 from ssp_encode.tables.hypotheses import paired_verdict
 from ssp_encode.tables.representations import check_columns, make_method, stratified
@@ -28,7 +28,7 @@ from ssp_encode.tables.table import Table, checked, class_numbers
 _FEWEST_ROWS = 8
 
 
-@keeping_notes
+@with_notes
 def compare(
     tables: Sequence[Table],
     *,

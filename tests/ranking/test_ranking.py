@@ -15,13 +15,13 @@ from ssp_encode.dataset.folds import assign_folds, group_numbers
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Setting
 from ssp_encode.metrics.linear import explained
-from ssp_encode.metrics.score import Score
+from ssp_encode.metrics.values import MetricValues
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.exact import ExactScorer
 from ssp_encode.ranking.intervals import chunk_residuals, with_last_class
 from ssp_encode.ranking.recommendation import recommend_by_metric
 from ssp_encode.ranking.screen import SettingScores
-from ssp_encode.ranking.study import Study
+from ssp_encode.ranking.screen_data import ScreenData
 
 
 def test_jpred4_matches_the_reference(benchmark, jpred4):
@@ -83,7 +83,7 @@ def test_second_pass_sums_to_the_first(spec):
     }
     data = random_chains(2, 60, masked=0.05, tracks=tracks)
     data = data.subset(ids=[chain.id for chain in data if chain.states.strip("?")])
-    study = Study.of(Prepared.of(data, data.target()), 0)
+    study = ScreenData.of(Prepared.of(data, data.target()), 0)
     (scored,) = ExactScorer(1.0, 1)(study, {Encoder.parse(spec): [1, 5]}, {}, Threads(1)).values()
     residuals = with_last_class(chunk_residuals(study, scored.fits, len(data)).sum(axis=0))
     np.testing.assert_allclose(
@@ -127,7 +127,7 @@ def test_fewest_features_within_one_percent_of_the_best_track():
             Setting(encoder, window),
             Encoder.parse(encoder).at(window),
             features,
-            {"heldout": Score({"num": value})},
+            {"heldout": MetricValues({"num": value})},
         )
         for encoder, window, features, value in scores
     ]

@@ -13,7 +13,7 @@ from ssp_encode.metrics.float16 import widened
 from ssp_encode.metrics.plain import plain_scores
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking import preload
-from ssp_encode.ranking.study import Study
+from ssp_encode.ranking.screen_data import ScreenData
 
 WIDTH = 120
 
@@ -53,7 +53,7 @@ def test_single_precision_agrees_with_the_twin_and_with_double(chains, kind):
     values = layer(chains, kind)
     data = with_layer(with_layer(chains, "half", values), "double", values.astype(np.float64))
     half, double = rank(data, "half,double", [1], probe="none").to_dict()["results"]
-    study = Study.of(Prepared.of(data, data.target()), 0)
+    study = ScreenData.of(Prepared.of(data, data.target()), 0)
     labels = study.labels(data)
     folds = study.fold[data.chain_of_rows()]
     scored = labels >= 0

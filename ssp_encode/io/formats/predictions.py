@@ -30,13 +30,13 @@ class Layout:
     position: str
     residue: str
     states: dict[int, str]  # the column of three states, of eight, or of each; programs predict them apart
-    marks: tuple[str, ...]  # further columns, which tell it from other tables
+    other_columns: tuple[str, ...]  # further columns, which tell it from other tables
     chain: str = "id"  # it may be absent
     banner: str | None = None  # what stands in place of a header; the columns are then in the order above
 
     @property
     def columns(self) -> list[str]:
-        return [self.position, self.residue, *self.states.values(), *self.marks]
+        return [self.position, self.residue, *self.states.values(), *self.other_columns]
 
     def fits(self, names: Sequence[str]) -> bool:
         return self.banner is None and set(names) >= set(self.columns[1:])
@@ -137,7 +137,7 @@ def _rows_under_banners(source: Source, layout: Layout) -> Iterator[_Row]:
         cells = re.split(r"\s*[;|]\s*|,?\s+" if has_other_separator else ",", text)
         if len(cells) != len(layout.columns) or not all(map(_SCORE.fullmatch, cells[3:])):
             raise source.error(
-                number, f"expected a number, a residue, a state and {len(layout.marks)} scores"
+                number, f"expected a number, a residue, a state and {len(layout.other_columns)} scores"
             )
         yield _Row(number, banners, dict(zip(layout.columns, cells, strict=True)))
 

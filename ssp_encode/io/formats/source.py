@@ -25,7 +25,7 @@ from ssp_encode import limits
 from ssp_encode._util.messages import note
 from ssp_encode.choices import STANDARD_STREAM
 from ssp_encode.errors import NotDataError, ParseError, SspEncodeError
-from ssp_encode.io.formats.workbooks import is_workbook, sheet_texts
+from ssp_encode.io.formats.workbooks import sheet_texts
 
 _HEAD_BYTES = 1 << 18
 _BUFFER_BYTES = 1 << 15  # most PSSMs then take one read, and naming a size spares a system call
@@ -329,3 +329,10 @@ def _without_cut_character(start: bytes) -> bytes:
     while end and start[end - 1] > 127:
         end -= 2
     return start[:end]
+
+
+def is_workbook(start: bytes) -> bool:
+    """Tell by the name of the archive's first file, which is one of a workbook's own."""
+    return start.startswith(ZIP) and start[30:].startswith(
+        (b"[Content_Types].xml", b"xl/", b"docProps/", b"_rels/")
+    )

@@ -12,13 +12,6 @@ from ssp_encode import limits
 _CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"')
 
 
-def is_workbook(start: bytes) -> bool:
-    """Tell by the name of the archive's first file, which is one of a workbook's own."""
-    return start.startswith(b"PK\x03\x04") and start[30:].startswith(
-        (b"[Content_Types].xml", b"xl/", b"docProps/", b"_rels/")
-    )
-
-
 def sheet_texts(stream: BinaryIO) -> dict[str, bytes]:
     """Return the text of each sheet that has any, by name. Raise ValueError for what cannot be read."""
     from python_calamine import CalamineError, CalamineWorkbook

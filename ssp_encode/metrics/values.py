@@ -11,22 +11,22 @@ OVERALL = "num"  # the key of the value over all classes, as in Armano and Tampo
 
 
 @dataclass(frozen=True)
-class Score:
+class MetricValues:
     """A value for each class against the rest, and one under OVERALL. An undefined value is None."""
 
     values: Mapping[str, float | None]
     intervals: Mapping[str, Interval | None] | None = None  # under the same keys
 
     @classmethod
-    def of(cls, values: Array, classes: Iterable[str]) -> "Score":
+    def of(cls, values: Array, classes: Iterable[str]) -> "MetricValues":
         """Name an array that has an entry per class and then the overall one."""
         return cls(dict(zip([*classes, OVERALL], map(finite_or_none, values), strict=True)))
 
-    def listing(self, classes: Iterable[str]) -> "Score":
+    def listing(self, classes: Iterable[str]) -> "MetricValues":
         """Name these classes, also those that did not occur and so have no value."""
         keys = [*classes, OVERALL]
         intervals = None if self.intervals is None else {key: self.intervals.get(key) for key in keys}
-        return Score({key: self.values.get(key) for key in keys}, intervals)
+        return MetricValues({key: self.values.get(key) for key in keys}, intervals)
 
     @property
     def classes(self) -> list[str]:
@@ -37,7 +37,7 @@ class Score:
         return self.values[OVERALL]
 
     @property
-    def merit(self) -> float:
+    def sortable(self) -> float:
         """The overall value, for sorting: an undefined one is the worst of all."""
         return -math.inf if self.overall is None else self.overall
 
@@ -49,4 +49,4 @@ class Score:
     @property
     def lower_bound(self) -> float:
         """The low end of the interval, or the score itself where there is no interval."""
-        return self.merit if self.interval is None else self.interval.low
+        return self.sortable if self.interval is None else self.interval.low

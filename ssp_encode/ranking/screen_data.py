@@ -1,4 +1,4 @@
-"""What a ranking's scorers share: the chains with their folds, the grid, and the scores so far."""
+"""What the steps of the screen share: the chains with their folds, the grid, and the scores so far."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -25,7 +25,7 @@ Grid: TypeAlias = Mapping[Encoder, Sequence[int]]  # each encoder's windows, in 
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class ScreenData:
     """Chains with their folds. Every setting is scored on these same residues."""
 
     data: Dataset
@@ -33,12 +33,12 @@ class Study:
     fold: Array  # (chains,)
     group: Array  # (chains,): what a bootstrap resamples, pooled where there are many
     seed: int
-    kept: dict[Hashable, Any] | None = None  # where the first pass leaves its pieces for the second
-    first_chain: int = 0  # of a chunk, the place of its first chain in the whole study
+    kept: dict[Hashable, Any] | None = None  # where the first pass leaves its encoded folds for the second
+    first_chain: int = 0  # of a chunk, the place of its first chain among all chains
     is_quiet: bool = False
 
     @classmethod
-    def of(cls, prepared: Prepared, seed: int) -> "Study":
+    def of(cls, prepared: Prepared, seed: int) -> "ScreenData":
         data = prepared.chains
         fold = prepared.folds(FOLDS, seed)
         return cls(data, data.occurring(prepared.target), fold, pooled_groups(prepared.groups, seed), seed)
@@ -77,7 +77,7 @@ class Study:
         """Return the number of features at each window."""
         return [encoder.features(self.data, window) for window in windows]
 
-    def chunks(self, width: int, tracks: Sequence[str], workers: Workers) -> Iterator["Study"]:
+    def chunks(self, width: int, tracks: Sequence[str], workers: Workers) -> Iterator["ScreenData"]:
         """Yield as many chains at a time as a task can carry."""
         for chains in self._chunk_chains(width, tracks):
             data = workers.portable(self.data.select(chains), tracks)
@@ -125,7 +125,7 @@ class Fits:
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class EncoderScores:
     """What is known of one encoder at each of its windows."""
 
     scores: Mapping[str, Array]  # by metric, (windows, classes + 1)
@@ -138,12 +138,12 @@ class Scorer(Protocol):
     """One step of a ranking. It adds to what the steps before it have found, or replaces some of that."""
 
     def __call__(
-        self, study: Study, grid: Grid, scored: Mapping[Encoder, Scored], workers: Workers
-    ) -> dict[Encoder, Scored]: ...
+        self, screened: ScreenData, grid: Grid, scored: Mapping[Encoder, EncoderScores], workers: Workers
+    ) -> dict[Encoder, EncoderScores]: ...
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class EncodedFold:
     fold: int
     group: Array  # (chains,)
     lengths: Array  # (chains,)
@@ -156,20 +156,20 @@ class Piece:
         return self.values[0].ndim == 1
 
 
-def pieces(chunk: Study, bands: Sequence[Channels]) -> Iterator[Piece]:
-    """Yield a piece for each fold that the chunk has. If the study keeps pieces, each is made only once."""
+def encoded_folds(chunk: ScreenData, bands: Sequence[Channels]) -> Iterator[EncodedFold]:
+    """Encode each fold that the chunk has. Where encoded folds are kept, each is made only once."""
     if chunk.kept is None:
         return _read(chunk, bands)
     key = (chunk.first_chain, len(chunk.data), *bands)
     if key not in chunk.kept:
         chunk.kept[key] = list(_read(chunk, bands))
-    kept: list[Piece] = chunk.kept[key]
+    kept: list[EncodedFold] = chunk.kept[key]
     return iter(kept)
 
 
-def _read(chunk: Study, bands: Sequence[Channels]) -> Iterator[Piece]:
+def _read(chunk: ScreenData, bands: Sequence[Channels]) -> Iterator[EncodedFold]:
     is_coded = len(bands) == 1 and bands[0].is_one_hot and chunk.has_classes
     for fold, chains in chunk.folds(tracks_of(band.encoder for band in bands)):
         values = [COLUMN.take(chains.read("sequence"))] if is_coded else [band(chains) for band in bands]
         group = chunk.group[chunk.fold == fold]
-        yield Piece(fold, group, chains.chains.lengths, chains.segments(), chunk.labels(chains), values)
+        yield EncodedFold(fold, group, chains.chains.lengths, chains.segments(), chunk.labels(chains), values)

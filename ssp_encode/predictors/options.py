@@ -1,0 +1,35 @@
+"""A user's choices on how to train. They can be imported without torch."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ssp_encode.choices import MODELS
+from ssp_encode.errors import check_choice, check_seed, require_extra, whole_number
+
+if TYPE_CHECKING:
+    from ssp_encode.predictors.architectures import Architecture
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """How to train, whatever the data, target, encoder and window."""
+
+    model: str
+    epochs: int | None
+    device: str
+    seed: int
+
+    @classmethod
+    def of(cls, model: str, epochs: int | None, device: str, seed: int) -> "TrainingOptions":
+        """Check a user's arguments, and that torch is installed."""
+        check_choice("model", model, MODELS)
+        epochs = None if epochs is None else whole_number("the number of epochs", epochs, least=1)
+        seed = check_seed(seed)
+        require_extra("train", "torch", "safetensors")
+        return cls(model, epochs, device, seed)
+
+    @property
+    def architecture(self) -> "Architecture":
+        from ssp_encode.predictors.architectures import ARCHITECTURES
+
+        return ARCHITECTURES[self.model]
