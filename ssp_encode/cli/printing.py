@@ -8,7 +8,6 @@ from ssp_encode._util.messages import counted, notes_so_far, some
 from ssp_encode._util.types import Json
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.overview import Overview, TrackOverview
-from ssp_encode.dataset.target import SecondaryStructure
 from ssp_encode.evaluation.wording import SCORE_NAMES, beside_base_rate
 from ssp_encode.predictors.description import ModelRecord
 from ssp_encode.report.blocks import Block, percent
@@ -71,9 +70,8 @@ def _facts(overview: Overview) -> Iterator[tuple[str, str]]:
     scored = overview.scored_residues
     yield "labelled", f"{counted(overview.labelled_chains, 'chain')}, {counted(scored, 'scored residue')}"
     target = overview.target
-    is_structure = isinstance(target, SecondaryStructure)
-    if not is_structure:
-        yield "target", target.name if target.name == target.kind else f"{target.name} ({target.kind})"
+    if target.title:
+        yield "target", target.title
     if spread := overview.spread:
         yield (
             "values",
@@ -81,15 +79,15 @@ def _facts(overview: Overview) -> Iterator[tuple[str, str]]:
         )
     else:
         shares = (f"{state} {percent(count / scored)}%" for state, count in overview.class_counts.items())
-        yield "states" if is_structure else "classes", "  ".join(shares) if scored else "none"
+        yield target.classes_word, "  ".join(shares) if scored else "none"
     if others := [
         f"{name} ({other.kind})" for name, other in overview.targets.items() if name != target.name
     ]:
         yield "other targets", ", ".join(others)
-    if overview.eight_state_chains and is_structure:
+    if overview.eight_state_chains and target.reduction:
         yield (
             "eight states",
-            f"{counted(overview.eight_state_chains, 'chain')}, reduced by {overview.reduction}",
+            f"{counted(overview.eight_state_chains, 'chain')}, reduced by {target.reduction}",
         )
     for split, count in overview.splits.items():
         if count:

@@ -46,6 +46,7 @@ class Target(ABC):
     stored_dtype: ClassVar[type[np.generic]]
     label_dtype: ClassVar[type[np.generic]]  # as `encode` writes labels
     linear_score: ClassVar[str]  # what a ranking's held-out score is, for a methods paragraph
+    classes_word: ClassVar[str] = "classes"  # what `info` calls them
     may_have_rare_classes: ClassVar[bool] = False  # folds and samples must then take care to hold them
     has_threshold: ClassVar[bool] = False  # a predicted score is cut into classes
 
@@ -75,6 +76,11 @@ class Target(ABC):
     def to_dict(self) -> Json:
         saved: Json = {"name": self.name, "kind": self.kind, "classes": self.classes}
         return saved | ({"renames": dict(self.renames)} if self.renames else {})
+
+    @property
+    def title(self) -> str | None:
+        """How `info` names the target; None if that goes without saying."""
+        return self.name if self.name == self.kind else f"{self.name} ({self.kind})"
 
     def has_kind_of(self, other: "Target") -> bool:
         return self.kind == other.kind
@@ -227,6 +233,11 @@ class SecondaryStructure(_Categorical):
     """Three states under an 8→3 rule, or DSSP's eight. Both are read from one column, under a mask."""
 
     kind = "structure"
+    classes_word = "states"
+
+    @property
+    def title(self) -> None:
+        return None
 
     @property
     def column(self) -> str:
