@@ -7,11 +7,12 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from typing import TypedDict
 
 import numpy as np
 
 from ssp_encode._util.arrays import Array
-from ssp_encode._util.types import Interval, Json, as_list, finite_or_none
+from ssp_encode._util.types import Interval, as_list, finite_or_none
 from ssp_encode.choices import LEVEL
 
 REPLICATES = 1000
@@ -92,6 +93,14 @@ class Estimate:
         return Difference(self, other)
 
 
+class DifferenceJson(TypedDict):
+    value: float
+    interval: list[float] | None
+    p_value: float
+    p_uncorrected: float
+    significant: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Difference:
     """One estimate less another, paired by group. The tests are two-sided."""
@@ -137,7 +146,7 @@ class Difference:
         """Tell whether it is positive and significant, as the best of so many tries (Bonferroni)."""
         return self.value > 0 and self.p_uncorrected < LEVEL / tries
 
-    def to_dict(self) -> Json:
+    def to_dict(self) -> DifferenceJson:
         return {
             "value": self.value,
             "interval": as_list(self.interval),

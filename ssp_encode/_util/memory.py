@@ -9,7 +9,6 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -35,12 +34,12 @@ class ScratchArray:
         weakref.finalize(self, _remove, self._path, os.getpid())
         self.array = np.asarray(np.lib.format.open_memmap(self._path, "w+", dtype, shape))
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"path": self._path} if self._path else {"array": self.array}
+    def __getstate__(self) -> tuple[str | None, Array | None]:
+        return self._path, None if self._path else self.array
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self._path = state.get("path")
-        self.array = np.asarray(np.load(self._path, mmap_mode="r")) if self._path else state["array"]
+    def __setstate__(self, state: tuple[str | None, Array | None]) -> None:
+        self._path, array = state
+        self.array = np.asarray(np.load(self._path, mmap_mode="r") if self._path else array)
 
 
 def _remove(path: str, owner: int) -> None:

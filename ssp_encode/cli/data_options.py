@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from ssp_encode.cli.options import together
 
 if TYPE_CHECKING:
     from ssp_encode.dataset.dataset import Dataset
+    from ssp_encode.io.tracks import TrackSource
 
 _OPTIONS = together(
     click.option(
@@ -134,10 +135,10 @@ class Reading:
             classes=",".join(self.classes),
         )
 
-    def _tracks(self) -> dict[str, Any]:
+    def _tracks(self) -> Mapping[str, "TrackSource"]:
         from ssp_encode.io.functions import function_name, import_function
 
-        tracks: list[tuple[str, Any]] = []
+        tracks: list[tuple[str, TrackSource]] = []
         for text in self.track:
             name, _, path = text.partition("=")
             if not (name and path):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from ssp_encode.dataset.tracks import TRACK_NAME
 from ssp_encode.errors import DataError, UsageError
 
 DERIVED_KINDS = {"rsa": "real", "disorder": "binary"}  # the targets that structures and masks give
+ClassesArgument: TypeAlias = str | Mapping[str, str | Sequence[str]] | None  # such as "H=Hh" or {"H": "Hh"}
+
 _NO_LABEL = ("", "-", "?", "nan", "na", "n/a", "#n/a", "null", "none")
 _SEPARATOR = re.compile(r"[;,\s]")
 _REFUSED = 0  # in a table of bytes
@@ -44,7 +46,7 @@ class Declaration:
     is_unused: bool = False  # labels are only to be told from residues, and then dropped
 
     @classmethod
-    def parse(cls, target: str, unknown: Any, classes: str | Mapping[str, Any] | None) -> "Declaration":
+    def parse(cls, target: str, unknown: Any, classes: ClassesArgument) -> "Declaration":
         """Read ``[NAME=]KIND`` or ``NAME``, and the options that go with it."""
         name, equals, kind = (part.strip() for part in target.lower().partition("="))
         if equals and kind not in KINDS:
@@ -188,9 +190,9 @@ def _is_class(symbol: str) -> bool:
     return len(symbol) == 1 and symbol.isascii() and symbol.isprintable() and symbol not in " ?-;,>#"
 
 
-def _renames(classes: str | Mapping[str, Any] | None) -> dict[str, str]:
+def _renames(classes: ClassesArgument) -> dict[str, str]:
     """Read ``H=Hh,B=Bb`` or ``M=membrane|loop``. A text names both itself and each of its letters."""
-    pairs: Iterable[tuple[str, Any]]
+    pairs: Iterable[tuple[str, str | Sequence[str]]]
     if isinstance(classes, str):
         parts = [part.strip().partition("=") for part in classes.split(",") if part.strip()]
         pairs = [(read_as, symbols.split("|")) for read_as, _, symbols in parts]

@@ -6,9 +6,12 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array, as_array
 from ssp_encode._util.messages import some
+from ssp_encode._util.types import listed
 from ssp_encode.dataset.alphabet import AMINO_ACIDS, LABEL_LETTERS, sequence_fault, stray
 from ssp_encode.dataset.chain import SPLITS, Chain
 from ssp_encode.dataset.declaration import Declaration
@@ -27,7 +30,7 @@ def records_of_chains(chains: Iterable[Chain], declared: Declaration) -> list[Re
         try:
             records.append(_record(chain))
             if declared.reads_labels and chain.target is not None:
-                records[-1].targets = _target_labels(chain, declared, len(records[-1]))
+                records[-1].targets = _target_labels(chain.id, chain.target, declared, len(records[-1]))
         except (MatrixError, ValueError) as error:
             raise DataError(f"chain {chain.id}: {error}") from None
     if not records:
@@ -39,8 +42,10 @@ def records_of_chains(chains: Iterable[Chain], declared: Declaration) -> list[Re
     return records
 
 
-def _target_labels(chain: Chain, declared: Declaration, length: int) -> Mapping[str, Array] | None:
-    (labels,) = records_of_labels({chain.id: chain.target}, declared, Path("its target"))
+def _target_labels(
+    chain_id: str, given: ArrayLike, declared: Declaration, length: int
+) -> Mapping[str, Array] | None:
+    (labels,) = records_of_labels({chain_id: given}, declared, Path("its target"))
     if labels.fault or len(labels) != length:
         raise ValueError(labels.fault or f"it has {length:,} residues, and its target {len(labels):,} labels")
     return labels.targets
@@ -101,7 +106,7 @@ def _track(name: str, values: Any, length: int) -> Array:
 
 
 def records_of_labels(
-    labels: Mapping[str, Any], target: Declaration, place: Path = Path("the given labels")
+    labels: Mapping[str, ArrayLike], target: Declaration, place: Path = Path("the given labels")
 ) -> list[Record]:
     """Make records of the labels that a program holds, by id."""
     records = []
@@ -114,12 +119,14 @@ def records_of_labels(
                     f"chain {name}: the labels have the shape {array.shape}, and not one for each residue"
                 )
             is_boolean = array is not None and array.dtype == bool
-            record.with_target(
-                target,
-                values if array is None else list(map(str, (1 * array if is_boolean else array).tolist())),
+            symbols = (
+                str(values)
+                if array is None
+                else list(map(str, (1 * array if is_boolean else array).tolist()))
             )
+            record.with_target(target, symbols)
         else:
-            record.labels = "".join(map(str, values)).upper().encode()
+            record.labels = "".join(map(str, listed(values))).upper().encode()
             if found := stray(record.labels, LABEL_LETTERS):
                 record.refuse(f"unknown state {found}; other labels need a target")
         records.append(record)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ssp_encode._util.arrays import Array, as_array
 from ssp_encode._util.messages import some
@@ -71,7 +72,7 @@ def symbols_of(records: Iterable[Record]) -> set[str]:
 
 
 def _written(
-    paths: Sequence[PathLike], labels: Mapping[str, Any], target: Target, declared: Declaration
+    paths: Sequence[PathLike], labels: Mapping[str, ArrayLike], target: Target, declared: Declaration
 ) -> list[Record]:
     records = held_records(labels, target, declared)
     if paths:
@@ -84,7 +85,7 @@ def _written(
     return records
 
 
-def held_records(held: Mapping[str, Any], target: Target, declared: Declaration) -> list[Record]:
+def held_records(held: Mapping[str, ArrayLike], target: Target, declared: Declaration) -> list[Record]:
     """Make a record of each chain's prediction."""
     arrays = {name: as_array(values) for name, values in held.items() if not isinstance(values, str)}
     numbers = [array for array in arrays.values() if array.ndim == 1 and array.dtype.kind in "iu"]

@@ -23,6 +23,7 @@ from ssp_encode.evaluation.wording import bootstrap_sentence
 from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.stats import (
     Difference,
+    DifferenceJson,
     Estimate,
     GroupSums,
     holm_corrected,
@@ -118,7 +119,7 @@ class ScoreRow:
             "overlap": self.overlap and self.overlap.to_dict(),
         }
 
-    def differences_to_dict(self) -> Json | None:
+    def differences_to_dict(self) -> Mapping[str, DifferenceJson] | None:
         if self.differences is None:
             return None
         return {key: difference.to_dict() for key, difference in self.differences.items()}

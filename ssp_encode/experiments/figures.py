@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Interval
@@ -64,19 +65,20 @@ def validation_figure(
 
 def _draw(
     axes: Any, places: Array, points: Sequence[Point], recommended: Setting | None, *, joined: bool
-) -> dict[str, Any]:
+) -> Mapping[str, Line2D]:
     """Draw each encoder's points at these places, and return its marker for the legend."""
     encoders = np.array([point.setting.encoder for point in points])
     accuracies = np.array([100 * point.accuracy for point in points])
     margins = np.array([point.margins for point in points]).T
-    markers = dict.fromkeys(encoders.tolist())
-    for number, name in enumerate(markers):
+    names = list(dict.fromkeys(encoders.tolist()))
+    markers = {}
+    for number, name in enumerate(names):
         own = encoders == name
         style = {
             "linestyle": "-" if joined else "",
             "elinewidth": 0.7,
             "alpha": 0.85,
-            **series(number, len(markers)),
+            **series(number, len(names)),
         }
         markers[name] = axes.errorbar(places[own], accuracies[own], margins[:, own], **style).lines[0]
     is_recommended = np.array([point.setting == recommended for point in points])

@@ -164,6 +164,10 @@ class Validation(Result):
 
     def findings(self) -> Json:
         chosen = self.chosen
+        marked_test = None
+        if row := self.marked_test:
+            overlap = row.overlap and row.overlap.to_dict()
+            marked_test = {**row.test.scope.to_dict(), **row.performance.to_dict(), "overlap": overlap}
         return {
             **self.ranking.scope.to_dict(),
             "recommended": None if chosen is None else chosen.setting.to_dict(),
@@ -183,7 +187,7 @@ class Validation(Result):
             "spearman": {metric: dict(score.values) for metric, score in self.spearman.items()},
             "forecast_error": None if self.forecast_error is None else asdict(self.forecast_error),
             "regret": self.regret,
-            "marked_test": self.marked_test and _marked_test_dict(self.marked_test),
+            "marked_test": marked_test,
         }
 
     def blocks(self) -> Iterator[Block]:
@@ -292,7 +296,8 @@ class Validation(Result):
         scores = self.trained[row]
         without = scores.overlap and scores.overlap.without
         return {
-            **row.size_dict(),
+            **row.setting.to_dict(),
+            "features": row.features,
             **scores.performance.to_dict(),
             "interval": as_list(self._interval(row)),
             "without_overlap": without and without.to_dict(),
@@ -362,14 +367,6 @@ class Validation(Result):
         if self._forecasts:
             columns.insert(1, "forecast_score")
         return self.to_frame().set_index(["encoder", "window"])[columns]
-
-
-def _marked_test_dict(row: ScoreRow) -> Json:
-    return (
-        row.test.scope.to_dict()
-        | row.performance.to_dict()
-        | {"overlap": row.overlap and row.overlap.to_dict()}
-    )
 
 
 def _spearman(predicted: Sequence[float | None], reached: Sequence[float | None]) -> float | None:

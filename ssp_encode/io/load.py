@@ -13,7 +13,7 @@ from ssp_encode._util.types import PathLike, listed
 from ssp_encode.dataset.assembly import assemble
 from ssp_encode.dataset.chain import Chain
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, Declaration
+from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, ClassesArgument, Declaration
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.inputs import records_of_labels
 from ssp_encode.dataset.record import ReadOptions, note_nucleotides
@@ -182,7 +182,7 @@ def _paths(data: Iterable[PathLike | Iterable[PathLike]]) -> list[PathLike]:
     return paths
 
 
-def _declared(target: str | Declaration | None, unknown: Any, classes: Any) -> Declaration:
+def _declared(target: str | Declaration | None, unknown: Any, classes: ClassesArgument) -> Declaration:
     if isinstance(target, Declaration):
         return target
     if target is not None:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from ssp_encode._util.cache import content_digest
 from ssp_encode._util.messages import inform
-from ssp_encode._util.types import Json, PathLike
+from ssp_encode._util.types import PathLike
 from ssp_encode.errors import ProgramError, UsageError
 
 _WEIGHT_FILES = (
@@ -18,13 +18,22 @@ _WEIGHT_FILES = (
 _MODEL_ENDINGS = (".safetensors", ".bin", ".json", ".txt", ".model")
 
 
+class ModelConfig(TypedDict, total=False):
+    """The keys of a model's config.json that tell its family."""
+
+    model_type: str
+    architectures: list[str]
+    feed_forward_proj: str
+    vocab_size: int
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     """A model's files, and what tells them from any others."""
 
     source: str  # the folder, or the name on the hub
     name: str
-    config: Json
+    config: ModelConfig
     revision: str | None = None  # the hub's commit
     fingerprint: str | None = None  # a hash of the folder's files
 
@@ -42,7 +51,7 @@ class Checkpoint:
             _announce_download(source, revision)
         with _loading(source, revision):
             config_file = Path(str(cached_file(source, "config.json", revision=revision)))
-            config = dict(json.loads(config_file.read_bytes()))
+            config = cast(ModelConfig, dict(json.loads(config_file.read_bytes())))
         if not folder.is_dir():
             return cls(source, source, config, revision=config_file.parent.name)
         files = sorted(file for file in folder.iterdir() if file.suffix in _MODEL_ENDINGS)

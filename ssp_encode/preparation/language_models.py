@@ -15,12 +15,12 @@ from ssp_encode._util.cache import digest
 from ssp_encode._util.memory import keep_freed_memory, return_freed_memory
 from ssp_encode._util.messages import some
 from ssp_encode._util.threads import thread_count
-from ssp_encode._util.types import Json, PathLike, listed
+from ssp_encode._util.types import PathLike, listed
 from ssp_encode.compute.devices import choose_device, choose_precision, torch_threads
 from ssp_encode.dataset.origin import LANGUAGE_MODEL, Origin
 from ssp_encode.dataset.tracks import check_track_name
 from ssp_encode.errors import ProgramError, UsageError, require_extra
-from ssp_encode.preparation.checkpoints import Checkpoint
+from ssp_encode.preparation.checkpoints import Checkpoint, ModelConfig
 
 if TYPE_CHECKING:
     from ssp_encode.preparation.forward_passes import Pass
@@ -77,7 +77,7 @@ PROT_BERT = Family(
 FAMILIES = (ESM, ESM_C, PROT_T5, ANKH, PROT_BERT)
 
 
-def family_of(model: str, config: Json) -> Family:
+def family_of(model: str, config: ModelConfig) -> Family:
     """Tell a model's family from its config.json."""
     # ProtBert's file is older than the key model_type.
     kind = config.get("model_type") or ("bert" if "Bert" in str(config.get("architectures")) else "unknown")

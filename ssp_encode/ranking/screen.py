@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import TypedDict
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import progress
@@ -41,17 +42,15 @@ class SettingScores:
         """The tracks and built-in encoders that it starts from, whatever its stages."""
         return {part.source for part in self.encoder.parts}
 
-    def size_dict(self) -> Json:
-        return self.setting.to_dict() | {"features": self.features}
-
-    def metrics_dict(self) -> Json:
+    def metrics_dict(self) -> Mapping[str, Mapping[str, float | None]]:
         return {metric: dict(score.values) for metric, score in self.scores.items()}
 
     def to_dict(self) -> Json:
         intervals = self.heldout.intervals
         bounds = None if intervals is None else as_lists(intervals)
         return {
-            **self.size_dict(),
+            **self.setting.to_dict(),
+            "features": self.features,
             **self.metrics_dict(),
             "heldout_interval": bounds,
             "forecast": forecast_dict(self.forecast),
@@ -127,11 +126,20 @@ def screen(
     return found
 
 
-def forecast_dict(forecast: Estimate | None) -> Json | None:
+class ForecastJson(TypedDict):
+    score: float
+    interval: list[float] | None
+
+
+class GainJson(ForecastJson):
+    p: float
+
+
+def forecast_dict(forecast: Estimate | None) -> ForecastJson | None:
     return None if forecast is None else {"score": forecast.value, "interval": as_list(forecast.interval)}
 
 
-def gain_dict(gain: Difference | None) -> Json | None:
+def gain_dict(gain: Difference | None) -> GainJson | None:
     if gain is None:
         return None
     return {"score": gain.value, "interval": as_list(gain.interval), "p": gain.p_value}

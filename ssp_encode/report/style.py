@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypedDict
 
 import matplotlib
 import numpy as np
@@ -83,7 +83,12 @@ def drawing(width: float, height: float) -> Iterator[Figure]:
         figure.draw_without_rendering()  # ticks are made late, and must be made with these sizes
 
 
-def series(number: int, count: int) -> dict[str, Any]:
+class SeriesStyle(TypedDict):
+    color: str
+    marker: str
+
+
+def series(number: int, count: int) -> SeriesStyle:
     """Return the colour and marker of one series among so many."""
     return {"color": palette(count)[number], "marker": _MARKERS[number % len(_MARKERS)]}
 

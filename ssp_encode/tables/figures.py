@@ -78,7 +78,7 @@ def accuracies(folds: Mapping[str, Sequence[Array]], lines: Sequence[str]) -> Fi
             means = [100 * values.mean() for values in by_line]
             deviations = [100 * values.std() for values in by_line]
             places = np.arange(len(lines)) + 0.7 * ((number + 0.5) / methods - 0.5)
-            style = {"linestyle": "", "elinewidth": 1, **series(number, methods)}
+            style: dict[str, Any] = {"linestyle": "", "elinewidth": 1, **series(number, methods)}
             marks.append(axes.errorbar(means, places, xerr=deviations, **style))
         axes.set_yticks(range(len(lines)), map(shortened, lines))
         axes.set(xlabel="accuracy ×100", ylim=(len(lines) - 0.5, -0.5))

@@ -2,8 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -15,13 +14,11 @@ from ssp_encode.association.assorep import AssociationFusion, AssoRep, Powers
 from ssp_encode.association.comparators import Cram, SelectByInformation, SelectByRegression
 from ssp_encode.association.expansion import check_width, powers, standardisation
 from ssp_encode.tables.classifiers import classify_quickly
-from ssp_encode.tables.wide_assorep import ORDERS, WideAssoRep, each_order
+from ssp_encode.tables.wide_assorep import ORDERS, Parameters, Representations, WideAssoRep, each_order
 
 _INNER_FOLDS = 5
 _ONE_SPLIT_FROM = 5_000  # rows; so many need no more than one inner split
 _FEWEST_TRAINING_ROWS = 4
-Parameters: TypeAlias = dict[str, Any]  # of a transformer, by name
-Representations: TypeAlias = Iterator[tuple[Parameters, Array, Array]]
 
 
 def stratified(classes: Array, folds: int, seed: int) -> list[tuple[Array, Array]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 from ssp_encode._util.arrays import Array
 from ssp_encode.association.assorep import AssoRep
 from ssp_encode.association.expansion import Whitening, mixing, powers, standardisation
+
+Parameters: TypeAlias = dict[str, int | float | str | None]  # of a transformer, by name
+Representations: TypeAlias = Iterator[tuple[Parameters, Array, Array]]
 
 ORDERS = (1, 2, 3, 4)  # of the default search
 
@@ -62,7 +65,7 @@ class WideAssoRep(AssoRep):
             self.n_components_ = self._n_features_out = columns
         return self
 
-    def candidates(self, train: Array, test: Array) -> Iterator[tuple[dict[str, Any], Array, Array]]:
+    def candidates(self, train: Array, test: Array) -> Representations:
         """Yield each setting with its training and test rows, the simplest first."""
         columns = train.shape[1]
         highest = int(np.clip(MOST_POWERS // columns, ORDERS[-1], SEARCHED_ORDER))
@@ -78,6 +81,6 @@ class WideAssoRep(AssoRep):
                 yield {"order": order, "n_components": count}, white_train[:, :count], white_test[:, :count]
             if order in ORDERS:
                 scales = whitening.half_scales(columns)
-                settings = {"order": order, "form": "half-whitened"}
+                settings: Parameters = {"order": order, "form": "half-whitened"}
                 halves.append((settings, white_train * scales, white_test * scales))
         yield from halves

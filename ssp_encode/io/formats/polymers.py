@@ -2,11 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import groupby, pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import gemmi
+
 
 # Protonation and disulphide states in Amber, CHARMM, GROMOS and OPLS.
 _STATES = {
@@ -54,7 +58,7 @@ class Residue:
     model: Any = None
 
     @cached_property
-    def atoms(self) -> dict[str, Any]:
+    def atoms(self) -> Mapping[str, "gemmi.Atom"]:
         """The atoms but for hydrogens. Of alternative places, the last counts, as in mkdssp."""
         atoms = {atom.name: atom for atom in self.model or () if atom.name.lstrip("123")[:1] not in "HD"}
         for name in TERMINAL_OXYGENS:
