@@ -1,4 +1,4 @@
-"""Managing memory: arrays that spill to a file, glibc's allocator, and Python's cycle collector."""
+"""Managing memory: arrays that spill to a file, handing back freed memory, and the cycle collector."""
 
 import ctypes
 import gc
@@ -16,9 +16,6 @@ from numpy.typing import DTypeLike
 from ssp_encode._util.arrays import Array
 
 _MEMORY_BYTES = 256 << 20
-
-_TRIM_THRESHOLD = -1  # mallopt's names, from malloc.h
-_MMAP_THRESHOLD = -3
 
 
 class ScratchArray:
@@ -45,14 +42,6 @@ class ScratchArray:
 def _remove(path: str, owner: int) -> None:
     if os.getpid() == owner:  # and not a forked worker
         Path(path).unlink(missing_ok=True)
-
-
-def keep_freed_memory() -> None:
-    """Let glibc keep up to 512 MB. By default it hands them back, and then faults each page in again."""
-    if platform.libc_ver()[0] == "glibc":
-        library = ctypes.CDLL(None)
-        library.mallopt(_MMAP_THRESHOLD, 32 << 20)  # the most that older versions take
-        library.mallopt(_TRIM_THRESHOLD, 512 << 20)
 
 
 def return_freed_memory() -> None:

@@ -1,9 +1,11 @@
 """The group of commands, and how a run ends: its messages and exit status."""
 
 import _thread
+import ctypes
 import io
 import logging
 import os
+import platform
 import signal
 import sys
 import threading
@@ -17,6 +19,9 @@ from ssp_encode._util.threads import threads_at_work
 from ssp_encode._version import VERSION
 from ssp_encode.cli import choosing, data, options, predicting, preparing, scoring, tables
 from ssp_encode.errors import SspEncodeError, UsageError
+
+_TRIM_THRESHOLD = -1  # mallopt's names, from malloc.h
+_MMAP_THRESHOLD = -3
 
 _INTERRUPTED = 130
 _COMMANDS = (
@@ -120,11 +125,23 @@ def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
         sys.__unraisablehook__(lost)
 
 
+def _keep_freed_memory() -> None:
+    """Let glibc keep up to 512 MB. By default it hands them back, and then faults each page in again.
+
+    This retunes the whole process for good, so the library leaves it to the program.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        library = ctypes.CDLL(None)
+        library.mallopt(_MMAP_THRESHOLD, 32 << 20)  # the most that older versions take
+        library.mallopt(_TRIM_THRESHOLD, 512 << 20)
+
+
 def main() -> NoReturn:
     """The program ``ssp-encode``."""
     # A job scheduler's stop cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.unraisablehook = _interrupt_again
+    _keep_freed_memory()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")

@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 
-from ssp_encode._util.memory import keep_freed_memory
 from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.track_checks import trained_tracks
@@ -35,7 +34,6 @@ def fit(
     """
     architecture = options.architecture
     device = choose_device(options.device)
-    keep_freed_memory()
     data = training.chains
     hashes = np.unique(data.hashes)
     if architecture.needs_validation and validation is None:

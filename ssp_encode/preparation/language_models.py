@@ -12,7 +12,7 @@ import numpy as np
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.cache import digest
-from ssp_encode._util.memory import keep_freed_memory, return_freed_memory
+from ssp_encode._util.memory import return_freed_memory
 from ssp_encode._util.messages import some
 from ssp_encode._util.threads import thread_count
 from ssp_encode._util.types import PathLike, listed
@@ -200,8 +200,6 @@ class LanguageModel:
             raise ProgramError(
                 f"the model {self._checkpoint.source} is incomplete: it lacks the weights {some(missing, 2)}"
             )
-        if self._device == "cpu":
-            keep_freed_memory()
         self._stop_after(network, self.layers[-1])
         dtype = getattr(torch, self._precision)
         return fastest_pass(network.eval(), self._device, dtype, self._tokenizer.pad_token_id)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ssp_encode._util.memory import keep_freed_memory
 from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import open_workers
 from ssp_encode.encoders.choosing import EncodersArgument
@@ -143,7 +142,6 @@ def rank_prepared(
     screened = ScreenData.of(prepared, seed)
     prepared.note_missing_groups()
     is_local = scheduler is None
-    keep_freed_memory()
 
     with open_workers(threads, scheduler) as workers, blas_threads(1):
         loaded, grid = fit_and_preload(
