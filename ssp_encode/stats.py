@@ -210,12 +210,8 @@ def _times_drawn(count: int, seed: int) -> Array:
 
 def interval(replicates: Array) -> Interval | None:
     """Return the 95% percentile interval, over the replicates in which the score is defined."""
-    defined = np.sort(replicates[np.isfinite(replicates)])
-    if not len(defined):
-        return None
-    # This is np.percentile, whose overhead would count in a ranking's hundreds of intervals.
-    places = np.arange(len(defined))
-    return Interval(*np.interp(_ENDS * places[-1], places, defined).tolist())
+    defined = replicates[np.isfinite(replicates)]
+    return Interval(*np.quantile(defined, _ENDS).tolist()) if len(defined) else None
 
 
 def _permutation_test(ours: GroupSums, theirs: GroupSums) -> Mapping[str, float]:

@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from ssp_encode._util.arrays import Array
+from ssp_encode._util.arrays import Array, by_first_appearance
 from ssp_encode._util.messages import counted, note
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
@@ -14,17 +14,12 @@ NEVER = 9  # the priority of a group that `hold_out` may not take
 
 
 def components(count: int, left: Array, right: Array) -> Array:
-    """Number the connected components of a graph given by its edges, from 0, by their first nodes.
+    """Number the connected components of a graph given by its edges, from 0, by their first nodes."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
 
-    SciPy has this too, but loading it would be a fifth of the time of a whole ranking.
-    """
-    first = np.arange(count)  # the lowest node that each is known to be joined to
-    while (first[left] != first[right]).any():
-        ends = np.sort([first[left], first[right]], axis=0)
-        np.minimum.at(first, ends[1], ends[0])
-        while (first[first] != first).any():
-            first = first[first]
-    return np.asarray(np.unique(first, return_inverse=True)[1], dtype=np.int64)
+    graph = coo_array((np.ones(len(left)), (left, right)), shape=(count, count))
+    return by_first_appearance(connected_components(graph, directed=False)[1])
 
 
 def group_numbers(data: Dataset) -> Array:
@@ -38,11 +33,16 @@ def group_numbers(data: Dataset) -> Array:
     is_grouped = data.chains.group >= 0
     if not is_grouped.any():
         return sequence
-    _, first_members, homology_group = np.unique(
-        data.chains.group[is_grouped], return_index=True, return_inverse=True
-    )
     members = sequence[is_grouped]
-    leaders = members[first_members[homology_group]]
+    _, homology_group = np.unique(data.chains.group[is_grouped], return_inverse=True)
+    lowest = np.full(homology_group.max() + 1, len(distinct))
+    np.minimum.at(lowest, homology_group, members)
+    leaders = lowest[homology_group]  # each chain is joined to the first sequence of its group
+    leader_of = np.arange(len(distinct))
+    leader_of[members] = leaders
+    if np.array_equal(leader_of[members], leaders):
+        # No sequence is in two groups, as is usual. Loading SciPy would slow a ranking by a tenth.
+        return np.unique(leader_of, return_inverse=True)[1][sequence]
     return np.asarray(components(len(distinct), members, leaders)[sequence])
 
 
