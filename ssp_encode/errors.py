@@ -2,13 +2,88 @@
 
 import importlib.util
 import math
+import re
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+# Each option that a message may name, and how it is given in Python.
+PYTHON_ARGUMENTS = {
+    "--against": "against=...",
+    "--allow-missing": "allow_missing=True",
+    "--classes": "load(classes=...)",
+    "--clear-marks": "clear_marks=True",
+    "--coefficient": "coefficient=...",
+    "--cull": "cull=True",
+    "--db": "database=...",
+    "--decimal": "read_table(decimal=...)",
+    "--device": "device=...",
+    "--drop": "drop=True",
+    "--encoders": "encoders=...",
+    "--fit-on": "fit_on=...",
+    "--force": "force=True",
+    "--format": "format=...",
+    "--function": "load(tracks=...)",
+    "--ignore": "read_table(ignore=...)",
+    "--label-order": "load(label_order=...)",
+    "--language-model": "language_model=...",
+    "--min-plddt": "load(min_plddt=...)",
+    "--missing": "read_table(missing=...)",
+    "--model": "model=...",
+    "--name": "name=...",
+    "--predictions": "predictions=...",
+    "--predictor": "predictors=...",
+    "--prefer": "load(prefer=...)",
+    "--probe": "probe=...",
+    "--reduction": "load(reduction=...)",
+    "--role": "load(roles=...)",
+    "--s-means": "s_means=...",
+    "--sampled": "sampled=True",
+    "--samples": "samples=...",
+    "--scheduler": "scheduler=...",
+    "--seeds": "seeds=...",
+    "--skip-bad": "skip_bad=True",
+    "--states": "states=...",
+    "--target": "target=...",
+    "--test NAME=DATA": "tests=...",
+    "--test": "test=...",
+    "--text": "read_table(text=...)",
+    "--threshold": "threshold=...",
+    "--track": "load(tracks=...)",
+    "--unknown": "load(unknown=...)",
+    "--versus": "versus=...",
+    "--window": "window=...",
+    "--windows": "windows=...",
+}
+# What stands in backticks is a whole command to type, so its options are passed over.
+_OPTION = re.compile(rf"`[^`]*`|(?<![\w-])({'|'.join(PYTHON_ARGUMENTS)})(?![\w-])")
+
+
+def with_python_arguments(message: str) -> str:
+    """Add a line that gives Python's argument for each option that a message names.
+
+    >>> print(with_python_arguments("a.h5 exists; use --force to replace it"))
+    a.h5 exists; use --force to replace it
+    In Python, give force=True for --force.
+    """
+    options = dict.fromkeys(filter(None, _OPTION.findall(message)))
+    clauses = [f"{PYTHON_ARGUMENTS[option]} for {option}" for option in options]
+    return f"{message}\nIn Python, give {', and '.join(clauses)}." if clauses else message
+
 
 class SspEncodeError(ValueError):
-    """A ``ValueError``, and the base of every error below. Its message is meant for the user."""
+    """A ``ValueError``, and the base of every error below. Its message is meant for the user.
+
+    Where the message names an option of the commands, a last line gives Python's argument for it.
+    """
+
+    @property
+    def message(self) -> str:
+        """The message as a command prints it."""
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return with_python_arguments(self.message)
 
 
 class UsageError(SspEncodeError):
@@ -42,7 +117,8 @@ class ParseError(DataError):
         self.line = line
         self.cause = cause
 
-    def __str__(self) -> str:
+    @property
+    def message(self) -> str:
         place = self.path if self.line is None else f"{self.path}:{self.line}"
         return f"{place}: {self.cause}"
 

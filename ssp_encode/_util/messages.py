@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from ssp_encode.errors import with_python_arguments
+
 logger = logging.getLogger("ssp_encode")
 _SECONDS_BETWEEN_LINES = 5.0
 _collectors: ContextVar[tuple[list[str], ...]] = ContextVar("collectors", default=())
@@ -14,7 +16,7 @@ _collectors: ContextVar[tuple[list[str], ...]] = ContextVar("collectors", defaul
 
 def note(message: str) -> None:
     """Tell the user something that affects the result."""
-    logger.warning("%s", message)
+    logger.warning("%s", with_python_arguments(message), extra={"for_command": message})
     for notes in _collectors.get():
         if message not in notes:
             notes.append(message)

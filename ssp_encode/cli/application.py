@@ -81,7 +81,7 @@ class _Messages(logging.Handler):
         self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (text := printable(record.getMessage())) not in self._said:
+        if (text := printable(getattr(record, "for_command", record.getMessage()))) not in self._said:
             self._said.add(text)
             print(f"note: {text}" if record.levelno >= logging.WARNING else text, file=sys.stderr, flush=True)
 
@@ -104,7 +104,7 @@ def run(arguments: list[str] | None = None) -> NoReturn:
         error.show()
         sys.exit(error.exit_code)
     except SspEncodeError as error:
-        _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+        _fail(error.message, 2 if isinstance(error, UsageError) else 1)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

@@ -54,7 +54,7 @@ def about_test_set(test: str) -> Iterator[None]:
     try:
         yield
     except DataError as error:
-        raise DataError(f"the test set {test}: {error}") from None
+        raise DataError(f"the test set {test}: {error.message}") from None
 
 
 def sorted_output(

@@ -175,7 +175,7 @@ def _damaged(path: Path, error: ParseError, file_format: Format | None = None) -
     """Where the content tells nothing, the name may still tell that the file is a profile."""
     by_name = "pssm" if PROFILE_ENDINGS.intersection(path.suffixes[-2:]) else ""
     name = file_format.name if file_format else by_name
-    return Record(path, stem=stem_of(path.name), format=name, fault=str(error))
+    return Record(path, stem=stem_of(path.name), format=name, fault=error.message)
 
 
 def _annotated(paths: list[Path | Source], options: ReadOptions) -> list[Record]:

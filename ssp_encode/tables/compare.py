@@ -143,7 +143,7 @@ def _check(tables: Sequence[Table], methods: list[str], classifiers: list[str], 
         try:
             check_columns(make_method(method, association, seed=0), table.features.shape[1])
         except DataError as error:
-            raise DataError(f"{table.name}, {method}: {error}") from None
+            raise DataError(f"{table.name}, {method}: {error.message}") from None
 
 
 def _fold_count(table: Table, classes: Array, folds: int, keep: bool) -> int:

@@ -1,6 +1,8 @@
 """Standard input and output, pipes, shared options, repeated options and the order of arguments."""
 
+import inspect
 import os
+import re
 import subprocess
 import threading
 from pathlib import Path
@@ -8,11 +10,12 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from helpers import EXAMPLES, PROGRAM, contents, fasta, need, pssm_text, write
+from helpers import EXAMPLES, PROGRAM, ROOT, contents, fasta, need, pssm_text, write
 
 import ssp_encode
-from ssp_encode import load
+from ssp_encode import DataError, load, rank, save
 from ssp_encode.cli.application import commands
+from ssp_encode.errors import PYTHON_ARGUMENTS
 
 
 @pytest.mark.parametrize("command", commands.commands)
@@ -141,3 +144,46 @@ def test_encode_fits_stages_on_other_data(cli, small):
         with h5py.File(f"{name}.h5") as file:
             rows.append([file["X"][residues.index(letter)] for letter in "ALGK"])
     np.testing.assert_array_equal(*rows)
+
+
+def test_python_is_told_its_own_argument_and_a_command_only_its_option(cli, caplog):
+    write("a.h5", "")
+    with pytest.raises(DataError) as refusal:
+        save(load(EXAMPLES), "a.h5")
+    assert (
+        str(refusal.value)
+        == "a.h5 exists; use --force to replace it\nIn Python, give force=True for --force."
+    )
+    ranking = rank(EXAMPLES, "psoh,scma", [1], probe="none")
+    assert "In Python, give probe=... for --probe." in caplog.text
+    assert "Python" not in " ".join(ranking.notes)
+
+    assert (
+        cli("import", EXAMPLES, "-o", "a.h5", status=1).err
+        == "error: a.h5 exists; use --force to replace it\n"
+    )
+    write("binding.txt", ">a\nMKVLAWDRYN\n0011001000\n")
+    assert (
+        "Python"
+        not in cli("benchmark", "--test", "binding.txt", "--predictions", "binding.txt", status=1).err
+    )
+    assert "Python" not in cli("rank", EXAMPLES, "--windows", 1, "--probe", "none").err
+
+
+def test_every_option_that_the_library_names_has_a_python_argument():
+    parameters = {
+        parameter
+        for value in (getattr(ssp_encode, name) for name in ssp_encode.__all__)
+        if inspect.isfunction(value)
+        for parameter in inspect.signature(value).parameters
+    }
+    assert {re.search(r"(\w+)=", argument)[1] for argument in PYTHON_ARGUMENTS.values()} <= parameters
+
+    options = {flag for command in commands.commands.values() for one in command.params for flag in one.opts}
+    only_in_commands = {"--csv", "--plot", "--plot-width", "--report"}
+    of_other_programs = {"--threads", "--revision", "--layers"}  # or within a whole command to type
+    named = set()
+    for path in (ROOT / "ssp_encode").rglob("*.py"):
+        if path.parent.name != "cli":
+            named.update(re.findall(r"--[a-z][a-z-]+", re.sub(r"``.*?``", "", path.read_text())))
+    assert named & options - only_in_commands - of_other_programs <= PYTHON_ARGUMENTS.keys()
