@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
-from helpers import Outcome, lacking
+from helpers import Outcome, lacking, need
 from hypothesis import HealthCheck, settings
 
 import ssp_encode
 from ssp_encode.cli.application import run
+from ssp_encode.preparation.homology import HomologySearch
 
 # Every run draws the same examples. They overwrite one another's files, so they can share a test's folder.
 settings.register_profile(
@@ -20,6 +20,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+FINISHED_SEARCHES = {}
 
 
 @pytest.fixture(scope="session")
@@ -57,10 +59,30 @@ def blind(benchmark):
 
 
 @pytest.fixture(scope="session")
-def dcor(tmp_path_factory):
-    """The peer package. It compiles when it is imported, and can crash if two processes do so at once."""
-    with FileLock(tmp_path_factory.getbasetemp().parent / "dcor.lock"):
+def dcor():
+    """The peer package, as plain Python. Compiling it would take longer than all the tests that use it."""
+    import numba
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(numba.config, "DISABLE_JIT", True)
+        # guvectorize does not heed that setting. It serves only dcor.rowwise, which no test calls.
+        patch.setattr(numba, "guvectorize", lambda *signature, **options: lambda function: function)
         return importlib.import_module("dcor")
+
+
+@pytest.fixture
+def mmseqs_once(monkeypatch):
+    """Run the real MMseqs2 once for each distinct search, as even a tiny one takes seconds."""
+    need("mmseqs")
+    search = HomologySearch._run
+
+    def remembered(self, *arguments):
+        key = (self.sensitivity, *arguments)
+        if key not in FINISHED_SEARCHES:
+            FINISHED_SEARCHES[key] = search(self, *arguments)
+        return FINISHED_SEARCHES[key]
+
+    monkeypatch.setattr(HomologySearch, "_run", remembered)
 
 
 @pytest.fixture(scope="session")

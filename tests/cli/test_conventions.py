@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from helpers import EXAMPLES, PROGRAM, ROOT, contents, fasta, need, pssm_text, write
+from helpers import EXAMPLES, PROGRAM, ROOT, contents, fasta, pssm_text, write
 
 import ssp_encode
 from ssp_encode import DataError, load, rank, save
@@ -90,8 +90,7 @@ def halves(small):
     return load("a", "b"), load("b", "a")
 
 
-def test_the_order_of_files_changes_no_test_set(small):
-    need("mmseqs")
+def test_the_order_of_files_changes_no_test_set(small, mmseqs_once):
     first, second = (ssp_encode.split(data, test=0.3, sensitivity=1) for data in halves(small))
     assert sorted(first.subset("test").ids) == sorted(second.subset("test").ids)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-from helpers import EXAMPLES, ORDER, PROGRAM, contents, fasta, need, start, wait_until, write
+from helpers import EXAMPLES, ORDER, PROGRAM, contents, fasta, start, wait_until, write
 
 import ssp_encode
 from ssp_encode import DataError, load, save
@@ -36,8 +36,7 @@ def marks(path):
     return [chain.split for chain in load(path)]
 
 
-def test_split_keeps_test_marks_and_fills_up_to_the_share(cli):
-    need("mmseqs")
+def test_split_keeps_test_marks_and_fills_up_to_the_share(cli, mmseqs_once):
     said = cli("split", in_split("m.txt", "test"), "--test", 0.5, "-o", "a.h5").err
     assert marks("a.h5")[8:] == ["test"] * 4 and marks("a.h5").count("test") == 6
     assert "kept the 4 test chains" in said and "moved 2 chains" in said
@@ -45,8 +44,7 @@ def test_split_keeps_test_marks_and_fills_up_to_the_share(cli):
     assert marks("b.h5").count("test") == 3
 
 
-def test_split_keeps_validation_marks_and_asks_before_it_changes_a_stores_training_marks(cli):
-    need("mmseqs")
+def test_split_keeps_validation_marks_and_asks_before_it_changes_a_stores_training_marks(cli, mmseqs_once):
     cli("import", in_split("m.txt", "val"), "-o", "a.h5")
     assert "replace the mark of 4" in cli("split", "a.h5", "--test", 0.3, "-o", "a.h5", status=1).err
     cli("split", "a.h5", "--test", 0.3, "-o", "a.h5", "--force")

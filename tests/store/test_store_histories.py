@@ -6,7 +6,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-from helpers import EXAMPLES, ORDER, fasta, need, write
+from helpers import EXAMPLES, ORDER, fasta, write
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
@@ -65,8 +65,7 @@ def facts(path):
     return known
 
 
-def test_nothing_is_lost_without_force(cli):
-    need("mmseqs")
+def test_nothing_is_lost_without_force(cli, mmseqs_once):
     outcomes = set()
 
     class Histories(RuleBasedStateMachine):
