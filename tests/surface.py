@@ -1,26 +1,29 @@
 """The public surface as facts: what a program that was written against a release may rely on.
 
-Run this file to add the facts of a new name, flag or JSON key to fixtures/surface.json. It never changes a
-fact that is recorded already.
+Run this file to add the facts of a new name, flag or JSON key to fixtures/surface.json. It changes a
+fact that is recorded already only where CHANGELOG.md names that as a break.
 """
 
 import dataclasses
 import importlib
 import inspect
 import json
+import re
 import shlex
 import tempfile
 from contextlib import chdir
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 from click.testing import CliRunner
-from helpers import EXAMPLES, FIXTURES, fasta, write
+from helpers import EXAMPLES, FIXTURES, ROOT, fasta, write
 
 import ssp_encode
 from ssp_encode.cli.application import commands
 from ssp_encode.encoders import WindowEncoder
 
+CHANGELOG = ROOT / "CHANGELOG.md"
 RECORD = FIXTURES / "surface.json"
 PACKAGES = ["ssp_encode", *(f"ssp_encode.{n}" for n in ("association", "encoders", "evaluation", "metrics"))]
 RESULT_MEMBERS = ["summary", "notes", "to_dict", "to_frame", "plot", "methods"]
@@ -254,21 +257,69 @@ def recorded_surface():
     return json.loads(RECORD.read_text())
 
 
+class Break(NamedTuple):
+    """A change that could stop a program which was written against the recorded surface."""
+
+    subject: str
+    fact: str
+    before: object  # None for an argument that is new, and required
+    now: object  # None if the fact is gone
+
+    @property
+    def names(self):
+        """The function or command, and the argument, flag, member or key that has changed."""
+        words = self.fact.split()
+        if words[0] == "argument":
+            changed = self.before if len(words) == 2 else ""
+        else:
+            changed = words[-1] if words[0] == "column" else "" if words[0] == "is" else words[0]
+        return {last_name(self.subject), last_name(changed or self.subject)}
+
+    def __str__(self):
+        return (
+            f"{self.subject}: {self.fact} was {self.before!r}, and is {self.now!r}; name {sorted(self.names)}"
+        )
+
+
+def last_name(text):
+    return re.findall(r"[\w-]+", text)[-1]
+
+
 def breaks(recorded, current):
-    """List the changes that could stop a program which was written against the recorded surface."""
     found = []
     for subject, facts in recorded.items():
         now = current.get(subject, {})
         for fact, value in facts.items():
             has_become_optional = value == "required" and fact in now
             if now.get(fact) != value and not has_become_optional:
-                found.append(f"{subject}: {fact} was {value!r}, and is {now.get(fact, 'gone')!r}")
-        found += [f"{subject}: {fact} is required" for fact in now.keys() - facts if now[fact] == "required"]
+                found.append(Break(subject, fact, value, now.get(fact)))
+        found += [
+            Break(subject, fact, None, "required") for fact in now.keys() - facts if now[fact] == "required"
+        ]
     return found
+
+
+def announced_names(changelog):
+    """Return the names in backticks of each entry of the coming release that gives an upgrade step."""
+    coming_release = re.split(r"^## ", changelog, flags=re.MULTILINE)[1]
+    entries = [
+        entry for entry in re.split(r"^- ", coming_release, flags=re.MULTILINE) if "To upgrade" in entry
+    ]
+    return [set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`]*)`", entry)))) for entry in entries]
+
+
+def unannounced(found, changelog):
+    """Keep the breaks that no entry of the changelog names."""
+    entries = announced_names(changelog)
+    return [one for one in found if not any(one.names <= names for names in entries)]
 
 
 if __name__ == "__main__":
     recorded = recorded_surface()
-    for subject, facts in current_surface().items():
+    current = current_surface()
+    found = breaks(recorded, current)
+    for one in set(found) - set(unannounced(found, CHANGELOG.read_text())):
+        recorded[one.subject].pop(one.fact, None)
+    for subject, facts in current.items():
         recorded[subject] = facts | recorded.get(subject, {})
-    RECORD.write_text(json.dumps(recorded, indent=1) + "\n")
+    RECORD.write_text(json.dumps({name: facts for name, facts in recorded.items() if facts}, indent=1) + "\n")

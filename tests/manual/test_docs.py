@@ -13,6 +13,7 @@ from nbclient import NotebookClient
 
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     ROOT / "CONTRIBUTING.md",
     ROOT / "data/README.md",
     *sorted((ROOT / "docs").glob("*.md")),
