@@ -150,6 +150,9 @@ def _sole_writer(target: Path, guard: Path, *, wait: bool) -> Iterator[bool]:
         lock.release()
 
 
+# Keeping a command from writing over a file that it reads, under whatever name
+
+
 @dataclass
 class _Files:
     inputs: list[PathLike] = field(default_factory=list)
@@ -174,7 +177,7 @@ def remember_inputs(paths: Iterable[PathLike]) -> None:
     if files := _current.get():
         paths = list(paths)
         files.inputs += paths
-        _check(paths, files)
+        _check_inputs_survive(paths, files)
 
 
 def inputs_so_far() -> list[Path]:
@@ -187,10 +190,10 @@ def remember_outputs(paths: Iterable[PathLike]) -> None:
     """Say that these files will be replaced."""
     if files := _current.get():
         files.outputs.update(filter(None, map(_identity, paths)))
-        _check(files.inputs, files)
+        _check_inputs_survive(files.inputs, files)
 
 
-def _check(inputs: Iterable[PathLike], files: _Files) -> None:
+def _check_inputs_survive(inputs: Iterable[PathLike], files: _Files) -> None:
     for path in inputs if files.outputs else ():
         if _identity(path) in files.outputs:
             raise DataError(f"{path} is an input, and would be lost; name another output")

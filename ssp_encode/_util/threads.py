@@ -1,5 +1,6 @@
-"""Work on local threads."""
+"""Work on local threads, and putting off Ctrl-C where a library cannot take it."""
 
+import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -90,3 +91,27 @@ def _result(future: Future[Output]) -> Output:
     while not future.done():
         wait([future], _WAKING_SECONDS)
     return future.result()
+
+
+@contextmanager
+def interrupts_deferred() -> Iterator[Callable[[], None]]:
+    """Yield a function that raises an interrupt which has arrived in the block. The block's end does too."""
+    arrived: list[int] = []
+
+    def check() -> None:
+        if arrived:
+            raise KeyboardInterrupt
+
+    is_main = threading.current_thread() is threading.main_thread()
+    usual = signal.default_int_handler
+    numbers = [
+        number for number in (signal.SIGINT, signal.SIGTERM) if is_main and signal.getsignal(number) is usual
+    ]
+    for number in numbers:
+        signal.signal(number, lambda number, frame: arrived.append(number))
+    try:
+        yield check
+    finally:
+        for number in numbers:
+            signal.signal(number, usual)
+    check()

@@ -97,8 +97,8 @@ def folds_for(group: Array, counts: Array, target: Target, folds: int, seed: int
         return by_size
     group_counts = np.zeros((group.max() + 1, counts.shape[1]), np.int64)
     np.add.at(group_counts, group, counts)
-    carriers = np.count_nonzero(group_counts, axis=0)
-    for letter, count in zip(target.classes, carriers.tolist(), strict=True):
+    groups_with_class = np.count_nonzero(group_counts, axis=0)
+    for letter, count in zip(target.classes, groups_with_class.tolist(), strict=True):
         if count == 1:
             note(
                 f"the class {letter} occurs in only one chain or group, "
@@ -107,7 +107,7 @@ def folds_for(group: Array, counts: Array, target: Target, folds: int, seed: int
     order = np.random.default_rng(seed).permutation(len(group_counts))
     fold_of_group = np.full(len(group_counts), -1)
     fold_counts = np.zeros((folds, counts.shape[1]), np.int64)
-    for rare in np.lexsort((group_counts.sum(axis=0), carriers)):
+    for rare in np.lexsort((group_counts.sum(axis=0), groups_with_class)):
         for number in order[(group_counts[order, rare] > 0) & (fold_of_group[order] < 0)]:
             fold = np.lexsort((fold_counts.sum(axis=1), fold_counts[:, rare]))[0]
             fold_of_group[number] = fold

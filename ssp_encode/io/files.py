@@ -24,8 +24,10 @@ from ssp_encode.io.formats.source import ZIP, Opener, Source, is_workbook, stem_
 DEMO = Path(__file__).parents[1] / "demo" / "demo.h5"
 _PROSE = re.compile(r"(readme|license|licence|notice)(\.|$)|.*\.(md|rst)$", re.IGNORECASE)
 
-_MODEL = re.compile(r"(?P<job>.+)_(?P<kind>(?:un)?relaxed)_rank_(?P<rank>\d{1,9})_.*model.*\.(?:pdb|cif)")
-_RAW_FOLDER = re.compile(r"(?P<job>.+?)_(?:env|all|pair\w*|env_\w+)?")
+_COLABFOLD_MODEL = re.compile(
+    r"(?P<job>.+)_(?P<kind>(?:un)?relaxed)_rank_(?P<rank>\d{1,9})_.*model.*\.(?:pdb|cif)"
+)
+_COLABFOLD_RAW_FOLDER = re.compile(r"(?P<job>.+?)_(?:env|all|pair\w*|env_\w+)?")
 
 
 @dataclass
@@ -112,13 +114,16 @@ def reason_to_ignore(name: str) -> str | None:
     return "a cache" if name.endswith(".cache") else None
 
 
+# Zip archives, which are read as folders are, without being unpacked
+
+
 def is_archive(source: Source) -> bool:
     """Workbooks and NumPy's .npz files are archives too, but have readers of their own."""
     is_npz = b".npy" in source.start[:200] and source.path.suffix != ".zip"
     return source.start.startswith(ZIP) and not (is_workbook(source.start) or is_npz)
 
 
-def members(source: Source) -> Found:
+def archive_members(source: Source) -> Found:
     """List an archive's files, each under a path below the archive's own."""
     try:
         if source.is_plain_file:
@@ -141,15 +146,18 @@ def members(source: Source) -> Found:
             found.ignore(path, reason)
         else:
             found.files[path] = False
-            found.openers[path] = partial(_open, archive, file)
+            found.openers[path] = partial(_open_member, archive, file)
     pass_over_alternatives(found)
     return found
 
 
-def _open(archive: zipfile.ZipFile, file: zipfile.ZipInfo) -> IO[bytes]:
+def _open_member(archive: zipfile.ZipFile, file: zipfile.ZipInfo) -> IO[bytes]:
     stream: Any = archive.open(file)
     stream.name = ""  # so that its content alone tells whether it is packed once more
     return cast(IO[bytes], stream)
+
+
+# ColabFold's result folders, in which most files are alternatives or raw material
 
 
 def pass_over_alternatives(found: Found) -> None:
@@ -158,7 +166,7 @@ def pass_over_alternatives(found: Found) -> None:
     for path, named_outright in list(found.files.items()):
         if named_outright:
             continue
-        if "relaxed_rank_" in path.name and (model := _MODEL.match(path.name)):
+        if "relaxed_rank_" in path.name and (model := _COLABFOLD_MODEL.match(path.name)):
             jobs[path.parent, model["job"]].append((int(model["rank"]), model["kind"], path))
     for models in jobs.values():
         for *_, path in sorted(models)[1:]:
@@ -172,7 +180,7 @@ def pass_over_alternatives(found: Found) -> None:
 def name_after_jobs(records: Iterable[Record], found: Found) -> None:
     """Call the chains of a job's best model like JOB:A. The model's own name stays as an alias."""
     for record in records:
-        model = _MODEL.match(record.path.name)
+        model = _COLABFOLD_MODEL.match(record.path.name)
         if model and record.id and not found.files.get(record.path):
             record.aliases += (record.id,)
             record.id = model["job"] + record.id.removeprefix(stem_of(record.path.name))
@@ -182,5 +190,5 @@ def _is_raw_material(path: Path, alignments: set[tuple[Path, str]]) -> bool:
     return any(
         (folder.parent, raw["job"]) in alignments
         for folder in path.parents[:2]
-        if (raw := _RAW_FOLDER.fullmatch(folder.name))
+        if (raw := _COLABFOLD_RAW_FOLDER.fullmatch(folder.name))
     )

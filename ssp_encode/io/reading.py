@@ -15,7 +15,14 @@ from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError, NotDataError, ParseError, UsageError
 from ssp_encode.io import mkdssp
-from ssp_encode.io.files import Found, is_archive, matches, members, name_after_jobs, pass_over_alternatives
+from ssp_encode.io.files import (
+    Found,
+    archive_members,
+    is_archive,
+    matches,
+    name_after_jobs,
+    pass_over_alternatives,
+)
 from ssp_encode.io.formats.registry import (
     PROFILE_ENDINGS,
     Format,
@@ -109,7 +116,7 @@ class _Reader:
                 advance(1)
 
     def read_archive(self, source: Source, around: Found) -> None:
-        found = members(source)
+        found = archive_members(source)
         self.read_all(found)
         self.contents.archives.append(source.path)
         around.ignored += found.ignored

@@ -5,9 +5,7 @@ import json
 import math
 import os
 import shutil
-import signal
 import tempfile
-import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,6 +17,7 @@ import numpy as np
 
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array, object_array
+from ssp_encode._util.threads import interrupts_deferred
 from ssp_encode.dataset.alphabet import NO_RESIDUE, RESIDUE_LETTERS
 from ssp_encode.dataset.chain import SPLITS, ChainTable
 from ssp_encode.dataset.columns import Column, FileColumn, Stretch, gather
@@ -86,6 +85,9 @@ def text_of(attribute: object) -> str | None:
     if isinstance(attribute, bytes):
         return attribute.decode(errors="replace")
     return attribute if isinstance(attribute, str) else None
+
+
+# Opening a store. Only the table of chains is read at once.
 
 
 class StoreFile:
@@ -228,7 +230,10 @@ def _chain_table(file: Any) -> ChainTable:
     )
 
 
-class _Output(io.FileIO):
+# Writing a store
+
+
+class _OutputFile(io.FileIO):
     """A file that keeps a failed write to itself. HDF5 crashes when it closes a file after such a failure."""
 
     failure: OSError | None = None
@@ -263,7 +268,7 @@ def create_file(path: Path) -> Iterator[tuple[Any, Callable[[], None]]]:
     """
     import h5py
 
-    with _Output(path, "w+") as output, interrupts_deferred() as check_interrupts:
+    with _OutputFile(path, "w+") as output, interrupts_deferred() as check_interrupts:
 
         def check() -> None:
             output.check()
@@ -337,28 +342,7 @@ def _small_arrays(data: Dataset) -> dict[str, Array]:
     }
 
 
-@contextmanager
-def interrupts_deferred() -> Iterator[Callable[[], None]]:
-    """Yield a function that raises an interrupt which has arrived in the block. The block's end does too."""
-    arrived: list[int] = []
-
-    def check() -> None:
-        if arrived:
-            raise KeyboardInterrupt
-
-    is_main = threading.current_thread() is threading.main_thread()
-    usual = signal.default_int_handler
-    numbers = [
-        number for number in (signal.SIGINT, signal.SIGTERM) if is_main and signal.getsignal(number) is usual
-    ]
-    for number in numbers:
-        signal.signal(number, lambda number, frame: arrived.append(number))
-    try:
-        yield check
-    finally:
-        for number in numbers:
-            signal.signal(number, usual)
-    check()
+# Checking a data set that comes back from a file
 
 
 def check_dataset(data: Dataset) -> None:
@@ -395,6 +379,9 @@ def _check_track(name: str, track: Track, residues: int) -> None:
         raise ValueError(f"the track {name} has the shape {shape} for {residues} residues")
     if not TRACK_NAME.fullmatch(name):
         raise ValueError(f"the track {name!r} has a bad name")
+
+
+# Taking a stored data set apart, so that it can be paired with other files
 
 
 def records_of(data: Dataset, path: Path) -> Iterator[Record]:

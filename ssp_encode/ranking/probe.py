@@ -31,7 +31,7 @@ MARGIN = 0.002  # a simpler setting may be forecast this much lower, and still b
 MOST_RESIDUES = 300_000
 MOST_VALUES = 1 << 27  # of one setting's parts together
 _KEPT_VALUES = 2 * MOST_VALUES
-_FEWEST_CARRIERS = 3  # chains of each fold that have a class
+_FEWEST_CHAINS_WITH_CLASS = 3  # chains of each fold that have a class
 _SCALING_RESIDUES = 20_000
 _VALUES_AT_ONCE = 1 << 17
 _FURTHEST = 100  # standard deviations; beyond this an outlier could overflow
@@ -52,7 +52,7 @@ def draw_chains(data: Dataset, target: Target, fold_of_chain: Array, width: int,
         drawn[members[: np.searchsorted(residues, share * residues[-1]) + 1]] = True
         if target.may_have_rare_classes:  # a sample must not lose a rare class
             for has_class in data.counts(target)[members].T > 0:
-                drawn[members[has_class][:_FEWEST_CARRIERS]] = True
+                drawn[members[has_class][:_FEWEST_CHAINS_WITH_CLASS]] = True
     return drawn
 
 

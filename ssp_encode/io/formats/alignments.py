@@ -22,14 +22,17 @@ from ssp_encode.io.formats.profiles import set_alignment
 from ssp_encode.io.formats.source import Source
 
 _INSERTIONS = string.ascii_lowercase.encode() + b"."
-_ENDINGS = {".a3m", ".a2m", ".afa", ".aln", ".msa"}
+_ALIGNMENT_ENDINGS = {".a3m", ".a2m", ".afa", ".aln", ".msa"}
 _ANNOTATIONS = ("ss_", "sa_")
 _FEW_GAPS = 0.05  # of all letters
 _CHANCE_IDENTITY = 0.2
 _ROWS_EXAMINED = 50
 
-_SIZES = re.compile(r"#(\d{1,9}(?:,\d{1,9})*)\s+(\d{1,9}(?:,\d{1,9})*)\s*")
-_QUERY = re.compile(r"1\d\d")
+_COLABFOLD_SIZES = re.compile(r"#(\d{1,9}(?:,\d{1,9})*)\s+(\d{1,9}(?:,\d{1,9})*)\s*")
+_COLABFOLD_QUERY = re.compile(r"1\d\d")
+
+
+# The rows of an alignment in any format, as the query's record
 
 
 class Row(NamedTuple):
@@ -69,12 +72,15 @@ def _check_row(source: Source, row: Row, query: Row) -> None:
         raise source.error(row.line, f"read as an alignment, since sequences hold no gaps, but {cause}")
 
 
+# Aligned FASTA and a3m
+
+
 def detect_alignment(source: Source) -> bool:
     """Look for gaps or insertions. An alignment with neither is also a plain FASTA file: its name decides."""
     entries = source.entries
     if not entries.text:
         return False
-    if source.has_ending(_ENDINGS) or is_headed(source):
+    if source.has_ending(_ALIGNMENT_ENDINGS) or has_colabfold_header(source):
         return True
     if b"-" in entries.text or b"." in entries.text:
         return not _has_stray_gaps(entries.letters)
@@ -88,7 +94,7 @@ def read_alignment(source: Source, options: ReadOptions) -> Iterator[Record]:
     entries = source.entries
     rows = [Row(*row) for row in zip(entries.lines, entries.ids, entries.letters, strict=True)]
     rows = [row for row in rows if not row.name.startswith(_ANNOTATIONS)]
-    if is_headed(source):
+    if has_colabfold_header(source):
         alignments = list(complex_chains(source, _without_insertions(rows)))
     elif rows and options.query is None:
         alignments = [(part[0].name, _equally_long(part)) for part in by_query(source, rows)]
@@ -125,6 +131,9 @@ def _has_stray_gaps(rows: list[bytes]) -> bool:
     return statistics.median(identities) < _CHANCE_IDENTITY
 
 
+# Stockholm
+
+
 def detect_stockholm(source: Source) -> bool:
     return source.opening[0].startswith("# STOCKHOLM")
 
@@ -155,13 +164,16 @@ def read_stockholm(source: Source, options: ReadOptions) -> Iterator[Record]:
     yield record
 
 
+# ColabFold's and MMseqs2's additions to a3m
+
+
 def is_placeholder(name: str) -> bool:
     """Tell whether a query has the name that it has in every job."""
-    return _QUERY.fullmatch(name) is not None
+    return _COLABFOLD_QUERY.fullmatch(name) is not None
 
 
-def is_headed(source: Source) -> bool:
-    return _SIZES.fullmatch(source.opening[0]) is not None
+def has_colabfold_header(source: Source) -> bool:
+    return _COLABFOLD_SIZES.fullmatch(source.opening[0]) is not None
 
 
 def chain_name(number: int) -> str:
@@ -171,7 +183,7 @@ def chain_name(number: int) -> str:
 
 def complex_chains(source: Source, rows: Sequence[Row]) -> Iterator[tuple[str, list[Row]]]:
     """Cut rows without insertions into each distinct chain's alignment, its query first."""
-    sizes = _SIZES.fullmatch(source.opening[0])
+    sizes = _COLABFOLD_SIZES.fullmatch(source.opening[0])
     assert sizes is not None
     lengths, copies = ([int(number) for number in part.split(",")] for part in sizes.groups())
     if len(lengths) != len(copies):

@@ -25,7 +25,7 @@ from ssp_encode.io.formats.labels import Blanks, are_numbers, digits, spell
 from ssp_encode.io.formats.source import Source
 
 # What each field may be called, in lower case.
-NAMES = {
+_FIELD_NAMES = {
     "sequence": ("input", "sequence", "seq", "primary"),
     "dssp8": ("dssp8", "sst8", "ss8"),
     "dssp3": ("dssp3", "sst3", "ss3"),
@@ -45,38 +45,41 @@ NAMES = {
     "breaks": ("breaks",),
     "reduction": ("reduction",),
 }
-LABEL_FIELDS = ("dssp8", "dssp3", "states", "labels")  # the first that a chain has is read
+_LABEL_FIELDS = ("dssp8", "dssp3", "states", "labels")  # the first that a chain has is read
 
-_OPENING = re.compile(rb"\s*\[?\s*\{")
-_SEQUENCE_KEY = re.compile(rb'"(?:%b)"\s*:' % "|".join(NAMES["sequence"]).encode(), re.IGNORECASE)
+_JSON_OPENING = re.compile(rb"\s*\[?\s*\{")
+_SEQUENCE_KEY = re.compile(rb'"(?:%b)"\s*:' % "|".join(_FIELD_NAMES["sequence"]).encode(), re.IGNORECASE)
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
-_FIELDS = {name: field for field, names in NAMES.items() for name in names}
+_JSON_FIELDS = {name: field for field, names in _FIELD_NAMES.items() for name in names}
 _TAPE_ORDERS = {"dssp3": "HEC", "dssp8": "GHIBESTC"}
 _MASK_FIELDS = ("disorder", "cb513_mask", "resolved", "valid_mask", "mask")  # in all, 1 means that it counts
 _ID_FIELDS = ("id", "chain_id", "pdb_id", "chain_code")
 
 
-def _accept(names: list[str], more_names: Sequence[str] = ()) -> bool:
+# CSV
+
+
+def _is_chain_header(names: list[str], more_names: Sequence[str] = ()) -> bool:
     """A column called label may hold one class for each chain, so it counts only for a declared target."""
-    fields = {field for field, spellings in NAMES.items() if set(spellings).intersection(names)}
+    fields = {field for field, spellings in _FIELD_NAMES.items() if set(spellings).intersection(names)}
     is_named_clearly = {"dssp", "secondary_structure", *more_names}.intersection(names)
     return "sequence" in fields and bool(fields & {"dssp3", "dssp8"} or is_named_clearly)
 
 
 def detect_chain_csv(source: Source) -> bool:
-    return find_header([line[:10_000] for line in source.opening], _accept) is not None
+    return find_header([line[:10_000] for line in source.opening], _is_chain_header) is not None
 
 
 def detect_target_csv(source: Source) -> bool:
-    return find_header([line[:10_000] for line in source.opening], _accept_target) is not None
+    return find_header([line[:10_000] for line in source.opening], _is_target_header) is not None
 
 
-def _accept_target(names: list[str]) -> bool:
-    return _accept(names, ("target", "label", "labels"))
+def _is_target_header(names: list[str]) -> bool:
+    return _is_chain_header(names, ("target", "label", "labels"))
 
 
 def read_chain_csv(source: Source, options: ReadOptions) -> Iterator[Record]:
-    header = find_header(source.lines, _accept_target)
+    header = find_header(source.lines, _is_target_header)
     if header is None:
         raise source.error(None, "the header row is too far down")
     columns = _columns(source, header)
@@ -84,15 +87,15 @@ def read_chain_csv(source: Source, options: ReadOptions) -> Iterator[Record]:
         fields = {field: cells[column] for field, column in columns.items() if cells[column]}
         fields |= {field: from_cell(fields[field]) for field in fields.keys() & {"id", "target"}}
         record = Record(source.path, line)
-        name_chain(record, fields, f"{source.stem}:{row}")
-        yield fill(record, {"sequence": "", **fields}, options)
+        _name_chain(record, fields, f"{source.stem}:{row}")
+        yield _fill_from_fields(record, {"sequence": "", **fields}, options)
 
 
 def _columns(source: Source, header: Header) -> dict[str, int]:
     """Find the column of each field that the table has."""
     names = [name.lower() for name in header.names]
     columns = {}
-    for field, spellings in NAMES.items():
+    for field, spellings in _FIELD_NAMES.items():
         found = [column for column, name in enumerate(names) if name in spellings]
         if field == "labels" and ("dssp3" in columns or "dssp8" in columns):
             continue
@@ -104,12 +107,15 @@ def _columns(source: Source, header: Header) -> dict[str, int]:
     return columns
 
 
+# JSON
+
+
 def detect_jsonl(source: Source) -> bool:
     """Other programs' settings may name a sequence too, but deeper down. A damaged first chain counts."""
-    if not (_OPENING.match(source.head) and _SEQUENCE_KEY.search(source.head)):
+    if not (_JSON_OPENING.match(source.head) and _SEQUENCE_KEY.search(source.head)):
         return False
     _, first = next(_objects(source))
-    return not isinstance(first, dict) or any(_FIELDS.get(key.lower()) == "sequence" for key in first)
+    return not isinstance(first, dict) or any(_JSON_FIELDS.get(key.lower()) == "sequence" for key in first)
 
 
 def read_jsonl(source: Source, options: ReadOptions) -> Iterator[Record]:
@@ -118,7 +124,7 @@ def read_jsonl(source: Source, options: ReadOptions) -> Iterator[Record]:
         try:
             if not isinstance(chain, dict):
                 raise ValueError(chain)
-            _fill(
+            _fill_from_json(
                 record,
                 {key.lower(): value for key, value in chain.items()},
                 f"{source.stem}:{number}",
@@ -151,16 +157,16 @@ def _objects(source: Source) -> Iterator[tuple[int, Any]]:
         yield line, "the list is not closed, so the file is probably truncated"
 
 
-def _fill(record: Record, chain: Json, fallback_id: str, options: ReadOptions) -> None:
+def _fill_from_json(record: Record, chain: Json, fallback_id: str, options: ReadOptions) -> None:
     fields = {
-        _FIELDS[key]: _text(value, as_letters=_FIELDS[key] in LABEL_FIELDS)
+        _JSON_FIELDS[key]: _text(value, as_letters=_JSON_FIELDS[key] in _LABEL_FIELDS)
         for key, value in chain.items()
-        if key in _FIELDS and value is not None
+        if key in _JSON_FIELDS and value is not None
     }
-    name_chain(record, fields, str(chain.get("name") or fallback_id))
-    if not any(key in chain for key in NAMES["sequence"]):
+    _name_chain(record, fields, str(chain.get("name") or fallback_id))
+    if not any(key in chain for key in _FIELD_NAMES["sequence"]):
         raise ValueError("it has no sequence")
-    if fill(record, fields, options).fault:
+    if _fill_from_fields(record, fields, options).fault:
         return
     if chain.get("eight_states") and record.labels:
         record.states = 8
@@ -186,7 +192,7 @@ def _text(value: object, *, as_letters: bool) -> str:
 
 def _note_unread_labels(record: Record, chain: Json) -> None:
     for key, value in chain.items():
-        fits = key not in _FIELDS and isinstance(value, str) and len(value) == len(record)
+        fits = key not in _JSON_FIELDS and isinstance(value, str) and len(value) == len(record)
         if fits and are_labels(value.upper().encode()):
             record.warnings += (f"whose key {key!r} seems to hold labels, which are read only as ss3 or ss8",)
 
@@ -202,7 +208,10 @@ def _track(name: str, values: Array, length: int) -> Array:
     return values.astype(np.int8) if fits_a_byte else values
 
 
-def name_chain(record: Record, fields: Mapping[str, str], fallback: str) -> None:
+# The fields of one chain, in either format
+
+
+def _name_chain(record: Record, fields: Mapping[str, str], fallback: str) -> None:
     """Take the id from its own field, or from a PDB entry and a chain, or else make one up."""
     entry = fields.get("pdb_id")
     chain = fields.get("chain_code") or fields.get("chain_id")
@@ -212,7 +221,7 @@ def name_chain(record: Record, fields: Mapping[str, str], fallback: str) -> None
     record.id = record.id or fallback
 
 
-def fill(record: Record, fields: Mapping[str, str], options: ReadOptions) -> Record:
+def _fill_from_fields(record: Record, fields: Mapping[str, str], options: ReadOptions) -> Record:
     """Give a record the fields that have a value, each as text."""
     for field, text in fields.items():
         if "..." in text and field not in _ID_FIELDS:
@@ -222,7 +231,7 @@ def fill(record: Record, fields: Mapping[str, str], options: ReadOptions) -> Rec
         if fault := sequence_fault(record.sequence):
             return record.refuse(fault)
     fields = _without_target(record, fields, options)
-    labels = {field: _labels(record, fields[field]) for field in LABEL_FIELDS if field in fields}
+    labels = {field: _labels(record, fields[field]) for field in _LABEL_FIELDS if field in fields}
     masks = {field: _flags(fields[field]) for field in _MASK_FIELDS if field in fields}
     for field, flags in masks.items():
         if flags.strip(b"01"):
@@ -251,7 +260,7 @@ def _without_target(record: Record, fields: Mapping[str, str], options: ReadOpti
     if options.target.reads_labels and field in fields:
         record.with_target(options.target, fields[field])
         return {name: text for name, text in fields.items() if name != field}
-    if "target" in fields and fields.keys().isdisjoint(LABEL_FIELDS):
+    if "target" in fields and fields.keys().isdisjoint(_LABEL_FIELDS):
         record.refuse("the chain has a target; read it with --target binary, classes or real")
     return fields
 

@@ -13,11 +13,16 @@ from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.io.formats.polymers import letter_of, standard_name
 from ssp_encode.io.formats.source import Source
 
-_HEADER = "  #  RESIDUE"
+_DSSP_HEADER = "  #  RESIDUE"
 
-_RECORD = re.compile(r"(REM|HDR|CMP|SRC|AUT|CHN|SEQ|STR|LOC|ASG)\s")
-_ASSIGNMENT = re.compile(r"ASG\s+(\w{1,4})\s+(\S)\s*(-?\d+)[A-Za-z]?\s+(\d+)\s+([HGIETCBb])\s+[A-Za-z3]")
-_SEQUENCE_END = re.compile(r"SEQ\s+\d+\s+[A-Z]+\s+(\d+)")
+_STRIDE_RECORD = re.compile(r"(REM|HDR|CMP|SRC|AUT|CHN|SEQ|STR|LOC|ASG)\s")
+_STRIDE_ASSIGNMENT = re.compile(
+    r"ASG\s+(\w{1,4})\s+(\S)\s*(-?\d+)[A-Za-z]?\s+(\d+)\s+([HGIETCBb])\s+[A-Za-z3]"
+)
+_STRIDE_SEQUENCE_END = re.compile(r"SEQ\s+\d+\s+[A-Z]+\s+(\d+)")
+
+
+# DSSP
 
 
 class DsspResidue(NamedTuple):
@@ -32,7 +37,7 @@ class DsspResidue(NamedTuple):
 
 def detect_dssp(source: Source) -> bool:
     return source.opening[0].startswith("==== Secondary Structure") or any(
-        line.startswith(_HEADER) for line in source.opening
+        line.startswith(_DSSP_HEADER) for line in source.opening
     )
 
 
@@ -43,7 +48,7 @@ def dssp_residues(source: Source) -> Iterator[DsspResidue]:
     for _, line in lines:
         if "TOTAL NUMBER OF RESIDUES" in line and line[:5].strip().isdecimal():
             declared = int(line[:5])
-        if line.startswith(_HEADER):
+        if line.startswith(_DSSP_HEADER):
             break
     count = 0
     after_break = False
@@ -106,7 +111,10 @@ def chosen_chains(source: Source, present: Iterable[str], options: ReadOptions) 
     return names if options.chain is None else [options.chain]
 
 
-class _Row(NamedTuple):
+# STRIDE
+
+
+class _StrideRow(NamedTuple):
     line: int
     letter: str
     number: int  # the author's
@@ -114,12 +122,12 @@ class _Row(NamedTuple):
 
 
 def detect_stride(source: Source) -> bool:
-    opens_so = any(_RECORD.match(line) for line in source.opening[:3])
+    opens_so = any(_STRIDE_RECORD.match(line) for line in source.opening[:3])
     return opens_so and re.search(rb"^ASG\s", source.data, re.MULTILINE) is not None
 
 
 def read_stride(source: Source, options: ReadOptions) -> Iterator[Record]:
-    chains = _chains(source)
+    chains = _stride_chains(source)
     for name in chosen_chains(source, chains, options):
         rows = chains[name]
         steps = enumerate(pairwise(rows), 1)
@@ -136,22 +144,22 @@ def read_stride(source: Source, options: ReadOptions) -> Iterator[Record]:
         )
 
 
-def _chains(source: Source) -> dict[str, list[_Row]]:
-    chains: dict[str, list[_Row]] = {}
+def _stride_chains(source: Source) -> dict[str, list[_StrideRow]]:
+    chains: dict[str, list[_StrideRow]] = {}
     longest_listed = 0
     for number, line in source.numbered():
-        if listed := _SEQUENCE_END.match(line):
+        if listed := _STRIDE_SEQUENCE_END.match(line):
             longest_listed = max(longest_listed, int(listed[1]))
         if not line.startswith("ASG"):
             continue
-        found = _ASSIGNMENT.match(line)
+        found = _STRIDE_ASSIGNMENT.match(line)
         if found is None:
             raise source.error(number, "expected a residue, a chain, two numbers and a state after ASG")
         name, chain, author_number, ordinal, state = found.groups()
         rows = chains.setdefault(chain.strip("-"), [])
         if int(ordinal) != len(rows) + 1:
             raise source.error(number, f"residue {ordinal} follows {len(rows)}; rows are missing or repeated")
-        rows.append(_Row(number, letter_of(standard_name(name)) or "X", int(author_number), state))
+        rows.append(_StrideRow(number, letter_of(standard_name(name)) or "X", int(author_number), state))
     if longest_listed > max(map(len, chains.values())):
         raise source.error(
             None, f"a chain has {longest_listed} residues but fewer rows; the file is truncated"

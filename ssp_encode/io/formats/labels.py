@@ -26,11 +26,14 @@ BLANKS_HINT = "blanks are coil, and trailing blanks may have been removed"
 _RECORDS_EXAMINED = 200
 _SCORES = re.compile(rb"\s*(?:\d+[.,]\d*(?:E[-+]?\d+)?\s*)+")
 
-_KINDS = ("sequence", "secstr", "disorder")
-_RESOLVED = bytes.maketrans(b"-X", b"10")
+_RCSB_KINDS = ("sequence", "secstr", "disorder")
+_RCSB_RESOLVED = bytes.maketrans(b"-X", b"10")
 
 _NUMBERS = re.compile(r"[-\d\s.,;\[\]()]*\d[-\d\s.,;\[\]()]*")
 _DIGITS = b"0123456789"
+
+
+# Label files
 
 
 class Blanks(Enum):
@@ -123,15 +126,20 @@ def _bare(source: Source) -> Entries:
     return Entries(lines=[number], headers=[""], bodies=[line.encode()])
 
 
+# Three-line records: a header, a sequence and labels. Both may be wrapped alike, and scores may follow.
+
+
 def detect_three_line(source: Source) -> bool:
     """Look for residues above labels, in most of the records that have a second line."""
-    bodies = [lines for body in source.entries.bodies[:_RECORDS_EXAMINED] if len(lines := _lines(body)) > 1]
+    bodies = [
+        lines for body in source.entries.bodies[:_RECORDS_EXAMINED] if len(lines := _record_lines(body)) > 1
+    ]
     pairs = [(lines[0].strip(), lines[1], len(lines)) for lines in map(_unwrapped, bodies)]
     sequences = [residues for residues, labels, count in pairs if _fit_together(residues, labels, count)]
     return 2 * len(sequences) > len(pairs) and not are_labels(b"".join(sequences))
 
 
-def _lines(body: bytes) -> list[bytes]:
+def _record_lines(body: bytes) -> list[bytes]:
     """The second line may be all blanks, which are coil."""
     lines = [line for line in body.upper().split(b"\n") if line]
     return [line for place, line in enumerate(lines) if line.strip() or place == 1]
@@ -155,7 +163,7 @@ def _fit_together(residues: bytes, labels: bytes, lines: int) -> bool:
 
 
 def read_three_line(source: Source, options: ReadOptions) -> Iterator[Record]:
-    bodies = [_unwrapped(_lines(body)) for body in source.entries.bodies]
+    bodies = [_unwrapped(_record_lines(body)) for body in source.entries.bodies]
     every_label = b"".join(lines[1] for lines in bodies if len(lines) > 1)
     if are_other_annotations(every_label.replace(b" ", b"")) and not every_label.isdigit():
         raise source.error(source.entries.lines[0], OTHER_ANNOTATION)
@@ -174,6 +182,9 @@ def read_three_line(source: Source, options: ReadOptions) -> Iterator[Record]:
         yield record.with_sequence(sequence)
 
 
+# FLIP's masks, with 1 for a resolved residue and 0 for the rest
+
+
 def detect_mask(source: Source) -> bool:
     sample = source.entries.text[:10_000]
     return b"22" not in sample and len(sample.translate(None, b"01")) < 0.1 * len(sample)
@@ -183,6 +194,9 @@ def read_mask(source: Source, options: ReadOptions) -> Iterator[Record]:
     for record, letters in zip(headed_records(source, options), source.entries.letters, strict=True):
         record.mask = record.resolved = letters
         yield record if letters else record.refuse("the record has no mask")
+
+
+# The RCSB's ss.txt and ss_dis.txt
 
 
 def detect_rcsb(source: Source) -> bool:
@@ -195,7 +209,7 @@ def read_rcsb(source: Source, options: ReadOptions) -> Iterator[Record]:
     bodies: dict[str, dict[str, bytes]] = {}  # by chain, then by kind
     for line, header, body in zip(entries.lines, entries.ids, entries.bodies, strict=True):
         name, _, kind = header.rpartition(":")
-        if kind not in _KINDS or not name:
+        if kind not in _RCSB_KINDS or not name:
             raise source.error(line, f"the header {header!r} does not end in :sequence, :secstr or :disorder")
         if name not in records:
             records[name] = Record(source.path, line, name, states=8, hint=BLANKS_HINT)
@@ -205,11 +219,11 @@ def read_rcsb(source: Source, options: ReadOptions) -> Iterator[Record]:
         bodies[name][kind] = body.translate(None, b"\n" if kind == "secstr" else b"\n \t").upper()
     with_disorder = any("disorder" in kinds for kinds in bodies.values())
     for name, record in records.items():
-        yield _fill(record, bodies[name], with_disorder=with_disorder)
+        yield _fill_rcsb(record, bodies[name], with_disorder=with_disorder)
 
 
-def _fill(record: Record, bodies: dict[str, bytes], *, with_disorder: bool) -> Record:
-    needed = _KINDS if with_disorder else _KINDS[:2]
+def _fill_rcsb(record: Record, bodies: dict[str, bytes], *, with_disorder: bool) -> Record:
+    needed = _RCSB_KINDS if with_disorder else _RCSB_KINDS[:2]
     if missing := [kind for kind in needed if kind not in bodies]:
         return record.refuse(f"the chain has no {missing[0]} record")
     record.labels = bodies["secstr"]
@@ -218,8 +232,11 @@ def _fill(record: Record, bodies: dict[str, bytes], *, with_disorder: bool) -> R
     elif found := stray(bodies["disorder"], b"-X"):
         record.refuse(f"the disorder record holds {found}")
     else:
-        record.mask = record.resolved = bodies["disorder"].translate(_RESOLVED)
+        record.mask = record.resolved = bodies["disorder"].translate(_RCSB_RESOLVED)
     return record.with_sequence(bodies["sequence"])
+
+
+# Labels that are numbers. Data sets differ in the order of the states, so the user has to give it.
 
 
 def check_order(order: str | None) -> str | None:

@@ -31,22 +31,25 @@ from ssp_encode.io.formats.profiles import set_frequencies
 from ssp_encode.io.formats.source import NPY, ZIP, Source
 from ssp_encode.io.store import check_dataset, records_of
 
-_MANIFEST = "ssp_encode"
+_EXPORT_MANIFEST = "ssp_encode"
 
-_ORIGINS = {"pssm": Origin("psiblast", log_odds="the logit of CullPDB's logistic profile")}
+_CULLPDB_ORIGINS = {"pssm": Origin("psiblast", log_odds="the logit of CullPDB's logistic profile")}
 
-_CHAIN_SHAPE = (700, 57)  # positions and columns
+_CULLPDB_CHAIN_SHAPE = (700, 57)  # positions and columns
 _CULLPDB_RESIDUES = slice(0, 21)
 _CULLPDB_LABELS = slice(22, 30)
-_ONE_HOT = slice(0, 31)  # both of those, each with a column that marks the padding
+_CULLPDB_ONE_HOT = slice(0, 31)  # both of those, each with a column that marks the padding
 _CULLPDB_PROFILE = slice(35, 56)
 
-_COLUMNS = 68
+_NETSURFP_COLUMNS = 68
 _NETSURFP_RESIDUES = slice(0, 20)
 _NETSURFP_PROFILE = slice(20, 40)
-_IS_RESIDUE = 50
-_MASKS = slice(51, 53)  # resolved, and inside the set's evaluation mask
+_NETSURFP_IS_RESIDUE = 50
+_NETSURFP_MASKS = slice(51, 53)  # resolved, and inside the set's evaluation mask
 _NETSURFP_LABELS = slice(57, 65)
+
+
+# Reading .npy and .npz
 
 
 class NpyStream:
@@ -108,7 +111,7 @@ def archive(source: Source) -> Iterator[zipfile.ZipFile]:
         raise source.error(None, f"the archive is damaged, truncated or incomplete ({error})") from None
 
 
-def has_member(source: Source, name: str) -> bool:
+def _has_member(source: Source, name: str) -> bool:
     """Tell whether the file is an .npz with this array."""
     if not source.start.startswith(ZIP) or b".npy" not in source.start[:200]:
         return False
@@ -121,10 +124,13 @@ def member(source: Source, opened: zipfile.ZipFile, name: str) -> NpyStream:
     return NpyStream(source, opened.open(f"{name}.npy"))
 
 
-def spelled(one_hot: Array, letters: str, absent: str) -> bytes:
+def _spelled(one_hot: Array, letters: str, absent: str) -> bytes:
     """Turn one-hot rows into letters; ``absent`` stands for a row of zeros."""
     codes = np.frombuffer(letters.encode(), np.uint8)[one_hot.argmax(axis=1)]
     return np.where(one_hot.any(axis=1), codes, ord(absent)).astype(np.uint8).tobytes()
+
+
+# The package's own export: the store's arrays, for NumPy alone
 
 
 def write_npz(data: Dataset, path: Path, target: Target) -> None:
@@ -138,7 +144,7 @@ def write_npz(data: Dataset, path: Path, target: Target) -> None:
         "bridges_as_strand": data.facts.bridges_as_strand,
     }
     arrays: dict[str, Any] = {
-        _MANIFEST: np.array(json.dumps(manifest)),
+        _EXPORT_MANIFEST: np.array(json.dumps(manifest)),
         "ids": table.ids.astype(str),
         "offsets": np.append(0, np.cumsum(table.lengths)),
         "y": data.labels(target),
@@ -153,13 +159,13 @@ def write_npz(data: Dataset, path: Path, target: Target) -> None:
 
 
 def detect_npz(source: Source) -> bool:
-    return has_member(source, _MANIFEST)
+    return _has_member(source, _EXPORT_MANIFEST)
 
 
 def read_npz(source: Source, options: ReadOptions) -> Iterator[Record]:
     with archive(source) as opened:
         names = [name.removesuffix(".npy") for name in opened.namelist()]
-        data = _dataset({name: member(source, opened, name).whole() for name in names})
+        data = _exported_dataset({name: member(source, opened, name).whole() for name in names})
     check_dataset(data)
     for record in records_of(data, source.path):
         record.reduction = data.reduction if data.has_own_rule else None
@@ -168,8 +174,8 @@ def read_npz(source: Source, options: ReadOptions) -> Iterator[Record]:
         yield record
 
 
-def _dataset(arrays: Mapping[str, Array]) -> Dataset:
-    manifest = json.loads(str(arrays[_MANIFEST]))
+def _exported_dataset(arrays: Mapping[str, Array]) -> Dataset:
+    manifest = json.loads(str(arrays[_EXPORT_MANIFEST]))
     table = ChainTable(
         ids=object_array(arrays["ids"].tolist()),
         aliases=object_array([tuple(names) for names in manifest["aliases"]]),
@@ -196,6 +202,9 @@ def _dataset(arrays: Mapping[str, Array]) -> Dataset:
     )
 
 
+# CullPDB and CB513
+
+
 def detect_cullpdb(source: Source) -> bool:
     return source.start.startswith(NPY)
 
@@ -203,59 +212,68 @@ def detect_cullpdb(source: Source) -> bool:
 def read_cullpdb(source: Source, options: ReadOptions) -> Iterator[Record]:
     with source.open() as stream:
         array = NpyStream(source, stream)
-        if array.shape[1:] not in ((math.prod(_CHAIN_SHAPE),), _CHAIN_SHAPE) or array.dtype.kind != "f":
+        if (
+            array.shape[1:] not in ((math.prod(_CULLPDB_CHAIN_SHAPE),), _CULLPDB_CHAIN_SHAPE)
+            or array.dtype.kind != "f"
+        ):
             cause = (
                 f"the shape {array.shape} is not CullPDB's (N, 39900); give per-chain features with --track"
             )
             raise NotDataError(source.path, None, cause)
         for number, row in enumerate(array.rows(), 1):
             record = Record(source.path, id=f"{source.stem}:{number}", states=8)
-            yield _fill_cullpdb(record, row.reshape(_CHAIN_SHAPE), number)
+            yield _fill_cullpdb(record, row.reshape(_CULLPDB_CHAIN_SHAPE), number)
 
 
 def _fill_cullpdb(record: Record, padded: Array, number: int) -> Record:
     is_residue = np.asarray(padded[:, _CULLPDB_RESIDUES].any(axis=1))
     residues = padded[: is_residue.sum()]
     padding_is_last = len(residues) > 0 and is_residue[: len(residues)].all()
-    if not padding_is_last or not np.isin(residues[:, _ONE_HOT], (0, 1)).all():
+    if not padding_is_last or not np.isin(residues[:, _CULLPDB_ONE_HOT], (0, 1)).all():
         return record.refuse(f"row {number} does not hold one-hot residues and labels followed by padding")
     profile = reordered(residues[:, _CULLPDB_PROFILE], "ACDEFGHIKLMNPQRSTVWXY").astype(np.float64)
     if not ((profile >= 0) & (profile <= 1)).all():
         return record.refuse(f"row {number} has profile values outside 0 to 1")
     profile = np.clip(profile, 1e-8, 1 - 1e-8)
-    record.sequence = spelled(residues[:, _CULLPDB_RESIDUES], "ACEDGFIHKMLNQPSRTWVYX", "X")
-    record.labels = spelled(residues[:, _CULLPDB_LABELS], "LBEGIHST", "?")
+    record.sequence = _spelled(residues[:, _CULLPDB_RESIDUES], "ACEDGFIHKMLNQPSRTWVYX", "X")
+    record.labels = _spelled(residues[:, _CULLPDB_LABELS], "LBEGIHST", "?")
     record.tracks = {"pssm": np.log(profile / (1 - profile)).astype(np.float32)}
-    record.origins = _ORIGINS
+    record.origins = _CULLPDB_ORIGINS
     return record
 
 
+# NetSurfP-2.0
+
+
 def detect_netsurfp(source: Source) -> bool:
-    return has_member(source, "pdbids")
+    return _has_member(source, "pdbids")
 
 
 def read_netsurfp(source: Source, options: ReadOptions) -> Iterator[Record]:
     with archive(source) as opened:
         ids = member(source, opened, "pdbids").whole().astype(str).tolist()
         data = member(source, opened, "data")
-        if len(data.shape) != 3 or data.shape[::2] != (len(ids), _COLUMNS) or data.dtype.kind != "f":
+        if len(data.shape) != 3 or data.shape[::2] != (len(ids), _NETSURFP_COLUMNS) or data.dtype.kind != "f":
             raise source.error(
-                None, f"data has the shape {data.shape}, not NetSurfP's ({len(ids)}, length, {_COLUMNS})"
+                None,
+                f"data has the shape {data.shape}, not NetSurfP's ({len(ids)}, length, {_NETSURFP_COLUMNS})",
             )
         if len(set(ids)) < len(ids):  # its CB513 repeats chains with other masks
             ids = [f"{source.stem}:{number}" for number in range(1, len(ids) + 1)]
         for number, (chain_id, padded) in enumerate(zip(ids, data.rows(), strict=True), 1):
             yield _fill_netsurfp(
-                Record(source.path, id=chain_id, states=8), padded[padded[:, _IS_RESIDUE] == 1], number
+                Record(source.path, id=chain_id, states=8),
+                padded[padded[:, _NETSURFP_IS_RESIDUE] == 1],
+                number,
             )
 
 
 def _fill_netsurfp(record: Record, residues: Array, number: int) -> Record:
-    is_finite = np.isfinite(residues[:, : _MASKS.stop]).all()
+    is_finite = np.isfinite(residues[:, : _NETSURFP_MASKS.stop]).all()
     if not len(residues) or not is_finite or residues[:, : _NETSURFP_PROFILE.stop].min() < 0:
         return record.refuse(f"row {number} has no residues, or a profile that is negative or not finite")
-    record.sequence = spelled(residues[:, _NETSURFP_RESIDUES], ALPHABETICAL, "X")
-    record.labels = spelled(residues[:, _NETSURFP_LABELS], "GHIBESTC", "?")
-    record.mask = mask_text((residues[:, _MASKS] == 1).all(axis=1))
-    record.resolved, record.evaluated = (mask_text(column == 1) for column in residues[:, _MASKS].T)
+    record.sequence = _spelled(residues[:, _NETSURFP_RESIDUES], ALPHABETICAL, "X")
+    record.labels = _spelled(residues[:, _NETSURFP_LABELS], "GHIBESTC", "?")
+    record.mask = mask_text((residues[:, _NETSURFP_MASKS] == 1).all(axis=1))
+    record.resolved, record.evaluated = (mask_text(column == 1) for column in residues[:, _NETSURFP_MASKS].T)
     return set_frequencies(record, reordered(residues[:, _NETSURFP_PROFILE], ALPHABETICAL), "hhsuite")

@@ -17,7 +17,7 @@ from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.io.formats.delimited import Header, find_header, rows_below
 from ssp_encode.io.formats.source import Source
 
-_BLOCK = 60
+_HORIZ_BLOCK = 60
 _BANNER = "# PSIPRED HFORMAT"
 PSIPRED_STATES = "HEC"  # the order of the probabilities that the writers are given
 
@@ -171,6 +171,9 @@ def _check_rows(source: Source, rows: Sequence[_Row], layout: Layout) -> None:
                 raise source.error(row.line, f"{row.cells[column]!r} in the column {column} is no {what}")
 
 
+# PSIPRED's layouts
+
+
 def detect_horiz(source: Source) -> bool:
     return source.opening[0].startswith((_BANNER, "Conf: "))
 
@@ -208,12 +211,15 @@ def horiz_text(prediction: Prediction) -> str:
     confidence = "".join(str(min(int(10 * lead), 9)) for lead in leads)
     length = len(prediction.sequence)
     text = "# PSIPRED HFORMAT (PSIPRED format, by ssp_encode)\n"
-    for start in range(0, length, _BLOCK):
-        block = slice(start, min(start + _BLOCK, length))
+    for start in range(0, length, _HORIZ_BLOCK):
+        block = slice(start, min(start + _HORIZ_BLOCK, length))
         ruler = "".join(f"{position:10d}" for position in range(start + 10, block.stop + 1, 10))
         text += f"\nConf: {confidence[block]}\nPred: {prediction.states[block]}\n"
         text += f"  AA: {prediction.sequence[block]}\n      {ruler}\n\n"
     return text
+
+
+# The package's own CSV: a row per residue, with a probability for each class
 
 
 def real_text(value: float) -> str:

@@ -12,10 +12,13 @@ from ssp_encode.dataset.profiles import DERIVED, alignment_frequencies, frequenc
 from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.io.formats.source import Source
 
-_ORDER = "-ABCDEFGHIKLMNPQRSTVWXYZU*OJ"
-_HEADER_LINES = 14
-_UNUSED = -32768
-_OPENING = re.compile(r"\s*\d{1,9}\s*\n\s*[A-Za-z*]+\s*\n\s*-?\d")
+_MTX_ORDER = "-ABCDEFGHIKLMNPQRSTVWXYZU*OJ"
+_MTX_HEADER_LINES = 14
+_MTX_UNUSED = -32768
+_MTX_OPENING = re.compile(r"\s*\d{1,9}\s*\n\s*[A-Za-z*]+\s*\n\s*-?\d")
+
+
+# Profiles that come without log-odds, here and in alignments
 
 
 def set_frequencies(record: Record, weights: Array, program: str) -> Record:
@@ -32,6 +35,9 @@ def set_alignment(record: Record, rows: Sequence[bytes]) -> Record:
     return set_frequencies(record, alignment_frequencies(aligned), "alignment")
 
 
+# HH-suite
+
+
 def detect_hhm(source: Source) -> bool:
     return source.opening[0].startswith("HHsearch")
 
@@ -41,7 +47,7 @@ def read_hhm(source: Source, options: ReadOptions) -> Iterator[Record]:
     header: dict[str, list[str]] = {}
     for number, fields in lines:
         if fields[:1] == ["HMM"] and len(fields) > 1:
-            yield _profile(source, number, header, "".join(fields[1:]), lines)
+            yield _hhm_profile(source, number, header, "".join(fields[1:]), lines)
             header = {}
         elif fields:
             header.setdefault(fields[0], fields[1:])
@@ -49,7 +55,7 @@ def read_hhm(source: Source, options: ReadOptions) -> Iterator[Record]:
         raise source.error(None, "no line starts with HMM, so the file is probably truncated")
 
 
-def _profile(
+def _hhm_profile(
     source: Source,
     start: int,
     header: dict[str, list[str]],
@@ -92,8 +98,11 @@ def _emissions(source: Source, number: int, fields: list[str]) -> list[float]:
     return emissions
 
 
+# PSIPRED
+
+
 def detect_mtx(source: Source) -> bool:
-    return _OPENING.match("\n".join(source.opening[:3])) is not None
+    return _MTX_OPENING.match("\n".join(source.opening[:3])) is not None
 
 
 def read_mtx(source: Source, options: ReadOptions) -> Iterator[Record]:
@@ -102,7 +111,7 @@ def read_mtx(source: Source, options: ReadOptions) -> Iterator[Record]:
     length = int(length_text)
     sequence = sequence_text.strip().upper().encode()
     rows = []
-    for number, line in lines[_HEADER_LINES:]:
+    for number, line in lines[_MTX_HEADER_LINES:]:
         fields = line.split()
         if len(fields) not in (26, 28) or not all(re.fullmatch(r"-?\d{1,5}", field) for field in fields):
             raise source.error(number, f"expected 28 whole numbers, found {len(fields)} fields")
@@ -113,7 +122,7 @@ def read_mtx(source: Source, options: ReadOptions) -> Iterator[Record]:
         )
     if fault := sequence_fault(sequence):
         raise source.error(sequence_line, fault)
-    scores = reordered(np.array(rows), _ORDER)
-    scores = np.where(scores == _UNUSED, -100, scores) / 100  # as psiblast scores an unknown residue
+    scores = reordered(np.array(rows), _MTX_ORDER)
+    scores = np.where(scores == _MTX_UNUSED, -100, scores) / 100  # as psiblast scores an unknown residue
     origin = Origin("psiblast", log_odds="from .mtx, divided by 100")
     yield Record(source.path, sequence=sequence, tracks={"pssm": scores}, origins={"pssm": origin})

@@ -41,8 +41,8 @@ _ENDINGS = frozenset({
     "3line", "json", "jsonl", "spd33", "ssd", "stride", "tsv", "xlsx",
 })  # fmt: skip
 
-_COMMENT = re.compile(rb"^[;#].*", re.MULTILINE)
-_OPENING = re.compile(rb"(?:[ \t\0]*\n|[;#].*\n)*+[ \t]*>")
+_FASTA_COMMENT = re.compile(rb"^[;#].*", re.MULTILINE)
+_FASTA_OPENING = re.compile(rb"(?:[ \t\0]*\n|[;#].*\n)*+[ \t]*>")
 
 _SECONDS_FOR_A_WRITER = 5
 
@@ -52,7 +52,7 @@ ZIP = b"PK\x03\x04"
 
 def starts_like_fasta(head: bytes) -> bool:
     """Tell whether the first line that is no comment starts with ``>``."""
-    return _OPENING.match(head) is not None
+    return _FASTA_OPENING.match(head) is not None
 
 
 @dataclass(frozen=True)
@@ -66,13 +66,13 @@ class Entries:
     @classmethod
     def parse(cls, data: bytes) -> "Entries":
         entries = cls([], [], [])
-        opening = _OPENING.match(data)
+        opening = _FASTA_OPENING.match(data)
         if opening is None:
             return entries
         line = data.count(b"\n", 0, opening.end()) + 1
         data = data[opening.end() :].replace(b"\0", b"")
         if (b";" in data and b"\n;" in data) or (b"#" in data and b"\n#" in data):  # one byte is found faster
-            data = _COMMENT.sub(b"", b">" + data)[1:]
+            data = _FASTA_COMMENT.sub(b"", b">" + data)[1:]
         for record in data.split(b"\n>"):
             header, _, body = record.partition(b"\n")
             entries.lines.append(line)
@@ -103,7 +103,7 @@ class Entries:
 NO_ENTRIES = Entries([], [], [])
 
 
-class Copy:
+class PipeCopy:
     """All that a pipe, or standard input, has given, in a temporary file."""
 
     def __init__(self, pipe: Path) -> None:
@@ -148,7 +148,7 @@ class Source:
         """``opener`` gives the bytes of what is no file of its own, such as a member of an archive."""
         self.path = path
         if opener is None and may_be_piped and (path == STANDARD_STREAM or path.is_fifo()):
-            opener = Copy(path).open
+            opener = PipeCopy(path).open
         self._opener = opener
         with self.open() as stream:
             self.start: bytes = stream.read(_HEAD_BYTES)

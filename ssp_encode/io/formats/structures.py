@@ -141,6 +141,9 @@ def _plain_lines(source: Source, lines: list[str]) -> Iterator[str]:
             yield f"{line[:17]}{name} {line[21:66]:<51}{segment}"
 
 
+# mmCIF files that DSSP has annotated
+
+
 def detect_mmcif(source: Source) -> bool:
     return is_mmcif(source) and (
         b"_dssp_struct_summary." in source.data or bool(_CRITERIA.search(source.data))
@@ -192,6 +195,9 @@ def _range_states(block: Any) -> dict[tuple[str, int], str]:
             raise ValueError(f"a range runs from {first} to {last}")
         states |= {(chain, number): _RANGES[kind] for number in range(int(first), int(last) + 1)}
     return states
+
+
+# Predicted structures
 
 
 def confidence_masks(

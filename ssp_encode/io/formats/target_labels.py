@@ -25,7 +25,7 @@ _RECORDS_EXAMINED = 200
 _CAID_ROW = re.compile(rb"\s*\d+[ \t,;]+[A-Za-z][ \t,;]+[-+\d.,eE]*")
 _MASK_NAME = re.compile(r"mask|resolved", re.IGNORECASE)
 
-_NAMES = {
+_COLUMN_NAMES = {
     "id": ("id", "chain", "chain_id", "protein", "name"),
     "position": ("position", "pos", "n"),
     "residue": ("residue", "aa", "res"),
@@ -35,6 +35,9 @@ _NAMES = {
     "mask": ("mask",),
     "split": ("split", "set"),
 }
+
+
+# FASTA-like files
 
 
 def detect_target_three_line(source: Source) -> bool:
@@ -156,7 +159,10 @@ def suggested_kind(source: Source) -> str | None:
     return None if not labels else "classes" if labels.translate(None, b"01-?;, ") else "binary"
 
 
-def _header(lines: Sequence[str]) -> Header | None:
+# Tables with a row per residue
+
+
+def _table_header(lines: Sequence[str]) -> Header | None:
     def accept(names: list[str]) -> bool:
         fields = _columns(names)
         return "position" in fields and not fields.keys().isdisjoint(("label", "score"))
@@ -167,15 +173,20 @@ def _header(lines: Sequence[str]) -> Header | None:
 def _columns(names: Sequence[str]) -> dict[str, int]:
     """Of a field's names, the earliest in the list counts."""
     places = {name.lower(): place for place, name in enumerate(names)}
-    return {field: places[name] for field, known in _NAMES.items() for name in known[::-1] if name in places}
+    return {
+        field: places[name]
+        for field, known in _COLUMN_NAMES.items()
+        for name in known[::-1]
+        if name in places
+    }
 
 
 def detect_residue_table(source: Source) -> bool:
-    return _header(source.opening) is not None
+    return _table_header(source.opening) is not None
 
 
 def read_residue_table(source: Source, options: ReadOptions) -> Iterator[Record]:
-    header = _header(source.lines)
+    header = _table_header(source.lines)
     if header is None:
         raise source.error(None, "the header row is too far down")
     target = options.target
@@ -195,7 +206,9 @@ def read_residue_table(source: Source, options: ReadOptions) -> Iterator[Record]
         chains[name and from_cell(name).removeprefix(">")].append(row)
     for name, members in chains.items():
         record = Record(source.path, int(lines[members[0]]), name)
-        yield _fill(record, target, positions[members], {field: cells[field][members] for field in cells})
+        yield _fill_from_table(
+            record, target, positions[members], {field: cells[field][members] for field in cells}
+        )
 
 
 def _plain_numbers(source: Source, header: Header, lines: Array, cells: Array) -> Array:
@@ -217,7 +230,9 @@ def _positions(source: Source, lines: Array, cells: Array) -> Array:
     return np.asarray(values.astype(int) - (0 not in values))
 
 
-def _fill(record: Record, target: Declaration, places: Array, cells: Mapping[str, Array]) -> Record:
+def _fill_from_table(
+    record: Record, target: Declaration, places: Array, cells: Mapping[str, Array]
+) -> Record:
     """Put a chain's rows in order. A residue without a row has no label."""
     counts = np.bincount(places)
     if counts.max() > 1:
