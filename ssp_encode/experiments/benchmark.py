@@ -148,19 +148,13 @@ def benchmark(
     ]
 
     if jobs:
+        seeded = [job.with_seed(scoring.seed + step) for job in jobs for step in range(seeds)]
         with open_trainer(threads, scheduler, device, cache) as trainer:
-            models = trainer.models(
-                [job.with_seed(scoring.seed + step) for job in jobs for step in range(seeds)]
-            )
-        compared = compared.with_trained(
-            [models[first : first + seeds] for first in range(0, len(models), seeds)]
-        )
-    table = _against(
-        baseline,
-        ScoreTable(
-            [row for test_set in prepared_sets for row in compared.evaluated(test_set, scoring, device)]
-        ),
-    )
+            models = trainer.models(seeded)
+        by_job = [models[first : first + seeds] for first in range(0, len(models), seeds)]
+        compared = compared.with_trained(by_job)
+    rows = [row for test_set in prepared_sets for row in compared.evaluated(test_set, scoring, device)]
+    table = _against(baseline, ScoreTable(rows))
     if jobs and seeds == 1 and any(row.differences for row in table.rows):
         note(_ONE_SEED)
     preparation = preparation_sentences(jobs, compared.models, compared.outputs)

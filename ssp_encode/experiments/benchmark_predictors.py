@@ -26,7 +26,7 @@ from ssp_encode.preparation.recompute import TrackOptions, with_all_tracks
 
 
 @dataclass(frozen=True)
-class Predictor:
+class OwnPredictor:
     """A setting to train or a saved model, with what it needs of a test set."""
 
     name: str
@@ -36,7 +36,7 @@ class Predictor:
     g_as_helix: bool | None
 
     @classmethod
-    def of_job(cls, job: TrainingJob) -> "Predictor":
+    def of_job(cls, job: TrainingJob) -> "OwnPredictor":
         tracks = trained_tracks(job.training.chains, job.encoder.tracks)
         return cls(
             str(job),
@@ -47,7 +47,7 @@ class Predictor:
         )
 
     @classmethod
-    def of_model(cls, name: str, model: Model) -> "Predictor":
+    def of_model(cls, name: str, model: Model) -> "OwnPredictor":
         record = model.description
         return cls(name, record.target, record.tracks, model, record.training.g_as_helix)
 
@@ -66,7 +66,7 @@ class PreparedTestSet:
         cls,
         name: str,
         test: Dataset,
-        predictors: Sequence[Predictor],
+        predictors: Sequence[OwnPredictor],
         track_options: TrackOptions,
         cache: PathLike | None,
     ) -> "PreparedTestSet":
@@ -98,7 +98,7 @@ class PreparedTestSet:
 
 
 def _inputs(
-    predictor: Predictor, name: str, test: Dataset, track_options: TrackOptions, cache: PathLike | None
+    predictor: OwnPredictor, name: str, test: Dataset, track_options: TrackOptions, cache: PathLike | None
 ) -> Dataset:
     if not predictor.target.has_kind_of(test.target()):
         raise UsageError(
@@ -113,8 +113,10 @@ def _inputs(
 
 @dataclass(frozen=True)
 class Predictors:
+    """All that a benchmark compares."""
+
     jobs: Sequence[TrainingJob]
-    predictors: Sequence[Predictor]  # the jobs and the saved models
+    own: Sequence[OwnPredictor]  # the jobs and the saved models
     models: Mapping[str, Sequence[Model]]  # by name, one for each seed; the jobs' join once they are trained
     outputs: Mapping[str, Mapping[str, Sequence[Record]]]  # by program, then by test set
     states: int
@@ -137,15 +139,15 @@ class Predictors:
         if repeated := [name for name, count in names.items() if count > 1]:
             raise UsageError(f"several predictors are called {some(repeated)}")
         saved = {name: as_model(model) for name, model in given_models.items()}
-        predictors = [*map(Predictor.of_job, jobs), *starmap(Predictor.of_model, saved.items())]
+        own = [*map(OwnPredictor.of_job, jobs), *starmap(OwnPredictor.of_model, saved.items())]
         outputs = {
             name: sorted_output(name, given, tests, states, s_means) for name, given in predictions.items()
         }
-        return cls(jobs, predictors, {name: [model] for name, model in saved.items()}, outputs, states)
+        return cls(jobs, own, {name: [model] for name, model in saved.items()}, outputs, states)
 
     @property
     def names(self) -> list[str]:
-        return [*(predictor.name for predictor in self.predictors), *self.outputs]
+        return [*(predictor.name for predictor in self.own), *self.outputs]
 
     def prepared(
         self,
@@ -160,7 +162,7 @@ class Predictors:
             with about_test_set(f"{name}, as {program.name} predicts it"):
                 evaluate([program], test, test.target(self.states), scoring)
         with about_test_set(name):
-            return PreparedTestSet.of(name, test, self.predictors, track_options, cache)
+            return PreparedTestSet.of(name, test, self.own, track_options, cache)
 
     def with_trained(self, models: Sequence[Sequence[Model]]) -> "Predictors":
         """Add each job's models."""

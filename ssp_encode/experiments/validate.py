@@ -27,7 +27,7 @@ from ssp_encode.ranking.probe import Prober, SampleSize
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.rank import rank_prepared
 from ssp_encode.ranking.result import Ranking
-from ssp_encode.ranking.screen import SettingScores, simplest_first
+from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
 from ssp_encode.ranking.shortlist import probe_all
 from ssp_encode.report.result import with_notes
 from ssp_encode.stats import GroupSums

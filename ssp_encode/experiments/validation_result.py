@@ -25,7 +25,7 @@ from ssp_encode.evaluation.wording import (
 from ssp_encode.metrics.values import OVERALL, MetricValues
 from ssp_encode.predictors.description import network_sentence
 from ssp_encode.ranking.result import Ranking
-from ssp_encode.ranking.screen import SettingScores, forecast_dict
+from ssp_encode.ranking.setting_scores import SettingScores, forecast_dict
 from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.report.result import Captioned, Result, software
 

@@ -22,7 +22,7 @@ from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError
 from ssp_encode.ranking.candidates import WIDE_WINDOWS, WINDOWS, is_wide_part
 from ssp_encode.ranking.probe import MARGIN, Prober
-from ssp_encode.ranking.screen import forecast_dict, gain_dict
+from ssp_encode.ranking.setting_scores import forecast_dict, gain_dict
 from ssp_encode.report.blocks import percent
 from ssp_encode.stats import Difference, Estimate
 

@@ -167,7 +167,7 @@ class Prober:
         workers: Workers,
         held_out: Array | None = None,
     ) -> None:
-        """Draw the sample and its folds. Chains that are marked in ``held_out`` take the folds' place."""
+        """Draw the sample and its folds. If ``held_out`` is given, those chains are the only fold."""
         data = prepared.chains
         target = prepared.target
         fold_of_chain = prepared.folds(FOLDS, seed) if held_out is None else np.where(held_out, 0, 1)
@@ -232,14 +232,14 @@ class Prober:
         return min((-part.width(self._sample.data), part.at(None).name) for part in setting.parts)
 
 
-def _folds(fold_of_chain: Array, most: int, is_informative: Array, seed: int) -> list[_Fold]:
+def _folds(fold_of_residue: Array, most: int, is_informative: Array, seed: int) -> list[_Fold]:
     folds = []
     for number in range(most):
-        training = np.flatnonzero(fold_of_chain != number).astype(np.int32)
+        training = np.flatnonzero(fold_of_residue != number).astype(np.int32)
         folds.append(
-            _Fold(training[training_batches(len(training), seed)], np.flatnonzero(fold_of_chain == number))
+            _Fold(training[training_batches(len(training), seed)], np.flatnonzero(fold_of_residue == number))
         )
-        if np.sum(is_informative & (fold_of_chain <= number)) >= _ENOUGH_RESIDUES:
+        if np.sum(is_informative & (fold_of_residue <= number)) >= _ENOUGH_RESIDUES:
             break
     return folds
 

@@ -15,7 +15,7 @@ from ssp_encode.ranking.probe import Prober, SampleSize
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.recommendation import recommend_by_forecast, recommend_by_metric
 from ssp_encode.ranking.result import Ranking
-from ssp_encode.ranking.screen import screen, tabulated
+from ssp_encode.ranking.screen import screen
 from ssp_encode.ranking.screen_data import ScreenData
 from ssp_encode.ranking.shortlist import probe_all, probe_shortlist, with_gains
 from ssp_encode.report.result import with_notes
@@ -147,26 +147,23 @@ def rank_prepared(
         loaded, grid = fit_and_preload(
             prepared, candidates.grid, seed, threads, is_local=is_local, reads_all=not procedure.sampled
         )
-        scored = screen(
-            replace(screened, data=loaded.chains), grid, procedure, workers, threads, is_local=is_local
-        )
-        rows = tabulated(screened, target, grid, scored)
+        screened = replace(screened, data=loaded.chains)
+        rows = screen(screened, target, grid, procedure, workers, threads, is_local=is_local)
         if procedure.probe == "none":
             return Ranking(scope, target, procedure, rows, recommend_by_metric(rows, procedure.metric))
-        prober = Prober(
-            loaded.occurring(), SampleSize.of([row.encoder for row in rows], screened.data), seed, workers
-        )
+
+        sample_size = SampleSize.of([row.encoder for row in rows], loaded.chains)
+        prober = Prober(loaded.occurring(), sample_size, seed, workers)
         rows = probe_all(rows, prober) if procedure.probe == "all" else probe_shortlist(rows, prober)
 
     baseline, rows = with_gains(rows, candidates.baseline)
-    recommendation = recommend_by_forecast(rows)
     return Ranking(
         scope,
         target,
         procedure,
         rows,
-        recommendation,
-        baseline,
-        prober.constant_forecast(),
-        prober.training_residues,
+        recommend_by_forecast(rows),
+        baseline=baseline,
+        constant=prober.constant_forecast(),
+        probe_residues=prober.training_residues,
     )

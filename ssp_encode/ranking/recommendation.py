@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ssp_encode.ranking.probe import MARGIN
-from ssp_encode.ranking.screen import SettingScores, simplest_first
+from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
 from ssp_encode.stats import Estimate, interval
 
 TOLERANCE = 0.01  # a metric this much below the best, as a share of it, is as good

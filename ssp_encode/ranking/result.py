@@ -17,7 +17,7 @@ from ssp_encode.metrics.values import OVERALL, MetricValues
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.recommendation import Recommendation
 from ssp_encode.ranking.sampled import RUNS
-from ssp_encode.ranking.screen import SettingScores
+from ssp_encode.ranking.setting_scores import SettingScores
 from ssp_encode.ranking.summary import (
     forecast_sentences,
     gains_sentence,

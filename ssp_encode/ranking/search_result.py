@@ -19,7 +19,7 @@ from ssp_encode.evaluation.wording import (
 )
 from ssp_encode.ranking.forward_selection import Step
 from ssp_encode.ranking.probe_network import probe_methods
-from ssp_encode.ranking.screen import forecast_dict
+from ssp_encode.ranking.setting_scores import forecast_dict
 from ssp_encode.ranking.summary import forecast_text
 from ssp_encode.report.blocks import Block
 from ssp_encode.report.result import Captioned, Result, software

@@ -11,12 +11,10 @@ import numpy as np
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Setting
 from ssp_encode.ranking.probe import Prober
-from ssp_encode.ranking.screen import SettingScores
+from ssp_encode.ranking.setting_scores import SettingScores
 from ssp_encode.stats import Estimate
 
-_FIRST_SHARE = (
-    0.01  # the first window is the narrowest within this share of the encoder's best held-out score
-)
+_FIRST_SHARE = 0.01  # the first window is the narrowest within this share of the encoder's best score
 _PROMISING_SHARE = 0.02  # and those within this share could win
 _WEAK = 0.01  # a held-out score below this says nothing of the windows
 _MOST_WINDOWS = 4
@@ -82,4 +80,4 @@ def with_gains(
         return None, list(rows)
     forecasts = {row: row.forecast for row in rows if row.forecast}
     base = max((row for row in forecasts if row.encoder in baseline), key=lambda row: forecasts[row].value)
-    return base.setting, [replace(row, gain=(forecasts[row] - forecasts[base])) for row in rows]
+    return base.setting, [replace(row, gain=forecasts[row] - forecasts[base]) for row in rows]

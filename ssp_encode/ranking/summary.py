@@ -9,7 +9,7 @@ from ssp_encode.encoders.windows import Setting
 from ssp_encode.evaluation.wording import SCORE_NAMES, a_score, beside_base_rate, constant_name
 from ssp_encode.ranking.probe import MARGIN
 from ssp_encode.ranking.recommendation import SAME, Recommendation, best_forecasts_first
-from ssp_encode.ranking.screen import SettingScores, simplest_first
+from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
 from ssp_encode.report.blocks import p_value, percent, span, with_interval
 from ssp_encode.stats import Difference, Estimate
 

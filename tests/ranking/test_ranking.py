@@ -20,8 +20,8 @@ from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.exact import ExactScorer
 from ssp_encode.ranking.intervals import chunk_residuals, with_last_class
 from ssp_encode.ranking.recommendation import recommend_by_metric
-from ssp_encode.ranking.screen import SettingScores
 from ssp_encode.ranking.screen_data import ScreenData
+from ssp_encode.ranking.setting_scores import SettingScores
 
 
 def test_jpred4_matches_the_reference(benchmark, jpred4):
