@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -38,15 +39,28 @@ def shell(script):
     assert ended.returncode == 0, ended.stderr
     return ended.stdout
 
+@pytest.fixture
+def typed(checkout, cli):
+    """Run a script's lines. A plain command runs in this process, which spares it seconds of imports."""
 
-def test_the_readme_shows_what_its_commands_print(checkout):
+    def run(script):
+        printed = []
+        for line in script.replace("|\n", "|").splitlines():
+            is_plain = line.startswith("ssp-encode ") and not re.search(r"[|<>*$;&\\]", line)
+            printed.append(cli(*shlex.split(line)[1:]).out if is_plain else shell(line))
+        return "".join(printed)
+
+    return run
+
+
+def test_the_readme_shows_what_its_commands_print(typed):
     """The metrics are exact. The probe is in float32, so its last digit follows the processor."""
     lines = [line for block in blocks(ROOT / "README.md", "sh") for line in block.splitlines()]
     commands = [line.replace("scripts/run", "ssp-encode") for line in lines if line.startswith("scripts/run")]
     assert len(commands) > 3
     shown = blocks(ROOT / "README.md", "text")[0]
     printed = shell(commands[0])
-    shell("\n".join(commands[1:]))
+    typed("\n".join(commands[1:]))
 
     def metrics(text):
         return re.sub(r"[*=]", " ", text.split("\n\n")[0]).split()
@@ -61,15 +75,15 @@ def test_the_readme_shows_what_its_commands_print(checkout):
     assert "Use pssm at window" in shown and "Use pssm at window" in printed
 
 
-def test_the_tutorial(checkout, small_store):
+def test_the_tutorial(typed, small_store):
     """It goes on with a part of the demo, since the whole would take a sixth of all the tests' time."""
     need("psiblast", "mmseqs")
     script = "".join(blocks(ROOT / "docs/tutorial.md", "sh"))
-    assert "untouched test chains" in shell(script.replace("split demo", f"split '{small_store}'"))
+    assert "untouched test chains" in typed(script.replace("split demo", f"split '{small_store}'"))
 
 
-def test_the_tutorial_on_other_targets(checkout):
-    assert "against a base rate" in shell("".join(blocks(ROOT / "docs/targets.md", "sh")))
+def test_the_tutorial_on_other_targets(typed):
+    assert "against a base rate" in typed("".join(blocks(ROOT / "docs/targets.md", "sh")))
 
 
 @pytest.mark.parametrize(
