@@ -39,6 +39,7 @@ def shell(script):
     assert ended.returncode == 0, ended.stderr
     return ended.stdout
 
+
 @pytest.fixture
 def typed(checkout, cli):
     """Run a script's lines. A plain command runs in this process, which spares it seconds of imports."""

@@ -1,4 +1,4 @@
-"""What the probe adds to a ranking: the race, the recommendation and the baseline."""
+"""What the probe adds to a ranking: the shortlist, the recommendation and the baseline."""
 
 import csv
 import subprocess
@@ -43,7 +43,7 @@ def test_the_held_out_score_decides_signal_and_the_probe_speaks_up(small):
     assert "The probe does find what no linear fit sees" in ranking.summary
 
 
-def test_the_race_probes_each_encoder_and_the_leaders_windows(demo):
+def test_the_shortlist_has_each_encoder_and_the_leaders_windows(demo):
     ranking = rank(demo, ["psoh", "pssm"], [1, 13, 21])
     assert probed(ranking) == {("psoh", 21), ("pssm", 13), ("pssm", 21)}
     without = rank(demo, ["psoh", "pssm"], [1, 13, 21], probe="none")

@@ -148,9 +148,9 @@ def test_it_resumes_and_trains_a_damaged_model_again(cli, small_store, tests):
 
 
 def test_test_sets_that_share_ids_stay_apart():
-    truths = {"a": ("MKVLAAGG", "CHHHHHCC"), "b": ("GGTYTVKG", "CCEEEECC")}
-    sets = {name: Dataset.from_chains([Chain("1", *truth)]) for name, truth in truths.items()}
-    for name, (sequence, states) in truths.items():
+    observed = {"a": ("MKVLAAGG", "CHHHHHCC"), "b": ("GGTYTVKG", "CCEEEECC")}
+    sets = {name: Dataset.from_chains([Chain("1", *truth)]) for name, truth in observed.items()}
+    for name, (sequence, states) in observed.items():
         write(f"folders/{name}/1.fasta", fasta({"1": states}))
         write(f"{name}.out", fasta({"1": states}))
         write(f"flat/from_{name}.txt", f">1\n{sequence}\n{states}\n")

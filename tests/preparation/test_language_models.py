@@ -99,7 +99,7 @@ def test_it_resumes_and_its_layers_rank(cli, tiny):
     )
 
 
-def test_a_model_remakes_its_tracks_from_a_folder(cli, tiny):
+def test_a_model_recomputes_its_tracks_from_a_folder(cli, tiny):
     cli("embed", EXAMPLES, "--model", tiny, "--layers", "1,2", "--precision", "float32", "-o", "a.h5")
     spec = "tiny_model.2:pca=4+tiny_model.1"
     cli("train", "a.h5", "--encoder", spec, "--model", "head", "--epochs", 30, "-o", "m")
