@@ -30,6 +30,7 @@ def wide_track():
     write("s", ">a\nACDEFGHIKL\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "command", "cause"),
     [

@@ -41,6 +41,7 @@ def test_piped_output_is_plain():
     assert "\x1b" not in out + err and "note:" not in out and out.splitlines()[-1].startswith("Use ")
 
 
+@pytest.mark.slow
 def test_the_wheel_runs_in_a_new_environment_without_torch():
     shutil.copytree(ROOT / "ssp_encode", "source/ssp_encode", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):

@@ -15,6 +15,8 @@ from helpers import wait_until
 
 from ssp_encode import ProgramError, benchmark, load, rank, save, search, validate
 
+pytestmark = pytest.mark.slow
+
 OPTIONS = {
     "host": "127.0.0.1",
     "threads_per_worker": 1,

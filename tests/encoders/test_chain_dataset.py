@@ -34,6 +34,7 @@ def test_the_features_are_those_of_the_bulk_encoder(spec, window):
     assert len(chains.feature_names) == rows.shape[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", ["fork", "spawn"])
 @pytest.mark.parametrize("in_a_file", [False, True])
 @pytest.mark.filterwarnings("ignore:This DataLoader will create")

@@ -134,6 +134,7 @@ def test_every_format_sample(benchmark):
         assert {key: found.get(key, "missing") for key in keys} == {key: answer[key] for key in keys}, name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("folder", "chains"),
     [("jpred4", 1507), ("jpred4_swissprot", 1200), ("netsurfp", 11156), ("test_sets", 676), ("cb513", 513)],

@@ -54,6 +54,7 @@ def typed(checkout, cli):
     return run
 
 
+@pytest.mark.slow
 def test_the_readme_shows_what_its_commands_print(typed):
     """The metrics are exact. The probe is in float32, so its last digit follows the processor."""
     lines = [line for block in blocks(ROOT / "README.md", "sh") for line in block.splitlines()]
@@ -76,6 +77,7 @@ def test_the_readme_shows_what_its_commands_print(typed):
     assert "Use pssm at window" in shown and "Use pssm at window" in printed
 
 
+@pytest.mark.slow
 def test_the_tutorial(typed, small_store):
     """It goes on with a part of the demo, since the whole would take a sixth of all the tests' time."""
     need("psiblast", "mmseqs")
@@ -83,10 +85,12 @@ def test_the_tutorial(typed, small_store):
     assert "untouched test chains" in typed(script.replace("split demo", f"split '{small_store}'"))
 
 
+@pytest.mark.slow
 def test_the_tutorial_on_other_targets(typed):
     assert "against a base rate" in typed("".join(blocks(ROOT / "docs/targets.md", "sh")))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
 )
@@ -108,6 +112,7 @@ def test_links_lead_somewhere(page):
             ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)
 def test_notebook(path, request):
     if "esm2" in path.read_text():

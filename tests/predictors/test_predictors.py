@@ -30,6 +30,7 @@ def model_file(small, tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("encoder", "least"), [("pssm", 0.81), ("psoh", 0.685)])
 def test_mlp_on_jpred4(jpred4, blind, encoder, least):
     assert score(train(jpred4, encoder, 17).predict(blind), blind).to_dict()["q3"] >= least
@@ -46,6 +47,7 @@ def test_repeats_by_seed(small, kind, encoder, window):
     assert not np.allclose(first, other)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "encoder", "window"), KINDS)
 def test_learns_and_survives_saving(demo, small, kind, encoder, window):
     unseen = demo.select(slice(60, 90))

@@ -49,6 +49,7 @@ def test_ubiquitin_has_its_helix_and_its_first_hairpin(smallest):
     np.testing.assert_allclose(prediction.probabilities.sum(axis=1), 1, rtol=1e-5)
 
 
+@pytest.mark.slow
 def test_odd_chains_get_a_prediction(smallest):
     long = "".join(np.random.default_rng(0).choice(list(ORDER), 5000))
     chains = {"long": long, "one": "M", "odd": "MKXXUVLAAGU"}

@@ -38,6 +38,7 @@ def test_groups_are_the_families_and_a_test_set_takes_whole_ones(cli, families):
     assert "would drop 25 chains" in cli("split", "a.h5", "--cull", "-o", "a.h5", status=1).err
 
 
+@pytest.mark.slow
 def test_cull_and_identity(families):
     assert len({name.partition("|")[0] for name in split(load(families), cull=True).ids}) == 13
     assert split(load(families), identity=0.9).info()["groups"] == 37
@@ -57,6 +58,7 @@ def test_identity_is_a_fraction(cli):
     assert "fractions" in cli("split", EXAMPLES, "--identity", 25, status=2).err
 
 
+@pytest.mark.slow
 def test_the_demo_is_small_and_blastp_finds_it_non_redundant(demo):
     need("blastp", "makeblastdb")
     assert (ROOT / "ssp_encode/demo/demo.h5").stat().st_size <= 4_000_000 and demo.info()[
@@ -85,6 +87,7 @@ def mutated(random, sequence, changes):
     return "".join(letters)
 
 
+@pytest.mark.slow
 def test_a_family_beyond_the_cap_of_mmseqs_is_one_group():
     need("mmseqs")
     random = np.random.default_rng(0)
@@ -93,6 +96,7 @@ def test_a_family_beyond_the_cap_of_mmseqs_is_one_group():
     assert split([mutated(random, one, 2) for one in parents for _ in range(310)]).info()["groups"] == 1
 
 
+@pytest.mark.slow
 def test_a_homologue_behind_a_common_domain_is_found():
     need("mmseqs")
     random = np.random.default_rng(0)

@@ -136,6 +136,7 @@ def test_missing_weights_are_refused(tiny):
         embed(["MKV"], "m")
 
 
+@pytest.mark.slow
 def test_another_revision_on_the_hub_is_embedded_again(tiny):
     """The hub's client reads its settings once, so this takes a process of its own."""
     snapshots = Path("hub/models--lab--tiny/snapshots")

@@ -93,6 +93,7 @@ def test_awkward_ids_and_paths_and_a_chain_without_hits(cli, queries):
     assert sorted(load("p").ids) == sorted(names)
 
 
+@pytest.mark.slow
 def test_killed_halfway_it_repeats_no_finished_search(cli, queries, monkeypatch):
     arguments = ["profile", EXAMPLES / "sequences.fasta", "--db", "db.fasta", "-j", 2, "-o"]
     cli(*arguments, "whole.h5")

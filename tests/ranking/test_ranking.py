@@ -194,6 +194,7 @@ def test_identical_sequences_and_groups_share_a_fold():
     assert fold[:12].tolist() == fold[12:].tolist() and len(set(fold[:3])) == 1 and len(set(fold)) == 5
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_store(demo):
     """Both stores are larger than the probe's sample."""
     peaks = []

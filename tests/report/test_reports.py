@@ -18,6 +18,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "figures"), [("rank", 3), ("validate", 1), ("score", 1), ("compare", 2)])
 def test_the_page_is_self_contained_and_names_stay_text(cli, browser, small, kind, figures):
     data = small.with_chains(ids=np.array([NAME, *small.ids[1:]], object))

@@ -99,6 +99,7 @@ def test_the_baseline_equals_scikit_learn():
         )
 
 
+@pytest.mark.slow
 def test_every_method_and_classifier_learns():
     methods = compare([IRIS, WINE], methods=METHODS, folds=2, jobs=1).to_dict()
     classifiers = compare([WINE], classifiers=CLASSIFIERS, folds=2, jobs=1).to_dict()
@@ -107,12 +108,14 @@ def test_every_method_and_classifier_learns():
     assert sum(methods["friedman"][0]["ranks"].values()) == 55
 
 
+@pytest.mark.slow
 def test_nothing_is_chosen_on_a_test_fold():
     noise = Table("noise", np.random.default_rng(0).normal(size=(100, 150)), np.arange(100) % 2)
     rows = compare([noise], methods=["fs-lr", "cram-d", "fs-mi"], folds=3, jobs=1).to_dict()["results"]
     assert max(row["accuracy"] for row in rows) < 0.63
 
 
+@pytest.mark.slow
 def test_parallel_equals_serial_and_resumes(cli):
     arguments = ["compare", write("t.csv", TEXT), "--target", "class", "--folds", 3, "--json", "--cache", "c"]
     first = cli(*arguments, "-j", 2)
@@ -144,6 +147,7 @@ def test_paired_verdict_equals_scipy():
         )
 
 
+@pytest.mark.slow
 def test_baseline_on_the_papers_table_8(benchmark):
     names = pd.read_csv(benchmark / "reference/assorep_comparators.csv").name
     tables = [read_table(benchmark / f"uci/{name}.csv", "class") for name in names]

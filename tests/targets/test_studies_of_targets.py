@@ -153,6 +153,7 @@ def test_every_study(cli, data, kind):
     assert cli("info", *given[:3], "--json").json["kind"] == kind
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("architecture", ["cnn", "paper-mlp"])
 def test_the_other_architectures(data, kind, architecture):
     trained = train(data, "psoh", None if architecture == "cnn" else 3, model=architecture, epochs=4)
