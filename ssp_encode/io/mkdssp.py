@@ -45,7 +45,7 @@ def annotate(source: Source, options: ReadOptions, runner: Runner) -> list[Recor
         try:
             runner.run("mkdssp", "--output-format=dssp", "in.cif", "out.dssp", folder=folder)
         except ProgramError as error:
-            raise source.error(None, " ".join(str(error).split())) from None
+            raise source.error(None, " ".join(error.message.split())) from None
         rows = {residues[int(row.number)]: row for row in dssp_residues(Source(folder / "out.dssp"))}
     states = {residue: row.state for residue, row in rows.items()}
     areas = {residue: row.accessibility for residue, row in rows.items()}

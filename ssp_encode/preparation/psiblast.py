@@ -76,7 +76,7 @@ class ProfileSearch:
             text = self._run(sequence) if kept is None else kept
             tracks = self._parsed(text, sequence) if text else _stand_ins(sequence)
         except ProgramError as error:
-            raise ProgramError(f"chain {chain_id}: {error}") from None
+            raise ProgramError(f"chain {chain_id}: {error.message}") from None
         if not cached:  # only a result that could be parsed is kept
             self._finished.put(key, text)
         return SearchOutcome(text, tracks, cached)
