@@ -41,7 +41,7 @@ def group_numbers(data: Dataset) -> Array:
     leader_of = np.arange(len(distinct))
     leader_of[members] = leaders
     if np.array_equal(leader_of[members], leaders):
-        # No sequence is in two groups, as is usual. Loading SciPy would slow a ranking by a tenth.
+        # No sequence is in two groups, as is usual. A small ranking is then spared the loading of SciPy.
         return np.unique(leader_of, return_inverse=True)[1][sequence]
     return np.asarray(components(len(distinct), members, leaders)[sequence])
 
