@@ -25,7 +25,7 @@ PAPER_COLUMNS = {
 }  # fmt: skip
 
 
-class ScreenData:
+class Study:
     """The tables and the paper's figures; in a quick study, scikit-learn's tables and no figures."""
 
     def __init__(self, quick: bool, jobs: int | None) -> None:
@@ -47,7 +47,7 @@ class ScreenData:
         return [ssp_encode.read_table(path, "class") for path in paths]
 
 
-def all_tables(study: ScreenData) -> None:
+def all_tables(study: Study) -> None:
     paper = study.paper("tables")
     if not study.quick:
         paper = paper[paper.available]
@@ -71,7 +71,7 @@ def all_tables(study: ScreenData) -> None:
     print(f"\nassorep against powers, win/tie/loss: {ablation['win']}/{ablation['tie']}/{ablation['loss']}")
 
 
-def table_7(study: ScreenData) -> None:
+def table_7(study: Study) -> None:
     paper = study.paper("classifiers")
     frame = study.compare(study.tables(paper), classifiers=CLASSIFIERS[1:]).to_frame()
     means = frame.pivot_table(index="classifier", columns="method", values="accuracy")[
@@ -84,7 +84,7 @@ def table_7(study: ScreenData) -> None:
     print_table("Table 7: mean accuracy by classifier", ["classifier", *means.columns], means.itertuples())
 
 
-def table_8(study: ScreenData) -> None:
+def table_8(study: Study) -> None:
     paper = study.paper("comparators")
     result = study.compare(study.tables(paper), methods=[*PAPER_COLUMNS, "powers"]).to_dict()
     test = result["friedman"][0]
@@ -97,7 +97,7 @@ def table_8(study: ScreenData) -> None:
     print(f"\nFriedman F {test['statistic']}, critical difference {test['critical_difference']:.2f}")
 
 
-def table_10(study: ScreenData) -> None:
+def table_10(study: Study) -> None:
     methods = ("pearson", "dcor", "nmi", "mic", "mice")
     rows = []
     for table in study.tables(study.paper("classifiers")):
@@ -110,7 +110,7 @@ def table_10(study: ScreenData) -> None:
     print_table("Table 10: seconds on one thread at order 10", ["table", *methods], rows)
 
 
-def proteins(study: ScreenData) -> None:
+def proteins(study: Study) -> None:
     encoders = ["pssm", "pssm:assorep", "freq", "freq:assorep", "freq:sqrt"]
     if study.quick:
         record = ssp_encode.rank(ssp_encode.load("demo"), encoders, [17]).to_dict()
@@ -136,7 +136,7 @@ def main() -> None:
     options = parser.parse_args()
     show_progress()
     for name in options.only:
-        STUDIES[name](ScreenData(options.quick, options.jobs))
+        STUDIES[name](Study(options.quick, options.jobs))
 
 
 if __name__ == "__main__":

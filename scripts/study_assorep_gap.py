@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from common import print_table, show_progress
 from joblib import Parallel, delayed
-from reproduce_assorep import SEED, ScreenData
+from reproduce_assorep import SEED, Study
 from threadpoolctl import threadpool_limits
 
 from ssp_encode import Table
@@ -160,7 +160,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     show_progress()
-    study = ScreenData(options.quick, None)
+    study = Study(options.quick, None)
     paper = study.paper("tables")
     scores = all_scores(study.tables(None if paper is None else paper[paper.available]), options.jobs)
     found = {name: accuracies(scores, candidates) for name, candidates in SEARCHES.items()}

@@ -18,7 +18,7 @@ from ssp_encode import DataError, load, save
 CHAINS = list(load(EXAMPLES))
 
 
-def in_split(name, last_four):
+def marked(name, last_four):
     marks = ["train"] * 8 + [last_four] * 4
     text = (f">{c.id} SET={mark}\n{c.sequence}\n{c.states}\n" for c, mark in zip(CHAINS, marks, strict=True))
     return write(name, "".join(text))
@@ -37,7 +37,7 @@ def marks(path):
 
 
 def test_split_keeps_test_marks_and_fills_up_to_the_share(cli, mmseqs_once):
-    said = cli("split", in_split("m.txt", "test"), "--test", 0.5, "-o", "a.h5").err
+    said = cli("split", marked("m.txt", "test"), "--test", 0.5, "-o", "a.h5").err
     assert marks("a.h5")[8:] == ["test"] * 4 and marks("a.h5").count("test") == 6
     assert "kept the 4 test chains" in said and "moved 2 chains" in said
     cli("split", "m.txt", "--test", 0.25, "--clear-marks", "-o", "b.h5")
@@ -45,7 +45,7 @@ def test_split_keeps_test_marks_and_fills_up_to_the_share(cli, mmseqs_once):
 
 
 def test_split_keeps_validation_marks_and_asks_before_it_changes_a_stores_training_marks(cli, mmseqs_once):
-    cli("import", in_split("m.txt", "val"), "-o", "a.h5")
+    cli("import", marked("m.txt", "val"), "-o", "a.h5")
     assert "replace the mark of 4" in cli("split", "a.h5", "--test", 0.3, "-o", "a.h5", status=1).err
     cli("split", "a.h5", "--test", 0.3, "-o", "a.h5", "--force")
     assert marks("a.h5")[8:] == ["validation"] * 4 and marks("a.h5").count("test") == 4
@@ -63,7 +63,7 @@ def test_split_keeps_validation_marks_and_asks_before_it_changes_a_stores_traini
     ],
 )
 def test_a_second_import_asks_for_force(cli, first, second, loss):
-    coil(), in_split("m.txt", "test"), in_split("v.txt", "val")
+    coil(), marked("m.txt", "test"), marked("v.txt", "val")
     write("q.csv", properties().read_text().replace("A,1", "A,2"))
     write("mask.fasta", fasta({c.id: ("0" * 50).ljust(len(c.sequence), "1") for c in CHAINS}))
     cli("import", *first, "-o", "a.h5")
