@@ -18,7 +18,7 @@ from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError, UsageError, check_choice, check_seed, real_number
 from ssp_encode.evaluation.leakage import Overlap
 from ssp_encode.evaluation.matching import Matches, match
-from ssp_encode.evaluation.measures import Measures, measures_of
+from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.predicted_values import Calibration, PredictedValues, scored_pairs
 from ssp_encode.evaluation.predictions import symbols_of
 from ssp_encode.evaluation.table import ChainScores, ScoredSet, ScoreRow
@@ -65,8 +65,7 @@ def evaluate(
     matches = [[match(run, truth, target, scoring.threshold) for run in one.runs] for one in predictors]
     places, skipped = _scorable_places(truth, target, [run for runs in matches for run in runs], scoring)
     data = truth.select(places)
-    classes = target.listed(data.counts(target).sum(axis=0))
-    test = ScoredSet(name, data.scope(target), measures_of(target, scoring.sov), classes, skipped)
+    test = ScoredSet.of(name, data, target, scoring.sov, skipped)
 
     rows = []
     for predictor, runs in zip(predictors, matches, strict=True):

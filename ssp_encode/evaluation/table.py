@@ -14,10 +14,12 @@ import numpy as np
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Interval, Json, as_list
+from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.overview import Scope
+from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.leakage import Overlap
-from ssp_encode.evaluation.measures import Measures, Performance, side_by_side
+from ssp_encode.evaluation.measures import Measures, Performance, measures_of, side_by_side
 from ssp_encode.evaluation.predicted_values import BINS, Calibration
 from ssp_encode.evaluation.wording import bootstrap_sentence
 from ssp_encode.report.blocks import Block, percent, span
@@ -43,6 +45,13 @@ class ScoredSet:
     measures: Measures
     classes: str  # those that a result names
     skipped: Sequence[Skipped] = ()
+
+    @classmethod
+    def of(
+        cls, name: str, chains: Dataset, target: Target, sov: str, skipped: Sequence[Skipped] = ()
+    ) -> "ScoredSet":
+        classes = target.listed(chains.counts(target).sum(axis=0))
+        return cls(name, chains.scope(target), measures_of(target, sov), classes, skipped)
 
 
 @dataclass(frozen=True)

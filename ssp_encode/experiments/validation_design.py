@@ -9,7 +9,6 @@ from ssp_encode._util.messages import counted, note
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.leakage import Overlap, find_overlap, overlap_within
-from ssp_encode.evaluation.measures import measures_of
 from ssp_encode.evaluation.table import ScoredSet
 from ssp_encode.preparation.held_out import scorable
 from ssp_encode.preparation.prepare import Prepared, is_set_aside, prepare
@@ -70,9 +69,7 @@ class Design:
     def scored_set(self, sov: str) -> ScoredSet:
         """Describe the chains that are scored: the test set, or under cross-validation all of them."""
         chains = self.training.chains if self.test is None else self.test
-        target = chains.target_like(self.training.target)
-        classes = target.listed(chains.counts(target).sum(axis=0))
-        return ScoredSet("test", chains.scope(target), measures_of(target, sov), classes)
+        return ScoredSet.of("test", chains, chains.target_like(self.training.target), sov)
 
 
 def _cross_validation(prepared: Prepared, folds: int, seed: int) -> list[Split]:
