@@ -121,6 +121,10 @@ class Target(ABC):
         """
         return np.frombuffer(f"{self.classes}?".encode(), np.uint8)[numbers].tobytes().decode()
 
+    def membership(self, letters: str) -> Array:
+        """Tell which class each stored letter counts as, (letters, classes)."""
+        return np.asarray(self.numbers(letters.encode())[:, None] == np.arange(len(self.classes)))
+
     # Counting labels
 
     @abstractmethod
@@ -210,7 +214,7 @@ class _Categorical(Target):
         return labels
 
     def regrouped(self, counts: Array, stored_as: Target) -> Array:
-        membership = self.numbers(stored_as.classes.encode())[:, None] == np.arange(len(self.classes))
+        membership = self.membership(stored_as.classes)
         return np.asarray(counts[:, : len(membership)] @ membership.astype(np.int64))
 
     def for_loss(self, labels: Array, ignored_class: int) -> Array:

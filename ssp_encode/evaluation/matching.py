@@ -117,8 +117,7 @@ def _predicted_values(record: Record, target: Target, threshold: float | None) -
     """Where a binary prediction has scores, they decide, and its classes do not."""
     probabilities = None
     if given := record.probabilities:
-        counts_as = target.numbers(given.classes.encode())[:, None] == np.arange(len(target.classes))
-        probabilities = given.values.astype(np.float64) @ counts_as
+        probabilities = given.values.astype(np.float64) @ target.membership(given.classes)
     if record.scores is None:
         labels = _labels(record, target)
         return (
