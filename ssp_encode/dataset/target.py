@@ -17,7 +17,7 @@ from numpy.typing import DTypeLike
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Json
-from ssp_encode.errors import check_choice
+from ssp_encode.errors import UsageError, check_choice
 
 STRUCTURE_NAME = "secondary structure"
 STORED_LETTERS = b"HGIEBTSCP?"  # DSSP's states, and ? for an unknown one
@@ -84,6 +84,11 @@ class Target(ABC):
 
     def has_kind_of(self, other: "Target") -> bool:
         return self.kind == other.kind
+
+    def check_kind(self, owner: str, other: "Target", other_owner: str) -> None:
+        """Refuse a target of another kind. The owners' names are for the message."""
+        if not self.has_kind_of(other):
+            raise UsageError(f"the target of {owner} is {self.kind}, but that of {other_owner} {other.kind}")
 
     # Reading labels
 

@@ -100,11 +100,7 @@ class PreparedTestSet:
 def _inputs(
     predictor: OwnPredictor, name: str, test: Dataset, track_options: TrackOptions, cache: PathLike | None
 ) -> Dataset:
-    if not predictor.target.has_kind_of(test.target()):
-        raise UsageError(
-            f"the target of {predictor.name} is {predictor.target.kind}, "
-            f"but that of {name} {test.target().kind}"
-        )
+    predictor.target.check_kind(predictor.name, test.target(), name)
     note_other_rule(predictor.g_as_helix, test, f"those of {name}")
     if isinstance(predictor.training, Model):
         test = predictor.training.with_functions(test)

@@ -20,8 +20,7 @@ _SHORT_SHARE_WITH_G = 0.08
 
 def with_rule_of(target: Target, test: Dataset, name: str = "the test set") -> Dataset:
     """Give the training's 8→3 rule to test chains that have none of their own."""
-    if not test.target().has_kind_of(target):
-        raise UsageError(f"the target of {name} is {test.target().kind}, but that of the data {target.kind}")
+    test.target().check_kind(name, target, "the data")
     if target.reduction is None:
         return test
     if not test.has_own_rule:
