@@ -9,6 +9,7 @@ from ssp_encode._util.messages import counted, note
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError
+from ssp_encode.stats import sum_by_group
 
 NEVER = 9  # the priority of a group that `hold_out` may not take
 
@@ -95,8 +96,7 @@ def folds_for(group: Array, counts: Array, target: Target, folds: int, seed: int
     by_size = assign_folds(group, counts.sum(axis=1), folds, seed)
     if not target.may_have_rare_classes:
         return by_size
-    group_counts = np.zeros((group.max() + 1, counts.shape[1]), np.int64)
-    np.add.at(group_counts, group, counts)
+    group_counts = sum_by_group(counts, group).astype(np.int64)
     groups_with_class = np.count_nonzero(group_counts, axis=0)
     for letter, count in zip(target.classes, groups_with_class.tolist(), strict=True):
         if count == 1:

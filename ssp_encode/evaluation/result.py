@@ -69,11 +69,7 @@ class Scores(Result):
         if calibrations:
             yield Block("Probabilities", ["", "log-loss", "calibration error ×100"], calibrations)
         key = self.table.main_score
-        overlaps = [
-            ([one.predictor], one.performance.overall[key], one.overlap)
-            for one in self.table.rows
-            if one.overlap
-        ]
+        overlaps = [([one.predictor], one.score(key), one.overlap) for one in self.table.rows if one.overlap]
         if overlaps:
             yield overlap_block(overlaps, key, "")
 
@@ -162,7 +158,7 @@ class Scores(Result):
             p_name = "p (Holm)" if len(self._others) > 1 else "p"
             header = ["", ours.predictor, theirs.predictor, "difference", "95% interval", p_name]
             for key, row in rows.items():
-                row.append(score_text(key, theirs.performance.overall[key]))
+                row.append(score_text(key, theirs.score(key)))
                 gap = theirs.difference(key)
                 row += difference_cells(gap) if gap else [""] * 3
         return Block(
