@@ -153,7 +153,7 @@ def rank_prepared(
             return Ranking(scope, target, procedure, rows, recommend_by_metric(rows, procedure.metric))
 
         sample_size = SampleSize.of([row.encoder for row in rows], loaded.chains)
-        prober = Prober(loaded.occurring(), sample_size, seed, workers)
+        prober = Prober(replace(loaded, target=screened.target), sample_size, seed, workers)
         rows = probe_all(rows, prober) if procedure.probe == "all" else probe_shortlist(rows, prober)
 
     baseline, rows = with_gains(rows, candidates.baseline)
