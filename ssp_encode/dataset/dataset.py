@@ -61,9 +61,7 @@ class Dataset:
     chains: ChainTable
     columns: Mapping[str, Column]  # RESIDUE_COLUMNS: ASCII, ASCII, True if scored, True after a break
     tracks: Mapping[str, Track]
-    targets: Mapping[str, Target] = field(
-        default_factory=dict
-    )  # beside secondary structure, which all data has
+    targets: Mapping[str, Target] = field(default_factory=dict)  # all but secondary structure
     default_target: str = STRUCTURE_NAME  # the one that was named when loading; only `target` looks at it
     reduction: str = REDUCTIONS[0]
     facts: Facts = field(default_factory=Facts)

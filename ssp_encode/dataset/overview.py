@@ -89,9 +89,8 @@ class Scope:
     target: str = STRUCTURE_NAME
     kind: str = SecondaryStructure.kind
     base_rate: float | None = None  # the share of positive residues, for a binary target
-    preparation: tuple[str, ...] = field(
-        default=(), compare=False
-    )  # sentences on its labels, tracks and groups
+    # Sentences on its labels, tracks and groups.
+    preparation: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
     def from_dict(cls, saved: Json) -> "Scope":

@@ -373,9 +373,8 @@ def _spearman(predicted: Sequence[float | None], reached: Sequence[float | None]
     """Return None for fewer than three settings, an undefined score, or scores that are all equal."""
     from scipy.stats import spearmanr
 
-    values = np.array([predicted, reached], float).round(
-        9
-    )  # rounding errors must not tell equal scores apart
+    # Rounding errors must not tell equal scores apart.
+    values = np.array([predicted, reached], float).round(9)
     if len(predicted) < 3 or not np.isfinite(values).all() or not np.ptp(values, axis=1).all():
         return None
     return float(spearmanr(*values).statistic)

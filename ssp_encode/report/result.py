@@ -19,12 +19,8 @@ if TYPE_CHECKING:
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome", bound="Result")
-_NESTED = (
-    "interval",
-    "forecast",
-    "gain",
-    "without_overlap",
-)  # these make several columns where they are known, and else none
+# These make several columns where they are known, and else none.
+_NESTED = ("interval", "forecast", "gain", "without_overlap")
 
 
 class Captioned(NamedTuple):

@@ -46,9 +46,8 @@ def friedman(ranks: Array, tables: int) -> Friedman:
 def paired_verdict(ours: Array, theirs: Array) -> str:
     """Return "win", "tie" or "loss" by a two-sided paired t-test."""
     with warnings.catch_warnings():
-        warnings.simplefilter(
-            "ignore", RuntimeWarning
-        )  # a gain that is the same in every fold has no variance
+        # A gain that is the same in every fold has no variance.
+        warnings.simplefilter("ignore", RuntimeWarning)
         test = stats.ttest_rel(ours, theirs)
     if test.pvalue < LEVEL:  # equal scores give NaN, which is a tie
         return "win" if test.statistic > 0 else "loss"
