@@ -35,10 +35,10 @@ def test_jpred4_matches_the_reference(benchmark, jpred4):
     assert "psoh and scma tie" in ranking.summary
 
 
-@pytest.mark.parametrize("options", [{"windows": [1, 21]}, {"intervals": False, "probe": "none"}])
-def test_permuted_labels_carry_no_signal(demo, options):
+@pytest.mark.parametrize("intervals", [True, False])
+def test_permuted_labels_carry_no_signal(demo, intervals):
     labels = np.random.default_rng(0).permutation(demo.read("labels"))
-    ranking = rank(replace(demo, columns={**demo.columns, "labels": labels}), **options)
+    ranking = rank(replace(demo, columns={**demo.columns, "labels": labels}), intervals=intervals)
     assert ranking.to_frame()[["heldout_H", "heldout_E", "heldout_C", "heldout_num"]].to_numpy().max() < 1e-4
     assert ranking.recommended is None
     assert ranking.summary.startswith("No setting carries signal")
