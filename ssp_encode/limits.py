@@ -11,6 +11,7 @@ LINES = 20_000_000  # of one text file
 ARRAY_BYTES = 32 << 30  # of one .npy, .npz or .zip data set, which is read bit by bit
 # Values that a stage learns from, or whose associations are measured; the cost grows with its square or cube.
 MIXED_COLUMNS = 5_120
+SEARCHED_CHAINS = 1 << 25  # of one search for homologues, which numbers them in so many bits
 TABLE_COLUMNS = 100_000
 TARGET_CLASSES = 32
 SHEET_CELLS = 20_000_000

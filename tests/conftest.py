@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import ssp_encode
 from ssp_encode.cli.application import run
-from ssp_encode.preparation.homology import HomologySearch
+from ssp_encode.preparation.mmseqs import Mmseqs
 
 # Every run draws the same examples. They overwrite one another's files, so they can share a test's folder.
 settings.register_profile(
@@ -74,7 +74,7 @@ def dcor():
 def mmseqs_once(monkeypatch):
     """Run the real MMseqs2 once for each distinct search, as even a tiny one takes seconds."""
     need("mmseqs")
-    search = HomologySearch._run
+    search = Mmseqs._run
 
     def remembered(self, *arguments):
         key = (self.sensitivity, *arguments)
@@ -82,7 +82,7 @@ def mmseqs_once(monkeypatch):
             FINISHED_SEARCHES[key] = search(self, *arguments)
         return FINISHED_SEARCHES[key]
 
-    monkeypatch.setattr(HomologySearch, "_run", remembered)
+    monkeypatch.setattr(Mmseqs, "_run", remembered)
 
 
 @pytest.fixture(scope="session")

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ssp_encode._util.arrays import Array
+from ssp_encode._util.compiled import kernel
 from ssp_encode._util.threads import thread_map
-from ssp_encode.association.kernels import kernel
 
 _GRID_EXPONENT = 0.6  # grids have at most n^0.6 cells
 _CLUMPS = 15  # candidate cuts for each column of a grid

@@ -1,22 +1,12 @@
-"""How this package's loops are compiled, and those of `dcor.py`."""
+"""The compiled loops of `dcor.py`."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
-import numba
 import numpy as np
 
 from ssp_encode._util.arrays import Array
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from ssp_encode._util.compiled import kernel
 
 MOST_LEVELS = 128
 _SLOTS = 1024
-
-
-def kernel(function: Function) -> Function:
-    """Compile on first use and cache the result. Kernels release the GIL, so plain threads run them."""
-    return cast(Function, numba.njit(cache=True, nogil=True)(function))
 
 
 @kernel

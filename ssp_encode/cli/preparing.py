@@ -144,6 +144,8 @@ def split_command(
 ) -> None:
     """Add homology groups, which folds and bootstraps then keep together.
 
+    It searches with MMseqs2 where that is installed, and otherwise with the built-in search.
+
     \b
     Examples:
       ssp-encode split proteins.h5 --test 0.2 -o proteins.h5

@@ -23,6 +23,15 @@ def components(count: int, left: Array, right: Array) -> Array:
     return by_first_appearance(connected_components(graph, directed=False)[1])
 
 
+def joined_groups(ours: Array, theirs: Array) -> Array:
+    """Number the groups that two groupings of the same chains make together. Both count from 0."""
+    places = np.empty(ours.max() + 1, int)
+    places[ours] = theirs
+    if np.array_equal(places[ours], theirs):  # each of our groups lies within one of theirs, as is usual
+        return theirs
+    return np.asarray(components(len(places) + theirs.max() + 1, ours, len(places) + theirs)[ours])
+
+
 def group_numbers(data: Dataset) -> Array:
     """Number the sets of chains that must stay together: homology groups, joined by identical sequences.
 

@@ -12,6 +12,7 @@ PROFILE_TRACKS = ("pssm", "freq")
 LANGUAGE_MODEL = "transformers"
 FUNCTION = "function"
 SCALE = "scale"
+BUILT_IN_SEARCH = "ssp_encode"
 
 _SCALE_SOURCES = {
     "atchley": "the five factors of Atchley et al. 2005",
@@ -153,10 +154,19 @@ def tracks_sentences(origins: Iterable[tuple[str, Origin]]) -> list[str]:
 def homology_clause(search: Origin) -> str:
     """Say what made two chains homologues."""
     given = search.parameters or {}
+    thresholds = (
+        f"an E-value below {given.get('evalue')}, an identity of at least {given.get('identity')} "
+        f"and a coverage of at least {given.get('coverage')} of either"
+    )
+    if search.program == BUILT_IN_SEARCH:
+        return (
+            f"the search of ssp_encode (version {search.version}; spaced seeds, then local alignment under "
+            f"BLOSUM62 with tags and low complexity masked) aligned them with {thresholds}, or found them "
+            "to be point mutants of each other"
+        )
     return (
         f"MMseqs2 {search.version} (Steinegger and Söding 2017; sensitivity {given.get('sensitivity')}) "
-        f"aligned them with an E-value below {given.get('evalue')}, an identity of at least "
-        f"{given.get('identity')} and a coverage of at least {given.get('coverage')} of either"
+        f"aligned them with {thresholds}"
     )
 
 

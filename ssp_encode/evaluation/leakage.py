@@ -1,6 +1,5 @@
 """Which test chains a predictor has seen in training, as they are or as homologues."""
 
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
@@ -9,19 +8,14 @@ import numpy as np
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import counted, note, some
-from ssp_encode._util.threads import thread_count
 from ssp_encode._util.types import Json, finite_or_none
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import Origin, homology_clause
 from ssp_encode.dataset.selection import count_and_name
 from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.wording import SCORE_NAMES, score_text
-from ssp_encode.io.programs import Runner
 from ssp_encode.preparation.homology import (
-    COVERAGE,
-    IDENTITY,
-    SENSITIVITY,
-    HomologySearch,
+    BuiltInSearch,
     closest_homologues,
 )
 from ssp_encode.report.blocks import Block
@@ -121,14 +115,13 @@ def find_overlap(test: Dataset, training: Dataset | HasTrainingHashes, name: str
     note_overlap(hashes[hashes != 0], test, name)
     is_identical = np.isin(test.hashes, hashes[hashes != 0])
     identical = tuple(test.chains.ids[is_identical])
-    can_search = hashes.any() and test.hashes.any() and shutil.which("mmseqs")
+    can_search = hashes.any() and test.hashes.any()
     if not (isinstance(training, Dataset) and can_search):
         return Overlap(identical, None)
-    with Runner() as runner:
-        search = HomologySearch(runner, IDENTITY, COVERAGE, SENSITIVITY, thread_count(None))
-        others = test.select((test.hashes != 0) & ~is_identical)
-        found = closest_homologues(others, training.select(hashes != 0), search) if len(others) else ()
-        overlap = Overlap(identical, tuple(chain.id for chain in found), search.origin())
+    search = BuiltInSearch()
+    others = test.select((test.hashes != 0) & ~is_identical)
+    found = closest_homologues(others, training.select(hashes != 0), search) if len(others) else ()
+    overlap = Overlap(identical, tuple(chain.id for chain in found), search.origin())
     if homologous := overlap.homologous:
         note(
             f"the training set has a homologue of {counted(len(homologous), 'chain')} among {name} "

@@ -1,142 +1,102 @@
-"""Searching for homologues with MMseqs2.
+"""Homology groups and homologues of a data set's chains, from the built-in search or from MMseqs2."""
 
-MMseqs2 aligns a query with its 300 likeliest targets only. A query with many hits is called crowded here: it
-may have homologues beyond those, so it is searched again.
-"""
-
-import io
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from ssp_encode._util.arrays import Array, object_array
-from ssp_encode._util.messages import some
+from ssp_encode._util.arrays import Array, by_first_appearance, object_array
+from ssp_encode._util.cache import JSON, Cache, digest, user_cache
+from ssp_encode._util.messages import counted, inform, some
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.folds import components
+from ssp_encode.dataset.folds import group_numbers, joined_groups
 from ssp_encode.dataset.history import Homologue
-from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.origin import BUILT_IN_SEARCH, Origin
 from ssp_encode.errors import DataError
-from ssp_encode.io.programs import Runner
+
+if TYPE_CHECKING:
+    from ssp_encode.preparation.seed_search import SeedSearch
 
 EVALUE = 1e-3
 IDENTITY = 0.25
 COVERAGE = 0.5
-SENSITIVITY = 6.0
-_SHORTEST_SEARCHABLE = 14  # residues; the search's spaced words do not fit in a shorter chain
-_USUAL_CAP = 300
-_CROWDED = _USUAL_CAP // 2  # chance matches take up places too
-_FIELDS = ("query", "target", "nident", "alnlen", "qstart", "qend", "tstart", "tend")
+_SEARCH_VERSION = (
+    "1"  # stores and cache keys hold it, so raise it whenever the built-in search's results change
+)
 
 
-@dataclass(frozen=True)
-class Hits:
-    """Pairs of homologues, as places among the queries and among the targets."""
-
-    queries: Array
-    targets: Array
-    identities: Array
-    crowded: Array  # the places of the queries that may have further homologues
-
-
-@dataclass(frozen=True)
-class HomologySearch:
+class HomologySearch(Protocol):
     """What makes two chains homologues, and the means to find them."""
 
-    runner: Runner
-    identity: float
-    coverage: float
-    sensitivity: float
-    threads: int
-
-    def origin(self) -> Origin:
-        """Ask the program for its version, which also shows that it is installed."""
-        parameters = {
-            "identity": self.identity,
-            "coverage": self.coverage,
-            "sensitivity": self.sensitivity,
-            "evalue": EVALUE,
-        }
-        return Origin("mmseqs", self.runner.run("mmseqs", "version"), parameters=parameters)
-
-    def closest(self, queries: Sequence[str], targets: Sequence[str]) -> dict[int, tuple[int, float]]:
-        """Map each query that has a homologue to the closest target and its identity.
-
-        Identical sequences are homologues however short they are. Among equals, the first target wins.
-        """
-        every_target = np.arange(len(targets))
-        first = self._search(queries, np.arange(len(queries)), targets, every_target, _USUAL_CAP)
-        second = self._search(queries, first.crowded, targets, every_target, len(targets))
-        pairs = [
-            pair
-            for hits in (first, second)
-            for pair in zip(
-                hits.queries.tolist(), hits.targets.tolist(), hits.identities.tolist(), strict=True
-            )
-        ]
-        best_last = sorted(pairs, key=lambda pair: (pair[2], -pair[1]))
-        closest = {query: (target, identity) for query, target, identity in best_last}
-        places = {sequence: place for place, sequence in enumerate(targets)}
-        return closest | {query: (places[text], 1.0) for query, text in enumerate(queries) if text in places}
+    def origin(self) -> Origin: ...
 
     def groups(self, sequences: Sequence[str]) -> Array:
-        """Number the connected sets of homologues among distinct sequences.
+        """Number the connected sets of homologues among distinct sequences."""
 
-        Only crowded sequences can have missed each other, and only those of different groups matter. So a
-        family is never searched against itself without the cap, which would cost the square of its size.
-        """
-        everything = np.arange(len(sequences))
-        first = self._search(sequences, everything, sequences, everything, _USUAL_CAP)
-        group = components(len(sequences), first.queries, first.targets)
-        for cap in (_USUAL_CAP, len(sequences)):  # the cheap search joins most of what belongs together
-            _, number = np.unique(group[first.crowded], return_inverse=True)
-            # Any two groups differ in some bit of their numbers, and so meet in one of these searches.
-            for bit in range(int(number.max(initial=0)).bit_length()):
-                side = (number >> bit) & 1 == 1
-                hits = self._search(sequences, first.crowded[side], sequences, first.crowded[~side], cap)
-                group = components(group.max() + 1, group[hits.queries], group[hits.targets])[group]
-        return group
-
-    def _search(
-        self, queries: Sequence[str], asked: Array, targets: Sequence[str], offered: Array, cap: int
-    ) -> Hits:
-        """Search with the queries at the places ``asked`` among the targets at the places ``offered``."""
-        query_lengths = np.array([len(sequence) for sequence in queries])
-        target_lengths = np.array([len(sequence) for sequence in targets])
-        # An E-value grows with the targets' size, and must mean the same for a part of them.
-        evalue = EVALUE * target_lengths[offered].sum() / target_lengths.sum()
-        rows = self._run(_fasta(queries, asked), _fasta(targets, offered), evalue, cap)
-        query, target, identical, length, query_start, query_end, target_start, target_end = rows.T
-        covered = np.maximum(
-            (query_end - query_start + 1) / query_lengths[query],
-            (target_end - target_start + 1) / target_lengths[target],
-        )
-        kept = (identical >= self.identity * length) & (covered >= self.coverage)
-        crowded = np.flatnonzero(np.bincount(query) >= _CROWDED)
-        return Hits(query[kept], target[kept], identical[kept] / length[kept], crowded)
-
-    def _run(self, queries: str, targets: str, evalue: float, cap: int) -> Array:
-        """Return a row of _FIELDS for each alignment."""
-        found = b""
-        if queries and targets:
-            with self.runner.folder() as folder:
-                (folder / "queries").write_text(queries, encoding="ascii")
-                (folder / "targets").write_text(targets, encoding="ascii")
-                self.runner.run(
-                    "mmseqs", "easy-search", "queries", "targets", "hits", "work", "--dbtype", 1, "-a", 1,
-                    "-s", self.sensitivity, "-e", evalue, "--max-seqs", cap, "--threads", self.threads,
-                    "--max-seq-len", 100_001, "--format-output", ",".join(_FIELDS), "-v", 1,
-                    folder=folder,
-                )  # fmt: skip
-                found = (folder / "hits").read_bytes()
-        if not found:
-            return np.empty((0, len(_FIELDS)), np.int32)
-        return np.loadtxt(io.BytesIO(found), np.int32, ndmin=2)
+    def closest(self, queries: Sequence[str], targets: Sequence[str]) -> dict[int, tuple[int, float]]:
+        """Map each query that has a homologue to the closest target and its identity."""
 
 
-def _fasta(sequences: Sequence[str], places: Array) -> str:
-    searchable = [place for place in places.tolist() if len(sequences[place]) >= _SHORTEST_SEARCHABLE]
-    return "".join(f">{place}\n{sequences[place]}\n" for place in searchable)
+@dataclass(frozen=True)
+class BuiltInSearch:
+    """The `HomologySearch` that is the same on every machine. Its results are kept in the user's cache."""
+
+    identity: float = IDENTITY
+    coverage: float = COVERAGE
+    threads: int | None = None
+
+    def origin(self) -> Origin:
+        parameters = {"identity": self.identity, "coverage": self.coverage, "evalue": EVALUE}
+        return Origin(BUILT_IN_SEARCH, _SEARCH_VERSION, parameters=parameters)
+
+    def groups(self, sequences: Sequence[str]) -> Array:
+        return np.array(self._cached(lambda search: search.groups(sequences).tolist(), sequences))
+
+    def closest(self, queries: Sequence[str], targets: Sequence[str]) -> dict[int, tuple[int, float]]:
+        found = self._cached(lambda search: list(search.closest(queries, targets).items()), queries, targets)
+        return {query: (target, identity) for query, (target, identity) in found}
+
+    def _cached(self, run: Callable[["SeedSearch"], Any], *sets: Sequence[str]) -> Any:
+        cache = Cache(user_cache(), "homologues", JSON)
+        key = digest(self.origin().to_dict(), sets)
+        if (found := cache.get(key)) is None:
+            from ssp_encode.preparation.seed_search import SeedSearch  # it loads numba
+
+            inform(f"searching {counted(sum(map(len, sets)), 'sequence')} for homologues")
+            found = run(SeedSearch(self.identity, self.coverage, EVALUE, self.threads))
+            with suppress(OSError, DataError):  # a cache that cannot be written must stop no study
+                cache.put(key, found)
+        return found
+
+
+def has_groups(data: Dataset) -> bool:
+    """Tell whether one search has grouped all these chains. Groups from several sources may overlap."""
+    return data.facts.groups is not None and bool((data.chains.group >= 0).all())
+
+
+def with_groups(data: Dataset, threads: int | None = None) -> Dataset:
+    """Group the chains, unless a search has done so. Chains that shared a group before still do."""
+    has_sequence = data.hashes != 0
+    if has_groups(data) or not has_sequence.any():
+        return data
+    search = BuiltInSearch(threads=threads)
+    found = np.full(len(data), -1)
+    found[has_sequence] = searched_groups(data.select(has_sequence), search)
+    group = joined_groups(group_numbers(data), group_numbers(data.with_chains(group=found)))
+    return replace(data.with_chains(group=group), facts=replace(data.facts, groups=search.origin()))
+
+
+def without_groups(data: Dataset) -> Dataset:
+    """Forget any groups, so that only identical sequences stay together."""
+    return replace(data.with_chains(group=np.full(len(data), -1)), facts=replace(data.facts, groups=None))
+
+
+def searched_groups(data: Dataset, search: HomologySearch) -> Array:
+    """Give each chain the number of its group."""
+    sequences, places = distinct_sequences(data)
+    return by_first_appearance(search.groups(sequences)[places])
 
 
 def distinct_sequences(data: Dataset) -> tuple[list[str], Array]:
@@ -151,11 +111,13 @@ def distinct_sequences(data: Dataset) -> tuple[list[str], Array]:
 
 
 def closest_homologues(data: Dataset, against: Dataset, search: HomologySearch) -> tuple[Homologue, ...]:
-    """List each chain's closest homologue in the other set, for the chains that have one."""
+    """List each chain's closest homologue in the other set. Identical chains count however short they are."""
     queries, query_places = distinct_sequences(data)
     targets, target_places = distinct_sequences(against)
     target_ids = dict(sorted(zip(target_places.tolist(), against.ids, strict=True), reverse=True))
+    places = {sequence: place for place, sequence in enumerate(targets)}
     closest = search.closest(queries, targets)
+    closest |= {query: (places[text], 1.0) for query, text in enumerate(queries) if text in places}
     return tuple(
         Homologue(chain_id, target_ids[closest[query][0]], closest[query][1])
         for chain_id, query in zip(data.ids, query_places.tolist(), strict=True)

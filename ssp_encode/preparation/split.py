@@ -1,10 +1,11 @@
 """`split`: homology groups, test sets and leak checks."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
 
-from ssp_encode._util.arrays import Array, by_first_appearance
+from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import counted, inform, note
 from ssp_encode._util.threads import thread_count
 from ssp_encode.dataset.chain import SPLITS
@@ -17,11 +18,12 @@ from ssp_encode.io.programs import Runner
 from ssp_encode.preparation.homology import (
     COVERAGE,
     IDENTITY,
-    SENSITIVITY,
+    BuiltInSearch,
     HomologySearch,
     closest_homologues,
-    distinct_sequences,
+    searched_groups,
 )
+from ssp_encode.preparation.mmseqs import SENSITIVITY, Mmseqs
 
 
 def split(
@@ -41,7 +43,8 @@ def split(
     """Add homology groups, which folds and bootstraps then keep together.
 
     Two chains are homologues if they align with an E-value below 0.001, at this ``identity`` or more, over
-    this ``coverage`` of either. A group is closed: no homologue that was found lies outside it.
+    this ``coverage`` of either. A group is closed: no homologue that was found lies outside it. MMseqs2
+    searches where it is installed, and otherwise the built-in search does. The data records which.
 
     Parameters
     ----------
@@ -52,7 +55,7 @@ def split(
     coverage
         The least share of either chain that the alignment covers.
     sensitivity
-        MMseqs2's ``-s``, from 1 (fast) to 7.5.
+        MMseqs2's ``-s``, from 1 (fast) to 7.5. The built-in search has no such setting.
     cull
         Keep one chain per group, the one with the most scored residues.
     test
@@ -82,7 +85,7 @@ def split(
     DataError
         If a chain has no sequence, or all chains are related so that none can be a test chain.
     ProgramError
-        If ``mmseqs`` is missing or fails.
+        If ``mmseqs`` fails.
 
     References
     ----------
@@ -110,11 +113,14 @@ def split(
     if clear_marks:
         data = data.with_chains(split=np.zeros_like(data.chains.split))
     with Runner() as runner:
-        search = HomologySearch(runner, identity, coverage, sensitivity, thread_count(threads))
+        search: HomologySearch = BuiltInSearch(identity, coverage, threads)
+        if shutil.which("mmseqs"):
+            search = Mmseqs(runner, identity, coverage, sensitivity, thread_count(threads))
+            inform(f"searching {counted(len(data), 'chain')} for homologues with MMseqs2")
         data = replace(data, facts=replace(data.facts, groups=search.origin()))
         if against is not None:
             data = _compared(data, as_dataset(against), search, drop=drop)
-        data = _grouped(data, search)
+        data = data.with_chains(group=searched_groups(data, search))
     if cull:
         data = _culled(data)
     if test is not None:
@@ -130,12 +136,6 @@ def _compared(data: Dataset, against: Dataset, search: HomologySearch, *, drop: 
         return data
     ids = {chain.id for chain in resembling}
     return without(data, np.array([name in ids for name in data.ids]), "with a homologue in the other set")
-
-
-def _grouped(data: Dataset, search: HomologySearch) -> Dataset:
-    sequences, places = distinct_sequences(data)
-    inform(f"searching {counted(len(sequences), 'sequence')} against each other")
-    return data.with_chains(group=by_first_appearance(search.groups(sequences)[places]))
 
 
 def _culled(data: Dataset) -> Dataset:
@@ -179,8 +179,8 @@ def _note_leaks(data: Dataset) -> None:
     leaking = ~is_test & np.isin(groups, groups[is_test])
     if leaking.any():
         chains = count_and_name(data, leaking, "outside the test set")
-        note(f"{chains} share a group with a test chain; --cull or --test mends that")
+        note(f"{chains} share a group with a test chain, so training will leave them out")
     leaking = is_validation & np.isin(groups, groups[~is_test & ~is_validation])
     if leaking.any():
         chains = count_and_name(data, leaking, "of the validation set")
-        note(f"{chains} share a group with a training chain; --cull mends that")
+        note(f"{chains} share a group with a training chain, so they will not validate")
