@@ -45,6 +45,7 @@ from ssp_encode.cli.result_options import result_options
 )
 @click.option("--samples", type=int, metavar="N", help="The number of residues for --sampled or dcor.")
 @click.option("--alpha", default=1.0, help="The weight of redundancy in CR-MSS.")
+@options.no_groups
 @options.seed
 @options.scheduler
 @result_options
@@ -70,6 +71,7 @@ def rank_command(data: tuple[str, ...], reading: Reading, **settings: Any) -> An
 @options.data
 @options.pool
 @options.states
+@options.no_groups
 @options.seed
 @options.scheduler
 @result_options
@@ -114,7 +116,7 @@ def search_command(data: tuple[str, ...], reading: Reading, **settings: Any) -> 
 )
 @click.option(
     "--protocol", type=click.Choice(PROTOCOLS), default="default",
-    help="paper takes paper-mlp, SOV'94, 700 random test chains and sampled metrics.",
+    help="paper takes paper-mlp, SOV'94, 700 random test chains, sampled metrics and --keep-overlap.",
 )  # fmt: skip
 @click.option(
     "--probe",
@@ -124,6 +126,7 @@ def search_command(data: tuple[str, ...], reading: Reading, **settings: Any) -> 
 @options.states
 @options.sov
 @options.epochs
+@options.overlap
 @options.device
 @options.seed
 @options.scheduler

@@ -151,6 +151,18 @@ sov = click.option(
 allow_missing = click.option(
     "--allow-missing", is_flag=True, help="Go on without the chains that have no prediction."
 )
+no_groups = click.option(
+    "--no-groups", "groups", flag_value=False, default=True, show_default=False,
+    help="Count only identical sequences as related, and not homologues. This is for one family.",
+)  # fmt: skip
+overlap = together(
+    no_groups,
+    click.option(
+        "--keep-overlap",
+        is_flag=True,
+        help="Train on and score chains that are related across the sets, as a published protocol may.",
+    ),
+)
 threshold = click.option(
     "--threshold",
     type=float,

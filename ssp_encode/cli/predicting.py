@@ -28,6 +28,7 @@ _SHIPPED_TABLE = "\n".join(
 )
 @click.option("--model", type=click.Choice(MODELS), default="mlp", help="The predictor.")
 @options.states
+@options.overlap
 @options.epochs
 @options.device
 @options.seed

@@ -27,7 +27,7 @@ from ssp_encode.cli.result_options import result_options
     "--trained-on",
     multiple=True,
     metavar="DATA|MODEL",
-    help="Also score without the chains that overlap this training set. It may be repeated.",
+    help="Score only the chains that are unrelated to this training set. It may be repeated.",
 )
 @options.allow_missing
 @click.option(
@@ -37,6 +37,7 @@ from ssp_encode.cli.result_options import result_options
     help="Also print each chain's scores, which --json and --csv always hold.",
 )
 @options.threshold
+@options.overlap
 @options.states
 @options.sov
 @options.seed
@@ -127,6 +128,7 @@ def _by_name(context: click.Context, option: click.Parameter, texts: tuple[str, 
 @options.allow_missing
 @options.threshold
 @options.database
+@options.overlap
 @options.states
 @options.sov
 @options.device

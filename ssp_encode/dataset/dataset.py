@@ -72,7 +72,7 @@ class Dataset:
     files: tuple[str, ...] = ()  # and the other files
     has_own_rule: bool = False  # the 8→3 rule was chosen, by the user or by a store
     given: tuple[str, ...] = ()  # tracks that the user named when loading, and so wants ranked
-    test_chosen: bool = False  # the user asked for the test chains by name
+    chosen_splits: tuple[str, ...] = ()  # those that the user asked for by name
 
     def __len__(self) -> int:
         return len(self.chains.ids)
@@ -178,7 +178,7 @@ class Dataset:
             raise DataError(
                 f"no chain is marked as {' or '.join(splits)}; `split --test 0.2` marks a test set"
             )
-        return replace(self.select(chosen), test_chosen="test" in splits)
+        return replace(self.select(chosen), chosen_splits=splits)
 
     def info(self, states: int = 3) -> Json:
         """Count the chains, residues, classes and tracks, and list what was left out.

@@ -81,3 +81,17 @@ def for_stages(data: Dataset) -> Dataset:
     """Keep the chains that a stage may learn from: all but the test set, unless there are no others."""
     test = in_split(data, "test")
     return data if test.all() else data.select(~test)
+
+
+def scored_chains(data: Dataset, name: str) -> Dataset:
+    """Keep the test set. Without one, keep the validation set of data that marks a training set too.
+
+    Data without such marks stays whole, and so do the splits that the user has asked for.
+    """
+    if data.chosen_splits:
+        return data
+    if in_split(data, "test").any():
+        return without(data, ~in_split(data, "test"), f"of {name} that are not marked as test")
+    if in_split(data, "validation").any() and in_split(data, "train").any():
+        return without(data, ~in_split(data, "validation"), f"of {name} that are not marked as validation")
+    return data

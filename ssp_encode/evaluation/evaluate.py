@@ -16,7 +16,12 @@ from ssp_encode.dataset.record import Record
 from ssp_encode.dataset.selection import without
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError, UsageError, check_choice, check_seed, real_number
-from ssp_encode.evaluation.leakage import Overlap
+from ssp_encode.evaluation.leakage import (
+    OtherScores,
+    Overlap,
+    OverlapOptions,
+    unseen_chains,
+)
 from ssp_encode.evaluation.matching import Matches, match
 from ssp_encode.evaluation.measures import Measures
 from ssp_encode.evaluation.predicted_values import Calibration, PredictedValues, scored_pairs
@@ -44,6 +49,7 @@ class ScoringOptions:
     threshold: float | None
     allow_missing: bool
     skip_bad: bool
+    overlap: OverlapOptions
 
     def checked(self, target: Target) -> "ScoringOptions":
         check_choice("way to average SOV", self.sov, SOV_AVERAGES)
@@ -60,22 +66,40 @@ def evaluate(
     scoring: ScoringOptions,
     name: str = "",
 ) -> list[ScoreRow]:
-    """Score the predictors on the chains that all of them have predicted. The name is the test set's."""
+    """Score the predictors on the chains that all have predicted and none has seen, of a named test set."""
     target = target.including(symbols_of(record for one in predictors for run in one.runs for record in run))
     matches = [[match(run, truth, target, scoring.threshold) for run in one.runs] for one in predictors]
     places, skipped = _scorable_places(truth, target, [run for runs in matches for run in runs], scoring)
-    data = truth.select(places)
+    whole = truth.select(places)
+    overlaps = [one.overlap and one.overlap.among(whole) for one in predictors]
+    is_unseen = unseen_chains(whole, filter(None, overlaps), scoring.overlap)
+    data = scoring.overlap.grouped(without(whole, ~is_unseen, "that a training set overlaps"))
     test = ScoredSet.of(name, data, target, scoring.sov, skipped)
 
     rows = []
-    for predictor, runs in zip(predictors, matches, strict=True):
+    for predictor, runs, overlap in zip(predictors, matches, overlaps, strict=True):
         by_seed = [
             PredictedValues.joined([run.values_by_chain[place] for place in places.tolist()]) for run in runs
         ]
+        rows_unseen = slice(None) if is_unseen.all() else is_unseen[whole.chain_of_rows()]
+        row = _row(
+            predictor.name, test, data, [predicted[rows_unseen] for predicted in by_seed], scoring.seed
+        )
         thresholds = {run.threshold for run in runs}
-        row = _row(predictor, test, data, by_seed, scoring.seed)
-        rows.append(replace(row, threshold=thresholds.pop() if len(thresholds) == 1 else None))
+        rows.append(
+            replace(
+                row,
+                threshold=thresholds.pop() if len(thresholds) == 1 else None,
+                overlap=overlap and _scored_overlap(overlap, whole, by_seed, test.measures),
+                whole=None if is_unseen.all() else _whole_scores(whole, by_seed, test.measures),
+            )
+        )
     return rows
+
+
+def _whole_scores(whole: Dataset, by_seed: Sequence[PredictedValues], measures: Measures) -> OtherScores:
+    sums = np.array([measures.chain_sums(whole, predicted).sum(axis=0) for predicted in by_seed])
+    return OtherScores.of(whole, measures, sums)
 
 
 def pooled_sums(by_chain: Array, data: Dataset, seed: int) -> Array:
@@ -109,16 +133,15 @@ def _scorable_places(
 
 
 def _row(
-    predictor: PredictorOutput, test: ScoredSet, data: Dataset, by_seed: Sequence[PredictedValues], seed: int
+    predictor: str, test: ScoredSet, data: Dataset, by_seed: Sequence[PredictedValues], seed: int
 ) -> ScoreRow:
     measures = test.measures
     by_chain = [measures.chain_sums(data, predicted) for predicted in by_seed]
     sums = pooled_sums(np.stack(by_chain, axis=1), data, seed)
     row = ScoreRow(
-        predictor.name,
+        predictor,
         test,
         GroupSums(sums, measures.overall, seed),
-        overlap=predictor.overlap and _scored_overlap(predictor.overlap.among(data), data, by_seed, measures),
         per_chain=_chain_scores(data, by_seed, by_chain, measures),
         calibration=_calibration(data, by_seed, measures),
     )

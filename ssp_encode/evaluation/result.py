@@ -35,8 +35,18 @@ class Scores(Result):
     def summary(self) -> str:
         ours = self._first
         key = self.table.main_score
-        overlap = ours.overlap.sentences(key) if ours.overlap and not self._others else []
-        return " ".join([self._comparison(key) if self._others else self._own_scores(key), *overlap])
+        sentences = [self._comparison(key) if self._others else self._own_scores(key)]
+        if ours.overlap and ours.whole:
+            chains = counted(len(ours.overlap.ids), "chain")
+            scores = some((score_text(key, row.whole_score(key)) for row in self.table.rows), 20)
+            sentences.append(
+                f"With the {chains} that the training set overlaps, {SCORE_NAMES[key]} is {scores}."
+            )
+        elif ours.overlap and not self._others:
+            sentences += ours.overlap.sentences(key)
+        if ours.overlap and ours.overlap.homologous is None:
+            sentences.append("Only identical chains were looked for in the training set, and not homologues.")
+        return " ".join(sentences)
 
     def findings(self) -> Json:
         second = self._others[0] if self._others else None
@@ -69,7 +79,9 @@ class Scores(Result):
         if calibrations:
             yield Block("Probabilities", ["", "log-loss", "calibration error ×100"], calibrations)
         key = self.table.main_score
-        overlaps = [([one.predictor], one.score(key), one.overlap) for one in self.table.rows if one.overlap]
+        overlaps = [
+            ([one.predictor], one.whole_score(key), one.overlap) for one in self.table.rows if one.overlap
+        ]
         if overlaps:
             yield overlap_block(overlaps, key, "")
 

@@ -8,14 +8,15 @@ from ssp_encode._util.messages import note, some
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
-from ssp_encode.dataset.selection import check_labels, in_split, without
+from ssp_encode.dataset.selection import check_labels, in_split, scored_chains, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.evaluate import PredictorOutput, ScoringOptions, evaluate
-from ssp_encode.evaluation.leakage import HasTrainingHashes, find_overlap
+from ssp_encode.evaluation.leakage import OverlapOptions, TrainedModel, overlap_of_test
 from ssp_encode.evaluation.predictions import Predicted, read_predictions
 from ssp_encode.evaluation.result import Scores
 from ssp_encode.evaluation.table import ScoreTable, differences
 from ssp_encode.io.load import Data, as_dataset
+from ssp_encode.preparation.held_out import with_rule
 from ssp_encode.report.result import with_notes
 
 _ORDINALS = ("the first", "the second")
@@ -34,9 +35,11 @@ def score(
     s_means: str | None = None,
     seed: int = 0,
     threshold: float | None = None,
-    trained_on: Data | HasTrainingHashes | None = None,
+    trained_on: Data | TrainedModel | None = None,
+    groups: bool = True,
+    keep_overlap: bool = False,
 ) -> Scores:
-    """Score predictions, with 95% intervals from a bootstrap of the truth's groups, or else its chains.
+    """Score predictions, with 95% intervals from a bootstrap of the truth's homology groups.
 
     Parameters
     ----------
@@ -45,7 +48,8 @@ def score(
         mapping from ids to strings, arrays or tensors. Those hold classes, their places in the target's
         order, (residues, classes) probabilities in that order, a binary target's scores, or real values.
     truth
-        The chains with their observed labels. Their target is the one that is scored.
+        The chains with their observed labels. Their target is the one that is scored. If they mark a test
+        set, only that is scored.
     versus
         Further predictors, each to be tested against the first on the same chains. In either argument, each
         mapping of a list is a predictor of its own. Paths that cover the same chains are compared too;
@@ -66,8 +70,14 @@ def score(
         The score from which a binary prediction calls a residue positive. By default it is the one that
         `Model.predict` states, or else 0.5.
     trained_on
-        The training chains, or the `Model`. The result then lists the chains that overlap them, and has each
-        predictor's scores without those too. Homologues count if the chains are given and MMseqs2 is there.
+        The training chains, or the `Model`. Only the chains that are unrelated to them are then scored, and
+        the scores on all chains stand beside those. A model holds no sequences, so it reveals only identical
+        chains. Eight-state truth without an 8→3 rule of its own takes that of the training.
+    groups
+        Count homologues as related, and search for them if the data has no groups. With False, only
+        identical sequences are related, which suits a study of one family.
+    keep_overlap
+        Score all chains, with the scores on the unrelated ones beside them.
 
     Returns
     -------
@@ -97,14 +107,18 @@ def score(
     {'H': 0.0, 'E': 0.0, 'C': 1.0}
     """
     truth = as_dataset(truth)
+    training = trained_on if isinstance(trained_on, TrainedModel | None) else _trained_chains(trained_on)
+    if training is not None:
+        truth = with_rule(_rule_of(training), truth, "the truth")
     target = truth.target(states)
-    scoring = ScoringOptions(sov, seed, threshold, allow_missing, skip_bad).checked(target)
+    overlap = OverlapOptions(groups, keep_overlap)
+    scoring = ScoringOptions(sov, seed, threshold, allow_missing, skip_bad, overlap).checked(target)
     check_labels(truth, target, "the truth has no labels")
     predictors = read_predictors(predicted, versus, truth, target, s_means)
-    if trained_on is not None:
-        training = trained_on if isinstance(trained_on, HasTrainingHashes) else _trained_chains(trained_on)
-        overlap = find_overlap(truth, training)
-        predictors = [replace(predictor, overlap=overlap) for predictor in predictors]
+    truth = scored_chains(truth, "the truth")
+    if training is not None:
+        found = overlap_of_test(truth, "the truth", training, overlap)
+        predictors = [replace(predictor, overlap=found) for predictor in predictors]
     table = ScoreTable(evaluate(predictors, truth, target, scoring))
     first, *others = table.rows
     table = table.with_differences({row: differences(first.sums, row.sums) for row in others})
@@ -116,6 +130,12 @@ def _trained_chains(given: Data) -> Dataset:
     data = as_dataset(given)
     is_test = in_split(data, "test")
     return data if is_test.all() else without(data, is_test, "of the training data that are marked as test")
+
+
+def _rule_of(training: Dataset | TrainedModel) -> str | None:
+    if isinstance(training, Dataset):
+        return training.reduction if training.has_own_rule else None
+    return training.target.reduction
 
 
 def read_predictors(

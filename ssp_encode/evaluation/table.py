@@ -18,7 +18,7 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
-from ssp_encode.evaluation.leakage import Overlap
+from ssp_encode.evaluation.leakage import OtherScores, Overlap
 from ssp_encode.evaluation.measures import Measures, Performance, measures_of, side_by_side
 from ssp_encode.evaluation.predicted_values import BINS, Calibration
 from ssp_encode.evaluation.wording import bootstrap_sentence
@@ -72,6 +72,7 @@ class ScoreRow:
     test: ScoredSet
     sums: GroupSums
     overlap: Overlap | None = None  # None if what it was trained on is unknown
+    whole: OtherScores | None = None  # on all chains, where the row leaves out those that overlap
     differences: Differences | None = None  # where it is compared with another row
 
     # These need each residue's prediction, which a cross-validation does not keep.
@@ -91,6 +92,10 @@ class ScoreRow:
 
     def score(self, key: str) -> float | None:
         return self.performance.overall[key]
+
+    def whole_score(self, key: str) -> float | None:
+        """Return a score on all chains, also those that overlap a training set."""
+        return self.score(key) if self.whole is None else self.whole.overall[key]
 
     def estimate(self, key: str) -> Estimate:
         return Estimate(self.sums, key)
@@ -126,6 +131,7 @@ class ScoreRow:
             "log_loss": self.calibration and self.calibration.log_loss,
             "calibration_error": self.calibration and self.calibration.error,
             "overlap": self.overlap and self.overlap.to_dict(),
+            "whole": self.whole and self.whole.to_dict(),
         }
 
     def differences_to_dict(self) -> Mapping[str, DifferenceJson] | None:
@@ -213,7 +219,11 @@ class ScoreTable:
                 f"The expected calibration error has {BINS} bins of equal width (Guo et al. 2017)."
             )
         if overlaps := [row.overlap for row in self.rows if row.overlap]:
-            sentences.append(max(overlaps, key=lambda overlap: overlap.search is not None).methods())
+            sentences.append(max(overlaps, key=lambda one: (one.search is not None, one.dropped)).methods())
+        if any(row.whole for row in self.rows):
+            sentences.append(
+                "Test chains that were related to a fixed predictor's training chains were left out."
+            )
         return sentences
 
     def _thresholds(self) -> str:

@@ -13,6 +13,7 @@ from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError, whole_number
 from ssp_encode.evaluation.evaluate import ScoringOptions
+from ssp_encode.evaluation.leakage import Overlap, OverlapOptions, kept_apart
 from ssp_encode.evaluation.predictions import Predicted
 from ssp_encode.evaluation.table import ScoreTable, differences
 from ssp_encode.experiments.benchmark_predictors import Predictors, preparation_sentences
@@ -21,8 +22,9 @@ from ssp_encode.experiments.benchmark_sets import named_test_sets
 from ssp_encode.experiments.trainer import open_trainer
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.predictors.job import TrainingJob
-from ssp_encode.predictors.model import Model
+from ssp_encode.predictors.model import Model, as_model
 from ssp_encode.predictors.options import TrainingOptions
+from ssp_encode.preparation.homology import has_groups
 from ssp_encode.preparation.recompute import TrackOptions
 from ssp_encode.ranking.candidates import is_wide_part
 from ssp_encode.report.result import with_notes
@@ -55,6 +57,8 @@ def benchmark(
     allow_missing: bool = False,
     skip_bad: bool = False,
     s_means: str | None = None,
+    groups: bool = True,
+    keep_overlap: bool = False,
     database: PathLike | None = None,
     device: str = "auto",
     seed: int = 0,
@@ -67,7 +71,8 @@ def benchmark(
     Parameters
     ----------
     data
-        The chains to train on, as in `train`. It is needed only where a setting is trained.
+        The chains to train on, as in `train`. It is needed only where a setting is trained. If it holds a
+        saved model's training chains, their homologues are found among the test chains.
     tests
         The test sets by name. If one of them has a test split, only that is used. Without ``tests``, the
         test split of ``data`` is used.
@@ -88,6 +93,11 @@ def benchmark(
         The name or the SPEC of the predictor that the others are tested against; by default the first.
     states, sov, threshold, allow_missing, skip_bad, s_means
         As in `score`. On each test set, all predictors are scored on the same chains.
+    groups
+        As in `train`.
+    keep_overlap
+        Keep a published protocol. By default, the training chains that are related to a test chain are left
+        out, and so are the test chains that a saved model has seen.
     database, device
         As in `Model.predict`.
     seed
@@ -122,29 +132,36 @@ def benchmark(
     ['mlp on psoh at window 5', 'mlp on pssm at window 5']
     """
     training = None if data is None else as_dataset(data)
-    test_sets = named_test_sets(tests, training, states)
+    saved = {name: as_model(model) for name, model in (predictors or {}).items()}
+    test_sets = named_test_sets(tests, training, saved.values(), states)
     target = next(iter(test_sets.values())).target(states)
-    scoring = ScoringOptions(sov, seed, threshold, allow_missing, skip_bad).checked(target)
+    overlap = OverlapOptions(groups, keep_overlap)
+    scoring = ScoringOptions(sov, seed, threshold, allow_missing, skip_bad, overlap).checked(target)
     seeds = whole_number("the number of seeds", seeds, least=1)
     if seeds > limits.SEEDS:
         raise UsageError(f"{seeds:,} seeds were asked for; the limit is {limits.SEEDS}")
 
     jobs: list[TrainingJob] = []
+    overlaps: dict[str, Overlap] = {}
     if encoders is not None or model is not None:
         if training is None:
             raise UsageError("--encoders and --model need DATA to train on")
         all_options = [
             TrainingOptions.of(name, epochs, device, scoring.seed) for name in listed(model or "mlp")
         ]
-        jobs = jobs_for(training, training.target(states), encoders, windows, all_options)
+        learnt = training.target(states)
+        by_groups = not tests and has_groups(training)
+        unrelated, overlaps = kept_apart(training, learnt, test_sets, overlap, by_groups=by_groups)
+        jobs = jobs_for(unrelated, learnt, encoders, windows, all_options, overlap)
         test_sets = {name: with_functions(test, encoders)[0] for name, test in test_sets.items()}
-    elif training is not None and tests:
+    elif training is not None and tests and not saved:
         note("nothing is trained on the data; --encoders or --model names what to train")
-    compared = Predictors.of(jobs, predictors or {}, predictions or {}, test_sets, states, s_means)
+    compared = Predictors.of(jobs, saved, predictions or {}, test_sets, states, s_means, training)
     baseline = baseline_name(baseline, compared.names, jobs)
     track_options = TrackOptions(device, database=database)
     prepared_sets = [
-        compared.prepared(name, test, scoring, track_options, cache) for name, test in test_sets.items()
+        compared.prepared(name, test, overlaps.get(name), scoring, track_options, cache)
+        for name, test in test_sets.items()
     ]
 
     if jobs:
@@ -174,6 +191,7 @@ def jobs_for(
     encoders: EncodersArgument,
     windows: Iterable[int] | None,
     all_options: Sequence[TrainingOptions],
+    overlap: OverlapOptions,
 ) -> list[TrainingJob]:
     """Return a job for each network, encoder and window. Without encoders, a network takes its default."""
     windows = None if windows is None else check_windows(windows)
@@ -182,7 +200,7 @@ def jobs_for(
         data, chosen = choose_encoders(data, encoders)
         specs = [encoder.name for encoder in chosen]
     jobs = [
-        TrainingJob.of(data, target, spec, window, options)
+        TrainingJob.of(data, target, spec, window, options, overlap)
         for options in all_options
         for spec in specs
         for window in (

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import starmap
 
+import numpy as np
+
 from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.dataset import Dataset
@@ -14,13 +16,13 @@ from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.track_checks import TrainedTrack, trained_tracks
 from ssp_encode.errors import UsageError
 from ssp_encode.evaluation.evaluate import PredictorOutput, ScoringOptions, evaluate
-from ssp_encode.evaluation.leakage import Overlap, find_overlap
+from ssp_encode.evaluation.leakage import Overlap, overlap_of_test, unseen_chains
 from ssp_encode.evaluation.predictions import Predicted, read_predictions
 from ssp_encode.evaluation.table import ScoreRow
 from ssp_encode.experiments.benchmark_sets import about_test_set, sorted_output
 from ssp_encode.predictors.description import ModelRecord, network_sentence
 from ssp_encode.predictors.job import TrainingJob
-from ssp_encode.predictors.model import Model, as_model
+from ssp_encode.predictors.model import Model
 from ssp_encode.preparation.held_out import counts_g_as_helix, note_other_rule
 from ssp_encode.preparation.recompute import TrackOptions, with_all_tracks
 
@@ -32,7 +34,7 @@ class OwnPredictor:
     name: str
     target: Target
     tracks: Mapping[str, TrainedTrack]
-    training: Dataset | Model
+    model: Model | None  # None for a setting that is still to be trained
     g_as_helix: bool | None
 
     @classmethod
@@ -42,7 +44,7 @@ class OwnPredictor:
             str(job),
             job.training.target,
             tracks,
-            job.training.chains,
+            None,
             counts_g_as_helix(job.training.chains, job.training.target),
         )
 
@@ -67,6 +69,7 @@ class PreparedTestSet:
         name: str,
         test: Dataset,
         predictors: Sequence[OwnPredictor],
+        overlaps: Mapping[str, Overlap],
         track_options: TrackOptions,
         cache: PathLike | None,
     ) -> "PreparedTestSet":
@@ -76,18 +79,6 @@ class PreparedTestSet:
         }
         for chains in inputs.values():
             test = test.subset(ids=filter(chains.__contains__, test.ids))
-        searched: dict[tuple[str, ...], Overlap] = {}  # most settings have the same training chains
-        overlaps = {}
-        for predictor in predictors:
-            key = (
-                tuple(predictor.training.ids)
-                if isinstance(predictor.training, Dataset)
-                else ("", predictor.name)
-            )
-            if key not in searched:
-                whose = "" if isinstance(predictor.training, Dataset) else f" for {predictor.name}"
-                searched[key] = find_overlap(test, predictor.training, f"the chains of {name}{whose}")
-            overlaps[predictor.name] = searched[key]
         return cls(name, test, {key: chains.subset(ids=test.ids) for key, chains in inputs.items()}, overlaps)
 
     def output_of(self, name: str, models: Sequence[Model], target: Target, device: str) -> PredictorOutput:
@@ -102,8 +93,8 @@ def _inputs(
 ) -> Dataset:
     predictor.target.check_kind(predictor.name, test.target(), name)
     note_other_rule(predictor.g_as_helix, test, f"those of {name}")
-    if isinstance(predictor.training, Model):
-        test = predictor.training.with_functions(test)
+    if predictor.model:
+        test = predictor.model.with_functions(test)
     return with_all_tracks(test, predictor.tracks, track_options, cache, predictor.name)
 
 
@@ -116,30 +107,31 @@ class Predictors:
     models: Mapping[str, Sequence[Model]]  # by name, one for each seed; the jobs' join once they are trained
     outputs: Mapping[str, Mapping[str, Sequence[Record]]]  # by program, then by test set
     states: int
+    data: Dataset | None  # as the user gave it; it may hold a saved model's training chains
 
     @classmethod
     def of(
         cls,
         jobs: Sequence[TrainingJob],
-        given_models: Mapping[str, Model | PathLike],
+        saved: Mapping[str, Model],
         predictions: Mapping[str, Predicted],
         tests: Mapping[str, Dataset],
         states: int,
         s_means: str | None,
+        data: Dataset | None,
     ) -> "Predictors":
-        names = Counter([*map(str, jobs), *given_models, *predictions])
+        names = Counter([*map(str, jobs), *saved, *predictions])
         if not names:
             raise UsageError(
                 "there is no predictor; give --encoders or --model, --predictor, or --predictions"
             )
         if repeated := [name for name, count in names.items() if count > 1]:
             raise UsageError(f"several predictors are called {some(repeated)}")
-        saved = {name: as_model(model) for name, model in given_models.items()}
         own = [*map(OwnPredictor.of_job, jobs), *starmap(OwnPredictor.of_model, saved.items())]
         outputs = {
             name: sorted_output(name, given, tests, states, s_means) for name, given in predictions.items()
         }
-        return cls(jobs, own, {name: [model] for name, model in saved.items()}, outputs, states)
+        return cls(jobs, own, {name: [model] for name, model in saved.items()}, outputs, states, data)
 
     @property
     def names(self) -> list[str]:
@@ -149,6 +141,7 @@ class Predictors:
         self,
         name: str,
         test: Dataset,
+        trained_overlap: Overlap | None,
         scoring: ScoringOptions,
         track_options: TrackOptions,
         cache: PathLike | None,
@@ -158,7 +151,15 @@ class Predictors:
             with about_test_set(f"{name}, as {program.name} predicts it"):
                 evaluate([program], test, test.target(self.states), scoring)
         with about_test_set(name):
-            return PreparedTestSet.of(name, test, self.own, track_options, cache)
+            overlaps = dict.fromkeys(map(str, self.jobs), trained_overlap) if trained_overlap else {}
+            for predictor, (model,) in self.models.items():
+                training = _training_chains(model, self.data) or model
+                readable = test.select(test.hashes != 0)
+                overlaps[predictor] = overlap_of_test(
+                    readable, f"{name} for {predictor}", training, scoring.overlap
+                )
+            unseen_chains(test, overlaps.values(), scoring.overlap)
+            return PreparedTestSet.of(name, test, self.own, overlaps, track_options, cache)
 
     def with_trained(self, models: Sequence[Sequence[Model]]) -> "Predictors":
         """Add each job's models."""
@@ -174,6 +175,13 @@ class Predictors:
 
     def _programs(self, test: str) -> list[PredictorOutput]:
         return [PredictorOutput(name, [found[test]]) for name, found in self.outputs.items() if test in found]
+
+
+def _training_chains(model: Model, data: Dataset | None) -> Dataset | None:
+    """Find a saved model's training chains in the data, if it has them all. They reveal homologues too."""
+    if data is None or not np.isin(model.training_hashes, data.hashes).all():
+        return None
+    return data.select(np.isin(data.hashes, model.training_hashes))
 
 
 def preparation_sentences(

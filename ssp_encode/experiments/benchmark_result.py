@@ -53,10 +53,7 @@ class Benchmark(Result):
     @property
     def summary(self) -> str:
         sentences = [self._best_sentence(test.name, rows) for test, rows in self.table.by_test.items()]
-        overlapping = {row.test.name: None for row in self.table.rows if row.overlap and row.overlap.ids}
-        if overlapping:
-            sentences.append(f"A training set overlaps {some(overlapping)}, so scores there run high.")
-        return " ".join(sentences)
+        return " ".join([*sentences, *self._overlap_sentences()])
 
     def findings(self) -> Json:
         return {
@@ -84,9 +81,9 @@ class Benchmark(Result):
             title = f"{SCORE_NAMES[key]} less that of {self.baseline}"
             yield Block(title, header, gains, labels=2, footnote=self._seeds_caveat())
         overlaps = [
-            ([row.test.name, row.predictor], row.score(key), row.overlap)
+            ([row.test.name, row.predictor], row.whole_score(key), row.overlap)
             for row in self.table.rows
-            if row.overlap
+            if row.overlap or row.whole
         ]
         if overlaps:
             yield overlap_block(overlaps, key, "test", "predictor")
@@ -177,6 +174,17 @@ class Benchmark(Result):
         how = "significantly" if gain.is_significant else "not significantly"
         return f"{start}: {how} better than the baseline (p = {p_value(gain.p_value)})."
 
+    def _overlap_sentences(self) -> Iterator[str]:
+        overlaps = [(row, row.overlap) for row in self.table.rows if row.overlap]
+        if dropped := {chain for _, overlap in overlaps for chain in overlap.dropped}:
+            yield f"The training left out {counted(len(dropped), 'chain')} with a relative in a test set."
+        for test, (first, *_) in self.table.by_test.items():
+            if first.whole:
+                seen = counted(first.whole.chains - test.scope.chains, "chain")
+                yield f"The scores on {test.name} leave out {seen} that a saved model has seen."
+        if kept := {row.test.name: None for row, overlap in overlaps if overlap.ids and not row.whole}:
+            yield f"A training set overlaps {some(kept)}, so scores there run high."
+
     def _seeds_caveat(self) -> str:
         if self._has_seeds:
             return "Where a setting has several seeds, the interval and p allow for the luck of training too."
@@ -259,7 +267,8 @@ class Benchmark(Result):
                     "difference_interval": gain and as_list(gain.interval),
                     "p_value": gain and gain.p_value,
                     "overlapping_chains": row.overlap and len(row.overlap.ids),
-                    f"{key}_unrelated": row.overlap and row.overlap.score_without(key, row.score(key)),
+                    f"{key}_unrelated": row.overlap and row.overlap.score_without(key, row.whole_score(key)),
+                    f"{key}_whole": row.whole_score(key),
                 }
             )
         return rows

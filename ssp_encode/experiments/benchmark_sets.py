@@ -2,8 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +13,18 @@ from ssp_encode._util.types import listed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
 from ssp_encode.dataset.record import Record
-from ssp_encode.dataset.selection import in_split, labelled, without
+from ssp_encode.dataset.selection import in_split, labelled, scored_chains
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.evaluation.predictions import Predicted, read_predictions
 from ssp_encode.io.load import Data, as_dataset
-from ssp_encode.preparation.held_out import with_rule_of
+from ssp_encode.predictors.model import Model
+from ssp_encode.preparation.held_out import with_rule, with_rule_of
 
 _PLACEHOLDER = "{test}"
 
 
 def named_test_sets(
-    tests: Mapping[str, Data] | None, training: Dataset | None, states: int
+    tests: Mapping[str, Data] | None, training: Dataset | None, saved: Collection[Model], states: int
 ) -> dict[str, Dataset]:
     """Return the labelled chains of each, under the training's 8→3 rule unless it has one of its own."""
     if not tests:
@@ -30,22 +32,30 @@ def named_test_sets(
             raise UsageError(
                 "there is no test set; give --test NAME=DATA, or data that marks its test chains"
             )
-        tests = {"test": training}
+        tests = {"test": replace(training, chosen_splits=())}
     if not isinstance(tests, Mapping):
         raise UsageError("the test sets need names; give a mapping such as {'CB513': data}")
     test_sets = {}
     for name, given in tests.items():
         with about_test_set(name):
-            test = as_dataset(given)
-            if in_split(test, "test").any():
-                test = without(test, ~in_split(test, "test"), f"of {name} that are not marked as test")
+            test = scored_chains(as_dataset(given), name)
             if training is not None:
                 test = with_rule_of(training.target(states), test, name)
+            else:
+                test = with_rule(_shared_rule(saved, test), test, name)
             test_sets[name] = labelled(test, test.target(states))
     first, *others = (test.target(states) for test in test_sets.values())
     if not all(map(first.has_kind_of, others)):
         raise UsageError("the test sets have targets of different kinds")
     return test_sets
+
+
+def _shared_rule(saved: Iterable[Model], test: Dataset) -> str | None:
+    """Return the 8→3 rule of the saved models. One table cannot hold scores under two rules."""
+    rules = sorted({model.target.reduction for model in saved if model.target.reduction})
+    if len(rules) > 1 and not test.has_own_rule and (test.chains.states == 8).any():
+        raise DataError(f"the models have different 8→3 rules ({some(rules)}); pick one with --reduction")
+    return rules[0] if len(rules) == 1 else None
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from ssp_encode.encoders.choosing import EncodersArgument, with_functions
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Setting
 from ssp_encode.errors import check_choice, whole_number
+from ssp_encode.evaluation.leakage import OverlapOptions
 from ssp_encode.evaluation.measures import measures_of
 from ssp_encode.evaluation.table import ScoredSet, ScoreRow
 from ssp_encode.experiments.trainer import FoldResult, ScoredJob, open_trainer
@@ -48,6 +49,8 @@ def validate(
     states: int = 3,
     sov: str = "mean",
     epochs: int | None = None,
+    groups: bool = True,
+    keep_overlap: bool = False,
     device: str = "auto",
     seed: int = 0,
     threads: int | None = None,
@@ -76,14 +79,18 @@ def validate(
         How the recommendation is made, as in `rank`; ``"none"`` under the paper's protocol. Unless it is
         ``"none"``, every setting that is trained also gets a forecast.
     protocol
-        ``"paper"`` takes Armano and Tamponi's choices: ``"paper-mlp"``, SOV'94, 700 random test chains and
-        sampled metrics.
+        ``"paper"`` takes Armano and Tamponi's choices: ``"paper-mlp"``, SOV'94, 700 random test chains,
+        sampled metrics and ``keep_overlap``.
     states
         3 or 8.
     sov
         ``"mean"`` or ``"pooled"``, as in `score`.
     epochs, device
         As in `train`.
+    groups
+        As in `rank`.
+    keep_overlap
+        Also train on the chains that are related to a test chain. By default they are left out.
     seed
         Seeds the ranking, the folds and every training.
     threads
@@ -132,7 +139,10 @@ def validate(
     candidates = Candidates.of(data, encoders, windows)
     if test is not None:
         test, _ = with_functions(as_dataset(test), encoders)
-    design = Design.of(candidates.data, test, candidates.tracks, target, folds, options.seed, paper=paper)
+    overlap = OverlapOptions(groups, keep_overlap or paper)
+    design = Design.of(
+        candidates.data, test, candidates.tracks, target, folds, options.seed, overlap, paper=paper
+    )
 
     procedure.note_limits(candidates.grid)
     start = time.perf_counter()

@@ -7,10 +7,12 @@ from typing import NamedTuple
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import counted, note
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.selection import scored_chains
 from ssp_encode.dataset.target import Target
-from ssp_encode.evaluation.leakage import Overlap, find_overlap, overlap_within
+from ssp_encode.evaluation.leakage import Overlap, OverlapOptions, kept_apart
 from ssp_encode.evaluation.table import ScoredSet
 from ssp_encode.preparation.held_out import scorable
+from ssp_encode.preparation.homology import has_groups
 from ssp_encode.preparation.prepare import Prepared, is_set_aside, prepare
 
 _PAPER_CHAINS = 3326
@@ -46,20 +48,27 @@ class Design:
         target: Target,
         folds: int,
         seed: int,
+        overlap: OverlapOptions,
         *,
         paper: bool,
     ) -> "Design":
         """Score on ``test``, on the paper's random test chains, or else by cross-validation."""
         marked_test = data.select(is_set_aside(data))
-        prepared = prepare(data, target, tracks)
-        chains = prepared.chains
+        prepared = prepare(data, target, tracks, groups=overlap.groups)
         untouched = None
         if marked_test.was_labelled(target).any():
-            marked_test = scorable(marked_test, chains, tracks, target)
-            untouched = Split(prepared, marked_test, overlap_within(marked_test, chains))
+            untouched = _tested_on(
+                marked_test, "the marked test set", prepared, tracks, overlap, by_groups=has_groups(data)
+            )
         if test is not None:
-            test = scorable(test, chains, tracks, target)
-            split = Split(prepared, test, find_overlap(test, chains))
+            split = _tested_on(
+                scored_chains(test, "the test set"),
+                "the test set",
+                prepared,
+                tracks,
+                overlap,
+                by_groups=False,
+            )
         elif paper:
             split = _paper_split(prepared, seed)
         else:
@@ -70,6 +79,21 @@ class Design:
         """Describe the chains that are scored: the test set, or under cross-validation all of them."""
         chains = self.training.chains if self.test is None else self.test
         return ScoredSet.of("test", chains, chains.target_like(self.training.target), sov)
+
+
+def _tested_on(
+    test: Dataset,
+    name: str,
+    prepared: Prepared,
+    tracks: Sequence[str],
+    overlap: OverlapOptions,
+    *,
+    by_groups: bool,
+) -> Split:
+    target = prepared.target
+    test = scorable(test, prepared.chains, tracks, target)
+    training, found = kept_apart(prepared.chains, target, {name: test}, overlap, by_groups=by_groups)
+    return Split(Prepared.of(training, target), overlap.grouped(test), found[name])
 
 
 def _cross_validation(prepared: Prepared, folds: int, seed: int) -> list[Split]:

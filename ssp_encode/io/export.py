@@ -89,37 +89,39 @@ def _csv(data: Dataset, target: Target) -> Iterator[str]:
     data = encodable(data, ())
     rule = {"reduction": data.reduction} if _has_unusual_rule(data) else {}
     other = [] if _is_structure(target) else ["target"]
-    yield csv_text([["id", "input", "dssp3", "dssp8", "split", "breaks", *rule, *other]])
+    grouped = ["group"] if (data.chains.group >= 0).any() else []
+    yield csv_text([["id", "input", "dssp3", "dssp8", "split", "breaks", *rule, *other, *grouped]])
+    chains = data.each(target=target if other else None)
     in_eight_states = data.each(target=secondary_structure(8))
-    for chain, eight, given in zip(
-        data.each(target=target if other else None), in_eight_states, data.chains.states, strict=True
+    for chain, eight, given, group in zip(
+        chains, in_eight_states, data.chains.states, _groups(data), strict=True
     ):
         dssp8 = eight.states if given == 8 else None
         breaks = " ".join(map(str, chain.breaks))
-        yield csv_text(
-            [
-                [
-                    chain.id,
-                    chain.sequence,
-                    chain.states,
-                    dssp8,
-                    chain.split,
-                    breaks,
-                    *rule.values(),
-                    *(_labels(chain) for _ in other),
-                ]
-            ]
-        )
+        row: list[object] = [
+            chain.id,
+            chain.sequence,
+            chain.states,
+            dssp8,
+            chain.split,
+            breaks,
+            *rule.values(),
+        ]
+        row += [_labels(chain)] if other else []
+        row += [group] if grouped else []
+        yield csv_text([row])
 
 
 def _jsonl(data: Dataset, target: Target) -> Iterator[str]:
-    for chain in data.each([name for name in PROFILE_TRACKS if name in data.tracks], target):
+    chains = data.each([name for name in PROFILE_TRACKS if name in data.tracks], target)
+    for chain, group in zip(chains, _groups(data), strict=True):
         line: Json = {
             "id": chain.id,
             "sequence": chain.sequence,
             "states": chain.states,
             "pssm": None,
             "freq": None,
+            "group": group,
         }
         if not _is_structure(target):
             is_real = isinstance(chain.target, np.ndarray)
@@ -145,6 +147,10 @@ _TEXT_WRITERS: dict[str, Callable[[Dataset, Target], Iterator[str]]] = {
     "three-line": _three_line,
     "csv": _csv,
 }
+
+
+def _groups(data: Dataset) -> list[int | None]:
+    return [group if group >= 0 else None for group in data.chains.group.tolist()]
 
 
 def _has_unusual_rule(data: Dataset) -> bool:
@@ -175,7 +181,7 @@ def _not_held(data: Dataset, kind: str, target: Target) -> Iterator[str]:
         yield "the chain breaks"
     if is_fasta_like and any(re.search(r"\s", chain_id) for chain_id in data.ids):
         yield "white space in an id (it is percent-encoded)"
-    if (data.chains.group >= 0).any():
+    if is_fasta_like and (data.chains.group >= 0).any():
         yield "the homology groups"
     yield from (f"the track {name}" for name in data.tracks if kind != "jsonl" or name not in PROFILE_TRACKS)
 

@@ -245,11 +245,11 @@ def _paired(
     stores = contents.stores.values()
     data = Dataset(*assemble(chains, defined_targets(contents.stored_targets(), declared)))
     note_odd_letters(data)
-    if sum(store.facts.groups is not None for store in stores) > 1:
-        note("each store has homology groups of its own; run `split` again to find homologues across them")
     facts = Facts(bridges_as_strand=any(chain.merged_bridges for chain in chains))
     for store in stores:
         facts |= store.facts
+    if len({chain.group[0] for chain in chains if chain.group}) > 1:
+        facts = replace(facts, groups=None)  # no search has compared one file's chains with another's
     kept = set(data.ids)
     skipped_before = [chain for store in stores for chain in store.skipped if chain.id not in kept]
     skipped = dict.fromkeys([*skipped_before, *contents.omitted, *damaged, *paired.orphans])

@@ -79,6 +79,7 @@ class Merger:
                 is_duplicate = record.format == chain.format and record.name == chain.id
                 raise _ConflictError(f"duplicate id: {cause}" if is_duplicate else cause)
             chain.sequence = chain.sequence or record.sequence
+            chain.group = chain.group or record.group
             chain.warnings += record.warnings
             if record.breaks:
                 chain.breaks = tuple({*chain.breaks, *record.breaks})

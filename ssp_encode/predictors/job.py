@@ -1,24 +1,22 @@
 """One training, with its chains chosen. `train` runs one, and the trainer of the experiments many."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import finite_or_none
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import in_split, without
+from ssp_encode.dataset.selection import count_and_name, in_split, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, single_setting
 from ssp_encode.errors import UsageError
-from ssp_encode.evaluation.leakage import note_leaks
+from ssp_encode.evaluation.leakage import OverlapOptions
 from ssp_encode.evaluation.measures import measures_of
 from ssp_encode.predictors.description import ValidationScore, setting_name
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.options import TrainingOptions
 from ssp_encode.preparation.prepare import Prepared, prepare
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,13 @@ class TrainingJob:
 
     @classmethod
     def of(
-        cls, data: Dataset, target: Target, spec: str, window: int | None, options: TrainingOptions
+        cls,
+        data: Dataset,
+        target: Target,
+        spec: str,
+        window: int | None,
+        options: TrainingOptions,
+        overlap: OverlapOptions,
     ) -> "TrainingJob":
         """Read the setting, which without a SPEC is the model's default, and set the marked chains aside."""
         spec = spec or options.architecture.encoder_for(data) or ""
@@ -44,13 +48,13 @@ class TrainingJob:
                 note(f"{options.model} sees whole chains, so the window is not used")
             encoder = Encoder.parse(spec).without_windows()
             window = None
-        chains = prepare(encoder.supplied(data), target, encoder.tracks).chains
-        aside = in_split(chains, "validation")
-        validation = chains.select(aside) if aside.any() else None
-        training = without(chains, aside, "marked as the validation set")
-        if validation is not None:
-            note_leaks(training, validation, "validation")
-        return cls(Prepared.of(training, target), validation, encoder, window, options)
+        prepared = prepare(encoder.supplied(data), target, encoder.tracks, groups=overlap.groups)
+        training = without(
+            prepared.chains, in_split(prepared.chains, "validation"), "marked as the validation set"
+        )
+        return cls(
+            Prepared.of(training, target), _validation_chains(prepared, overlap), encoder, window, options
+        )
 
     def __str__(self) -> str:
         return setting_name(self.options.model, self.encoder.name, self.window)
@@ -76,3 +80,16 @@ class TrainingJob:
             base_rate=self.validation.scope(target).base_rate,
         )
         return replace(model, description=replace(model.description, validation=score))
+
+
+def _validation_chains(prepared: Prepared, overlap: OverlapOptions) -> Dataset | None:
+    """Take the chains that are marked for validation, as far as their groups have no training chain."""
+    chains = prepared.chains
+    is_marked = in_split(chains, "validation")
+    is_related = is_marked & np.isin(prepared.groups, prepared.groups[~is_marked])
+    if is_related.any():
+        outcome = "scores on them run high" if overlap.keep_overlap else "they do not validate"
+        related = count_and_name(chains, is_related, "of the validation set")
+        note(f"the training set has a relative of {related}, so {outcome}")
+    validates = is_marked if overlap.keep_overlap else is_marked & ~is_related
+    return chains.select(validates) if validates.any() else None

@@ -17,7 +17,7 @@ from ssp_encode.dataset.track_checks import with_trained_tracks
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError, require_extra
-from ssp_encode.evaluation.leakage import note_overlap
+from ssp_encode.evaluation.leakage import note_trained_on
 from ssp_encode.evaluation.predicted_values import PredictedValues, scored_pairs
 from ssp_encode.io.functions import EncoderFunction
 from ssp_encode.io.load import Data, as_dataset
@@ -52,6 +52,10 @@ class Model:
     def record(self) -> Json:
         """What ``ssp-encode train --json`` prints: the network, its inputs, and how it was trained."""
         return self.description.to_dict()
+
+    @property
+    def target(self) -> Target:
+        return self.description.target
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the model as one safetensors file, which `load_model` opens.
@@ -143,14 +147,14 @@ class Model:
         embedder = Embedder(data, trained, track_options)
         given = {name: track for name, track in trained.items() if name not in embedder.tracks}
         data = encodable(with_trained_tracks(with_profiles(data, given, track_options), given), given)
-        note_overlap(self.training_hashes, data)
+        note_trained_on(self.training_hashes, data)
         note_other_rule(self.description.training.g_as_helix, data)
         batches = embedder.batches(replace(data, tracks={name: data.tracks[name] for name in given}))
         return data, (one for batch in batches for one in self.predictions(batch, track_options.device))
 
     def predictions(self, data: Dataset, device: str) -> Iterator[Prediction]:
         """Predict chains that have all tracks."""
-        target = self.description.target
+        target = self.target
         for batch, outputs in self._outputs(data, device):
             sequence = batch.read("sequence").tobytes().decode()
             predicted = self._output.predicted(outputs, target, self.description.threshold)
@@ -185,7 +189,7 @@ class Model:
         predicted = PredictedValues(
             values=np.concatenate([outputs[:, 1] for _, outputs in self._outputs(data, device)])
         )
-        observed, scored, _ = scored_pairs(data, self.description.target, predicted)
+        observed, scored, _ = scored_pairs(data, self.target, predicted)
         threshold = best_threshold(observed == 1, np.asarray(scored.values))
         return replace(self, description=replace(self.description, threshold=threshold))
 
@@ -193,7 +197,7 @@ class Model:
     def _output(self) -> "Output":
         from ssp_encode.predictors.outputs import output_for
 
-        return output_for(self.description.target)
+        return output_for(self.target)
 
     def _outputs(self, data: Dataset, device: str) -> Iterator[tuple[Dataset, Array]]:
         """Yield each batch with its classes' probabilities, or with one column of real values."""

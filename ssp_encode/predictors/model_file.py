@@ -14,6 +14,7 @@ from ssp_encode._util.atomic import remember_inputs, replacing
 from ssp_encode._util.messages import some
 from ssp_encode._util.types import Json, PathLike
 from ssp_encode.choices import SHIPPED
+from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import under_prefix
 from ssp_encode.errors import DataError, check_version
 from ssp_encode.predictors.description import ModelRecord
@@ -32,6 +33,10 @@ class SavedModel:
     weights: Mapping[str, Array]  # the network's
     learnt: Mapping[str, Array]  # what the encoder's stages have learnt
     training_hashes: Array  # of the sequences
+
+    @property
+    def target(self) -> Target:
+        return self.record.target
 
 
 def write_model(path: PathLike, model: SavedModel, *, force: bool) -> None:

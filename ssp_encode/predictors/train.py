@@ -4,11 +4,14 @@ from dataclasses import replace
 
 from ssp_encode.compute.devices import torch_threads
 from ssp_encode.encoders.choosing import with_function
+from ssp_encode.evaluation.leakage import OverlapOptions, kept_apart
 from ssp_encode.io.functions import EncoderFunction
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.options import TrainingOptions
+from ssp_encode.preparation.homology import has_groups
+from ssp_encode.preparation.prepare import is_set_aside
 
 
 def train(
@@ -19,6 +22,8 @@ def train(
     model: str = "mlp",
     states: int = 3,
     epochs: int | None = None,
+    groups: bool = True,
+    keep_overlap: bool = False,
     device: str = "auto",
     seed: int = 0,
 ) -> Model:
@@ -27,9 +32,9 @@ def train(
     Parameters
     ----------
     data
-        Labelled chains. Those that are marked as validation or test are kept out of the training, and the
-        score on the validation chains is recorded. A binary model's threshold is chosen on those too, or
-        without them on the training chains.
+        Labelled chains. Those that are marked as validation or test are kept out of the training, and so are
+        the relatives of test chains. The score is recorded on the validation chains that have no relative in
+        the training. A binary model's threshold is chosen on those too, or else on the training chains.
     encoder
         A SPEC, such as ``"pssm:logistic+psoh"`` or ``"pssm@15+psoh@3"``. Only ``"cnn"`` has a default.
         It may also be a function from a `Chain` to a matrix, which the model then calls on new data. A saved
@@ -42,6 +47,11 @@ def train(
         3 or 8.
     epochs
         Another number of epochs than the model's own; for ``"paper-mlp"``, the most.
+    groups
+        Count homologues as related, and search for them if the data has no groups. With False, only
+        identical sequences are related, which suits a study of one family.
+    keep_overlap
+        Train on the relatives of test chains, and validate on those of training chains.
     device
         Where torch runs: ``"auto"``, ``"cpu"``, ``"cuda"`` or ``"mps"``.
     seed
@@ -75,7 +85,13 @@ def train(
     options = TrainingOptions.of(model, epochs, device, seed)
 
     data, spec = with_function(as_dataset(data), encoder or "")
-    job = TrainingJob.of(data, data.target(states), spec, window, options)
+    target = data.target(states)
+    overlap = OverlapOptions(groups, keep_overlap)
+    if (is_test := is_set_aside(data)).any() and not keep_overlap:
+        data, _ = kept_apart(
+            data, target, {"the test set": data.select(is_test)}, overlap, by_groups=has_groups(data)
+        )
+    job = TrainingJob.of(data, target, spec, window, options, overlap)
     # Steps are too small to share among threads: on a busy machine, waiting for each other takes far longer.
     with torch_threads(1):
         trained = job.run(alone=True)

@@ -19,14 +19,19 @@ _SHORT_SHARE_WITH_G = 0.08
 
 
 def with_rule_of(target: Target, test: Dataset, name: str = "the test set") -> Dataset:
-    """Give the training's 8→3 rule to test chains that have none of their own."""
+    """Check that test chains have the training's kind of target, and give them its 8→3 rule."""
     test.target().check_kind(name, target, "the data")
-    if target.reduction is None:
+    return with_rule(target.reduction, test, name)
+
+
+def with_rule(rule: str | None, test: Dataset, name: str) -> Dataset:
+    """Give the training's 8→3 rule to test chains that have none of their own."""
+    if rule is None:
         return test
     if not test.has_own_rule:
-        return replace(test, reduction=target.reduction)
-    if test.reduction != target.reduction and (test.chains.states == 8).any():
-        note(f"{name} keeps its own 8→3 rule, {test.reduction}; the training set has {target.reduction}")
+        return replace(test, reduction=rule)
+    if test.reduction != rule and (test.chains.states == 8).any():
+        note(f"{name} keeps its own 8→3 rule, {test.reduction}; the training set has {rule}")
     return test
 
 

@@ -7,13 +7,18 @@ apart belongs here.
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ssp_encode._util.arrays import Array
-from ssp_encode._util.messages import note, some
+from ssp_encode._util.messages import counted, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import folds_for, group_numbers, hold_out
 from ssp_encode.dataset.selection import encodable, in_split, labelled, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError
+from ssp_encode.preparation.homology import with_groups, without_groups
+
+NO_GROUPS_ADVICE = "--no-groups keeps only identical sequences together, for a study of one family"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,35 +44,48 @@ class Prepared:
 
     def folds(self, count: int, seed: int) -> Array:
         """Give each chain one of so many folds, and keep each group within one."""
+        self._check_groups(count)
         return folds_for(self.groups, self.chains.counts(self.target), self.target, count, seed)
 
     def hold_out(self, share: float, seed: int) -> Array:
         """Choose whole groups at random, up to about this share of the chains."""
+        self._check_groups(2)
         return hold_out(self.groups, share, seed)
 
-    def note_missing_groups(self) -> None:
-        """Warn that homologues may sit on both sides of a division."""
-        if (self.chains.chains.group < 0).any():
-            note(
-                "the data has no homology groups, so only identical sequences are kept together; "
-                "`split` adds groups"
+    def _check_groups(self, fewest: int) -> None:
+        """Refuse homology groups that are too few, or too uneven, for a score to tell of other families."""
+        distinct = len(np.unique(self.chains.hashes))
+        sizes = np.bincount(self.groups)
+        if len(sizes) >= distinct or distinct < fewest:
+            return  # homology is not what is wrong
+        if len(sizes) < fewest:
+            problem = f"the {len(self.chains):,} chains form only {counted(len(sizes), 'homology group')}"
+            raise DataError(f"{problem}, and {fewest} are needed to keep relatives apart; {NO_GROUPS_ADVICE}")
+        if fewest > 2 and len(np.unique(self.chains.hashes[self.groups == sizes.argmax()])) > distinct / 2:
+            raise DataError(
+                f"{sizes.max():,} of the {len(self.chains):,} chains form one homology group, which leaves "
+                "too few for the other folds; `split --cull` keeps one chain of each group, "
+                f"and {NO_GROUPS_ADVICE}"
             )
 
 
-def prepare(data: Dataset, target: Target, tracks: Iterable[str]) -> Prepared:
+def prepare(
+    data: Dataset, target: Target, tracks: Iterable[str], *, groups: bool, threads: int | None = None
+) -> Prepared:
     """Keep the chains that have labels and these tracks, and are not in the test set. Then group them.
 
-    A note counts the chains that are left out for each reason.
+    A note counts the chains that are left out for each reason. Without ``groups``, only identical sequences
+    stay together.
     """
     learnable = without(data, is_set_aside(data), "marked as the test set")
     chains = encodable(labelled(learnable, target), tracks)
     _check_variety(chains, target)
-    return Prepared.of(chains, target)
+    return Prepared.of(with_groups(chains, threads) if groups else without_groups(chains), target)
 
 
 def is_set_aside(data: Dataset) -> Array:
     """Tell which chains no study learns from: those of the test set, unless the user has asked for them."""
-    return in_split(data, "test") & (not data.test_chosen)
+    return in_split(data, "test") & ("test" not in data.chosen_splits)
 
 
 def _check_variety(chains: Dataset, target: Target) -> None:

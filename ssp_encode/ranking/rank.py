@@ -36,6 +36,7 @@ def rank(
     coefficient: str = "pearson",
     samples: int | None = None,
     alpha: float = 1.0,
+    groups: bool = True,
     seed: int = 0,
     threads: int | None = None,
     scheduler: str | None = None,
@@ -73,6 +74,9 @@ def rank(
         Another size for either sample.
     alpha
         The weight of redundancy in CR-MSS, from 0 to 1.
+    groups
+        Keep homologues in one fold, and search for them if the data has no groups. With False, only identical
+        sequences stay together, which suits a study of one family.
     seed
         Seeds the folds, the samples, the probe and the bootstrap.
     threads
@@ -90,7 +94,7 @@ def rank(
     UsageError
         If a SPEC, a window or an option is not valid, or every setting has too many features.
     DataError
-        If the data lacks labels or a track, has only one class, or has too few chains for five folds.
+        If the data lacks labels or a track, has only one class, or has too few groups for five folds.
     ProgramError
         If the cluster cannot be reached or cannot do the job.
 
@@ -124,7 +128,7 @@ def rank(
 
     candidates = Candidates.of(data, encoders, windows, baseline)
     procedure.note_limits(candidates.grid)
-    prepared = prepare(candidates.data, target, candidates.tracks)
+    prepared = prepare(candidates.data, target, candidates.tracks, groups=groups, threads=threads)
     return rank_prepared(prepared, candidates, procedure, threads, scheduler)
 
 
@@ -140,7 +144,6 @@ def rank_prepared(
     target = prepared.target
     scope = prepared.chains.scope(target, candidates.tracks)
     screened = ScreenData.of(prepared, seed)
-    prepared.note_missing_groups()
     is_local = scheduler is None
 
     with open_workers(threads, scheduler) as workers, blas_threads(1):

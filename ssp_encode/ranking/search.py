@@ -25,6 +25,7 @@ def search(
     windows: Iterable[int] | None = None,
     *,
     states: int = 3,
+    groups: bool = True,
     seed: int = 0,
     threads: int | None = None,
     scheduler: str | None = None,
@@ -43,6 +44,8 @@ def search(
         The windows that a part may take, by default those of `rank`.
     states
         3 or 8.
+    groups
+        As in `rank`.
     seed
         Seeds the folds, the probe and the bootstrap.
     threads
@@ -76,9 +79,8 @@ def search(
     data, pool = gather_pool(data, encoders, windows)
     parts = [searchable.first_forms[0] for searchable in pool]
     tracks = Encoder(tuple(parts)).tracks
-    prepared = prepare(data, target, tracks)
+    prepared = prepare(data, target, tracks, groups=groups, threads=threads)
     is_unseen = prepared.folds(_UNSEEN_ONE_IN, seed) == 0
-    prepared.note_missing_groups()
     occurring = prepared.occurring()
     seen = occurring.select(~is_unseen)
     sample_size = SampleSize(

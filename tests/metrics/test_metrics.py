@@ -20,7 +20,7 @@ from ssp_encode.ranking.screen_data import ScreenData
 def assert_equals_twin(data, encoders, windows, states=3, tolerance=1e-8):
     results = rank(data, encoders, windows, states=states, intervals=False, alpha=0.7).to_dict()["results"]
     target = data.target(states)
-    study = ScreenData.of(prepare(data, target, []), 0)
+    study = ScreenData.of(prepare(data, target, [], groups=False), 0)
     labels = study.data.labels(study.target)
     scored = labels >= 0
     folds = np.repeat(study.fold, study.data.chains.lengths)

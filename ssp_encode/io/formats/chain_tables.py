@@ -44,6 +44,7 @@ _FIELD_NAMES = {
     "split": ("split", "set"),
     "breaks": ("breaks",),
     "reduction": ("reduction",),
+    "group": ("group",),
 }
 _LABEL_FIELDS = ("dssp8", "dssp3", "states", "labels")  # the first that a chain has is read
 
@@ -250,6 +251,8 @@ def _fill_from_fields(record: Record, fields: Mapping[str, str], options: ReadOp
     record.reduction = fields.get("reduction") if fields.get("reduction") in REDUCTIONS else None
     if "split" in fields:
         set_split(record, fields["split"])
+    if group := re.fullmatch(r"(\d{1,18})(?:[.,]0+)?", fields.get("group", "")):
+        record.group = (record.path, int(group[1]))
     record.breaks = tuple(map(int, fields.get("breaks", "").split()))
     return record
 
