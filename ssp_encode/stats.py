@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from statistics import NormalDist
 from typing import TypedDict
 
 import numpy as np
@@ -19,9 +20,66 @@ REPLICATES = 1000
 MOST_GROUPS = 2000
 _REPLICATES_AT_ONCE = 250
 _ENDS = np.array([0.025, 0.975])
+FEWEST_GROUPS = 10  # with fewer, no interval holds as often as it claims
+_UNBOUNDED = ("rmse", "mae", "sov94")  # all other scores end at 1
 
 _PERMUTATIONS = 10_000
 _PERMUTATIONS_AT_ONCE = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Resampled:
+    """A value with its bootstrap replicates. Subtracting another on the same resamples gives a paired one."""
+
+    value: float
+    replicates: Array
+    influences: Array  # how much each group moves the value, or something in proportion to that
+
+    @cached_property
+    def freedom(self) -> float:
+        """The degrees of freedom of the replicates' variance, which are few if a few groups decide it."""
+        squares = self.influences[np.isfinite(self.influences)] ** 2
+        return float(squares.sum() ** 2 / (squares**2).sum()) if (squares**2).any() else math.inf
+
+    def bounds(self, comparisons: int = 1) -> Interval | None:
+        """Return the 95% interval, as one of so many (Bonferroni). It is None if the value is undefined.
+
+        The percentile interval is widened as Student's t widens a normal one.
+        """
+        defined = self.replicates[np.isfinite(self.replicates)]
+        groups = len(self.influences)
+        if groups < 2 or not len(defined) or not math.isfinite(self.value):
+            return None
+        widening = t_quantile(LEVEL / comparisons, self.freedom) / t_quantile(LEVEL, math.inf)
+        low, high = (np.quantile(defined, _ENDS) - self.value) * widening * math.sqrt(groups / (groups - 1))
+        return Interval(self.value + min(float(low), 0), self.value + max(float(high), 0))
+
+    @property
+    def interval(self) -> Interval | None:
+        """The interval that is shown."""
+        return self.bounds() if len(self.influences) >= FEWEST_GROUPS else None
+
+    def score_interval(self, most: float = 1) -> Interval | None:
+        """Return the interval of a score, within the score's range.
+
+        Chains that a predictor gets wholly wrong can be too rare for a sample to hold any. So the interval
+        reaches down at least as far as one more group with a score of 0 would take it.
+        """
+        if (bounds := self.interval) is None:
+            return None
+        low = min(bounds.low, self.value - self.value / (len(self.influences) + 1))
+        least = 0.0 if np.nanmin(self.replicates) >= 0 else -math.inf
+        return Interval(max(low, least), min(bounds.high, most))
+
+    def is_zero(self, comparisons: int = 1) -> bool:
+        """Tell whether the interval holds zero."""
+        bounds = self.bounds(comparisons)
+        return bounds is None or bounds.holds(0)
+
+    def __sub__(self, other: "Resampled") -> "Resampled":
+        return Resampled(
+            self.value - other.value, self.replicates - other.replicates, self.influences - other.influences
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +96,18 @@ class GroupSums:
         return self.scores_of(self.values.sum(axis=0))
 
     @cached_property
-    def replicates(self) -> Mapping[str, Array]:
-        """Each score in every bootstrap sample, as the mean over the seeds."""
-        scores = self.scores_of(resampled_sums(self.values, self.seed))
-        return {key: values.mean(axis=1) for key, values in scores.items()}
+    def resampled(self) -> Mapping[str, Resampled]:
+        """Each score, as the mean over the seeds."""
+        totals = self.values.sum(axis=0)
+        replicates = self.scores_of(resampled_sums(self.values, self.seed))
+        without_each = self.scores_of(totals - self.values)
+        resampled = {}
+        for key, by_seed in self.by_seed.items():
+            value = float(by_seed.mean())
+            resampled[key] = Resampled(
+                value, replicates[key].mean(axis=1), value - without_each[key].mean(axis=1)
+            )
+        return resampled
 
     def p_values_against(self, other: "GroupSums") -> Mapping[str, float]:
         """Test all scores of two single models at once, since drawing the permutations takes most time."""
@@ -81,13 +147,14 @@ class Estimate:
         return len(self.sums.values)
 
     @property
-    def replicates(self) -> Array:
-        return self.sums.replicates[self.key]
+    def resampled(self) -> Resampled:
+        return self.sums.resampled[self.key]
 
     @cached_property
     def interval(self) -> Interval | None:
-        """None for a single group, which cannot be resampled."""
-        return interval(self.replicates) if self.groups > 1 else None
+        if self.groups < FEWEST_GROUPS:
+            return None
+        return self.resampled.score_interval(math.inf if self.key in _UNBOUNDED else 1)
 
     def __sub__(self, other: "Estimate") -> "Difference":
         return Difference(self, other)
@@ -119,9 +186,9 @@ class Difference:
 
     @cached_property
     def interval(self) -> Interval | None:
-        if self.ours.groups < 2:
+        if self.ours.groups < FEWEST_GROUPS:
             return None
-        return self._test_over_seeds[0] if self._has_seeds else interval(self._replicates)
+        return self._test_over_seeds[0] if self._has_seeds else self._resampled.interval
 
     @property
     def p_uncorrected(self) -> float:
@@ -133,18 +200,21 @@ class Difference:
     def p_value(self) -> float:
         return self.p_uncorrected if self.p_corrected is None else self.p_corrected
 
-    @property
-    def is_tie(self) -> bool:
-        """Whether the interval holds zero."""
-        return self.interval is None or self.interval.holds(0)
+    def is_tie(self, comparisons: int = 1) -> bool:
+        """Tell whether the interval holds zero, as one of so many."""
+        return self.ours.groups < 2 or self._resampled.is_zero(comparisons)
 
     @property
     def is_significant(self) -> bool:
         return self.p_value < LEVEL
 
-    def is_significant_gain(self, tries: int = 1) -> bool:
-        """Tell whether it is positive and significant, as the best of so many tries (Bonferroni)."""
-        return self.value > 0 and self.p_uncorrected < LEVEL / tries
+    @property
+    def is_significant_gain(self) -> bool:
+        return self.value > 0 and self.is_significant
+
+    def best_of(self, tries: int) -> "Difference":
+        """Correct the p-value for having been chosen among so many (Bonferroni)."""
+        return replace(self, p_corrected=min(self.p_uncorrected * tries, 1))
 
     def to_dict(self) -> DifferenceJson:
         return {
@@ -159,19 +229,17 @@ class Difference:
     def _has_seeds(self) -> bool:
         return max(len(self.ours.by_seed), len(self.theirs.by_seed)) > 1
 
-    @property
-    def _replicates(self) -> Array:
-        return np.asarray(self.ours.replicates - self.theirs.replicates)
+    @cached_property
+    def _resampled(self) -> Resampled:
+        return self.ours.resampled - self.theirs.resampled
 
     @cached_property
     def _test_over_seeds(self) -> tuple[Interval | None, float]:
-        return _seeds_test(
-            self.value, self._replicates, self.ours.groups, [self.ours.by_seed, self.theirs.by_seed]
-        )
+        return _seeds_test(self._resampled, [self.ours.by_seed, self.theirs.by_seed])
 
 
 def _mean(sums: Array) -> Mapping[str, Array]:
-    return {"mean": sums[..., 0] / sums[..., 1]}
+    return {"mean": sums[..., 0] / np.where(sums[..., 1] > 0, sums[..., 1], np.nan)}
 
 
 def pooled_groups(group: Array, seed: int) -> Array:
@@ -208,10 +276,28 @@ def _times_drawn(count: int, seed: int) -> Array:
     return times
 
 
-def interval(replicates: Array) -> Interval | None:
-    """Return the 95% percentile interval, over the replicates in which the score is defined."""
-    defined = replicates[np.isfinite(replicates)]
-    return Interval(*np.quantile(defined, _ENDS).tolist()) if len(defined) else None
+def t_quantile(level: float, freedom: float) -> float:
+    """Return the two-sided critical value of Student's t, by Abramowitz and Stegun's series 26.7.5.
+
+    SciPy has the exact one, but loading it would add a fifteenth to the time of a ranking.
+
+    >>> round(t_quantile(0.05, 4), 2)
+    2.78
+    """
+    z = NormalDist().inv_cdf(1 - level / 2)
+    terms = (
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return sum(term / freedom**power for power, term in enumerate(terms))
+
+
+def pairs_among(count: int) -> int:
+    """Count the comparisons that picking the best of so many settings, and testing it, amounts to."""
+    return max(math.comb(count, 2), 1)
 
 
 def _permutation_test(ours: GroupSums, theirs: GroupSums) -> Mapping[str, float]:
@@ -234,24 +320,25 @@ def _permutation_test(ours: GroupSums, theirs: GroupSums) -> Mapping[str, float]
     return dict(zip(ours.by_seed, ((as_extreme + 1) / (_PERMUTATIONS + 1)).tolist(), strict=True))
 
 
-def _seeds_test(
-    gain: float, replicates: Array, groups: int, seeds: Sequence[Array]
-) -> tuple[Interval | None, float]:
+def _seeds_test(gain: Resampled, seeds: Sequence[Array]) -> tuple[Interval | None, float]:
     """Test a gain against what both the choice of chains and the choice of seeds could make of nothing.
 
-    ``replicates`` are its bootstrap values, and ``seeds`` holds each side's score for each of its seeds.
+    ``seeds`` holds each side's score for each of its seeds.
     """
     from scipy import stats
 
-    sources = [(scores.var(ddof=1) / len(scores), len(scores) - 1) for scores in seeds if len(scores) > 1]
-    sources.append((np.nanvar(replicates), groups - 1))
+    sources: list[tuple[float, float]] = [
+        (scores.var(ddof=1) / len(scores), len(scores) - 1) for scores in seeds if len(scores) > 1
+    ]
+    groups = len(gain.influences)
+    sources.append((np.nanvar(gain.replicates), min(gain.freedom, groups - 1)))
     variance = sum(part for part, _ in sources)
     if groups < 2 or not variance > 0:
         return None, 1.0
     freedom = variance**2 / sum(part**2 / degrees for part, degrees in sources)  # Welch and Satterthwaite
     null = stats.t(freedom, scale=math.sqrt(variance))
     margin = float(null.isf(LEVEL / 2))
-    return Interval(gain - margin, gain + margin), float(2 * null.sf(abs(gain)))
+    return Interval(gain.value - margin, gain.value + margin), float(2 * null.sf(abs(gain.value)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -21,16 +21,15 @@ from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.leakage import OtherScores, Overlap
 from ssp_encode.evaluation.measures import Measures, Performance, measures_of, side_by_side
 from ssp_encode.evaluation.predicted_values import BINS, Calibration
-from ssp_encode.evaluation.wording import bootstrap_sentence
+from ssp_encode.evaluation.wording import TOO_FEW_GROUPS, bootstrap_sentence
 from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.stats import (
+    FEWEST_GROUPS,
     Difference,
     DifferenceJson,
     Estimate,
     GroupSums,
     holm_corrected,
-    interval,
-    resampled_sums,
 )
 
 Differences: TypeAlias = Mapping[str, Difference]  # by the score's key
@@ -125,7 +124,7 @@ class ScoreRow:
             for name in self.performance.by_class
         }
         return self.performance.to_dict() | {
-            "intervals": side_by_side(overall, by_class) if self._can_resample else None,
+            "intervals": side_by_side(overall, by_class) if self.has_intervals else None,
             "confusion": {observed: dict(row) for observed, row in self.confusion.items()},
             "threshold": self.threshold,
             "log_loss": self.calibration and self.calibration.log_loss,
@@ -162,16 +161,25 @@ class ScoreRow:
         return np.asarray(self.sums.values.sum(axis=0))
 
     @property
-    def _can_resample(self) -> bool:
-        return len(self.sums.values) > 1
+    def has_intervals(self) -> bool:
+        return len(self.sums.values) >= FEWEST_GROUPS
 
     @cached_property
-    def _class_replicates(self) -> Mapping[str, Array]:
-        return self.test.measures.by_class(resampled_sums(self.sums.values, self.sums.seed))
+    def _class_sums(self) -> GroupSums:
+        """The same sums, with a score for each class under keys such as "mcc H"."""
+        measures = self.test.measures
+
+        def scores_of(sums: Array) -> Mapping[str, Array]:
+            return {
+                f"{name} {letter}": values[..., place]
+                for name, values in measures.by_class(sums).items()
+                for place, letter in enumerate(measures.target.classes)
+            }
+
+        return GroupSums(self.sums.values, scores_of, self.sums.seed)
 
     def _class_interval(self, name: str, letter: str) -> Interval | None:
-        place = self.test.measures.target.classes.index(letter)
-        return interval(self._class_replicates[name][..., place].mean(axis=1)) if self._can_resample else None
+        return Estimate(self._class_sums, f"{name} {letter}").interval
 
 
 @dataclass(frozen=True)
@@ -205,7 +213,10 @@ class ScoreTable:
         return ScoreTable([replace(row, differences=corrected.get(row)) for row in self.rows])
 
     def footnote(self) -> str:
-        return self.measures.footnote(self._thresholds())
+        remarks = [self.measures.footnote(self._thresholds())]
+        if not all(row.has_intervals for row in self.rows):
+            remarks.append(TOO_FEW_GROUPS)
+        return " ".join(filter(None, remarks))
 
     def methods(self, scope: Scope) -> list[str]:
         """Say how the scores on one of the test sets were made."""

@@ -3,7 +3,7 @@
 from ssp_encode._util.types import Interval
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.report.blocks import p_value, percent, span
-from ssp_encode.stats import REPLICATES, Difference, Estimate
+from ssp_encode.stats import FEWEST_GROUPS, REPLICATES, Difference, Estimate
 
 SCORE_NAMES = {
     "q3": "Q3", "q8": "Q8", "sov94": "SOV'94", "sov99": "SOV'99", "sov_refine": "SOV_refine",
@@ -12,6 +12,7 @@ SCORE_NAMES = {
     "pearson": "Pearson's r", "spearman": "Spearman's ρ", "rmse": "RMSE", "mae": "MAE",
 }  # fmt: skip
 IN_OWN_UNITS = ("rmse", "mae")  # the others are shown ×100
+TOO_FEW_GROUPS = f"An interval needs at least {FEWEST_GROUPS} unrelated chains."
 
 
 def a_score(key: str) -> str:
@@ -51,4 +52,7 @@ def difference_cells(difference: Difference) -> list[str]:
 
 
 def bootstrap_sentence(scope: Scope) -> str:
-    return f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {scope.groups_in_words}."
+    return (
+        f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {scope.groups_in_words}, "
+        "and were widened for small samples."
+    )

@@ -45,8 +45,3 @@ class MetricValues:
     def interval(self) -> Interval | None:
         """The 95% interval of the overall value."""
         return None if self.intervals is None else self.intervals[OVERALL]
-
-    @property
-    def lower_bound(self) -> float:
-        """The low end of the interval, or the score itself where there is no interval."""
-        return self.sortable if self.interval is None else self.interval.low

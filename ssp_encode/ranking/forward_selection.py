@@ -141,6 +141,7 @@ class ForwardSelection:
 
         An addition that adds nothing now would add even less to a larger combination, so it is dropped.
         """
+        tried_before = len(self._prober.known)
         forecasts = self._forecasts((*self._combination, addition) for addition in additions)
         if not forecasts:
             return []
@@ -153,10 +154,11 @@ class ForwardSelection:
         best = max(forecasts, key=lambda combination: forecasts[combination].value)
         for place in reversed(range(len(best))):
             best = self._tuned(best, place)
-        if not self._gain(best).is_significant_gain(len(self._prober.known) if is_first else 1):
+        gain = self._gain(best).best_of(max(len(self._prober.known) - tried_before, len(forecasts)))
+        if not gain.is_significant_gain:
             return []
         retuned = [new.part.name for old, new in zip(self._combination, best[:-1], strict=True) if new != old]
-        self._take(best, ", now with ".join([f"add {best[-1].part.name}", *retuned]))
+        self._take(best, gain, ", now with ".join([f"add {best[-1].part.name}", *retuned]))
         return [addition for addition in helpful if addition.searchable != best[-1].searchable]
 
     def _remove(self) -> bool:
@@ -167,9 +169,9 @@ class ForwardSelection:
         }
         forecasts = self._forecasts(rests)
         rest = max(forecasts, key=lambda combination: forecasts[combination].value)
-        if (self._forecast - forecasts[rest]).is_significant_gain():
+        if (self._forecast - forecasts[rest]).is_significant_gain:
             return False
-        self._take(rest, f"remove {rests[rest].part.name}")
+        self._take(rest, self._gain(rest), f"remove {rests[rest].part.name}")
         return True
 
     def _tuned(self, combination: _Combination, place: int) -> _Combination:
@@ -189,8 +191,8 @@ class ForwardSelection:
     def _features(self, combination: _Combination) -> int:
         return _unfitted(combination).features(self._data, 1)
 
-    def _take(self, combination: _Combination, change: str) -> None:
-        step = Step(change, self._encoder(combination), self._gain(combination))
+    def _take(self, combination: _Combination, gain: Difference, change: str) -> None:
+        step = Step(change, self._encoder(combination), gain)
         inform(f"step {len(self._steps) + 1}: {change}, for a forecast of {percent(step.forecast.value)}")
         self._steps.append(step)
         self._combination = combination

@@ -57,8 +57,8 @@ def rank(
         that could win, ``"all"``, or ``"none"`` to rank by a metric alone. The default is ``"auto"``, unless
         ``metric``, ``sampled`` or distance correlations are asked for.
     baseline
-        A SPEC, such as ``"pssm@17"``. Every setting is probed, and gets its paired gain over this one. A SPEC
-        without a window stands at its best one.
+        A SPEC, such as ``"pssm@17"``. Every setting is probed, and gets its paired gain over this one. It is
+        recommended unless a gain passes Holm's correction. A SPEC without a window stands at its best one.
     states
         3 or 8.
     intervals
@@ -165,7 +165,7 @@ def rank_prepared(
         target,
         procedure,
         rows,
-        recommend_by_forecast(rows),
+        recommend_by_forecast(rows, baseline),
         baseline=baseline,
         constant=prober.constant_forecast(),
         probe_residues=prober.training_residues,

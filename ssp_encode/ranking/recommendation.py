@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ssp_encode.encoders.windows import Setting
 from ssp_encode.ranking.probe import MARGIN
 from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
-from ssp_encode.stats import Estimate, interval
+from ssp_encode.stats import Estimate, pairs_among
 
 TOLERANCE = 0.01  # a metric this much below the best, as a share of it, is as good
 SAME = 1e-9  # scores that are closer than this are equal
@@ -24,21 +25,36 @@ class Recommendation:
     redundant: SettingScores | None = None  # a setting that gave way, as it adds nothing to the chosen one
 
 
-def recommend_by_forecast(rows: Sequence[SettingScores]) -> Recommendation | None:
-    """Take the fewest features among the settings that tie with the best forecast and lie within MARGIN."""
+def recommend_by_forecast(rows: Sequence[SettingScores], baseline: Setting | None) -> Recommendation | None:
+    """Take the fewest features among the settings that tie with the best forecast and lie within MARGIN.
+
+    Only a significant gain displaces a baseline.
+    """
     if not has_signal(rows):
         return None
     forecasts = best_forecasts_first(rows)
-    best = next(iter(forecasts))
-    gaps = {row: forecasts[best] - forecast for row, forecast in forecasts.items()}
-    near = [row for row, gap in gaps.items() if gap.value <= MARGIN and gap.is_tie]
+    comparisons = pairs_among(len(forecasts))
+
+    def tie(row: SettingScores, other: SettingScores) -> bool:
+        return (forecasts[row] - forecasts[other]).is_tie(comparisons)
+
+    allowed = [row for row in forecasts if row.gain is None or row.gain.is_significant_gain]
+    allowed = allowed or [row for row in forecasts if row.setting == baseline]
+    lead = allowed[0]
+    near = [
+        row for row in allowed if forecasts[lead].value - forecasts[row].value <= MARGIN and tie(lead, row)
+    ]
     smallest = min(near, key=lambda row: row.features)
     chosen = next(
-        row for row in simplest_first(forecasts) if row is smallest or _holds_the_same(row, smallest)
+        row
+        for row in simplest_first(allowed)
+        if row is smallest
+        or _holds_the_same(row, smallest)
+        or (_is_plain_form(row, smallest) and tie(row, smallest))
     )
-    ties = [row for row in forecasts if row is not chosen and (forecasts[chosen] - forecasts[row]).is_tie]
+    ties = [row for row in forecasts if row is not chosen and tie(chosen, row)]
     redundant = None if smallest is chosen else smallest
-    return Recommendation(chosen, best, ties, _is_climbing(chosen, rows), redundant)
+    return Recommendation(chosen, next(iter(forecasts)), ties, _is_climbing(chosen, rows), redundant)
 
 
 def recommend_by_metric(rows: Sequence[SettingScores], metric: str) -> Recommendation | None:
@@ -58,14 +74,20 @@ def recommend_by_metric(rows: Sequence[SettingScores], metric: str) -> Recommend
     best = next(row for row in in_order if highest - score(row) <= _NEGLIGIBLE * abs(highest))
     floor = score(best) - TOLERANCE * abs(score(best))
     near = [row for row in in_order if row.sources == best.sources and score(row) >= floor]
-    chosen = min(near, key=lambda row: (row.features, -score(row)))
-    ties = [row for row in in_order if row is not chosen and _ties_in_metric(row, chosen, metric)]
+    chosen = min(near, key=lambda row: (row.features, row.stages, -score(row)))
+    ties = [
+        row
+        for row in in_order
+        if row is not chosen and _ties_in_metric(row, chosen, metric, pairs_among(len(rows)))
+    ]
     return Recommendation(chosen, best, ties, _is_climbing(chosen, rows))
 
 
 def has_signal(rows: Sequence[SettingScores]) -> bool:
     """Tell whether the best held-out score, or the low end of its interval, is above zero."""
-    return max(rows, key=lambda row: row.heldout.sortable).heldout.lower_bound > SAME
+    best = max(rows, key=lambda row: row.heldout.sortable)
+    bounds = best.resampled and best.resampled.bounds()
+    return (bounds.low if bounds else best.heldout.sortable) > SAME
 
 
 def best_forecasts_first(rows: Sequence[SettingScores]) -> Mapping[SettingScores, Estimate]:
@@ -85,11 +107,17 @@ def _holds_the_same(simple: SettingScores, rich: SettingScores) -> bool:
     return is_part and math.isclose(simple.heldout.sortable, rich.heldout.sortable, rel_tol=_NEGLIGIBLE)
 
 
-def _ties_in_metric(row: SettingScores, other: SettingScores, metric: str) -> bool:
+def _is_plain_form(plain: SettingScores, staged: SettingScores) -> bool:
+    """Tell whether one setting is another with fewer stages, which have saved it no feature."""
+    is_alike = (plain.sources, plain.features) == (staged.sources, staged.features)
+    return is_alike and plain.stages < staged.stages
+
+
+def _ties_in_metric(row: SettingScores, other: SettingScores, metric: str, comparisons: int) -> bool:
     """Scores tie if they are equal, or if the paired interval of their difference holds zero."""
     if abs(row.scores[metric].sortable - other.scores[metric].sortable) < SAME:
         return True
-    if metric != "heldout" or row.replicates is None or other.replicates is None:
+    if metric != "heldout" or row.resampled is None or other.resampled is None:
         return False
-    bounds = interval(row.replicates - other.replicates)
-    return bounds is not None and bounds.holds(0)
+    difference = replace(row.resampled - other.resampled, influences=row.resampled.influences)
+    return difference.is_zero(comparisons)

@@ -12,7 +12,7 @@ from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.windows import Setting
-from ssp_encode.evaluation.wording import SCORE_NAMES, difference_cells, estimate_cells
+from ssp_encode.evaluation.wording import SCORE_NAMES, TOO_FEW_GROUPS, difference_cells, estimate_cells
 from ssp_encode.metrics.values import OVERALL, MetricValues
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.recommendation import Recommendation
@@ -72,7 +72,7 @@ class Ranking(Result):
             sentences = metric_sentences(self.rows, self.recommendation, self.procedure.metric)
         else:
             base_rate = self.constant.value if measure == "auprc" else None
-            sentences = forecast_sentences(self.rows, self.recommendation, measure, base_rate)
+            sentences = forecast_sentences(self.rows, self.recommendation, measure, base_rate, self.baseline)
         gains = [] if self.baseline is None else [gains_sentence(self.rows, self.baseline)]
         return " ".join([*sentences, *gains])
 
@@ -141,7 +141,9 @@ class Ranking(Result):
         bands = ", with 95% intervals" if self.ranked_score(self.rows[0]).interval else ""
         label = f"{METRIC_NAMES[self.procedure.metric]} score ×100"
         if self.baseline:
-            caption = "Each setting's paired gain and its 95% interval, solid where that excludes zero."
+            caption = (
+                "Each setting's paired gain and its 95% interval, solid where its corrected p is below 0.05."
+            )
             yield Captioned(caption, self._gains_forest().figure())
         below = _FOREST_CAPTION if self._forecasts else ""
         yield Captioned(
@@ -170,7 +172,8 @@ class Ranking(Result):
         if self.baseline is not None:
             sentences.append(
                 f"Gains over {self.baseline} have paired bootstrap intervals, "
-                "and uncorrected p-values from a two-sided permutation test over the same units."
+                "and p-values from a two-sided permutation test with Holm's correction (Holm 1979). "
+                "Only a significant gain could displace the baseline."
             )
         return " ".join([*sentences, software(self.procedure.seed, "numpy")])
 
@@ -216,7 +219,7 @@ class Ranking(Result):
         header = ["encoder", "window ", "features", score_name, "95% interval"]
         title = f"Forecast of the mlp's {score_name} when trained on {self.probe_residues:,} residues"
         if self.baseline is not None:
-            header += ["gain", "95% interval", "p"]
+            header += ["gain", "95% interval", "p (Holm)"]
             title += f", and the gain over {self.baseline}"
         rows = []
         for row, forecast in self._forecasts:
@@ -225,7 +228,13 @@ class Ranking(Result):
             if row.gain:
                 cells += ["baseline", "", ""] if row.setting == self.baseline else difference_cells(row.gain)
             rows.append(cells)
-        return Block(title, header, rows, footnote=self._legend)
+        has_intervals = all(forecast.interval for _, forecast in self._forecasts)
+        return Block(
+            title,
+            header,
+            rows,
+            footnote=self._legend if has_intervals else f"{self._legend}   {TOO_FEW_GROUPS}".strip(),
+        )
 
     def _forecasts_forest(self) -> "Forest":
         from ssp_encode.report.figures import Forest, ForestRow
@@ -242,7 +251,7 @@ class Ranking(Result):
         from ssp_encode.report.figures import Forest, ForestRow
 
         rows = [
-            ForestRow(str(row.setting), row.gain.value, row.gain.interval, not row.gain.is_tie)
+            ForestRow(str(row.setting), row.gain.value, row.gain.interval, row.gain.is_significant)
             for row, _ in self._forecasts
             if row.gain
         ]

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
+
 from ssp_encode._util.messages import progress
 from ssp_encode.choices import METRICS
 from ssp_encode.compute.workers import Workers
@@ -14,7 +16,7 @@ from ssp_encode.ranking.preload import Round, rounds
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.screen_data import EncoderScores, Grid, ScreenData
 from ssp_encode.ranking.setting_scores import SettingScores
-from ssp_encode.stats import interval
+from ssp_encode.stats import Resampled
 
 
 def screen(
@@ -49,6 +51,9 @@ def _tabulated(
     listed = target.listed(screened.data.counts(target).sum(axis=0))
     occurring = screened.target.classes
     named = slice(-len(occurring) - 1, None)  # a real target has only the overall value
+    sizes = np.bincount(
+        screened.group, screened.data.counts(target).sum(axis=1)
+    )  # they stand in for influences
     rows = []
     for encoder, windows in grid.items():
         known = scored[encoder]
@@ -59,13 +64,16 @@ def _tabulated(
             scores = {
                 metric: MetricValues.of(known.scores[metric][place, named], occurring) for metric in METRICS
             }
-            replicates = None
+            resampled = {}
             if known.replicates is not None:
-                replicates = known.replicates[:, place, -1]
-                bounds = zip(
-                    [*occurring, OVERALL], map(interval, known.replicates[:, place, named].T), strict=True
+                values = known.scores["heldout"][place, named].tolist()
+                by_class = zip(
+                    [*occurring, OVERALL], values, known.replicates[:, place, named].T, strict=True
                 )
-                scores["heldout"] = replace(scores["heldout"], intervals=dict(bounds))
+                resampled = {key: Resampled(value, replicates, sizes) for key, value, replicates in by_class}
+                scores["heldout"] = replace(
+                    scores["heldout"], intervals={key: one.interval for key, one in resampled.items()}
+                )
             positions = None
             if known.positions is not None:
                 first = (known.positions.shape[1] - setting.window) // 2
@@ -74,6 +82,8 @@ def _tabulated(
             scores = {metric: score.listing(listed) for metric, score in scores.items()}
             cell = Setting(encoder.name, window)
             rows.append(
-                SettingScores(setting, cell, encoder.at(window), features, scores, replicates, positions)
+                SettingScores(
+                    setting, cell, encoder.at(window), features, scores, resampled.get(OVERALL), positions
+                )
             )
     return rows

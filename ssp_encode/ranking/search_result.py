@@ -95,7 +95,7 @@ class Search(Result):
                 for step in self.steps
             ],
             footnote=f"The first gain is over {constant_name(self.measure)}. "
-            "These chains flatter the steps that they chose.",
+            "An addition's p is corrected for its rivals. These chains flatter the steps that they chose.",
         )
 
     def details(self) -> Block:
@@ -140,8 +140,8 @@ class Search(Result):
                 "held-out score.",
                 probe_methods(),
                 f"A step had to gain with p < {LEVEL} in a paired, two-sided permutation test, "
-                "the first with Bonferroni's correction. The final forecast is that of a probe trained on "
-                "the search's chains and scored on those set aside, with a bootstrap interval.",
+                "with Bonferroni's correction for the step's candidates. The final forecast is that of a probe "
+                "trained on the search's chains and scored on those set aside, with a bootstrap interval.",
                 software(self.seed, "numpy"),
             ]
         )

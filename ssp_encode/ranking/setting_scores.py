@@ -9,7 +9,7 @@ from ssp_encode._util.types import Json, as_list, as_lists
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Setting
 from ssp_encode.metrics.values import MetricValues
-from ssp_encode.stats import Difference, Estimate
+from ssp_encode.stats import Difference, Estimate, Resampled
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class SettingScores:
     encoder: Encoder  # fitted, with a window for every part
     features: int
     scores: Mapping[str, MetricValues]  # by metric
-    replicates: Array | None = None  # of the overall held-out score; every setting has the same resamples
+    resampled: Resampled | None = None  # the overall held-out score; every setting has the same resamples
     positions: Mapping[str, Array] | None = None  # by class, each window position's part of R²
     forecast: Estimate | None = None  # None if the setting was not probed
     gain: Difference | None = None  # over the baseline, if there is one
@@ -34,6 +34,10 @@ class SettingScores:
     def sources(self) -> set[str]:
         """The tracks and built-in encoders that it starts from, whatever its stages."""
         return {part.source for part in self.encoder.parts}
+
+    @property
+    def stages(self) -> int:
+        return sum(len(part.stages) for part in self.encoder.parts)
 
     def metrics_dict(self) -> Mapping[str, Mapping[str, float | None]]:
         return {metric: dict(score.values) for metric, score in self.scores.items()}
@@ -53,9 +57,7 @@ class SettingScores:
 
 def simplest_first(rows: Iterable[SettingScores]) -> list[SettingScores]:
     """Order settings so that ties go to the simpler one, whichever was given first."""
-    return sorted(
-        rows, key=lambda row: (row.features, len(row.encoder.parts), row.cell.encoder.count(":"), row.setting)
-    )
+    return sorted(rows, key=lambda row: (row.features, len(row.encoder.parts), row.stages, row.setting))
 
 
 class ForecastJson(TypedDict):

@@ -12,7 +12,7 @@ from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Setting
 from ssp_encode.ranking.probe import Prober
 from ssp_encode.ranking.setting_scores import SettingScores
-from ssp_encode.stats import Estimate
+from ssp_encode.stats import Estimate, holm_corrected
 
 _FIRST_SHARE = 0.01  # the first window is the narrowest within this share of the encoder's best score
 _PROMISING_SHARE = 0.02  # and those within this share could win
@@ -46,7 +46,7 @@ def _forecasts(rows: Sequence[SettingScores], prober: Prober) -> dict[SettingSco
 
 def _could_win(forecast: Estimate, lead: Estimate) -> bool:
     gap = lead - forecast
-    return gap.value <= _WITHIN_REACH or gap.is_tie
+    return gap.value <= _WITHIN_REACH or gap.is_tie()
 
 
 def _first_windows(windows: Sequence[SettingScores]) -> list[SettingScores]:
@@ -75,9 +75,14 @@ def _evenly_spaced(windows: Sequence[SettingScores]) -> list[SettingScores]:
 def with_gains(
     rows: Sequence[SettingScores], baseline: Collection[Encoder]
 ) -> tuple[Setting | None, list[SettingScores]]:
-    """Name the baseline's setting with the best forecast, and give each row its gain over that."""
+    """Name the baseline's setting with the best forecast, and give each row its corrected gain over that."""
     if not baseline:
         return None, list(rows)
     forecasts = {row: row.forecast for row in rows if row.forecast}
     base = max((row for row in forecasts if row.encoder in baseline), key=lambda row: forecasts[row].value)
-    return base.setting, [replace(row, gain=forecasts[row] - forecasts[base]) for row in rows]
+    others = [row for row in rows if row is not base]
+    gains = dict(
+        zip(others, holm_corrected([forecasts[row] - forecasts[base] for row in others]), strict=True)
+    )
+    gains[base] = forecasts[base] - forecasts[base]
+    return base.setting, [replace(row, gain=gains[row]) for row in rows]

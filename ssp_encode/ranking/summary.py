@@ -17,7 +17,11 @@ _CLIMBING = "The score is still climbing at the widest window tried; try wider o
 
 
 def forecast_sentences(
-    rows: Sequence[SettingScores], recommendation: Recommendation, measure: str, base_rate: float | None
+    rows: Sequence[SettingScores],
+    recommendation: Recommendation,
+    measure: str,
+    base_rate: float | None,
+    baseline: Setting | None,
 ) -> Iterator[str]:
     """Give the reasons for what the probe's forecasts recommend."""
     forecasts = best_forecasts_first(rows)
@@ -27,18 +31,18 @@ def forecast_sentences(
     yield f"Use {chosen.setting}: the mlp should reach {reached} on it{beside_base_rate(base_rate)}."
 
     if recommendation.redundant:
-        yield f"{recommendation.redundant.setting} has the same information in more features."
-    elif chosen is not best:
+        yield f"{recommendation.redundant.setting} adds nothing to it."
+    elif chosen is not best and baseline is None:
         yield (
             f"That is within {100 * MARGIN:g} points of the best forecast, for {best.setting}, "
             "with fewer features."
         )
-    if others := [row.setting for row in recommendation.ties if row is not best]:
+    if others := [row.setting for row in recommendation.ties if row is not best or baseline]:
         yield f"It ties with {some(others, 3)}."
     runner_up = next((row for row in forecasts if row.cell.encoder != chosen.cell.encoder), None)
     if runner_up and runner_up not in recommendation.ties:
-        lead = forecast_text(forecasts[chosen] - forecasts[runner_up])
-        yield f"Its lead over the next encoder, {runner_up.setting}, is {lead}."
+        if (lead := forecasts[chosen] - forecasts[runner_up]).value > 0:
+            yield f"Its lead over the next encoder, {runner_up.setting}, is {forecast_text(lead)}."
     if recommendation.is_climbing:
         yield _CLIMBING
     if pair := _equivalent_encoders(rows, "heldout"):
@@ -92,7 +96,7 @@ def no_signal_sentences(
         return
     forecasts = best_forecasts_first(rows)
     best, forecast = next(iter(forecasts.items()))
-    if (forecast - constant).is_significant_gain(len(forecasts)):
+    if (forecast - constant).best_of(len(forecasts)).is_significant_gain:
         yield (
             f"The probe does find what no linear fit sees: its {SCORE_NAMES[measure]} on {best.setting} is "
             f"{forecast_text(forecast)}, against {percent(constant.value)} for {constant_name(measure)}."
@@ -119,7 +123,7 @@ def gains_sentence(rows: Sequence[SettingScores], baseline: Setting) -> str:
     gains = {row.setting: row.gain for row in rows if row.gain and row.setting != baseline}
     if not gains:
         return f"Nothing else was tried beside the baseline, {baseline}."
-    real = [setting for setting, gain in gains.items() if gain.is_significant_gain(len(gains))]
+    real = [setting for setting, gain in gains.items() if gain.is_significant_gain]
     best = max(real or gains, key=lambda setting: gains[setting].value)
     if real:
         return f"The largest gain over the baseline, {baseline}, is {gain_text(gains[best])}, for {best}."
