@@ -331,7 +331,7 @@ def _seeds_test(gain: Resampled, seeds: Sequence[Array]) -> tuple[Interval | Non
         (scores.var(ddof=1) / len(scores), len(scores) - 1) for scores in seeds if len(scores) > 1
     ]
     groups = len(gain.influences)
-    sources.append((np.nanvar(gain.replicates), min(gain.freedom, groups - 1)))
+    sources.append((float(np.nanvar(gain.replicates)), min(gain.freedom, groups - 1)))
     variance = sum(part for part, _ in sources)
     if groups < 2 or not variance > 0:
         return None, 1.0

@@ -112,7 +112,10 @@ def _by_name(context: click.Context, option: click.Parameter, texts: tuple[str, 
 )  # fmt: skip
 @options.epochs
 @click.option(
-    "--seeds", type=options.COUNT, metavar="N", default=1, help="Train each setting this many times."
+    "--seeds",
+    type=options.COUNT,
+    metavar="N",
+    help="Train each setting this many times.  [default: 3; 1 for a single predictor]",
 )
 @click.option(
     "--predictor", "predictors", multiple=True, metavar="NAME=MODEL", callback=_by_name,

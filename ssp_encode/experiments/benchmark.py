@@ -1,6 +1,6 @@
 """`benchmark`: test sets by predictors, in one run."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from ssp_encode import limits
@@ -29,9 +29,10 @@ from ssp_encode.preparation.recompute import TrackOptions
 from ssp_encode.ranking.candidates import is_wide_part
 from ssp_encode.report.result import with_notes
 
+_COMPARED_SEEDS = 3
 _ONE_SEED = (
-    "with one seed, a p-value holds only for those two models, and not for their settings; "
-    "--seeds 3 takes the luck of training into account"
+    "two seeds of one setting often differ, so with one seed no trained setting is tested; "
+    f"--seeds {_COMPARED_SEEDS} gives differences and p-values"
 )
 
 WINDOW = 17
@@ -47,7 +48,7 @@ def benchmark(
     *,
     model: str | Sequence[str] | None = None,
     epochs: int | None = None,
-    seeds: int = 1,
+    seeds: int | None = None,
     predictors: Mapping[str, Model | PathLike] | None = None,
     predictions: Mapping[str, Predicted] | None = None,
     baseline: str | None = None,
@@ -83,7 +84,8 @@ def benchmark(
     epochs
         As in `train`.
     seeds
-        How many times each setting is trained, with the seeds from ``seed`` upward.
+        How many times each setting is trained, with the seeds from ``seed`` upward. The default is 3, or
+        1 if there is nothing to compare it with. A setting with one seed is tested against no other.
     predictors
         Models by name: each a `Model`, a file, or the name of a shipped predictor.
     predictions
@@ -137,8 +139,7 @@ def benchmark(
     target = next(iter(test_sets.values())).target(states)
     overlap = OverlapOptions(groups, keep_overlap)
     scoring = ScoringOptions(sov, seed, threshold, allow_missing, skip_bad, overlap).checked(target)
-    seeds = whole_number("the number of seeds", seeds, least=1)
-    if seeds > limits.SEEDS:
+    if seeds is not None and (seeds := whole_number("the number of seeds", seeds, least=1)) > limits.SEEDS:
         raise UsageError(f"{seeds:,} seeds were asked for; the limit is {limits.SEEDS}")
 
     jobs: list[TrainingJob] = []
@@ -164,6 +165,7 @@ def benchmark(
         for name, test in test_sets.items()
     ]
 
+    seeds = seeds or (_COMPARED_SEEDS if len(compared.names) > 1 else 1)
     if jobs:
         seeded = [job.with_seed(scoring.seed + step) for job in jobs for step in range(seeds)]
         with open_trainer(threads, scheduler, device, cache) as trainer:
@@ -171,17 +173,19 @@ def benchmark(
         by_job = [models[first : first + seeds] for first in range(0, len(models), seeds)]
         compared = compared.with_trained(by_job)
     rows = [row for test_set in prepared_sets for row in compared.evaluated(test_set, scoring, device)]
-    table = _against(baseline, ScoreTable(rows))
-    if jobs and seeds == 1 and any(row.differences for row in table.rows):
+    untested = list(map(str, jobs)) if seeds == 1 else []
+    table = _against(baseline, ScoreTable(rows), untested)
+    if untested and len(compared.names) > 1:
         note(_ONE_SEED)
     preparation = preparation_sentences(jobs, compared.models, compared.outputs)
     return Benchmark(table, compared.names, baseline, preparation, sov, scoring.seed)
 
 
-def _against(baseline: str, table: ScoreTable) -> ScoreTable:
+def _against(baseline: str, table: ScoreTable, untested: Collection[str]) -> ScoreTable:
     """Test each predictor against the baseline, on the test sets that the baseline has predicted."""
-    bases = {row.test: row for row in table.rows if row.predictor == baseline}
-    others = [row for row in table.rows if row.test in bases and row.predictor != baseline]
+    rows = [row for row in table.rows if row.predictor not in untested]
+    bases = {row.test: row for row in rows if row.predictor == baseline}
+    others = [row for row in rows if row.test in bases and row.predictor != baseline]
     return table.with_differences({row: differences(row.sums, bases[row.test].sums) for row in others})
 
 

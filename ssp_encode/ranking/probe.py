@@ -221,9 +221,18 @@ class Prober:
         return np.asarray(labels != np.bincount(labels).argmax())
 
     def _forecast(self, predicted: Array) -> Estimate:
-        values = self._measures.by_residue(self._sample.labels[self._held_out], predicted)
-        values = np.zeros(len(predicted)) if values is None else values
-        return Estimate.of_mean(np.bincount(self._group, values), np.bincount(self._group), self._seed)
+        """Areas and correlations are taken within each fold, as each fold's probe has a scale of its own."""
+        observed = self._sample.labels[self._held_out]
+        sizes = [len(fold.held_out) for fold in self._folds if self._measures.has_areas_or_correlations]
+        values = np.zeros(len(predicted))
+        counts = np.zeros(len(predicted))
+        for rows in np.split(np.arange(len(predicted)), np.cumsum(sizes[:-1], dtype=int)):
+            if (by_residue := self._measures.by_residue(observed[rows], predicted[rows])) is not None:
+                values[rows] = by_residue
+            counts[rows] = len(sizes) < 2 or np.ptp(observed[rows]) > 0  # constant labels cannot be ranked
+        counts = counts if counts.any() else counts + 1
+        totals = np.bincount(self._group, values * counts)
+        return Estimate.of_mean(totals, np.bincount(self._group, counts), self._seed)
 
     def _portable(self, setting: Encoder) -> ProbeSample:
         return replace(self._sample, data=self._workers.portable(self._sample.data, setting.tracks))

@@ -140,8 +140,9 @@ class Search(Result):
                 "held-out score.",
                 probe_methods(),
                 f"A step had to gain with p < {LEVEL} in a paired, two-sided permutation test, "
-                "with Bonferroni's correction for the step's candidates. The final forecast is that of a probe "
-                "trained on the search's chains and scored on those set aside, with a bootstrap interval.",
+                "with Bonferroni's correction for the step's candidates. The final forecast is that of a "
+                "probe trained on the search's chains and scored on those set aside, with a bootstrap "
+                "interval.",
                 software(self.seed, "numpy"),
             ]
         )

@@ -40,9 +40,13 @@ def forecast_sentences(
     if others := [row.setting for row in recommendation.ties if row is not best or baseline]:
         yield f"It ties with {some(others, 3)}."
     runner_up = next((row for row in forecasts if row.cell.encoder != chosen.cell.encoder), None)
-    if runner_up and runner_up not in recommendation.ties:
-        if (lead := forecasts[chosen] - forecasts[runner_up]).value > 0:
-            yield f"Its lead over the next encoder, {runner_up.setting}, is {forecast_text(lead)}."
+    if (
+        runner_up
+        and runner_up not in recommendation.ties
+        and forecasts[chosen].value > forecasts[runner_up].value
+    ):
+        lead = forecast_text(forecasts[chosen] - forecasts[runner_up])
+        yield f"Its lead over the next encoder, {runner_up.setting}, is {lead}."
     if recommendation.is_climbing:
         yield _CLIMBING
     if pair := _equivalent_encoders(rows, "heldout"):
