@@ -34,6 +34,7 @@ PYTHON_ARGUMENTS = {
     "--name": "name=...",
     "--no-groups": "groups=False",
     "--predictions": "predictions=...",
+    "--predictions-as-labels": "load(predictions_as_labels=True)",
     "--predictor": "predictors=...",
     "--prefer": "load(prefer=...)",
     "--probe": "probe=...",

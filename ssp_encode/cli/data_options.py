@@ -66,7 +66,15 @@ _OPTIONS = together(
         "--label-order", metavar="STATES", help="What the labels 0, 1, 2 ... stand for, such as HEC."
     ),
     click.option(
-        "--min-plddt", type=float, metavar="N", help="Mask predicted structures' residues below this pLDDT."
+        "--predictions-as-labels",
+        is_flag=True,
+        help="Take a predictor's output for labels, where a chain has none.",
+    ),
+    click.option(
+        "--min-plddt",
+        type=float,
+        metavar="N",
+        help="Mask predicted structures' residues below this pLDDT.  [default: 70]",
     ),
     click.option("--chain", metavar="ID", help="The one chain to take from each structure."),
     click.option("--query", metavar="NAME", help="The row of an alignment that is the query."),
@@ -89,6 +97,7 @@ class Reading:
     role: tuple[str, ...]
     s_means: str | None
     label_order: str | None
+    predictions_as_labels: bool
     min_plddt: float | None
     chain: str | None
     query: str | None
@@ -126,6 +135,7 @@ class Reading:
             roles=dict(text.rsplit("=", 1) for text in self.role),
             s_means=self.s_means,
             label_order=self.label_order,
+            predictions_as_labels=self.predictions_as_labels,
             min_plddt=self.min_plddt,
             chain=self.chain,
             query=self.query,

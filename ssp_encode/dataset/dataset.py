@@ -276,6 +276,8 @@ class Dataset:
         preparation = tracks_sentences((name, self.tracks[name].origin) for name in tracks)
         if all_grouped and self.facts.groups:
             preparation.append(f"Two chains shared a group if {homology_clause(self.facts.groups)}.")
+        if self.facts.predictions_as_labels:
+            preparation.append("Some labels were another program's predictions.")
         counts = self.counts(target).sum(axis=0)
         was_reduced = bool((self.chains.states == 8).any())
         return Scope(

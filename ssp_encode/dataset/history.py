@@ -42,6 +42,8 @@ class Facts:
     resembling: tuple[Homologue, ...] | None = None  # None if the data was compared with no other
     groups: Origin | None = None
     bridges_as_strand: bool = False  # some labels come from a format in which B reads as E
+    predicted: tuple[str, ...] = ()  # the targets whose labels are all predictions, which no study takes
+    predictions_as_labels: bool = False  # the user has taken some predictions for labels
     other: Mapping[str, object] = field(default_factory=dict)  # what another writer of a store has added
 
     @classmethod
@@ -54,6 +56,8 @@ class Facts:
             resembling=None if resembling is None else tuple(Homologue(**row) for row in resembling),
             groups=None if groups is None else Origin.from_dict(groups),
             bridges_as_strand=bool(other.pop("bridges_as_strand", False)),
+            predicted=tuple(other.pop("predicted", ())),
+            predictions_as_labels=bool(other.pop("predictions_as_labels", False)),
             other=other,
         )
 
@@ -66,6 +70,10 @@ class Facts:
             saved["groups"] = self.groups.to_dict()
         if self.bridges_as_strand:
             saved["bridges_as_strand"] = True
+        if self.predicted:
+            saved["predicted"] = list(self.predicted)
+        if self.predictions_as_labels:
+            saved["predictions_as_labels"] = True
         return saved | dict(self.other)
 
     def __or__(self, later: "Facts") -> "Facts":

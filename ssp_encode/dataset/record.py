@@ -14,7 +14,7 @@ from ssp_encode.dataset.alphabet import sequence_fault
 from ssp_encode.dataset.columns import Column
 from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, Declaration, LabelError, tokens
 from ssp_encode.dataset.origin import Origin
-from ssp_encode.dataset.target import SecondaryStructure, Target
+from ssp_encode.dataset.target import STRUCTURE_NAME, SecondaryStructure, Target
 
 _SHORTEST_GENE = 20  # letters; a shorter peptide may well be all Ala, Cys, Gly, Thr and Asn
 
@@ -58,7 +58,8 @@ class Record:
     split: str | None = None
     states: int = 0  # 3 or 8, where the format tells
     reduction: str | None = None  # the 8→3 rule, where an export names one
-    predicted: bool = False
+    predicted: bool = False  # its file is a predictor's output
+    predicted_targets: tuple[str, ...] = ()  # or only these targets' labels are predictions
     merged_bridges: bool = False  # B reads as E
     breaks: tuple[int, ...] = ()
     tracks: Mapping[str, Column] | None = None
@@ -87,6 +88,15 @@ class Record:
     @property
     def has_labels(self) -> bool:
         return bool(self.labels or self.targets)
+
+    @property
+    def target_names(self) -> list[str]:
+        """The targets that it has labels for."""
+        return [*[STRUCTURE_NAME] * bool(self.labels), *(self.targets or ())]
+
+    def predicts(self, name: str) -> bool:
+        """Tell whether its labels for this target are predictions."""
+        return self.predicted or name in self.predicted_targets
 
     def stored(self, target: Target) -> Array | None:
         """Return the stored form of any target's labels, if the record has them."""

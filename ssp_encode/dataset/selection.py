@@ -12,6 +12,8 @@ from ssp_encode.dataset.target import SecondaryStructure, Target
 from ssp_encode.dataset.tracks import ABSENT
 from ssp_encode.errors import DataError
 
+_MERGED_BRIDGES = "some labels come from mmCIF ranges, which do not tell a bridge (B) from a strand (E)"
+
 
 def in_split(data: Dataset, split: str) -> Array:
     """Tell which chains are in the training, the validation or the test set."""
@@ -42,11 +44,31 @@ def check_target(data: Dataset, target: Target) -> None:
     if too_coarse.any():
         chains = count_and_name(data, too_coarse)
         raise DataError(f"eight states were asked for, but the labels of {chains} have only three")
-    if data.facts.bridges_as_strand and target.tells_bridges_from_strands:
-        note(
-            "some labels come from mmCIF ranges, which do not tell a bridge (B) from a strand (E); "
-            "B reads as E"
+    if _hides_bridges(data, target):
+        note(f"{_MERGED_BRIDGES}; B reads as E")
+
+
+def check_truth(data: Dataset, target: Target) -> None:
+    """Refuse labels that may be looked at, but that nothing may learn from or be scored against."""
+    if target.name in data.facts.predicted:
+        raise DataError(
+            "the data holds only a program's predictions, which are no labels; add observed labels, "
+            "or take them for labels with --predictions-as-labels"
         )
+    if _hides_bridges(data, target):
+        raise DataError(
+            f"{_MERGED_BRIDGES}, as eight states and the rule H/E need; give the plain structures, "
+            "or the output of `mkdssp --output-format=dssp`"
+        )
+    check_target(data, target)
+
+
+def _hides_bridges(data: Dataset, target: Target) -> bool:
+    return (
+        data.facts.bridges_as_strand
+        and isinstance(target, SecondaryStructure)
+        and target.tells_bridges_from_strands
+    )
 
 
 def labelled(data: Dataset, target: Target) -> Dataset:
@@ -57,7 +79,7 @@ def labelled(data: Dataset, target: Target) -> Dataset:
 
 def check_labels(data: Dataset, target: Target, lacking: str = "no chain has labels") -> None:
     """Refuse data that has no labels for the target, and say what it has in their place."""
-    check_target(data, target)
+    check_truth(data, target)
     if data.was_labelled(target).any():
         return
     if not isinstance(target, SecondaryStructure):

@@ -10,7 +10,7 @@ from ssp_encode._util.labels import is_scored
 from ssp_encode._util.memory import ScratchArray
 from ssp_encode._util.messages import some
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import check_target, encodable, in_split
+from ssp_encode.dataset.selection import check_truth, encodable, in_split
 from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.track_checks import TrainedTrack, trained_tracks, with_trained_tracks
 from ssp_encode.encoders.batches import encoded
@@ -205,7 +205,7 @@ class _Fitted(NamedTuple):
 def _own_target(data: Dataset, states: int, trained: Target) -> Target:
     """Return the target that numbers this data's labels as those of the training data are numbered."""
     target = data.target(states)
-    check_target(data, target)
+    check_truth(data, target)
     numbered = target.numbered_as(trained)
     if new := set(data.occurring(target).classes) - set(numbered.classes):
         raise DataError(f"the data has the classes {some(sorted(new))}, which fit_on lacks")

@@ -9,7 +9,7 @@ from ssp_encode._util.labels import is_scored
 from ssp_encode._util.messages import note, progress
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import check_target, encodable, for_stages, without
+from ssp_encode.dataset.selection import check_truth, encodable, for_stages, without
 from ssp_encode.dataset.target import REDUCTIONS, Target
 from ssp_encode.dataset.track_checks import trained_tracks, with_trained_tracks
 from ssp_encode.encoders.batches import encoded
@@ -83,7 +83,7 @@ def encode(
     data, spec = with_function(as_dataset(data), encoder)
     parsed, window = single_setting(spec, window)
     target = data.target(states)
-    check_target(data, target)
+    check_truth(data, target)
     training = None
     if fit_on is not None:
         training = parsed.supplied(with_function(as_dataset(fit_on), encoder)[0])

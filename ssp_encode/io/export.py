@@ -134,6 +134,7 @@ def _jsonl(data: Dataset, target: Target) -> Iterator[str]:
         extras = {
             "breaks": chain.breaks,
             "split": chain.split,
+            "predicted": target.name in data.facts.predicted,
             "eight_states": target.states == 8,
             "reduction": target.states == 8 and _has_unusual_rule(data) and data.reduction,
         }
@@ -174,6 +175,8 @@ def _not_held(data: Dataset, kind: str, target: Target) -> Iterator[str]:
         yield "the eight states (without --states 8)"
     elif kind == "three-line" and _has_unusual_rule(data):
         yield f"the 8→3 rule (read it with --reduction {data.reduction})"
+    if target.name in data.facts.predicted and kind in ("three-line", "csv"):
+        yield "the fact that the labels are predictions"
     if is_other_target and kind != "fasta":
         yield f"the target's kind (read it with --target {target.kind})"
     yield from (f"the target {name}" for name in data.targets if name != target.name)

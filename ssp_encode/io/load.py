@@ -16,14 +16,14 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, ClassesArgument, Declaration
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.inputs import records_of_labels
-from ssp_encode.dataset.record import ReadOptions, note_nucleotides
+from ssp_encode.dataset.record import ReadOptions
 from ssp_encode.dataset.target import REDUCTIONS, STRUCTURE_NAME, check_reduction
 from ssp_encode.errors import DataError, UsageError, check_choice, real_number
 from ssp_encode.io.files import DEMO, find_files
 from ssp_encode.io.formats.labels import check_order
 from ssp_encode.io.formats.registry import ROLES
 from ssp_encode.io.label_letters import normalise_labels
-from ssp_encode.io.merging import Merger, is_named_by, share_profiles
+from ssp_encode.io.merging import Merger, drop_predictions, is_named_by, share_profiles
 from ssp_encode.io.pairing import drop_profiles, pair
 from ssp_encode.io.reading import Contents, read_files
 from ssp_encode.io.reporting import note_odd_letters, note_warnings, report_damage, report_orphans
@@ -52,6 +52,7 @@ def load(
     unknown: str | float | Iterable[str | float] = (),
     classes: str | Mapping[str, str | Sequence[str]] | None = None,
     labels: Mapping[str, ArrayLike] | None = None,
+    predictions_as_labels: bool = False,
 ) -> Dataset:
     """Read stores, files and folders, and pair what they hold into chains.
 
@@ -82,7 +83,8 @@ def load(
     query
         The row of an alignment that is the query; by default the first.
     min_plddt
-        Mask the residues of predicted structures whose pLDDT is lower: from 0 to 100, or from 0 to 1.
+        Mask the residues of predicted structures whose pLDDT is lower: from 0 to 100, or from 0 to 1. By
+        default it is 70 for a structure that is recognised as predicted, and 0 keeps all.
     label_order
         The states that the labels 0, 1, 2 ... stand for, such as ``"HEC"``.
     profiles
@@ -98,6 +100,8 @@ def load(
         The symbols that each class is read from, like ``{"H": "Hh"}`` or ``"H=Hh,B=Bb"``. Others stay.
     labels
         Labels by id, as texts or as arrays with a value for each residue.
+    predictions_as_labels
+        Take a predictor's output for labels, where a chain has no observed ones. A store remembers it.
 
     Returns
     -------
@@ -145,7 +149,13 @@ def load(
             chains = store.loaded(store.tracks) if path == DEMO else store
         else:
             chains = _paired(
-                contents, skip_bad, list(map(os.fspath, listed(prefer))), s_means, declared, profiles=profiles
+                contents,
+                skip_bad,
+                list(map(os.fspath, listed(prefer))),
+                s_means,
+                declared,
+                profiles=profiles,
+                predictions_as_labels=predictions_as_labels,
             )
     own_rule = rule or _stored_rule(contents)
     sources = [*paths, *(path for path in contents.stores if path != DEMO)]
@@ -158,6 +168,10 @@ def load(
         ignored=tuple(found.ignored),
         sources=tuple(dict.fromkeys(os.fspath(path) for path in sources)),
     )
+    if predictions_as_labels and chains.facts.predicted:
+        chains = replace(chains, facts=replace(chains.facts, predicted=(), predictions_as_labels=True))
+    if chains.facts.predictions_as_labels:
+        note("some labels are another program's predictions, so scores tell only how well they are imitated")
     if rule and (three_state_chains := int((chains.chains.states == 3).sum())):
         note(
             f"the rule {rule} cannot change the labels of {counted(three_state_chains, 'chain')}, "
@@ -220,6 +234,7 @@ def _paired(
     declared: Declaration,
     *,
     profiles: bool,
+    predictions_as_labels: bool,
 ) -> Dataset:
     """Make one data set of the files' records and the stores' chains."""
     normalise_labels(contents.records, s_means)
@@ -236,18 +251,21 @@ def _paired(
     damaged = [Skipped(chain.name, chain.fault) for chain in merged if chain.fault]
     report_damage(damaged, skip_bad=skip_bad, nothing_left=not chains)
     report_orphans(paired.orphans, nothing_left=not chains)
-    for chain in chains:
-        if chain.predicted:
-            chain.warnings += ("with predictions in place of observed labels",)
+    if predictions_as_labels:
+        predicted = tuple(
+            {name: None for chain in chains for name in chain.target_names if chain.predicts(name)}
+        )
+    else:
+        predicted = drop_predictions(chains)
     share_profiles(chains)
     note_warnings(chains)
-    note_nucleotides(chains)
     stores = contents.stores.values()
     data = Dataset(*assemble(chains, defined_targets(contents.stored_targets(), declared)))
     note_odd_letters(data)
     facts = Facts(bridges_as_strand=any(chain.merged_bridges for chain in chains))
     for store in stores:
         facts |= store.facts
+    facts = replace(facts, predicted=predicted)
     if len({chain.group[0] for chain in chains if chain.group}) > 1:
         facts = replace(facts, groups=None)  # no search has compared one file's chains with another's
     kept = set(data.ids)

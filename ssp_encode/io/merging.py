@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ssp_encode._util.arrays import Array
+from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.origin import PROFILE_TRACKS
 from ssp_encode.dataset.record import Record, joint_mask
-from ssp_encode.dataset.target import no_label
+from ssp_encode.dataset.target import STRUCTURE_NAME, no_label
 from ssp_encode.io.files import matches
 
 _MASK_ADVICE = ", or say that one is a mask with --role FILE=mask"
@@ -86,9 +87,12 @@ class Merger:
             if record.stem or record.aliases or record.id != chain.id:
                 names = (*chain.aliases, record.id, record.stem, *record.aliases)
                 chain.aliases = tuple(name for name in dict.fromkeys(names) if name and name != chain.id)
+        predicted = _only_predicted(chain_records)
         if any(record.targets for record in chain_records):
             self._merge_targets(chain, chain_records)
         self._merge_labels(chain, chain_records)
+        chain.predicted = False
+        chain.predicted_targets = predicted
         if marked := [record for record in chain_records if record.split]:
             chain.split = self._pick(marked, "set", _same_split).split
         if tracked := [record for record in chain_records if record.tracks]:
@@ -100,8 +104,8 @@ class Merger:
         chosen = candidates[0] if candidates else chain
         losers = []
         if len(candidates) > 1:
-            observed = [record for record in candidates if not record.predicted] or candidates
-            if observed[0].predicted != self._preferred(candidates)[0].predicted and self._prefer:
+            observed = _observed(candidates, STRUCTURE_NAME)
+            if self._preferred(candidates)[0] not in observed and self._prefer:
                 chain.warnings += ("whose observed labels win over predictions, whatever is preferred",)
             preferred = self._preferred(observed)
             best = max(map(_label_quality, preferred))
@@ -114,7 +118,6 @@ class Merger:
         )
         chain.labels = chosen.labels
         chain.states = chosen.states
-        chain.predicted = chosen.predicted
         chain.merged_bridges = chosen.merged_bridges
         chain.reduction = chosen.reduction
 
@@ -124,8 +127,7 @@ class Merger:
         merged = {}
         for name in dict.fromkeys(name for record in chain_records for name in record.targets or ()):
             candidates = [record for record in chain_records if name in (record.targets or ())]
-            observed = [record for record in candidates if not record.predicted] or candidates
-            chosen = self._pick(observed, f"target {name}", _same_target(name))
+            chosen = self._pick(_observed(candidates, name), f"target {name}", _same_target(name))
             merged[name] = (chosen.targets or {})[name]
             if name == self._declared:
                 masks = [one.mask for one in masked if one.mask and (one is chosen or not one.targets)]
@@ -185,6 +187,19 @@ class Merger:
 def is_named_by(record: Record, pattern: str) -> bool:
     """Tell whether a pattern of ``prefer`` names a record's format or file."""
     return pattern == record.format or matches(record.path, pattern)
+
+
+def _observed(candidates: list[Record], name: str) -> list[Record]:
+    """Observed labels win over predictions."""
+    return [record for record in candidates if not record.predicts(name)] or candidates
+
+
+def _only_predicted(chain_records: Sequence[Record]) -> tuple[str, ...]:
+    """Name the targets for which a chain has predictions and no observed labels."""
+    if not any(record.predicted or record.predicted_targets for record in chain_records):
+        return ()
+    given = [(name, record.predicts(name)) for record in chain_records for name in record.target_names]
+    return tuple(dict.fromkeys(name for name, _ in given if (name, False) not in given))
 
 
 def _label_quality(record: Record) -> tuple[int, bool]:
@@ -265,3 +280,27 @@ def share_profiles(chains: Sequence[Record]) -> None:
             }
             chain.tracks = {**tracks, **(chain.tracks or {})}
             chain.origins = {**(source.origins or {}), **(chain.origins or {})}
+
+
+def drop_predictions(chains: list[Record]) -> tuple[str, ...]:
+    """Take the predictions from the chains of each target for which other chains have observed labels.
+
+    Return the other targets that have predictions. Those can be shown and converted, as nothing is mixed up.
+    """
+    with_predictions = [chain for chain in chains if chain.predicted or chain.predicted_targets]
+    predicted = {name for chain in with_predictions for name in chain.target_names if chain.predicts(name)}
+    mixed = {
+        name
+        for name in predicted
+        if any(name in chain.target_names and not chain.predicts(name) for chain in chains)
+    }
+    for chain in with_predictions:
+        dropped = [name for name in chain.target_names if name in mixed and chain.predicts(name)]
+        if dropped:
+            chain.sequence = chain.sequence or bytes([NO_RESIDUE]) * len(chain)
+            chain.labels = None if STRUCTURE_NAME in dropped else chain.labels
+            chain.targets = {
+                name: stored for name, stored in (chain.targets or {}).items() if name not in dropped
+            }
+            chain.warnings += ("with only predictions, which are no labels without --predictions-as-labels",)
+    return tuple(sorted(predicted - mixed))

@@ -415,5 +415,6 @@ def records_of(data: Dataset, path: Path) -> Iterator[Record]:
                 stand_ins=tuple(name for name, track in tracks.items() if track.status[chain] == STAND_IN),
                 group=(path, int(table.group[chain])) if table.group[chain] >= 0 else None,
                 aliases=table.aliases[chain],
+                predicted_targets=data.facts.predicted,
                 format="store",
             )

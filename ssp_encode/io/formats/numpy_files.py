@@ -142,6 +142,7 @@ def write_npz(data: Dataset, path: Path, target: Target) -> None:
         "reduction": data.reduction,
         "targets": {name: target.to_dict() for name, target in data.targets.items()},
         "bridges_as_strand": data.facts.bridges_as_strand,
+        "predicted": data.facts.predicted,
     }
     arrays: dict[str, Any] = {
         _EXPORT_MANIFEST: np.array(json.dumps(manifest)),
@@ -197,7 +198,10 @@ def _exported_dataset(arrays: Mapping[str, Array]) -> Dataset:
         tracks,
         targets,
         reduction=check_reduction(manifest.get("reduction", REDUCTIONS[0])),
-        facts=Facts(bridges_as_strand=bool(manifest.get("bridges_as_strand"))),
+        facts=Facts(
+            bridges_as_strand=bool(manifest.get("bridges_as_strand")),
+            predicted=tuple(manifest.get("predicted", ())),
+        ),
         has_own_rule="reduction" in manifest,
     )
 
