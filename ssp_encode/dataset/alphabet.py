@@ -16,6 +16,9 @@ COLUMN = np.full(256, 20, np.uint8)
 COLUMN[list(AMINO_ACIDS.encode())] = range(20)
 ONE_HOT = np.eye(21, 20)
 
+_SHORTEST_GENE = 30  # letters; a shorter peptide may well be all Ala, Cys, Gly, Thr and Asn
+GENE_FAULT = "these are the letters of DNA or RNA, and no protein; translate a gene first"
+
 LABEL_LETTERS = b"HGIEBTSPCL-_~ ?"
 COIL_LETTERS = b"CL-_~"
 _COMMON_LABELS = b"HECL-_~ "
@@ -61,6 +64,13 @@ def sequence_fault(sequence: bytes) -> str | None:
     if found.startswith(("'-'", "'.'")):
         return f"a gap, {found}: this is a row of an alignment, not a sequence"
     return f"{found} is no residue"
+
+
+def is_gene(sequence: bytes) -> bool:
+    """Tell DNA and RNA, whose letters are amino acids too. A few may be codes for an uncertain base."""
+    if len(sequence) < _SHORTEST_GENE or len(sequence.translate(None, b"ACGTUN")) > len(sequence) // 20:
+        return False
+    return len(set(sequence.replace(b"U", b"T")).intersection(b"ACGT")) > 2
 
 
 def _mean_run(text: bytes) -> float:

@@ -12,11 +12,11 @@ from ssp_encode import limits
 from ssp_encode._util.arrays import Array, as_array
 from ssp_encode._util.messages import some
 from ssp_encode._util.types import listed
-from ssp_encode.dataset.alphabet import AMINO_ACIDS, LABEL_LETTERS, sequence_fault, stray
+from ssp_encode.dataset.alphabet import AMINO_ACIDS, GENE_FAULT, LABEL_LETTERS, is_gene, sequence_fault, stray
 from ssp_encode.dataset.chain import SPLITS, Chain
 from ssp_encode.dataset.declaration import Declaration
 from ssp_encode.dataset.origin import PROFILE_TRACKS, UNKNOWN_ORIGIN
-from ssp_encode.dataset.record import Record, note_nucleotides
+from ssp_encode.dataset.record import Record
 from ssp_encode.dataset.tracks import MatrixError, check_track_name, checked_matrix
 from ssp_encode.errors import DataError, UsageError
 
@@ -38,7 +38,6 @@ def records_of_chains(chains: Iterable[Chain], declared: Declaration) -> list[Re
     ids = Counter(record.id for record in records)
     if repeated := [name for name, count in ids.items() if count > 1]:
         raise DataError(f"several chains have the id {some(repeated)}")
-    note_nucleotides(records)
     return records
 
 
@@ -60,6 +59,8 @@ def _record(chain: Chain) -> Record:
         sequence = sequence.removesuffix(b"*")
     if fault := sequence_fault(sequence):
         raise ValueError(fault)
+    if is_gene(sequence):
+        raise ValueError(GENE_FAULT)
     length = len(sequence)
     if length > limits.CHAIN_LENGTH:
         raise ValueError(f"the chain has {length:,} residues; the limit is {limits.CHAIN_LENGTH:,}")

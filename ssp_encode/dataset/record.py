@@ -1,7 +1,7 @@
 """What one file, or a program, says of one chain. Records are paired and assembled into a data set."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -9,14 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ssp_encode._util.arrays import Array
-from ssp_encode._util.messages import counted, note, some
 from ssp_encode.dataset.alphabet import sequence_fault
 from ssp_encode.dataset.columns import Column
 from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, Declaration, LabelError, tokens
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.target import STRUCTURE_NAME, SecondaryStructure, Target
-
-_SHORTEST_GENE = 20  # letters; a shorter peptide may well be all Ala, Cys, Gly, Thr and Asn
 
 
 @dataclass(frozen=True)
@@ -158,20 +155,3 @@ def joint_mask(masks: Sequence[bytes]) -> bytes | None:
 def mask_text(scored: Array) -> bytes:
     """Write an array's true values as 1, and the others as 0."""
     return np.where(scored, ord("1"), ord("0")).astype(np.uint8).tobytes()
-
-
-def note_nucleotides(chains: Iterable[Record]) -> None:
-    """Warn of DNA and RNA, whose letters are amino acids too."""
-    genes = [
-        chain.name
-        for chain in chains
-        if (letters := chain.sequence or b"")
-        and not letters.lstrip(b"ACGTUN")
-        and len(letters) >= _SHORTEST_GENE
-        and len(set(letters)) > 2
-    ]
-    if genes:
-        note(
-            f"{counted(len(genes), 'chain')} with only the letters of DNA or RNA, read as protein all the "
-            f"same ({some(genes, 3)}); translate a gene first"
-        )

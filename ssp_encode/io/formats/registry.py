@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ssp_encode import limits
-from ssp_encode.dataset.alphabet import LABEL_LETTERS, stray
+from ssp_encode.dataset.alphabet import GENE_FAULT, LABEL_LETTERS, is_gene, stray
 from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.errors import NotDataError, ParseError, SspEncodeError
 from ssp_encode.io.formats.alignments import (
@@ -223,6 +223,8 @@ def read_records(
                 record.refuse(f"duplicate id: {record.id} is also on line {first.line}")
             if record.labels:
                 spell(record, options.label_order)
+            if record.sequence and not options.role and record.format != "store" and is_gene(record.sequence):
+                record.refuse(f"{GENE_FAULT}, or say that it is a protein with --role FILE=sequences")
             _check(record)
             if on_tracks and record.tracks:
                 on_tracks(record)
