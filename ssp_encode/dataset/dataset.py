@@ -93,7 +93,12 @@ class Dataset:
         return next(iter(self.select(slice(place, place + 1))))
 
     @staticmethod
-    def from_chains(chains: Iterable[Chain], target: str | None = None) -> "Dataset":
+    def from_chains(
+        chains: Iterable[Chain],
+        target: str | None = None,
+        *,
+        unknown: str | float | Iterable[str | float] = (),
+    ) -> "Dataset":
         """Build a data set from chains that a program holds.
 
         Parameters
@@ -103,6 +108,8 @@ class Dataset:
         target
             ``"binary"``, ``"classes"`` or ``"real"``, with perhaps ``NAME=`` before it, to work on each
             chain's ``target`` in place of its ``states``.
+        unknown
+            As in `load`.
 
         Returns
         -------
@@ -122,7 +129,7 @@ class Dataset:
         """
         if target is None:
             return Dataset(*assemble(records_of_chains(chains, STRUCTURE_DECLARATION)))
-        declared = Declaration.parse(target, (), None)
+        declared = Declaration.parse(target, unknown, None)
         if declared.kind is None:
             raise UsageError(
                 f"the target is binary, classes or real, with perhaps NAME= before it; not {target!r}"
@@ -130,7 +137,7 @@ class Dataset:
         records = records_of_chains(chains, declared)
         data = Dataset(*assemble(records, [Target.of(declared.name, declared.kind)]))
         data = data.with_default_target(declared.name, declared.kind)
-        declared.note_sentinels(data.labels(data.target()), data.chains)
+        declared.check_sentinels(data.labels(data.target()), data.chains)
         return data
 
     @property

@@ -12,7 +12,7 @@ import numpy as np
 
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array
-from ssp_encode._util.messages import counted, note, some
+from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import listed
 from ssp_encode.choices import KINDS
 from ssp_encode.dataset.chain import ChainTable
@@ -28,6 +28,8 @@ _SEPARATOR = re.compile(r"[;,\s]")
 _REFUSED = 0  # in a table of bytes
 
 _FEWEST_VALUES = 4  # that differ; among fewer, none stands out as a sentinel
+_MANY_VALUES = 10
+_NO_SENTINEL = "none"
 
 
 class LabelError(ValueError):
@@ -77,17 +79,22 @@ class Declaration:
             return np.full(len(labels), UNKNOWN, np.uint8)
         return self.numbers(labels) if self.kind == "real" else self._classes(labels)
 
-    def note_sentinels(self, labels: Array, chains: ChainTable) -> None:
-        """Warn of a whole number, such as 999, that lies further from the other values than those span."""
-        distinct = np.unique(labels[~np.isnan(labels)]) if self.kind == "real" else np.empty(0)
+    def check_sentinels(self, labels: Array, chains: ChainTable) -> None:
+        """Refuse a value such as 999, which lies further from the others than those span, until it is declared."""
+        if self.kind != "real" or _NO_SENTINEL in map(str.lower, self.unknown):
+            return
+        distinct = np.unique(labels[~np.isnan(labels)])
         for ordered in (distinct, distinct[::-1]) if len(distinct) >= _FEWEST_VALUES else ():
             extreme = ordered[-1]
-            if extreme.is_integer() and abs(extreme - ordered[-2]) >= abs(ordered[-2] - ordered[0]):
-                places = np.repeat(np.arange(len(chains.ids)), chains.lengths)[labels == extreme]
-                note(
-                    f"{counted(len(places), 'residue')} of {some(chains.ids[np.unique(places)], 3)} "
-                    f"have the value {extreme:g}, far from all others; if it means no label, "
-                    f"give --unknown {extreme:g}"
+            others = ordered[int(len(ordered) > _MANY_VALUES) : -1]  # the other end may be a sentinel too
+            if abs(extreme - others[-1]) < abs(others[-1] - others[0]):
+                continue
+            places = np.repeat(np.arange(len(chains.ids)), chains.lengths)[labels == extreme]
+            if len(places) > 1 or extreme.is_integer() or "999" in f"{extreme:g}":
+                raise DataError(
+                    f"{counted(len(places), 'residue')} of {some(chains.ids[np.unique(places)], 3)} have the "
+                    f"value {extreme:.15g}, far from all others; give --unknown {extreme:.15g} if it means no "
+                    f"label, or --unknown {_NO_SENTINEL} if it is real"
                 )
 
     def numbers(self, labels: Sequence[str]) -> Array:

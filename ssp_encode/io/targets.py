@@ -76,7 +76,7 @@ def with_declared_target(data: Dataset, declared: Declaration, *, is_new: bool) 
         data = _read_again(data, data.targets[name], declared)
     data = replace(data, default_target=name)
     if is_new:
-        declared.note_sentinels(data.labels(data.targets[name]), data.chains)
+        declared.check_sentinels(data.labels(data.targets[name]), data.chains)
     return data
 
 
