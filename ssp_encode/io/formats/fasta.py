@@ -19,6 +19,7 @@ _SETS = {
     "test": r"test(ing)?|tst|hold[-_ ]?out|held[-_ ]?out|blind",
     None: r"pred|predict|prediction|na|nan|none",
 }
+_FURTHER_TEST_SET = re.compile(r"(?<![a-z])test|casp|cameo|cb513|ts115|rs126|new(pisces)?364", re.IGNORECASE)
 _SHORTEST_ANNOTATION = 15
 OTHER_ANNOTATION = (
     "a line marks the residues with letters that are neither sequence nor secondary structure states, "
@@ -81,10 +82,12 @@ def headed_records(source: Source, options: ReadOptions) -> list[Record]:
 
 
 def set_split(record: Record, name: str) -> None:
-    """Mark a record with the set that a file names. In biotrainer, any other name is a further test set."""
+    """Mark a record with the set that a file names. An unknown name may mean a test set, or none at all."""
     record.split, is_known = _set_named(name)
     if not is_known:
-        record.warnings += (f"in the unknown set {name!r}, which is taken as a test set",)
+        record.refuse(
+            f"the set {name!r} is unknown; call it train, validation or test, or test_{name} for a further test set"
+        )
 
 
 @cache
@@ -92,7 +95,7 @@ def _set_named(name: str) -> tuple[str | None, bool]:
     for split, words in _SETS.items():
         if re.fullmatch(rf"({words})([-_ ]?set)?[-_ ]?\d*", name.strip().lower()):
             return split, True
-    return "test", False
+    return "test", bool(_FURTHER_TEST_SET.search(name))
 
 
 def _apply(record: Record, attributes: dict[str, str], options: ReadOptions) -> None:
