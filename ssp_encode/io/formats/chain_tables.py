@@ -84,12 +84,15 @@ def read_chain_csv(source: Source, options: ReadOptions) -> Iterator[Record]:
     if header is None:
         raise source.error(None, "the header row is too far down")
     columns = _columns(source, header)
+    masked = []
     for row, (line, cells) in enumerate(rows_below(source, header), 1):
         fields = {field: cells[column] for field, column in columns.items() if cells[column]}
         fields |= {field: from_cell(fields[field]) for field in fields.keys() & {"id", "target"}}
         record = Record(source.path, line)
         _name_chain(record, fields, f"{source.stem}:{row}")
         yield _fill_from_fields(record, {"sequence": "", **fields}, options)
+        masked += [record] * ("disorder" in fields)
+    _check_disorder(source, masked)
 
 
 def _columns(source: Source, header: Header) -> dict[str, int]:
@@ -120,6 +123,7 @@ def detect_jsonl(source: Source) -> bool:
 
 
 def read_jsonl(source: Source, options: ReadOptions) -> Iterator[Record]:
+    masked = []
     for number, (line, chain) in enumerate(_objects(source), 1):
         record = Record(source.path, line)
         try:
@@ -134,6 +138,8 @@ def read_jsonl(source: Source, options: ReadOptions) -> Iterator[Record]:
         except (ValueError, TypeError, KeyError, RecursionError) as error:
             record.refuse(f"not a chain in JSON ({error})")
         yield record
+        masked += [record] * (not record.fault and "disorder" in map(str.lower, chain))
+    _check_disorder(source, masked)
 
 
 def _objects(source: Source) -> Iterator[tuple[int, Any]]:
@@ -266,6 +272,25 @@ def _without_target(record: Record, fields: Mapping[str, str], options: ReadOpti
     if "target" in fields and fields.keys().isdisjoint(_LABEL_FIELDS):
         record.refuse("the chain has a target; read it with --target binary, classes or real")
     return fields
+
+
+def _check_disorder(source: Source, records: Sequence[Record]) -> None:
+    """NetSurfP's column called disorder has 1 for a resolved residue. Refuse one that seems to mean the opposite.
+
+    Helices and strands lie in resolved residues. Where there are none to tell by, most residues are resolved.
+    """
+    sound = [record for record in records if record.resolved and not record.fault]
+    is_resolved = np.frombuffer(b"".join(record.resolved or b"" for record in sound), np.uint8) == ord("1")
+    labels = np.frombuffer(b"".join(record.labels or bytes(len(record)) for record in sound), np.uint8)
+    is_structured = np.isin(labels, list(b"HE"))
+    evidence = is_resolved[is_structured] if is_structured.any() else is_resolved
+    if 2 * evidence.sum() < len(evidence):
+        raise source.error(
+            None,
+            "the column disorder must have 1 for a resolved residue, as in NetSurfP's tables, but here it "
+            "seems to have 1 for a disordered one; invert it and call it resolved, or to learn it call it "
+            "target and give --target binary",
+        )
 
 
 def _labels(record: Record, text: str) -> bytes:
