@@ -29,11 +29,14 @@ _RANGES = {
 }  # fmt: skip
 _CRITERIA = re.compile(rb"_struct_conf_type\.criteria(?:[^#]{0,2000}?\s)['\"]?DSSP\b")
 
-_EXPERIMENT = re.compile(rb"^(?:EXPDTA|_exptl\.method)\s+['\"]?(?!THEORETICAL)[A-Z]", re.MULTILINE)
+_USUAL_PLDDT = 70  # AlphaFold's authors call a backbone generally right from here upward
+_EXPERIMENT = re.compile(rb"^EXPDTA\s+(?!THEORETICAL)[A-Z]", re.MULTILINE)
 _PREDICTOR = re.compile(
     rb"ALPHAFOLD|ESMFOLD|COLABFOLD|PLDDT|^PARENT |^_MA_(?:QA_METRIC|MODEL_LIST)", re.MULTILINE
 )
-_PREDICTORS_FILE = re.compile(r"relaxed_(?:rank|model)_|^ranked_\d|^AF-.*-model_v|plddt", re.IGNORECASE)
+_PREDICTORS_FILE = re.compile(
+    r"relaxed_(?:rank|model)_|^ranked_\d|^AF-.*-model_v|^fold_.*_model_\d|plddt", re.IGNORECASE
+)
 
 
 def is_mmcif(source: Source) -> bool:
@@ -203,8 +206,11 @@ def _range_states(block: Any) -> dict[tuple[str, int], str]:
 def confidence_masks(
     source: Source, polymers: Sequence[Polymer], least: float | None
 ) -> tuple[dict[Polymer, bytes], tuple[str, ...]]:
-    """Return a mask of each chain's confident residues, if those are asked for, and any warning."""
-    if _EXPERIMENT.search(source.head):
+    """Return a mask of each chain's confident residues, if the structure is predicted, and any warning."""
+    is_stated = _is_stated_prediction(source)
+    if least == 0 or (least is None and not (is_stated or _has_a_value_per_residue(polymers))):
+        return {}, ()
+    if _is_experiment(source):
         return {}, () if least is None else ("from experiments, to which --min-plddt does not apply",)
     values = {
         polymer: np.array(
@@ -214,21 +220,38 @@ def confidence_masks(
     }
     every_value = np.concatenate(list(values.values()))
     highest = np.nanmax(every_value)
-    could_be_confidence = np.nanmin(every_value) >= 0 and 0 < highest <= 100
-    if least is None:
-        if not (could_be_confidence and _seems_predicted(source, polymers)):
+    if not (np.nanmin(every_value) >= 0 and 0 < highest <= 100):
+        if least is None:
             return {}, ()
-        return {}, ("from predicted structures, read whatever their confidence; see --min-plddt",)
-    if not could_be_confidence:
         raise source.error(None, "--min-plddt was given, but the B-factors are no pLDDT from 0 to 100")
     scale = 100 if highest <= 1 else 1
-    return {polymer: mask_text((scale * plddt).round(3) >= least) for polymer, plddt in values.items()}, ()
+    if least is None and not is_stated and scale * highest < _USUAL_PLDDT:
+        raise source.error(
+            None,
+            "the B-factors are one for each residue, as a prediction's pLDDT is, and all are low; "
+            f"give --min-plddt {_USUAL_PLDDT} for a prediction, or --min-plddt 0 to keep all residues",
+        )
+    masks = {
+        polymer: mask_text((scale * plddt).round(3) >= (least or _USUAL_PLDDT))
+        for polymer, plddt in values.items()
+    }
+    warning = f"from predicted structures, masked below a pLDDT of {_USUAL_PLDDT} (see --min-plddt)"
+    return masks, (warning,) if least is None else ()
 
 
-def _seems_predicted(source: Source, polymers: Sequence[Polymer]) -> bool:
-    """Where nothing says so, go by values that differ between residues and never within one."""
-    if _PREDICTOR.search(source.head.upper()) or _PREDICTORS_FILE.search(source.path.name):
-        return True
+def _is_experiment(source: Source) -> bool:
+    if not is_mmcif(source):
+        return bool(_EXPERIMENT.search(source.head))
+    methods = [method for (method,) in _category(first_block(source), "_exptl", "method")]
+    return any(method and not method.upper().startswith("THEORETICAL") for method in methods)
+
+
+def _is_stated_prediction(source: Source) -> bool:
+    return bool(_PREDICTOR.search(source.head.upper()) or _PREDICTORS_FILE.search(source.path.name))
+
+
+def _has_a_value_per_residue(polymers: Sequence[Polymer]) -> bool:
+    """A pLDDT differs between residues and never within one, unlike a B-factor."""
     by_residue = {
         frozenset(atom.b_iso for atom in residue.atoms.values())
         for polymer in polymers
