@@ -1,11 +1,10 @@
-"""Finding the files behind DATA arguments: in folders, in zip archives, and among ColabFold's results."""
+"""Finding the files behind DATA arguments: in folders and in zip archives."""
 
 import io
 import os
 import re
 import stat
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,17 +16,11 @@ from ssp_encode._util.messages import note
 from ssp_encode._util.types import PathLike
 from ssp_encode.choices import STANDARD_STREAM
 from ssp_encode.dataset.history import Ignored
-from ssp_encode.dataset.record import Record
 from ssp_encode.errors import DataError
-from ssp_encode.io.formats.source import ZIP, Opener, Source, is_workbook, stem_of
+from ssp_encode.io.formats.source import ZIP, Opener, Source, is_workbook
 
 DEMO = Path(__file__).parents[1] / "demo" / "demo.h5"
 _PROSE = re.compile(r"(readme|license|licence|notice)(\.|$)|.*\.(md|rst)$", re.IGNORECASE)
-
-_COLABFOLD_MODEL = re.compile(
-    r"(?P<job>.+)_(?P<kind>(?:un)?relaxed)_rank_(?P<rank>\d{1,9})_.*model.*\.(?:pdb|cif)"
-)
-_COLABFOLD_RAW_FOLDER = re.compile(r"(?P<job>.+?)_(?:env|all|pair\w*|env_\w+)?")
 
 
 @dataclass
@@ -147,7 +140,6 @@ def archive_members(source: Source) -> Found:
         else:
             found.files[path] = False
             found.openers[path] = partial(_open_member, archive, file)
-    pass_over_alternatives(found)
     return found
 
 
@@ -155,40 +147,3 @@ def _open_member(archive: zipfile.ZipFile, file: zipfile.ZipInfo) -> IO[bytes]:
     stream: Any = archive.open(file)
     stream.name = ""  # so that its content alone tells whether it is packed once more
     return cast(IO[bytes], stream)
-
-
-# ColabFold's result folders, in which most files are alternatives or raw material
-
-
-def pass_over_alternatives(found: Found) -> None:
-    """Keep each job's best model, relaxed if it has been, and its joined alignment. Named files stay."""
-    jobs = defaultdict(list)
-    for path, named_outright in list(found.files.items()):
-        if named_outright:
-            continue
-        if "relaxed_rank_" in path.name and (model := _COLABFOLD_MODEL.match(path.name)):
-            jobs[path.parent, model["job"]].append((int(model["rank"]), model["kind"], path))
-    for models in jobs.values():
-        for *_, path in sorted(models)[1:]:
-            found.pass_over(path, "an alternative to the best model of its job")
-    alignments = {(path.parent, path.stem) for path in found.files if path.name.endswith(".a3m")}
-    for path in [path for path, named in found.files.items() if alignments and not named]:
-        if _is_raw_material(path, alignments):
-            found.pass_over(path, "raw material of a ColabFold job")
-
-
-def name_after_jobs(records: Iterable[Record], found: Found) -> None:
-    """Call the chains of a job's best model like JOB:A. The model's own name stays as an alias."""
-    for record in records:
-        model = _COLABFOLD_MODEL.match(record.path.name)
-        if model and record.id and not found.files.get(record.path):
-            record.aliases += (record.id,)
-            record.id = model["job"] + record.id.removeprefix(stem_of(record.path.name))
-
-
-def _is_raw_material(path: Path, alignments: set[tuple[Path, str]]) -> bool:
-    return any(
-        (folder.parent, raw["job"]) in alignments
-        for folder in path.parents[:2]
-        if (raw := _COLABFOLD_RAW_FOLDER.fullmatch(folder.name))
-    )

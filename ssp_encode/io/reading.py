@@ -15,14 +15,7 @@ from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError, NotDataError, ParseError, UsageError
 from ssp_encode.io import mkdssp
-from ssp_encode.io.files import (
-    Found,
-    archive_members,
-    is_archive,
-    matches,
-    name_after_jobs,
-    pass_over_alternatives,
-)
+from ssp_encode.io.files import Found, archive_members, is_archive, matches
 from ssp_encode.io.formats.registry import (
     PROFILE_ENDINGS,
     Format,
@@ -34,6 +27,7 @@ from ssp_encode.io.formats.registry import (
 from ssp_encode.io.formats.source import Source, stem_of
 from ssp_encode.io.formats.structures import is_structure
 from ssp_encode.io.programs import Runner, find_program
+from ssp_encode.io.result_folders import name_after_jobs, pass_over_alternatives
 from ssp_encode.io.store import HDF5, open_store, records_of
 
 
@@ -117,6 +111,7 @@ class _Reader:
 
     def read_archive(self, source: Source, around: Found) -> None:
         found = archive_members(source)
+        pass_over_alternatives(found)
         self.read_all(found)
         self.contents.archives.append(source.path)
         around.ignored += found.ignored
