@@ -74,6 +74,8 @@ class Prediction:
         For a real target, each residue's value.
     threshold : float or None
         For a binary target, the probability from which a residue is called positive.
+    is_renamed : bool
+        Whether a class goes by a symbol that the training's files used for another class.
     """
 
     id: str
@@ -83,6 +85,7 @@ class Prediction:
     classes: str = "HEC"
     values: Array | None = field(default=None, repr=False)
     threshold: float | None = None
+    is_renamed: bool = field(default=False, repr=False)
 
     def plot(self, width: str | float | None = None) -> "Figure":
         """Draw the classes and their confidence, or the real values, along the sequence.

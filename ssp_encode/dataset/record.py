@@ -57,6 +57,7 @@ class Record:
     reduction: str | None = None  # the 8→3 rule, where an export names one
     predicted: bool = False  # its file is a predictor's output
     predicted_targets: tuple[str, ...] = ()  # or only these targets' labels are predictions
+    is_renamed: bool = False  # our own prediction, whose classes are those that the user has named
     merged_bridges: bool = False  # B reads as E
     breaks: tuple[int, ...] = ()
     tracks: Mapping[str, Column] | None = None

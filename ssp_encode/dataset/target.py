@@ -48,6 +48,7 @@ class Target(ABC):
     linear_score: ClassVar[str]  # what a ranking's held-out score is, for a methods paragraph
     classes_word: ClassVar[str] = "classes"  # what `info` calls them
     may_have_rare_classes: ClassVar[bool] = False  # folds and samples must then take care to hold them
+    has_open_classes: ClassVar[bool] = False  # its classes are whichever symbols occur
     has_threshold: ClassVar[bool] = False  # a predicted score is cut into classes
 
     name: str
@@ -81,6 +82,15 @@ class Target(ABC):
     def title(self) -> str | None:
         """How `info` names the target; None if that goes without saying."""
         return self.name if self.name == self.kind else f"{self.name} ({self.kind})"
+
+    @property
+    def reuses_symbols(self) -> bool:
+        """Whether a class goes by a symbol that the files use for another, so that renaming twice would change it."""
+        return any(
+            symbol in self.classes and symbol != read_as
+            for symbol, read_as in self.renames
+            if len(symbol) == 1
+        )
 
     def has_kind_of(self, other: "Target") -> bool:
         return self.kind == other.kind
@@ -322,6 +332,7 @@ class ClassTarget(_Categorical):
 
     kind = "classes"
     measure = "macro_f1"
+    has_open_classes = True
     may_have_rare_classes = True
 
     def including(self, symbols: Iterable[str]) -> Self:

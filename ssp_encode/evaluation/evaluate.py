@@ -81,6 +81,7 @@ def evaluate(
         by_seed = [
             PredictedValues.joined([run.values_by_chain[place] for place in places.tolist()]) for run in runs
         ]
+        _check_same_symbols(predictor.name, by_seed[0], whole, target)
         rows_unseen = slice(None) if is_unseen.all() else is_unseen[whole.chain_of_rows()]
         row = _row(
             predictor.name, test, data, [predicted[rows_unseen] for predicted in by_seed], scoring.seed
@@ -130,6 +131,19 @@ def _scorable_places(
     if not len(places):
         raise DataError("no chain has both labels and a prediction")
     return places, damaged + [Skipped(chain_id, "no prediction") for chain_id in missing_ids]
+
+
+def _check_same_symbols(name: str, predicted: PredictedValues, truth: Dataset, target: Target) -> None:
+    """Refuse a prediction that names its classes otherwise than the truth does."""
+    if predicted.classes is None or not target.has_open_classes:
+        return
+    observed = truth.counts(target).sum(axis=0)
+    called = np.bincount(predicted.classes[predicted.classes >= 0], minlength=len(observed))
+    if 2 * called[observed == 0].sum() > called.sum() and 2 * observed[called == 0].sum() > observed.sum():
+        raise DataError(
+            f"{name} has the classes {some(target.listed(called), 10)}, but the truth has "
+            f"{some(target.listed(observed), 10)}; say which are the same with --classes"
+        )
 
 
 def _row(

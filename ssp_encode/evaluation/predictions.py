@@ -17,7 +17,7 @@ from ssp_encode._util.messages import some
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.dataset.alphabet import LABEL_LETTERS, stray
 from ssp_encode.dataset.chain import Prediction
-from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, Declaration
+from ssp_encode.dataset.declaration import Declaration
 from ssp_encode.dataset.inputs import records_of_labels
 from ssp_encode.dataset.record import Probabilities, ReadOptions, Record
 from ssp_encode.dataset.target import NO_CLASS, SecondaryStructure, Target
@@ -44,14 +44,15 @@ def read_predictions(
         raise UsageError(f"a {type(others[0]).__name__} is neither a Prediction nor a path")
     paths = [item for item in items if not isinstance(item, Prediction)]
     labels = predicted if isinstance(predicted, Mapping) else {}
-    declared = STRUCTURE_DECLARATION
-    if not isinstance(target, SecondaryStructure):
-        declared = Declaration(target.name, target.kind, of_predictions=True)
+    kind = None if isinstance(target, SecondaryStructure) else target.kind
+    declared = Declaration(target.name, kind, of_predictions=True)
     records = _written(paths, labels, target, declared)
-    # Another program may write the symbols of the truth's files, where ours writes the classes made of them.
-    is_foreign = any(record.fault for record in records) or symbols_of(records) - set(target.classes)
-    if target.renames and is_foreign:
+    if target.renames and _has_symbols_of_files(records, target, are_files=bool(paths)):
         records = _written(paths, labels, target, replace(declared, renames=dict(target.renames)))
+        if target.has_threshold and dict(target.renames).get("1") == "0":
+            _turn_scores(records)
+    if target.has_threshold:
+        _set_own_threshold(records, target)
     records += [model_record(item, target) for item in items if isinstance(item, Prediction)]
     records = [record for record in records if record.fault or record.stored(target) is not None]
     if not (records or may_be_empty):
@@ -69,6 +70,34 @@ def symbols_of(records: Iterable[Record]) -> set[str]:
         values for record in records for values in (record.targets or {}).values() if values.dtype.kind == "u"
     ]
     return set(b"".join(values.tobytes() for values in stored).decode()) - {"?"}
+
+
+def _has_symbols_of_files(records: Sequence[Record], target: Target, *, are_files: bool) -> bool:
+    """Other programs write the symbols of the truth's files, where ours writes the classes made of them."""
+    if any(record.fault for record in records) or symbols_of(records) - set(target.classes):
+        return True
+    return are_files and target.reuses_symbols and not any(record.is_renamed for record in records)
+
+
+def _turn_scores(records: Iterable[Record]) -> None:
+    """Make scores of the files' class 1, which the user has made the negative one, into those of the other."""
+    for record in records:
+        if record.scores is not None:
+            record.scores = 1 - record.scores
+            record.threshold = None
+
+
+def _set_own_threshold(records: Sequence[Record], target: Target) -> None:
+    """Where a program gives both scores and calls, take the lowest score that it calls positive, as CAID does."""
+    undecided = [record for record in records if record.threshold is None and not record.fault]
+    called = [
+        record.scores[target.numbers(stored) == 1]
+        for record in undecided
+        if record.scores is not None and (stored := record.stored(target)) is not None
+    ]
+    scores = np.concatenate([np.empty(0), *called])
+    for record in undecided if np.isfinite(scores).any() else ():
+        record.threshold = float(np.nanmin(scores))
 
 
 def _written(

@@ -168,6 +168,7 @@ class Model:
                     classes=target.classes,
                     values=outputs[rows, 0] if predicted.classes is None else None,
                     threshold=self.description.threshold,
+                    is_renamed=target.reuses_symbols,
                 )
 
     def predicted_values(self, data: Dataset, target: Target, device: str) -> PredictedValues:

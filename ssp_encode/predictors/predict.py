@@ -91,7 +91,7 @@ def predict(
 
 def _fasta(prediction: Prediction) -> str:
     labels = prediction.states if prediction.values is None else ";".join(map(real_text, prediction.values))
-    return f"{fasta_header(prediction.id)}{labels}\n"
+    return f"{fasta_header(prediction.id, is_renamed=prediction.is_renamed)}{labels}\n"
 
 
 def _jsonl(prediction: Prediction) -> str:

@@ -16,10 +16,17 @@ from ssp_encode._util.arrays import Array
 from ssp_encode._util.escaping import from_cell
 from ssp_encode._util.types import Json
 from ssp_encode.dataset.alphabet import are_labels, sequence_fault
+from ssp_encode.dataset.declaration import tokens
 from ssp_encode.dataset.origin import PROFILE_TRACKS, UNKNOWN_ORIGIN
 from ssp_encode.dataset.record import ReadOptions, Record, joint_mask
 from ssp_encode.dataset.target import REDUCTIONS
-from ssp_encode.io.formats.delimited import Header, find_header, rows_below
+from ssp_encode.io.formats.delimited import (
+    Header,
+    ambiguous_prediction,
+    find_header,
+    prediction_name,
+    rows_below,
+)
 from ssp_encode.io.formats.fasta import set_split
 from ssp_encode.io.formats.labels import Blanks, are_numbers, digits, spell
 from ssp_encode.io.formats.source import Source
@@ -47,6 +54,7 @@ _FIELD_NAMES = {
     "group": ("group",),
 }
 _LABEL_FIELDS = ("dssp8", "dssp3", "states", "labels")  # the first that a chain has is read
+_TRUTH_FIELDS = (*_LABEL_FIELDS, "target")
 
 _JSON_OPENING = re.compile(rb"\s*\[?\s*\{")
 _SEQUENCE_KEY = re.compile(rb'"(?:%b)"\s*:' % "|".join(_FIELD_NAMES["sequence"]).encode(), re.IGNORECASE)
@@ -84,6 +92,8 @@ def read_chain_csv(source: Source, options: ReadOptions) -> Iterator[Record]:
     if header is None:
         raise source.error(None, "the header row is too far down")
     columns = _columns(source, header)
+    if options.target.of_predictions:
+        columns = _with_prediction(source, header, columns)
     masked = []
     for row, (line, cells) in enumerate(rows_below(source, header), 1):
         fields = {field: cells[column] for field, column in columns.items() if cells[column]}
@@ -111,6 +121,26 @@ def _columns(source: Source, header: Header) -> dict[str, int]:
     return columns
 
 
+def _with_prediction(source: Source, header: Header, columns: dict[str, int]) -> dict[str, int]:
+    """Put a column of predictions in place of the labels, which are then the truth that it stands beside."""
+    if predicted := prediction_name(source, header.line, header.names):
+        others = {field: column for field, column in columns.items() if field not in _TRUTH_FIELDS}
+        return others | {"labels": header.names.index(predicted)}
+    first = next((cells for _, cells in rows_below(source, header)), header.names)
+    length = len(first[columns["sequence"]])
+    unread = [
+        name
+        for column, name in enumerate(header.names)
+        if column not in columns.values()
+        and length > 1
+        and length in (len(first[column]), len(tokens(first[column])))
+    ]
+    if unread:
+        labels = next(columns[field] for field in _TRUTH_FIELDS if field in columns)
+        raise source.error(header.line, ambiguous_prediction(header.names[labels], unread))
+    return columns
+
+
 # JSON
 
 
@@ -129,16 +159,17 @@ def read_jsonl(source: Source, options: ReadOptions) -> Iterator[Record]:
         try:
             if not isinstance(chain, dict):
                 raise ValueError(chain)
+            chain = {key.lower(): value for key, value in chain.items()}
             _fill_from_json(
                 record,
-                {key.lower(): value for key, value in chain.items()},
+                _predicted_keys(source, line, chain) if options.target.of_predictions else chain,
                 f"{source.stem}:{number}",
                 options,
             )
         except (ValueError, TypeError, KeyError, RecursionError) as error:
             record.refuse(f"not a chain in JSON ({error})")
         yield record
-        masked += [record] * (not record.fault and "disorder" in map(str.lower, chain))
+        masked += [record] * (not record.fault and "disorder" in chain)
     _check_disorder(source, masked)
 
 
@@ -164,6 +195,17 @@ def _objects(source: Source) -> Iterator[tuple[int, Any]]:
         yield line, "the list is not closed, so the file is probably truncated"
 
 
+def _predicted_keys(source: Source, line: int, chain: Json) -> Json:
+    """As `_with_prediction`, for one object."""
+    predicted = prediction_name(
+        source, line, (key for key, value in chain.items() if isinstance(value, str | list))
+    )
+    if predicted is None:
+        return chain
+    others = {key: value for key, value in chain.items() if _JSON_FIELDS.get(key) not in _TRUTH_FIELDS}
+    return others | {"labels": chain[predicted]}
+
+
 def _fill_from_json(record: Record, chain: Json, fallback_id: str, options: ReadOptions) -> None:
     fields = {
         _JSON_FIELDS[key]: _text(value, as_letters=_JSON_FIELDS[key] in _LABEL_FIELDS)
@@ -178,9 +220,13 @@ def _fill_from_json(record: Record, chain: Json, fallback_id: str, options: Read
     if chain.get("eight_states") and record.labels:
         record.states = 8
     record.predicted = chain.get("predicted") is True
+    record.is_renamed = record.predicted
     if record.predicted and record.targets and chain.get("threshold") is not None:
         record.threshold = float(chain["threshold"])
         record.scores = np.array(chain["probabilities"], float).reshape(len(record), 2)[:, 1]
+        if options.target.kind == "real":
+            record.targets = {options.target.name: record.scores}
+            record.scores = None
     if "primary" in chain:
         spell(record, _TAPE_ORDERS["dssp8" if "dssp8" in fields else "dssp3"])
     if not record.has_labels:

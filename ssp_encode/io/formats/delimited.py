@@ -2,14 +2,14 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array
-from ssp_encode._util.messages import note
+from ssp_encode._util.messages import note, some
 from ssp_encode.io.formats.source import Source
 
 _SEPARATORS = ",;\t|"
@@ -18,6 +18,7 @@ _FEWEST_COUNTED_ROWS = 10
 # What pandas and R call a row index that has been saved, read and saved again.
 _NAMELESS = re.compile(r"|unnamed: \d+(\.\d+)?|\.\.\.\d+")
 _INDEX_NAME = re.compile(r"index|level_\d+|__index_level_\d+__|row\.names")
+_PREDICTION_NAME = re.compile(r"(?:.*[\W_])?(?:pred(?:s|icted|ictions?)?|y_?hat)(?:[\W_].*)?")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 
 
@@ -139,3 +140,20 @@ def is_row_index(source: Source, name: str, column: int, cells: Sequence[str]) -
     if are_whole and len(cells) >= _FEWEST_COUNTED_ROWS and set(np.diff(np.array(cells, float))) == {1}:
         note(f"{source.path}: column {name!r} counts the rows, and is kept as a feature; is it an index?")
     return False
+
+
+def prediction_name(source: Source, line: int | None, names: Iterable[str]) -> str | None:
+    """Find the column or key that is called a prediction, such as ``y_pred``. It may stand beside the truth."""
+    found = [name for name in names if _PREDICTION_NAME.fullmatch(name.lower())]
+    if len(found) > 1:
+        raise source.error(
+            line, f"the columns {some(found)} all seem to be predictions; keep the one to score"
+        )
+    return found[0] if found else None
+
+
+def ambiguous_prediction(label: str, others: Iterable[str]) -> str:
+    """Word the refusal of a table whose labels may be the truth, with the prediction in another column."""
+    return (
+        f"the column {label} may be the truth, beside {some(others)}; call the column to be scored prediction"
+    )

@@ -11,7 +11,7 @@ from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.io.formats.alignments import chain_name
 from ssp_encode.io.formats.source import Source
 
-_ATTRIBUTE = re.compile(r"\s(SET|VALIDATION|TARGET|MASK)=(\S*)")
+_ATTRIBUTE = re.compile(r"\s(SET|VALIDATION|TARGET|MASK|RENAMED)=(\S*)")
 # The usual words for each set. A number or the word "set" may follow.
 _SETS = {
     "train": r"train(ing)?|trn",
@@ -110,12 +110,13 @@ def _apply(record: Record, attributes: dict[str, str], options: ReadOptions) -> 
         record.with_target(options.target, attributes["TARGET"])
     elif "TARGET" in attributes:
         record.labels = attributes["TARGET"].encode().upper()
+    record.is_renamed = "RENAMED" in attributes
     if "MASK" in attributes:
         record.mask = record.resolved = attributes["MASK"].replace(";", "").encode()
 
 
-def fasta_header(chain_id: str, split: str | None = None) -> str:
+def fasta_header(chain_id: str, split: str | None = None, *, is_renamed: bool = False) -> str:
     """Write a FASTA header. White space would end the id, so it is percent-encoded."""
     name = re.sub(r"\s", lambda found: quote(found[0]), chain_id)
     attribute = f" SET={split.replace('validation', 'val')}" if split else ""
-    return f">{name}{attribute}\n"
+    return f">{name}{attribute}{' RENAMED=True' * is_renamed}\n"

@@ -15,7 +15,15 @@ from ssp_encode._util.escaping import from_cell
 from ssp_encode.dataset.alphabet import are_labels, are_other_annotations, looks_like_protein
 from ssp_encode.dataset.declaration import Declaration, LabelError, tokens
 from ssp_encode.dataset.record import ReadOptions, Record
-from ssp_encode.io.formats.delimited import Header, decimal_mark, find_header, numbers, rows_below
+from ssp_encode.io.formats.delimited import (
+    Header,
+    ambiguous_prediction,
+    decimal_mark,
+    find_header,
+    numbers,
+    prediction_name,
+    rows_below,
+)
 from ssp_encode.io.formats.fasta import headed_records, set_split
 from ssp_encode.io.formats.labels import digits
 from ssp_encode.io.formats.polymers import letter_of
@@ -102,7 +110,10 @@ def detect_caid(source: Source) -> bool:
 
 
 def read_caid(source: Source, options: ReadOptions) -> Iterator[Record]:
-    """A row has the position, the residue, a score and a state. Either of the last two may be empty."""
+    """A row has the position, the residue, a score and a state. Either of the last two may be empty.
+
+    IUPred2A writes ANCHOR's score in place of the state, and that is passed over.
+    """
     target = options.target
     for record, body in zip(headed_records(source, options), source.entries.bodies, strict=True):
         lines = [line.strip() for line in body.decode().split("\n") if line.strip()]
@@ -113,15 +124,16 @@ def read_caid(source: Source, options: ReadOptions) -> Iterator[Record]:
             [row[column].strip() for row in rows if len(row) > 3] for column in range(4)
         )
         record.predicted = True
+        has_states = any(states) and not any(
+            re.search(r"[.,]\d", state) and not re.fullmatch(r"[01][.,]0", state) for state in states
+        )
         if positions != [str(number) for number in range(1, len(rows) + 1)]:
             yield record.refuse(
                 "the positions do not count up from 1; rows are missing, repeated or cut short"
             )
             continue
         record.with_sequence("".join(residues).upper().encode())
-        yield with_prediction(
-            record, target, states if any(states) else None, scores if any(scores) else None
-        )
+        yield with_prediction(record, target, states if has_states else None, scores if any(scores) else None)
 
 
 def with_prediction(
@@ -181,6 +193,26 @@ def _columns(names: Sequence[str]) -> dict[str, int]:
     }
 
 
+def _predicted_columns(source: Source, header: Header, target: Declaration) -> dict[str, int]:
+    """Find the columns of a prediction. A table of results may hold the truth too, which must not be scored."""
+    columns = _columns(header.names)
+    names = [name.lower() for name in header.names]
+    if "p_1" in names and "p_2" in names:  # the probability of one class among several is no score
+        del columns["score"]
+    predicted = prediction_name(source, header.line, names)
+    if own := predicted or next((name for name in ("state", "value") if name in names), None):
+        columns["label"] = names.index(own)
+        if predicted and target.kind == "real":
+            columns.pop("score", None)
+    elif "score" in columns and target.kind != "classes":
+        columns.pop("label", None)
+    elif "label" in columns:
+        others = [name for place, name in enumerate(names) if name and place not in columns.values()]
+        if others and names[columns["label"]] in ("label", "target"):
+            raise source.error(header.line, ambiguous_prediction(names[columns["label"]], others))
+    return columns
+
+
 def detect_residue_table(source: Source) -> bool:
     return _table_header(source.opening) is not None
 
@@ -190,7 +222,9 @@ def read_residue_table(source: Source, options: ReadOptions) -> Iterator[Record]
     if header is None:
         raise source.error(None, "the header row is too far down")
     target = options.target
-    columns = _columns(header.names)
+    columns = _predicted_columns(source, header, target) if target.of_predictions else _columns(header.names)
+    names = [name.lower() for name in header.names]
+    is_own = any(name.startswith("p_") for name in names) and "state" in names
     rows = list(rows_below(source, header))
     cells = {field: np.array([row[column] for _, row in rows], object) for field, column in columns.items()}
     if "label" in cells:
@@ -205,7 +239,12 @@ def read_residue_table(source: Source, options: ReadOptions) -> Iterator[Record]
             raise source.error(int(lines[row]), "the row has no id")
         chains[name and from_cell(name).removeprefix(">")].append(row)
     for name, members in chains.items():
-        record = Record(source.path, int(lines[members[0]]), name)
+        record = Record(source.path, int(lines[members[0]]), name, is_renamed=is_own)
+        record.predicted = (
+            target.of_predictions
+            or is_own
+            or ("label" in columns and names[columns["label"]] == "prediction")
+        )
         yield _fill_from_table(
             record, target, positions[members], {field: cells[field][members] for field in cells}
         )
@@ -257,13 +296,8 @@ def _fill_from_table(
     if "threshold" in cells:
         record.threshold = float(cells["threshold"][0].replace(",", "."))
     scores = in_order("score", "") if target.of_predictions or "label" not in cells else None
-    record.predicted = target.of_predictions or (scores is not None and target.kind != "real")
-    return with_prediction(
-        record,
-        target,
-        in_order("label", "?"),
-        scores if target.kind != "real" or "label" not in cells else None,
-    )
+    record.predicted |= scores is not None and target.kind != "real"
+    return with_prediction(record, target, in_order("label", "?"), scores)
 
 
 def _letter(cell: str) -> str:
