@@ -83,22 +83,31 @@ class Origin:
             return ours == theirs
         return str(self.model).rpartition("/")[2] == str(other.model).rpartition("/")[2]
 
+    def conflict_with(self, other: "Origin") -> str | None:
+        """Say how two origins are known to differ in their function, table, layer or weights."""
+        if not all(origin.fingerprint or origin.program == LANGUAGE_MODEL for origin in (self, other)):
+            return None
+        replaced = f"it was from {self.maker}, and is now from {other.maker}"
+        if (self.program, self.layer) != (other.program, other.layer):
+            return replaced
+        if self.program == LANGUAGE_MODEL:
+            for ours, theirs in ((self.revision, other.revision), (self.fingerprint, other.fingerprint)):
+                if ours and theirs and ours != theirs:
+                    return replaced if self.maker != other.maker else self._other_weights(other)
+            return None
+        if self._hashes_agree(other) is not False:
+            return None
+        what = "function" if self.program == FUNCTION else "table"
+        return replaced if self.maker != other.maker else f"the {what} {other.source} has changed"
+
     def change_to(self, other: "Origin") -> str | None:
         """Say what has changed about the making of a track, as far as both origins record it."""
+        if conflict := self.conflict_with(other):
+            return conflict
         if self.maker != other.maker:
             return f"it was from {self.maker}, and is now from {other.maker}"
-        if self.program == other.program == LANGUAGE_MODEL:
-            if self.has_weights_of(other):
-                return None
-            weights = [
-                origin.revision or f"a folder with the hash {origin.fingerprint}" for origin in (self, other)
-            ]
-            return f"the weights of {other.model} were {weights[0]}, and are now {weights[1]}"
-        if self.fingerprint and other.fingerprint and self.fingerprint != other.fingerprint:
-            what = (
-                f"the function {other.source}" if other.program == FUNCTION else f"the table {other.source}"
-            )
-            return f"{what} has changed"
+        if self.program == LANGUAGE_MODEL:
+            return None if self.has_weights_of(other) else self._other_weights(other)
         ours = self.parameters or {}
         theirs = other.parameters or {}
         changes = [
@@ -107,6 +116,23 @@ class Origin:
             if theirs.get(key, value) != value
         ]
         return f"{self.program}'s {some(changes)}" if changes else None
+
+    def is_beyond_checking(self, other: "Origin") -> bool:
+        """Tell whether two functions were hashed in different ways, by different releases or versions of Python."""
+        return self.program == other.program == FUNCTION and self._hashes_agree(other) is None
+
+    def _hashes_agree(self, other: "Origin") -> bool | None:
+        """Compare the parts that both fingerprints have. A function's begins with its kind, which must be the same."""
+        ours, theirs = (str(origin.fingerprint).split(":") for origin in (self, other))
+        if max(len(ours), len(theirs)) > 1 and ours[0] != theirs[0]:
+            return None
+        return all(first == second for first, second in zip(ours, theirs, strict=False))
+
+    def _other_weights(self, other: "Origin") -> str:
+        before, now = (
+            origin.revision or f"a folder with the hash {origin.fingerprint}" for origin in (self, other)
+        )
+        return f"the weights of {other.model} were {before}, and are now {now}"
 
     def how_to_add(self, track: str) -> str:
         """Name a track of this origin that some data lacks, and the command or option that makes it."""

@@ -30,7 +30,7 @@ def trained_tracks(data: Dataset, names: Iterable[str]) -> dict[str, TrainedTrac
 def with_trained_tracks(
     data: Dataset, trained: Mapping[str, TrainedTrack], fitted: str = "the model"
 ) -> Dataset:
-    """Refuse a track that does not fit, and warn of a changed one.
+    """Refuse a track that does not fit or is known to be another, and warn of one that may be.
 
     Named columns are put in their trained order, and a table's track is made again if the data lacks it.
     """
@@ -47,6 +47,10 @@ def with_trained_tracks(
                 f"the track {name} has {given.width} values per residue, "
                 f"but {fitted} was trained on {expected.width}"
             )
+        if conflict := expected.origin.conflict_with(given.origin):
+            raise DataError(
+                f"{fitted} was trained on another track {name}: {conflict}; train it again, or restore the track"
+            )
         if given.origin.maker != expected.origin.maker:
             note(
                 f"{fitted} was trained on {name} from {expected.origin.maker}, "
@@ -54,6 +58,10 @@ def with_trained_tracks(
             )
         elif change := expected.origin.change_to(given.origin):
             note(f"{fitted} was trained on another track {name}: {change}; expect lower accuracy")
+        elif expected.origin.is_beyond_checking(given.origin):
+            note(
+                f"{fitted} was saved by another release or version of Python, so {given.origin.maker} cannot be checked"
+            )
     return replace(data, tracks=tracks)
 
 

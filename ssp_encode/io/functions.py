@@ -55,19 +55,30 @@ def import_function(reference: str) -> EncoderFunction:
 
 
 def function_fingerprint(function: object) -> str:
-    """Hash the source, and the helpers, constants and tables that it names. Data files are not seen."""
-    return digest(_described(function, set(), getattr(getattr(function, "func", function), "__module__", "")))
+    """Hash the code of a function and its helpers, and then the values that they name. Data files are not seen.
+
+    The parts are the kind of hash and those two, joined by colons. `Origin.conflict_with` compares them.
+    """
+    codes: list[object] = []
+    module = getattr(getattr(function, "func", function), "__module__", "")
+    values = _described(function, set(), module, codes)
+    is_compiled = any(isinstance(code, _Compiled) for code in codes)
+    kind = str(sys.implementation.cache_tag) if is_compiled else "source"
+    return f"{kind}:{digest(sorted(set(map(digest, codes))))}:{digest(values)}"
 
 
-def _described(value: object, seen: set[int], module: str) -> object:
-    """Turn a value into something that JSON can hold. What is none of the usual kinds goes by its type."""
+def _described(value: object, seen: set[int], module: str, codes: list[object]) -> object:
+    """Turn a value into something that JSON can hold, and add any code to ``codes``.
+
+    What is none of the usual kinds goes by its type.
+    """
     if isinstance(value, str | int | float | None):
         return value
     if isinstance(value, np.ndarray | np.generic) and value.dtype != object:
         return [value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
     if id(value) in seen:
         return None
-    describe = partial(_described, seen=seen | {id(value)}, module=module)
+    describe = partial(_described, seen=seen | {id(value)}, module=module, codes=codes)
     if isinstance(value, Mapping):
         return sorted((str(key), digest(describe(item))) for key, item in value.items())
     if isinstance(value, set | frozenset):
@@ -81,7 +92,8 @@ def _described(value: object, seen: set[int], module: str) -> object:
     if hasattr(value, "__wrapped__"):
         return describe(value.__wrapped__)
     if isinstance(value, FunctionType) and not _is_installed(value, module):
-        return [_code(value), describe([value.__defaults__, value.__kwdefaults__, _named_by(value)])]
+        codes.append(_code(value))
+        return describe([value.__defaults__, value.__kwdefaults__, _named_by(value)])
     if type(value).__module__ == module and hasattr(value, "__dict__"):
         return describe([vars(value), inspect.getattr_static(value, "__call__", None)])
     return type(value).__name__
@@ -93,15 +105,64 @@ def _is_installed(function: FunctionType, module: str) -> bool:
     return function.__module__ != module and function.__code__.co_filename.startswith((*libraries, "<frozen"))
 
 
+class _Compiled(list[object]):
+    """Bytecode, which differs between versions of Python."""
+
+
 def _code(function: FunctionType) -> object:
     """Where the source is not at hand, the compiled code stands in for it."""
-    if function.__name__ != "<lambda>":  # its source is the whole line around it
-        with suppress(OSError, SyntaxError):
-            return ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))))
-    return [
-        [code.co_code.hex(), code.co_names, [_described(constant, set(), "") for constant in code.co_consts]]
+    with suppress(OSError, SyntaxError, ValueError):
+        return _outline(_definition(function))
+    return _Compiled(
+        [
+            code.co_code.hex(),
+            code.co_names,
+            [_described(constant, set(), "", []) for constant in code.co_consts],
+        ]
         for code in _nested(function.__code__)
+    )
+
+
+def _definition(function: FunctionType) -> ast.AST:
+    """Parse a function. A lambda is the smallest one on its line that holds all of its instructions."""
+    if function.__name__ != "<lambda>":
+        return ast.parse(textwrap.dedent(inspect.getsource(function)))
+    code = function.__code__
+    places = [
+        (line, column) for line, _, column, end in code.co_positions() if line and column is not None and end
     ]
+    around = [
+        node
+        for node in ast.walk(ast.parse("".join(inspect.findsource(function)[0])))
+        if isinstance(node, ast.Lambda)
+        and node.lineno == code.co_firstlineno
+        and all(
+            (node.body.lineno, node.body.col_offset) <= place < (node.end_lineno, node.end_col_offset)
+            for place in places
+        )
+    ]
+    return max(around, key=lambda node: node.col_offset)
+
+
+def _outline(node: object) -> object:
+    """Describe a syntax tree alike in all versions of Python, and without its docstrings.
+
+    Each version adds fields, which are empty where older code does not use them.
+    """
+    if isinstance(node, list):
+        return [_outline(item) for item in node if not _is_idle(item)]
+    if isinstance(node, ast.Constant):
+        return repr(node.value)
+    if isinstance(node, ast.JoinedStr):  # versions differ in the empty texts that they put between its fields
+        return [_outline(item) for item in node.values if getattr(item, "value", None) != ""]
+    if not isinstance(node, ast.AST):
+        return node
+    fields = {name: _outline(value) for name, value in ast.iter_fields(node)}
+    return [type(node).__name__, {name: value for name, value in fields.items() if value not in (None, [])}]
+
+
+def _is_idle(statement: object) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

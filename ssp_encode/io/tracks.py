@@ -84,6 +84,9 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
             f"track {name}: left out {counted(len(orphans), 'orphan')} with the id of no single chain: "
             f"{some(orphans, 3)}"
         )
+    if callable(source) and function_fingerprint(source) != origin.fingerprint:
+        # Its calls change the values that it names, as a cache's do, so only its code can be compared later.
+        origin = replace(origin, fingerprint=str(origin.fingerprint).rpartition(":")[0])
     status = np.array([piece is not None for piece in pieces], np.uint8)
     data = data.with_track(name, Track(join(pieces, lengths), status, origin))
     read = (str(Path(source).absolute()),) if isinstance(source, str | os.PathLike) else ()
