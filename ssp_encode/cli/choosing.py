@@ -156,4 +156,4 @@ def validate_command(
     chains = reading.load_for(data, settings["encoders"])
     test_chains = replace(reading, subset=()).load_for(test, settings["encoders"]) if test else None
     cache = None if no_cache else cache or cache_for(data)
-    return validate(chains, test=test_chains, cache=cache, **settings)
+    return validate(chains, test=test_chains, skip_bad=reading.skip_bad, cache=cache, **settings)

@@ -117,7 +117,7 @@ def predict_command(
     if not (reading.target or isinstance(record.target, SecondaryStructure)):
         reading = reading.without_labels()
     chains, predictions = predictor.prepared(
-        reading.load_for(data, [record.encoder]), TrackOptions(**track_options)
+        reading.load_for(data, [record.encoder]), TrackOptions(**track_options, skip_bad=reading.skip_bad)
     )
     drawn = list(islice(predictions, _MOST_DRAWN if plot else 0))
     if output == STANDARD_STREAM:

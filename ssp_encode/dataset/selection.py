@@ -1,6 +1,6 @@
 """Which chains a study may use, with a note for every chain that it leaves out."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -117,3 +117,15 @@ def scored_chains(data: Dataset, name: str) -> Dataset:
     if in_split(data, "validation").any() and in_split(data, "train").any():
         return without(data, ~in_split(data, "validation"), f"of {name} that are not marked as validation")
     return data
+
+
+def predictable(data: Dataset, tracks: Collection[str], *, skip_bad: bool) -> Dataset:
+    """As `encodable`, for chains whose results the user expects. None is left out unless the user allows it."""
+    lacking = {"a sequence": data.hashes == 0} | {
+        f"the track {name}": data.tracks[name].status == ABSENT for name in tracks
+    }
+    for what, lacks in () if skip_bad else lacking.items():
+        if lacks.any():
+            chains = count_and_name(data, lacks, f"of {len(data):,}")
+            raise DataError(f"{what} is missing for {chains}; add it, or go on without them with --skip-bad")
+    return encodable(data, tracks)

@@ -159,7 +159,7 @@ def benchmark(
         note("nothing is trained on the data; --encoders or --model names what to train")
     compared = Predictors.of(jobs, saved, predictions or {}, test_sets, states, s_means, training)
     baseline = baseline_name(baseline, compared.names, jobs)
-    track_options = TrackOptions(device, database=database)
+    track_options = TrackOptions(device, database=database, skip_bad=skip_bad or allow_missing)
     prepared_sets = [
         compared.prepared(name, test, overlaps.get(name), scoring, track_options, cache)
         for name, test in test_sets.items()

@@ -49,9 +49,10 @@ def validate(
     states: int = 3,
     sov: str = "mean",
     epochs: int | None = None,
+    device: str = "auto",
     groups: bool = True,
     keep_overlap: bool = False,
-    device: str = "auto",
+    skip_bad: bool = False,
     seed: int = 0,
     threads: int | None = None,
     scheduler: str | None = None,
@@ -91,6 +92,8 @@ def validate(
         As in `rank`.
     keep_overlap
         Also train on the chains that are related to a test chain. By default they are left out.
+    skip_bad
+        Go on without the test chains that lack a sequence or a track.
     seed
         Seeds the ranking, the folds and every training.
     threads
@@ -141,7 +144,15 @@ def validate(
         test, _ = with_functions(as_dataset(test), encoders)
     overlap = OverlapOptions(groups, keep_overlap or paper)
     design = Design.of(
-        candidates.data, test, candidates.tracks, target, folds, options.seed, overlap, paper=paper
+        candidates.data,
+        test,
+        candidates.tracks,
+        target,
+        folds,
+        options.seed,
+        overlap,
+        paper=paper,
+        skip_bad=skip_bad,
     )
 
     procedure.note_limits(candidates.grid)

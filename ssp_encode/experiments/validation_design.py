@@ -51,14 +51,16 @@ class Design:
         overlap: OverlapOptions,
         *,
         paper: bool,
+        skip_bad: bool,
     ) -> "Design":
         """Score on ``test``, on the paper's random test chains, or else by cross-validation."""
         marked_test = data.select(is_set_aside(data))
         prepared = prepare(data, target, tracks, groups=overlap.groups)
         untouched = None
         if marked_test.was_labelled(target).any():
+            marked_test = scorable(marked_test, prepared.chains, tracks, target, skip_bad=skip_bad)
             untouched = _tested_on(
-                marked_test, "the marked test set", prepared, tracks, overlap, by_groups=has_groups(data)
+                marked_test, "the marked test set", prepared, overlap, by_groups=has_groups(data)
             )
         if test is not None:
             split = _tested_on(
@@ -82,16 +84,9 @@ class Design:
 
 
 def _tested_on(
-    test: Dataset,
-    name: str,
-    prepared: Prepared,
-    tracks: Sequence[str],
-    overlap: OverlapOptions,
-    *,
-    by_groups: bool,
+    test: Dataset, name: str, prepared: Prepared, overlap: OverlapOptions, *, by_groups: bool
 ) -> Split:
     target = prepared.target
-    test = scorable(test, prepared.chains, tracks, target)
     training, found = kept_apart(prepared.chains, target, {name: test}, overlap, by_groups=by_groups)
     return Split(Prepared.of(training, target), overlap.grouped(test), found[name])
 

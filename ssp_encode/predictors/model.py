@@ -11,7 +11,7 @@ from ssp_encode._util.types import Json, PathLike
 from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import encodable
+from ssp_encode.dataset.selection import predictable
 from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.track_checks import with_trained_tracks
 from ssp_encode.encoders.batches import encoded
@@ -93,11 +93,11 @@ class Model:
         database: PathLike | None = None,
         precision: str = "auto",
         language_model: PathLike | None = None,
+        skip_bad: bool = False,
     ) -> Iterator[Prediction]:
         """Predict each chain, reading the data in batches.
 
         A language model's tracks that the data lacks are made on the way, as they were for the training.
-        Chains that lack their sequence or another of the model's tracks are left out, with a note.
 
         Parameters
         ----------
@@ -111,6 +111,8 @@ class Model:
             That of the language model, as in `embed`.
         language_model
             A folder to take in place of the language model that the model names.
+        skip_bad
+            Go on without the chains that lack their sequence or one of the model's tracks.
 
         Returns
         -------
@@ -120,7 +122,7 @@ class Model:
         Raises
         ------
         DataError
-            If the data lacks a track that cannot be made, or has it in another width.
+            If a chain lacks a track that cannot be made, or a track is another than in the training.
         ProgramError
             If the device is missing, or the language model is neither at hand nor to be had.
 
@@ -132,7 +134,9 @@ class Model:
         >>> prediction.probabilities.shape
         (11, 3)
         """
-        return self.prepared(as_dataset(data), TrackOptions(device, precision, database, language_model))[1]
+        return self.prepared(
+            as_dataset(data), TrackOptions(device, precision, database, language_model, skip_bad)
+        )[1]
 
     def with_functions(self, data: Dataset) -> Dataset:
         """Add the tracks of the functions that the model was trained on."""
@@ -146,7 +150,8 @@ class Model:
         data = self.with_functions(data)
         embedder = Embedder(data, trained, track_options)
         given = {name: track for name, track in trained.items() if name not in embedder.tracks}
-        data = encodable(with_trained_tracks(with_profiles(data, given, track_options), given), given)
+        data = with_trained_tracks(with_profiles(data, given, track_options), given)
+        data = predictable(data, given, skip_bad=track_options.skip_bad)
         note_trained_on(self.training_hashes, data)
         note_other_rule(self.description.training.g_as_helix, data)
         batches = embedder.batches(replace(data, tracks={name: data.tracks[name] for name in given}))

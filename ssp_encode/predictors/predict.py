@@ -40,6 +40,7 @@ def predict(
     database: PathLike | None = None,
     precision: str = "auto",
     language_model: PathLike | None = None,
+    skip_bad: bool = False,
     force: bool = False,
 ) -> list[Prediction]:
     """Predict each chain, and perhaps write a file for each. `Model.predict` yields them one by one.
@@ -54,7 +55,7 @@ def predict(
         Where to write ``<id>.<format>``. By default nothing is written.
     format
         ``"ss2"``, ``"horiz"``, ``"fasta"``, ``"csv"`` or ``"jsonl"``; by default the first that fits.
-    device, database, precision, language_model
+    device, database, precision, language_model, skip_bad
         As in `Model.predict`.
     force
         Replace files that exist.
@@ -81,7 +82,7 @@ def predict(
     model = as_model(model)
     kind = chosen_format(format, model.description.target, to_stream=False)
     chains, stream = model.prepared(
-        as_dataset(data), TrackOptions(device, precision, database, language_model)
+        as_dataset(data), TrackOptions(device, precision, database, language_model, skip_bad)
     )
     predictions = list(stream)
     if folder is not None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ssp_encode._util.messages import note
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import encodable, labelled
+from ssp_encode.dataset.selection import labelled, predictable
 from ssp_encode.dataset.target import Target, secondary_structure
 from ssp_encode.dataset.track_checks import trained_tracks, with_trained_tracks
 from ssp_encode.errors import UsageError
@@ -35,7 +35,9 @@ def with_rule(rule: str | None, test: Dataset, name: str) -> Dataset:
     return test
 
 
-def scorable(test: Dataset, training: Dataset, tracks: Sequence[str], target: Target) -> Dataset:
+def scorable(
+    test: Dataset, training: Dataset, tracks: Sequence[str], target: Target, *, skip_bad: bool
+) -> Dataset:
     """Keep the test chains that can be scored, and say what would make their scores mislead."""
     trained = trained_tracks(training, tracks)
     for name, track in trained.items():
@@ -46,7 +48,7 @@ def scorable(test: Dataset, training: Dataset, tracks: Sequence[str], target: Ta
                 "choose others with --encoders"
             )
     test = with_trained_tracks(with_rule_of(target, test), trained, "each predictor")
-    test = encodable(labelled(test, test.target_like(target)), tracks)
+    test = predictable(labelled(test, test.target_like(target)), tracks, skip_bad=skip_bad)
     note_other_rule(counts_g_as_helix(training, target), test)
     return test
 

@@ -12,7 +12,7 @@ from ssp_encode._util.cache import user_cache
 from ssp_encode._util.types import Json, PathLike
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import LANGUAGE_MODEL, PROFILE_TRACKS, Origin
-from ssp_encode.dataset.selection import encodable
+from ssp_encode.dataset.selection import predictable
 from ssp_encode.dataset.track_checks import TrainedTrack, with_trained_tracks
 from ssp_encode.errors import DataError
 from ssp_encode.preparation.embed import add_layers
@@ -34,6 +34,7 @@ class TrackOptions:
     precision: str = "auto"
     database: PathLike | None = None
     language_model: PathLike | None = None  # in place of the recorded one, such as a copy in a folder
+    skip_bad: bool = False  # go on without the chains that still lack a track
 
 
 def with_profiles(
@@ -92,7 +93,7 @@ def with_all_tracks(
 ) -> Dataset:
     """Return the chains that a model can read, with its tracks made at once so that several can read them."""
     data = Embedder(data, trained, options).whole(with_profiles(data, trained, options, fitted), cache)
-    return encodable(with_trained_tracks(data, trained, fitted), trained)
+    return predictable(with_trained_tracks(data, trained, fitted), trained, skip_bad=options.skip_bad)
 
 
 def _language_model(prefix: str, origins: list[Origin], options: TrackOptions) -> LanguageModel:
