@@ -1,7 +1,9 @@
 """Finding the chain that a label, a profile, a matrix or a prediction belongs to."""
 
+import hashlib
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from urllib.parse import unquote
 
 from ssp_encode.dataset.dataset import Dataset
@@ -81,6 +83,7 @@ class EmbeddingIndex:
     """Chains by the keys that programs give their embeddings, which are not quite their ids."""
 
     def __init__(self, data: Dataset) -> None:
+        self._data = data
         self._exact = ChainIndex.of(data)
         self._loose: dict[str, list[int]] = {}
         for chain, chain_id in enumerate(data.ids):
@@ -91,6 +94,21 @@ class EmbeddingIndex:
         """As `ChainIndex.named`, and failing that by ProtT5's spelling or UniProt's accession."""
         loose = (self._loose.get(form) for name in names for form in _loose_forms(name))
         return self._exact.named(*names) or next(filter(None, loose), [])
+
+    def with_hash(self, key: str) -> list[int]:
+        """Return the chains whose sequence has this hash, as biotrainer or TMbed makes it."""
+        return self._by_hash.get(key, [])
+
+    @cached_property
+    def _by_hash(self) -> dict[str, list[int]]:
+        by_hash: dict[str, list[int]] = {}
+        for place, chain in enumerate(self._data.each()):
+            if sequence := chain.sequence:
+                biotrainer = hashlib.sha256(f"{sequence}_{len(sequence)}".encode())
+                tmbed = hashlib.md5(sequence.encode(), usedforsecurity=False)
+                for key in (biotrainer, tmbed):
+                    by_hash.setdefault(key.hexdigest(), []).append(place)
+        return by_hash
 
 
 def _loose_forms(name: str) -> list[str]:

@@ -52,6 +52,7 @@ class Matrix:
     names: tuple[str, ...]  # what the chain may be called, the likeliest first
     place: str
     values: Array | MatrixError
+    sequence_hash: str | None = None  # its key, if that may be a hash of the sequence that it was made from
 
     def read(self) -> Array:
         """Return the values, or raise the reason why there are none."""

@@ -1,7 +1,8 @@
 """Adding a user's own features, from files, arrays or a function, as a track."""
 
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
@@ -38,6 +39,7 @@ from ssp_encode.io.store import FORMAT, HDF5, array_at, opened, text_of
 
 TrackSource: TypeAlias = PathLike | EncoderFunction | Mapping[str, ArrayLike]
 
+_HASH = re.compile(r"[0-9a-f]{32}|[0-9a-f]{64}")
 _PICKLED = "torch's .pt files are pickles, which are never loaded; save each matrix with numpy.save"
 
 
@@ -50,15 +52,10 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
     spool = Spool()
     pieces: list[Column | None] = [None] * len(data)
     faults: dict[int, str] = {}
-    orphans = []
+    orphans: list[str] = []
     width = None
     largest = np.zeros(())  # of each column, where the type can hold values that are too small
-    for matrix in matrices:
-        chains = index.named(*matrix.names)
-        if len(chains) != 1:
-            orphans.append(matrix.names[0])
-            continue
-        (chain,) = chains
+    for matrix, chain in _with_chains(matrices, index, orphans):
         try:
             if pieces[chain] is not None:
                 raise MatrixError("a second matrix for this chain")
@@ -94,6 +91,22 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
         data, given=(*data.given, name), files=(*data.files, *read), skipped=(*data.skipped, *damaged)
     )
     return data.select(~np.isin(np.arange(len(data)), list(faults))) if faults else data
+
+
+def _with_chains(
+    matrices: Iterable[Matrix], index: EmbeddingIndex, orphans: list[str]
+) -> Iterator[tuple[Matrix, int]]:
+    """Pair each matrix with its chains, or list it among the orphans. A sequence's hash outranks any name."""
+    for matrix in matrices:
+        key = matrix.sequence_hash
+        if key and (chains := index.with_hash(key)):
+            yield from ((matrix, chain) for chain in chains)
+        elif key and key != matrix.names[0]:
+            orphans.append(f"{matrix.names[0]} (of another sequence)")
+        elif len(chains := index.named(*matrix.names)) == 1:
+            yield matrix, chains[0]
+        else:
+            orphans.append(matrix.names[0])
 
 
 def _check_tiny_columns(name: str, largest: Array) -> None:
@@ -162,7 +175,7 @@ def _computed(
 
 
 def hdf5_matrices(path: Path) -> Iterator[Matrix]:
-    """Read one array per chain, named by its ``original_id`` or its key, as biotrainer writes them."""
+    """Read one array per chain. Its key is a name, or a hash of its sequence beside an ``original_id``."""
     with opened(path, "HDF5 file") as file:
         if text_of(file.attrs.get("format")) == FORMAT:
             raise DataError(f"{path} is a store; give it as data, not as a track")
@@ -177,7 +190,8 @@ def hdf5_matrices(path: Path) -> Iterator[Matrix]:
             original_id = array.attrs.get("original_id", key)
             too_large = array.nbytes > limits.TEXT_BYTES
             values = MatrixError(f"the shape {array.shape} is beyond the limit") if too_large else array[()]
-            yield Matrix(_names(text_of(original_id) or str(original_id)), f"{path}, key {key}", values)
+            names = _names(text_of(original_id) or str(original_id))
+            yield Matrix(names, f"{path}, key {key}", values, key if _HASH.fullmatch(key) else None)
 
 
 def npy_matrices(path: Path) -> Iterator[Matrix]:
