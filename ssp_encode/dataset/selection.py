@@ -99,10 +99,23 @@ def encodable(data: Dataset, tracks: Iterable[str]) -> Dataset:
     return data
 
 
+def is_held_out(data: Dataset) -> Array:
+    """Tell which chains are marked for validation or test."""
+    return np.asarray(in_split(data, "validation") | in_split(data, "test"))
+
+
 def for_stages(data: Dataset) -> Dataset:
-    """Keep the chains that a stage may learn from: all but the test set, unless there are no others."""
-    test = in_split(data, "test")
-    return data if test.all() else data.select(~test)
+    """Keep the chains that a stage may learn from: those that are not held out, unless there are no others."""
+    held_out = is_held_out(data)
+    return data if held_out.all() else data.select(~held_out)
+
+
+def for_batches(data: Dataset) -> Dataset:
+    """Leave out the test set and then the validation set, unless the user has asked for it or it is all there is."""
+    for split in ("test", "validation"):
+        if split not in data.chosen_splits and not in_split(data, split).all():
+            data = without(data, in_split(data, split), f"marked as the {split} set")
+    return data
 
 
 def scored_chains(data: Dataset, name: str) -> Dataset:

@@ -26,6 +26,7 @@ REDUCTIONS = ("HGI/EB", "HG/EB", "H/EB", "H/E")  # what counts as helix / as str
 
 NO_CLASS = -1  # the class number of a residue that is context only
 UNKNOWN = ord("?")
+_FAR_FROM_ZERO = 1e4  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,6 @@ class Target(ABC):
 
     kind: ClassVar[str]
     stored_dtype: ClassVar[type[np.generic]]
-    label_dtype: ClassVar[type[np.generic]]  # as `encode` writes labels
     linear_score: ClassVar[str]  # what a ranking's held-out score is, for a methods paragraph
     classes_word: ClassVar[str] = "classes"  # what `info` calls them
     may_have_rare_classes: ClassVar[bool] = False  # folds and samples must then take care to hold them
@@ -199,6 +199,11 @@ class Target(ABC):
         """Return labels as they are learnt. Class numbers stay as they are."""
         return labels
 
+    @property
+    def written_dtype(self) -> type[np.generic]:
+        """The type in which labels are handed to other people's code."""
+        return np.int8
+
     @abstractmethod
     def for_loss(self, labels: Array, ignored_class: int) -> Array:
         """Return labels in the type that torch's losses take, without NaN."""
@@ -213,7 +218,6 @@ class _Categorical(Target):
     """What the kinds with classes share."""
 
     stored_dtype = np.uint8
-    label_dtype = np.int8
     linear_score = "1 − det(residual)/det(total) of a least-squares fit to the class indicators"
 
     def numbers(self, stored: bytes | Array) -> Array:
@@ -353,7 +357,6 @@ class RealTarget(Target):
     measure = "spearman"
     coding = (0.0, 1.0)
     stored_dtype = np.float64
-    label_dtype = np.float32
     linear_score = "the R² of a least-squares fit"
 
     centre: float = 0.0
@@ -391,8 +394,13 @@ class RealTarget(Target):
     def standardised(self, labels: Array) -> Array:
         return (labels - self.centre) / self.scale
 
+    @property
+    def written_dtype(self) -> type[np.generic]:
+        """Single precision would round away the differences between values that lie far from zero."""
+        return np.float64 if abs(self.centre) > _FAR_FROM_ZERO * self.scale else np.float32
+
     def for_loss(self, labels: Array, ignored_class: int) -> Array:
-        return np.nan_to_num(labels).astype(np.float32)
+        return np.nan_to_num(labels).astype(self.written_dtype)
 
     def methods(self, counts: Array, *, was_reduced: bool) -> str:
         return f"The target ({self.name}) had real values."

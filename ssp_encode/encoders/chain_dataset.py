@@ -10,7 +10,13 @@ from ssp_encode._util.labels import is_scored
 from ssp_encode._util.memory import ScratchArray
 from ssp_encode._util.messages import some
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import check_truth, encodable, in_split
+from ssp_encode.dataset.selection import (
+    check_truth,
+    encodable,
+    for_batches,
+    for_stages,
+    is_held_out,
+)
 from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.track_checks import TrainedTrack, trained_tracks, with_trained_tracks
 from ssp_encode.encoders.batches import encoded
@@ -64,7 +70,8 @@ class ChainDataset:
     Parameters
     ----------
     data
-        The chains, with or without labels. Those that lack a track are left out, with a note.
+        The chains, with or without labels. Those that lack a track are left out, with a note. So are those
+        marked as test or validation, unless `Dataset.subset` has chosen them or there are no others.
     encoder
         A SPEC, or a function from a `Chain` to a matrix.
     window
@@ -114,7 +121,7 @@ class ChainDataset:
     ) -> None:
         require_extra("train", "torch")
         (window,) = check_windows([window])
-        data, spec = with_function(as_dataset(data), encoder)
+        data, spec = with_function(for_batches(as_dataset(data)), encoder)
         parsed = Encoder.parse(spec)
         if isinstance(fit_on, ChainDataset):
             self._fitted: _Fitted = fit_on._fitted
@@ -132,7 +139,7 @@ class ChainDataset:
         self.feature_names = fitted.feature_names(data, window)
         self._spans = data.spans()
         self._bands = fitted.bands(data, window)
-        self._store(data, fitted, target)
+        self._store(data, fitted, data.scaled(target))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -193,12 +200,11 @@ class _Fitted(NamedTuple):
     def on(cls, data: Dataset, encoder: Encoder, states: int, seed: int) -> "_Fitted":
         data = encoder.supplied(data)
         if encoder.learns:
-            held_out = in_split(data, "validation") | in_split(data, "test")
-            if held_out.all():
+            if is_held_out(data).all():
                 raise UsageError(
                     f"the stages of {encoder.name} must learn from training chains; give those as fit_on"
                 )
-            encoder = encoder.fit(encodable(data.select(~held_out), encoder.tracks), seed)
+            encoder = encoder.fit(encodable(for_stages(data), encoder.tracks), seed)
         return cls(encoder, trained_tracks(data, encoder.tracks), data.target(states))
 
 

@@ -9,13 +9,13 @@ from ssp_encode._util.labels import is_scored
 from ssp_encode._util.messages import note, progress
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import check_truth, encodable, for_stages, without
+from ssp_encode.dataset.selection import check_truth, encodable, for_stages, is_held_out, without
 from ssp_encode.dataset.target import REDUCTIONS, Target
 from ssp_encode.dataset.track_checks import trained_tracks, with_trained_tracks
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.choosing import with_function
 from ssp_encode.encoders.encoder import Encoder, single_setting
-from ssp_encode.errors import check_seed
+from ssp_encode.errors import UsageError, check_seed
 from ssp_encode.io.functions import EncoderFunction
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.io.store import create_array, create_file
@@ -115,7 +115,7 @@ def _write(
         file["ids"] = np.array([chain_id.encode() for chain_id in data.ids])
         file["features"] = np.array([name.encode() for name in encoder.feature_names(data, window)])
         file["split"] = data.chains.split
-        kinds = {"y": target.label_dtype, "chain": np.int64, "position": np.int32}
+        kinds = {"y": data.scaled(target).written_dtype, "chain": np.int64, "position": np.int32}
         arrays = {name: create_array(file, name, (samples,), np.dtype(kind)) for name, kind in kinds.items()}
         arrays["X"] = create_array(file, "X", (samples, features), np.dtype(np.float32))
         written = 0
@@ -137,6 +137,11 @@ def _write(
 def _fitted(encoder: Encoder, data: Dataset, fit_on: Dataset | None, seed: int) -> Encoder:
     """Fit the stages on the chains that a run on ``fit_on`` alone would take, so that both files agree."""
     if fit_on is None and encoder.learns:
+        if is_held_out(data).all():
+            raise UsageError(
+                f"the stages of {encoder.name} must learn from training chains, and all of these are marked as "
+                "validation or test; give the training data with --fit-on"
+            )
         note(
             f"the stages of {encoder.name} are fitted on this data, so the features match no other file's; "
             "encode a test set with --fit-on and the training data"

@@ -13,6 +13,7 @@ from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.target import NO_CLASS, BinaryTarget, RealTarget, Target
 from ssp_encode.evaluation.predicted_values import PredictedValues
 
+_DIGITS = 6  # of a real value, counted from the first of the labels' standard deviation
 _THRESHOLDS = np.arange(1, 1000) / 1000
 
 
@@ -82,7 +83,9 @@ class RealOutput(Output):
         return total if reduction == "sum" else total / has_label.sum()
 
     def values(self, logits: Tensor) -> Array:
-        return np.asarray(self.target.centre + self.target.scale * logits.cpu().numpy().astype(np.float64))
+        """They are rounded to what the network resolves, so that a file can hold them exactly."""
+        values = self.target.centre + self.target.scale * logits.cpu().numpy().astype(np.float64)
+        return np.asarray(values.round(_DIGITS - math.floor(math.log10(self.target.scale))))
 
     def predicted(self, values: Array, scored_as: Target, threshold: float | None) -> PredictedValues:
         return PredictedValues(values=values[:, 0])

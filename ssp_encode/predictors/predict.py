@@ -98,7 +98,7 @@ def _fasta(prediction: Prediction) -> str:
 def _jsonl(prediction: Prediction) -> str:
     line: Json = {"id": prediction.id, "sequence": prediction.sequence, "predicted": True}
     if prediction.values is not None:
-        return json.dumps(line | {"target": [float(real_text(value)) for value in prediction.values]}) + "\n"
+        return json.dumps(line | {"target": prediction.values.tolist()}) + "\n"
     is_structure = prediction.classes in (PSIPRED_STATES, EIGHT_STATES)
     line["states" if is_structure else "target"] = prediction.states
     if prediction.classes == EIGHT_STATES:

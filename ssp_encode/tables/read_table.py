@@ -205,9 +205,9 @@ def _features(
 
 
 def _classes(source: Source, cells: Sequence[str]) -> list[str]:
-    """Join 1 and 1.0, as two programs write one class. Warn of other names that may mean the same."""
+    """Join 1 and 1.0, or yes and Yes, as two people write one class. Warn of other names that may mean the same."""
     spellings = dict.fromkeys(cells)
-    plain = {name: re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", name) for name in spellings}
+    plain = {name: _plain_class(name) for name in spellings}
     first_spellings: dict[str, str] = {}
     joined = {name: first_spellings.setdefault(plain[name], name) for name in spellings}
     if pairs := [f"{first!r} and {name!r}" for name, first in joined.items() if name != first]:
@@ -221,3 +221,14 @@ def _classes(source: Source, cells: Sequence[str]) -> list[str]:
                 f"{source.path}: the classes {first!r} and {name!r} differ only in {how}, and are kept apart"
             )
     return [joined[cell] for cell in cells]
+
+
+def _plain_class(name: str) -> str:
+    """Letter case tells classes apart only in codes, such as the letters a and A or the genotypes Aa and AA."""
+    is_word = sum(map(str.isalpha, name)) > 2 and name in (
+        name.lower(),
+        name.upper(),
+        name.capitalize(),
+        name.title(),
+    )
+    return name.lower() if is_word or name.lower() == "no" else re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", name)

@@ -17,7 +17,7 @@ _TITLE_LINES = 50
 _FEWEST_COUNTED_ROWS = 10
 # What pandas and R call a row index that has been saved, read and saved again.
 _NAMELESS = re.compile(r"|unnamed: \d+(\.\d+)?|\.\.\.\d+")
-_INDEX_NAME = re.compile(r"index|level_\d+|__index_level_\d+__|row\.names")
+_INDEX_NAME = re.compile(r"id|index|level_\d+|__index_level_\d+__|row\.names")
 _PREDICTION_NAME = re.compile(r"(?:.*[\W_])?(?:pred(?:s|icted|ictions?)?|y_?hat)(?:[\W_].*)?")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 
@@ -128,18 +128,25 @@ def numbers(cells: Sequence[str], mark: str) -> Array:
 
 
 def is_row_index(source: Source, name: str, column: int, cells: Sequence[str]) -> bool:
-    """Tell whether a column is a saved row index, and say so. Warn of any other that counts the rows."""
-    are_whole = all(cell.isdecimal() for cell in cells)
-    is_named_so = _INDEX_NAME.fullmatch(name.lower()) and are_whole and len(set(cells)) == len(cells)
-    if is_named_so or _NAMELESS.fullmatch(name.lower()):
+    """Tell whether a column only numbers the rows, and say so. It would reveal the class of a sorted table."""
+    are_whole = all(re.fullmatch(r"\d+([.,]0+)?", cell) for cell in cells)
+    are_numbers = are_whole and len(set(cells)) == len(cells)
+    if _NAMELESS.fullmatch(name.lower()) or (are_numbers and _INDEX_NAME.fullmatch(name.lower())):
         sign = (
             f"is called {name!r}, as a saved row index is" if name else "has no name, as a row index has none"
         )
-        note(f"{source.path}: column {column + 1} {sign}, and is left out")
-        return True
-    if are_whole and len(cells) >= _FEWEST_COUNTED_ROWS and set(np.diff(np.array(cells, float))) == {1}:
-        note(f"{source.path}: column {name!r} counts the rows, and is kept as a feature; is it an index?")
-    return False
+    elif are_numbers and len(cells) >= _FEWEST_COUNTED_ROWS and _count_rows(cells):
+        sign = f"({name!r}) counts the rows"
+    else:
+        return False
+    note(f"{source.path}: column {column + 1} {sign}, and is left out")
+    return True
+
+
+def _count_rows(cells: Sequence[str]) -> bool:
+    """Tell whether numbers mostly go up by one from row to row, or down. Some rows may have been removed."""
+    steps = np.diff(np.array([cell.replace(",", ".") for cell in cells], float))
+    return bool(2 * max(np.sum(steps == 1), np.sum(steps == -1)) > len(steps))
 
 
 def prediction_name(source: Source, line: int | None, names: Iterable[str]) -> str | None:

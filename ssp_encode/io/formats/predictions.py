@@ -224,7 +224,7 @@ def horiz_text(prediction: Prediction) -> str:
 
 def real_text(value: float) -> str:
     """Write a real value so that it cannot be taken for a row of digits."""
-    return repr(float(f"{value:.6g}"))
+    return repr(float(value))
 
 
 def csv_header(prediction: Prediction) -> list[str]:
