@@ -80,7 +80,7 @@ class Declaration:
         return self.numbers(labels) if self.kind == "real" else self._classes(labels)
 
     def check_sentinels(self, labels: Array, chains: ChainTable) -> None:
-        """Refuse a value such as 999, which lies further from the others than those span, until it is declared."""
+        """Refuse a value such as 999, further from the others than those span, until it is declared."""
         if self.kind != "real" or _NO_SENTINEL in map(str.lower, self.unknown):
             return
         distinct = np.unique(labels[~np.isnan(labels)])
@@ -93,8 +93,8 @@ class Declaration:
             if len(places) > 1 or extreme.is_integer() or "999" in f"{extreme:g}":
                 raise DataError(
                     f"{counted(len(places), 'residue')} of {some(chains.ids[np.unique(places)], 3)} have the "
-                    f"value {extreme:.15g}, far from all others; give --unknown {extreme:.15g} if it means no "
-                    f"label, or --unknown {_NO_SENTINEL} if it is real"
+                    f"value {extreme:.15g}, far from all others; give --unknown {extreme:.15g} if it means "
+                    f"no label, or --unknown {_NO_SENTINEL} if it is real"
                 )
 
     def numbers(self, labels: Sequence[str]) -> Array:

@@ -118,11 +118,11 @@ class Origin:
         return f"{self.program}'s {some(changes)}" if changes else None
 
     def is_beyond_checking(self, other: "Origin") -> bool:
-        """Tell whether two functions were hashed in different ways, by different releases or versions of Python."""
+        """Tell whether two functions were hashed in ways that cannot be compared."""
         return self.program == other.program == FUNCTION and self._hashes_agree(other) is None
 
     def _hashes_agree(self, other: "Origin") -> bool | None:
-        """Compare the parts that both fingerprints have. A function's begins with its kind, which must be the same."""
+        """Compare the parts that both fingerprints have. A function's first part is its kind."""
         ours, theirs = (str(origin.fingerprint).split(":") for origin in (self, other))
         if max(len(ours), len(theirs)) > 1 and ours[0] != theirs[0]:
             return None

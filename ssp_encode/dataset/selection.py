@@ -105,13 +105,13 @@ def is_held_out(data: Dataset) -> Array:
 
 
 def for_stages(data: Dataset) -> Dataset:
-    """Keep the chains that a stage may learn from: those that are not held out, unless there are no others."""
+    """Keep the chains that a stage may learn from: those not held out, unless there are no others."""
     held_out = is_held_out(data)
     return data if held_out.all() else data.select(~held_out)
 
 
 def for_batches(data: Dataset) -> Dataset:
-    """Leave out the test set and then the validation set, unless the user has asked for it or it is all there is."""
+    """Leave out the test set and then the validation set, unless it was asked for or is all that is left."""
     for split in ("test", "validation"):
         if split not in data.chosen_splits and not in_split(data, split).all():
             data = without(data, in_split(data, split), f"marked as the {split} set")
@@ -133,7 +133,7 @@ def scored_chains(data: Dataset, name: str) -> Dataset:
 
 
 def predictable(data: Dataset, tracks: Collection[str], *, skip_bad: bool) -> Dataset:
-    """As `encodable`, for chains whose results the user expects. None is left out unless the user allows it."""
+    """As `encodable`, for chains whose results the user expects. Leaving any out needs consent."""
     lacking = {"a sequence": data.hashes == 0} | {
         f"the track {name}": data.tracks[name].status == ABSENT for name in tracks
     }

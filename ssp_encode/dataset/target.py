@@ -85,7 +85,7 @@ class Target(ABC):
 
     @property
     def reuses_symbols(self) -> bool:
-        """Whether a class goes by a symbol that the files use for another, so that renaming twice would change it."""
+        """Whether a class goes by a symbol that the files use for another, so that it can be mistaken."""
         return any(
             symbol in self.classes and symbol != read_as
             for symbol, read_as in self.renames

@@ -49,7 +49,8 @@ def with_trained_tracks(
             )
         if conflict := expected.origin.conflict_with(given.origin):
             raise DataError(
-                f"{fitted} was trained on another track {name}: {conflict}; train it again, or restore the track"
+                f"{fitted} was trained on another track {name}: {conflict}; "
+                "train it again, or restore the track"
             )
         if given.origin.maker != expected.origin.maker:
             note(
@@ -60,7 +61,8 @@ def with_trained_tracks(
             note(f"{fitted} was trained on another track {name}: {change}; expect lower accuracy")
         elif expected.origin.is_beyond_checking(given.origin):
             note(
-                f"{fitted} was saved by another release or version of Python, so {given.origin.maker} cannot be checked"
+                f"{fitted} was saved by another release or version of Python, "
+                f"so {given.origin.maker} cannot be checked"
             )
     return replace(data, tracks=tracks)
 

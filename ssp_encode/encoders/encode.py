@@ -139,8 +139,8 @@ def _fitted(encoder: Encoder, data: Dataset, fit_on: Dataset | None, seed: int) 
     if fit_on is None and encoder.learns:
         if is_held_out(data).all():
             raise UsageError(
-                f"the stages of {encoder.name} must learn from training chains, and all of these are marked as "
-                "validation or test; give the training data with --fit-on"
+                f"the stages of {encoder.name} must learn from training chains, and all of these are "
+                "marked as validation or test; give the training data with --fit-on"
             )
         note(
             f"the stages of {encoder.name} are fitted on this data, so the features match no other file's; "

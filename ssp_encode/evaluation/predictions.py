@@ -80,7 +80,7 @@ def _has_symbols_of_files(records: Sequence[Record], target: Target, *, are_file
 
 
 def _turn_scores(records: Iterable[Record]) -> None:
-    """Make scores of the files' class 1, which the user has made the negative one, into those of the other."""
+    """The files' class 1 has become the negative class, so its scores must run the other way."""
     for record in records:
         if record.scores is not None:
             record.scores = 1 - record.scores
@@ -88,7 +88,7 @@ def _turn_scores(records: Iterable[Record]) -> None:
 
 
 def _set_own_threshold(records: Sequence[Record], target: Target) -> None:
-    """Where a program gives both scores and calls, take the lowest score that it calls positive, as CAID does."""
+    """Where a program gives scores and calls, take the lowest score that it calls positive, as CAID does."""
     undecided = [record for record in records if record.threshold is None and not record.fault]
     called = [
         record.scores[target.numbers(stored) == 1]

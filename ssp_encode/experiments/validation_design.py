@@ -63,14 +63,9 @@ class Design:
                 marked_test, "the marked test set", prepared, overlap, by_groups=has_groups(data)
             )
         if test is not None:
-            split = _tested_on(
-                scored_chains(test, "the test set"),
-                "the test set",
-                prepared,
-                tracks,
-                overlap,
-                by_groups=False,
-            )
+            test = scored_chains(test, "the test set")
+            test = scorable(test, prepared.chains, tracks, target, skip_bad=skip_bad)
+            split = _tested_on(test, "the test set", prepared, overlap, by_groups=False)
         elif paper:
             split = _paper_split(prepared, seed)
         else:

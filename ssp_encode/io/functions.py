@@ -55,7 +55,7 @@ def import_function(reference: str) -> EncoderFunction:
 
 
 def function_fingerprint(function: object) -> str:
-    """Hash the code of a function and its helpers, and then the values that they name. Data files are not seen.
+    """Hash the code of a function and its helpers, and then the values that they name, but no data file.
 
     The parts are the kind of hash and those two, joined by colons. `Origin.conflict_with` compares them.
     """

@@ -205,7 +205,7 @@ def _features(
 
 
 def _classes(source: Source, cells: Sequence[str]) -> list[str]:
-    """Join 1 and 1.0, or yes and Yes, as two people write one class. Warn of other names that may mean the same."""
+    """Join 1 and 1.0, or yes and Yes. Warn of other names that may mean the same."""
     spellings = dict.fromkeys(cells)
     plain = {name: _plain_class(name) for name in spellings}
     first_spellings: dict[str, str] = {}
@@ -224,7 +224,7 @@ def _classes(source: Source, cells: Sequence[str]) -> list[str]:
 
 
 def _plain_class(name: str) -> str:
-    """Letter case tells classes apart only in codes, such as the letters a and A or the genotypes Aa and AA."""
+    """Letter case tells classes apart only in codes, such as a and A, or the genotypes Aa and AA."""
     is_word = sum(map(str.isalpha, name)) > 2 and name in (
         name.lower(),
         name.upper(),

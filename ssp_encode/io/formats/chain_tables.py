@@ -321,7 +321,7 @@ def _without_target(record: Record, fields: Mapping[str, str], options: ReadOpti
 
 
 def _check_disorder(source: Source, records: Sequence[Record]) -> None:
-    """NetSurfP's column called disorder has 1 for a resolved residue. Refuse one that seems to mean the opposite.
+    """NetSurfP's column called disorder has 1 for a resolved residue. Refuse one that means the opposite.
 
     Helices and strands lie in resolved residues. Where there are none to tell by, most residues are resolved.
     """

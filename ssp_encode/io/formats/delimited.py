@@ -128,7 +128,7 @@ def numbers(cells: Sequence[str], mark: str) -> Array:
 
 
 def is_row_index(source: Source, name: str, column: int, cells: Sequence[str]) -> bool:
-    """Tell whether a column only numbers the rows, and say so. It would reveal the class of a sorted table."""
+    """Tell whether a column only numbers the rows, and say so. In a sorted table it reveals the class."""
     are_whole = all(re.fullmatch(r"\d+([.,]0+)?", cell) for cell in cells)
     are_numbers = are_whole and len(set(cells)) == len(cells)
     if _NAMELESS.fullmatch(name.lower()) or (are_numbers and _INDEX_NAME.fullmatch(name.lower())):
@@ -150,7 +150,7 @@ def _count_rows(cells: Sequence[str]) -> bool:
 
 
 def prediction_name(source: Source, line: int | None, names: Iterable[str]) -> str | None:
-    """Find the column or key that is called a prediction, such as ``y_pred``. It may stand beside the truth."""
+    """Find the column or key that is called a prediction, such as ``y_pred``."""
     found = [name for name in names if _PREDICTION_NAME.fullmatch(name.lower())]
     if len(found) > 1:
         raise source.error(

@@ -86,7 +86,8 @@ def set_split(record: Record, name: str) -> None:
     record.split, is_known = _set_named(name)
     if not is_known:
         record.refuse(
-            f"the set {name!r} is unknown; call it train, validation or test, or test_{name} for a further test set"
+            f"the set {name!r} is unknown; call it train, validation or test, "
+            f"or test_{name} for a further test set"
         )
 
 

@@ -194,7 +194,7 @@ def _columns(names: Sequence[str]) -> dict[str, int]:
 
 
 def _predicted_columns(source: Source, header: Header, target: Declaration) -> dict[str, int]:
-    """Find the columns of a prediction. A table of results may hold the truth too, which must not be scored."""
+    """Find the columns of a prediction. The table may hold the truth too, which must not be scored."""
     columns = _columns(header.names)
     names = [name.lower() for name in header.names]
     if "p_1" in names and "p_2" in names:  # the probability of one class among several is no score
