@@ -22,6 +22,7 @@ _REPLICATES_AT_ONCE = 250
 _ENDS = np.array([0.025, 0.975])
 FEWEST_GROUPS = 10  # with fewer, no interval holds as often as it claims
 _UNBOUNDED = ("rmse", "mae", "sov94")  # all other scores end at 1
+_LOST_GROUPS = {"mcc": 6, "macro_f1": 6}  # these weigh rare classes, in which a wrong chain costs more
 
 _PERMUTATIONS = 10_000
 _PERMUTATIONS_AT_ONCE = 500
@@ -59,15 +60,16 @@ class Resampled:
         """The interval that is shown."""
         return self.bounds() if len(self.influences) >= FEWEST_GROUPS else None
 
-    def score_interval(self, most: float = 1) -> Interval | None:
+    def score_interval(self, most: float, lost_groups: int) -> Interval | None:
         """Return the interval of a score, within the score's range.
 
         Chains that a predictor gets wholly wrong can be too rare for a sample to hold any. So the interval
-        reaches down at least as far as one more group with a score of 0 would take it.
+        reaches down at least as far as so many further groups with a score of 0 would take it.
         """
         if (bounds := self.interval) is None:
             return None
-        low = min(bounds.low, self.value - self.value / (len(self.influences) + 1))
+        groups = len(self.influences)
+        low = min(bounds.low, self.value * groups / (groups + lost_groups))
         least = 0.0 if np.nanmin(self.replicates) >= 0 else -math.inf
         return Interval(max(low, least), min(bounds.high, most))
 
@@ -154,7 +156,9 @@ class Estimate:
     def interval(self) -> Interval | None:
         if self.groups < FEWEST_GROUPS:
             return None
-        return self.resampled.score_interval(math.inf if self.key in _UNBOUNDED else 1)
+        return self.resampled.score_interval(
+            math.inf if self.key in _UNBOUNDED else 1, _LOST_GROUPS.get(self.key, 2)
+        )
 
     def __sub__(self, other: "Estimate") -> "Difference":
         return Difference(self, other)

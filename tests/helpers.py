@@ -135,3 +135,17 @@ def wait_until(condition, process=None):
         assert time.monotonic() < deadline
         assert process is None or process.poll() is None, process.communicate()
         time.sleep(0.005)
+
+
+def mutant(chain, changes, seed, **fields):
+    """Copy a chain with so many of its residues changed at random, under a new id."""
+    random = np.random.default_rng(seed)
+    letters = list(chain.sequence)
+    for place in random.choice(len(letters), changes, replace=False):
+        letters[place] = random.choice([letter for letter in ORDER if letter != letters[place]])
+    return ssp_encode.Chain(f"{chain.id}~{seed}", "".join(letters), chain.states, **fields)
+
+
+def plain(chains, **fields):
+    """Copy chains without their tracks and groups."""
+    return [ssp_encode.Chain(chain.id, chain.sequence, chain.states, **fields) for chain in chains]

@@ -68,7 +68,7 @@ JSON_RUNS = {
     "search": ["demo --encoders pssm@1", "marked.txt --encoders psoh@41"],
     "validate": [
         f"groups.h5 {QUICK} --states 8",
-        f"marked.txt pssm --test groups.h5 {QUICK}",
+        f"marked.txt pssm --test groups.h5 {QUICK} --keep-overlap",
         f"demo --protocol paper {QUICK} --top 1",
     ],
     "train": [
@@ -77,13 +77,13 @@ JSON_RUNS = {
         "data --model cnn --epochs 1 -o c.model",
     ],
     "score": [
-        "shifted.fasta --versus data/labels.fasta --truth groups.h5 --allow-missing",
-        "shifted.fasta --truth marked.txt --states 8 --allow-missing",
-        "shifted.fasta --truth marked.txt --trained-on marked.txt --allow-missing",
+        "shifted.fasta --versus data/labels.fasta --truth groups.h5 --subset train,val,test --allow-missing",
+        "shifted.fasta --truth data --states 8 --allow-missing",
+        "shifted.fasta --truth data --trained-on marked.txt --allow-missing",
     ],
     "benchmark": [
         "groups.h5 --test all=data --encoders psoh,pssm --window 1 --epochs 1 --seeds 2 --no-cache "
-        "--predictor a=a.model --predictions shifted=shifted.fasta --allow-missing",
+        "--predictor a=a.model --predictions shifted=shifted.fasta --allow-missing --keep-overlap",
     ],
     "compare": [
         "data/composition.csv half.csv --target class --methods original,fs-lr,af --folds 2 -j 1 --no-cache"
@@ -150,7 +150,7 @@ def returned_facts():
         "search": ssp_encode.search(data, "pssm", [3]),
         "score": ssp_encode.score(model.predict(data), data),
         "validate": ssp_encode.validate(data, "pssm", [3], folds=2, epochs=1),
-        "benchmark": ssp_encode.benchmark(tests={"all": data}, predictors={"mlp": model}),
+        "benchmark": ssp_encode.benchmark(tests={"all": data}, predictors={"mlp": model}, keep_overlap=True),
         "compare": ssp_encode.compare([table], methods=["original"], folds=2, jobs=1),
     }
     facts = member_facts("train()", model, ["predict", "save", "record"])

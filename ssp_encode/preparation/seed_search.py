@@ -47,7 +47,8 @@ _MOST_EQUAL_PAIRS = 16  # of the window's 66; an ordinary stretch has 4
 _TAGS = re.compile(
     "M?G?S{0,2}H{5,}(?:S{1,2}G)?"  # polyhistidine
     "|LVPRGS(?:HM)?|ENLYFQ[GS]?|LEVLFQGP|DDDDK"  # sites for thrombin, TEV, 3C protease and enterokinase
-    "|M?ASMTGGQQMG(?:RGS|RDLY)?|DYKDDDDK|WSHPQFEK|YPYDVPDYA|EQKLISEEDL"  # T7, FLAG, Strep, HA and Myc
+    "|M?ASMTGGQQMG(?:RGS|RDLY)?|M?(?:DYKDHD[GI]){0,2}DYKDDDDK"  # T7 and FLAG
+    "|WSHPQFEK|YPYDVPDYA|EQKLISEEDL"  # Strep, HA and Myc
     "|GKPIPNPLLGLDST|KETAAAKFERQHMDS|GLNDIFEAQKIEWHE"  # V5, S and Avi
 )
 _MUTANT_IDENTITY = 0.8

@@ -40,7 +40,7 @@ def test_a_dash_is_standard_output_or_is_refused(cli):
     assert table.startswith("encoder,window") and len(table.splitlines()) == 2
     assert "standard output" in cli("import", EXAMPLES, "-o", "-", status=2).err
     assert "is a folder" in cli("import", EXAMPLES, "-o", "new/", status=1).err
-    assert list(Path().iterdir()) == [Path("copy")]
+    assert {path.name for path in Path().iterdir()} == {"copy", "user.cache"}
 
 
 def test_standard_input_is_data():

@@ -53,7 +53,7 @@ def test_stages_learn_from_training_chains_only(small):
     training = ChainDataset(data.subset("train"), "pssm:pca=2")
     for fitted in (training, data):
         test = ChainDataset(data.subset("test"), "pssm:pca=2", fit_on=fitted)
-        assert torch.allclose(test[0].x, ChainDataset(data, "pssm:pca=2")[0].x)
+        assert torch.allclose(test[0].x, ChainDataset(data.subset("train", "test"), "pssm:pca=2")[0].x)
     assert not torch.allclose(test[0].x, ChainDataset(small, "pssm:pca=2")[0].x, atol=1e-3)
     with pytest.raises(UsageError, match="give those as fit_on"):
         ChainDataset(data.subset("test"), "pssm:pca=2")
@@ -80,3 +80,10 @@ def test_its_labels_score_as_perfect(small):
         for name, y, length in zip(batch.ids, batch.y, batch.lengths, strict=True)
     }
     assert ssp_encode.score(labels, small).to_dict()["q3"] == 1
+
+
+def test_held_out_chains_stay_out_of_the_batches(small):
+    data = small.with_chains(split=np.repeat([1, 2, 3], 20).astype(np.uint8))
+    assert ChainDataset(data, "psoh").ids == small.ids[:20]
+    assert ChainDataset(data.subset("train", "validation"), "psoh").ids == small.ids[:40]
+    assert ChainDataset(data.select(slice(40, 60)), "psoh").ids == small.ids[40:]

@@ -3,13 +3,7 @@ from pathlib import Path
 import pytest
 from helpers import fasta, write
 
-import ssp_encode
-from ssp_encode import score, train, validate
-
-
-@pytest.fixture(autouse=True)
-def no_search(monkeypatch):
-    monkeypatch.setenv("PATH", "")
+from ssp_encode import score
 
 
 def shifted(data, by):
@@ -38,34 +32,6 @@ def test_versus_shows_both_chain_by_chain(small):
     assert list(frame["q3_2"]) == list(score(shifted(small, 3), small).to_frame()["q3"])
     assert points.get_xdata() == pytest.approx(100 * frame["q3_2"].to_numpy())
     assert points.get_ydata() == pytest.approx(100 * frame["q3"].to_numpy())
-
-
-def test_score_declares_the_overlap_with_data_or_a_model(cli, demo, small, small_store):
-    test = demo.select(slice(55, 70))
-    ssp_encode.save(test, "test.h5")
-    model = train(small, "psoh@3", epochs=1)
-    model.save("mine")
-    cli("predict", "mine", "test.h5", "-o", "out")
-    unseen = demo.select(slice(60, 70))
-    expected = score(model.predict(unseen), unseen).to_dict()["q3"]
-    results = [
-        cli("score", "out", "--truth", "test.h5", "--trained-on", source, "--json").json
-        for source in ("mine", small_store)
-    ]
-    for result in (*results, score("out", test, trained_on=model).to_dict()):
-        assert result["overlap"]["identical"] == test.ids[:5] and result["overlap"]["homologous"] is None
-        assert result["overlap"]["without"]["q3"] == expected
-        assert "Without the 5 chains" in result["summary"]
-
-
-def test_validate_declares_the_overlap(demo, small):
-    options = {"encoders": "psoh@3", "epochs": 1, "probe": "none"}
-    result = validate(small, test=demo.select(slice(55, 70)), **options).to_dict()
-    clean = validate(small, test=demo.select(slice(60, 70)), **options).to_dict()
-    assert len(result["overlap"]["identical"]) == 5 and clean["overlap"]["identical"] == []
-    assert result["results"][0]["without_overlap"]["q3"] == clean["results"][0]["q3"]
-    low, high = clean["results"][0]["interval"]
-    assert low < clean["results"][0]["q3"] < high
 
 
 def test_notes_reach_the_json_and_the_report_even_when_quiet(cli, small, small_store):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import fasta, need, write
+from helpers import fasta, write
 from scipy import stats
 
 import ssp_encode
@@ -17,13 +17,6 @@ from ssp_encode.stats import GroupSums, holm
 QUICK = ["--encoders", "psoh,pssm", "--window", "5", "--epochs", "1"]
 PSOH = "mlp on psoh at window 5"
 PSSM = "mlp on pssm at window 5"
-
-
-@pytest.fixture(autouse=True)
-def no_search(monkeypatch, request):
-    """A search takes seconds, so only the tests of homologues see MMseqs2."""
-    if "homolog" not in request.node.name:
-        monkeypatch.setenv("PATH", "")
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +48,7 @@ def test_each_cell_is_what_train_predict_and_score_give(cli, small_store, sets, 
         for model in ("pssm", "psoh"):
             cli("predict", f"{model}.model", f"{name}.h5", "-o", f"{model}/{name}")
     others = ["--predictor", "saved=pssm.model", "--predictions", "other=other"]
-    table = cells(cli("benchmark", small_store, *tests, *QUICK, *others, "--json").json)
+    table = cells(cli("benchmark", small_store, *tests, *QUICK, *others, "--seeds", 1, "--json").json)
 
     assert len(table) == 8
     for (name, predictor), cell in table.items():
@@ -120,21 +113,12 @@ def test_the_luck_of_training_is_not_taken_for_a_difference():
     assert sum(claims(sums(3, 0.76), sums(3)) for _ in range(20)) > 15
 
 
-def test_one_seed_draws_a_caveat_everywhere(cli, small_store, tests):
-    ended = cli(
-        "benchmark", small_store, *tests, *QUICK, "--json", "--report", "r.html", "--markdown", "t.md"
-    )
-    for text in (
-        ended.err,
-        " ".join(ended.json["notes"]),
-        Path("r.html").read_text(),
-        Path("t.md").read_text(),
-    ):
-        assert "only for those two models" in text
-    assert (
-        "those two models"
-        not in cli("benchmark", small_store, *tests, *QUICK, "--seeds", 2, "--no-cache").err
-    )
+def test_no_claim_about_a_setting_rests_on_one_seed(cli, small_store, tests):
+    usual = cells(cli("benchmark", small_store, *tests, *QUICK, "--json").json)["first", PSSM]
+    assert usual["seeds"] == 3 and usual["difference"]["q3"]["p_value"] > 0
+    single = cli("benchmark", small_store, *tests, *QUICK, "--seeds", 1, "--json")
+    assert [cell["difference"] for cell in single.json["results"]] == [None] * 4
+    assert "significant" not in single.json["summary"] and "--seeds 3" in single.err
 
 
 def test_it_resumes_and_trains_a_damaged_model_again(cli, small_store, tests):
@@ -142,8 +126,8 @@ def test_it_resumes_and_trains_a_damaged_model_again(cli, small_store, tests):
     first = cli(*command).json["results"]
     next(Path("kept/benchmark").iterdir()).write_text("damaged")
     again = cli(*command)
-    assert "1 of 2 trainings were finished before" in again.err and again.json["results"] == first
-    assert "2 of 4 trainings" in cli(*command, "--seeds", 2).err
+    assert "5 of 6 trainings were finished before" in again.err and again.json["results"] == first
+    assert "6 of 8 trainings" in cli(*command, "--seeds", 4).err
     assert "finished before" not in cli(*command, "--epochs", 2).err
 
 
@@ -171,20 +155,6 @@ def test_marked_test_chains_are_the_default(small):
     for tests in (None, {"test": data}):
         (cell,) = cells(benchmark(data, tests, "psoh@1", epochs=1)).values()
         assert cell["chains"] == 10 and cell["overlap"]["identical"] == []
-
-
-def test_identical_chains_and_homologues_are_declared(small, sets):
-    need("mmseqs")
-    twin, relative = list(small)[:2]
-    mutant = "".join("A" if place % 5 == 0 else letter for place, letter in enumerate(relative.sequence))
-    related = [Chain("twin", twin.sequence, twin.states), Chain("mutant", mutant, relative.states)]
-    others = [Chain(chain.id, chain.sequence, chain.states) for chain in sets["second"]]
-    result = benchmark(small, {"t": related + others}, "psoh@3", epochs=1)
-    (cell,) = cells(result).values()
-    assert (cell["overlap"]["identical"], cell["overlap"]["homologous"]) == (["twin"], ["mutant"])
-    clean = score(train(small, "psoh@3", epochs=1).predict(others), others).to_dict()
-    assert cell["overlap"]["without"]["q3"] == clean["q3"] != cell["q3"]
-    assert "overlaps t" in result.summary and "Steinegger" in result.methods()
 
 
 def test_the_baseline_may_be_a_spec(small, sets):

@@ -99,10 +99,12 @@ def test_numbered_labels_need_their_order(text):
         load("a", label_order="EC")
 
 
-def test_an_unknown_split_word_is_named(caplog):
-    data = load(write("a.csv", f"seq,ss3,split\n{FIRST},{STATES},Train set\n{FIRST},{STATES},fold3\n"))
-    assert [chain.split for chain in data] == ["train", "test"] and "unknown set 'fold3'" in caplog.text
-    assert data.info()["split_residues"] == {"train": 20, "validation": 0, "test": 20}
+def test_an_unknown_split_word_is_refused():
+    rows = "".join(f"{FIRST},{STATES},{name}\n" for name in ("Train set", "casp12", "test_hard", "excluded"))
+    table = write("a.csv", f"seq,ss3,split\n{rows}")
+    with pytest.raises(DataError, match=r"a\.csv:5: the set 'excluded' is unknown"):
+        load(table)
+    assert [chain.split for chain in load(table, skip_bad=True)] == ["train", "test", "test"]
 
 
 @pytest.mark.parametrize(

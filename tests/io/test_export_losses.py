@@ -31,6 +31,5 @@ def test_a_note_names_what_is_lost(cli, options, lost, held):
 
 
 def test_tracks_and_groups_are_named(cli):
-    assert (
-        "the homology groups, the track pssm, the track freq" in cli("export", "demo", "--format", "csv").err
-    )
+    said = cli("export", "demo", "--format", "three-line").err
+    assert "the homology groups, the track pssm, the track freq" in said

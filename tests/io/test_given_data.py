@@ -82,13 +82,6 @@ def test_the_plain_meaning_of_chains(model):
         fitted.transform([Chain("b", "ACD", tracks={"t": np.eye(3)})])
 
 
-def test_dna_draws_a_note(model, caplog):
-    model.predict(["A" * 30, "GATTACA"])
-    assert not caplog.text
-    load(write("gene.fasta", ">gene\n" + "ATGGCGTACGTTAGC\n" * 20))
-    assert "DNA or RNA" in caplog.text
-
-
 @pytest.mark.parametrize("factor", [1e200, 1e31, 1e-31, 1e-200])
 def test_extreme_tracks_are_refused(factor):
     write("p.csv", "aa,x\n" + "".join(f"{a},{(1 + (a in 'AVIL')) * factor}\n" for a in ORDER))

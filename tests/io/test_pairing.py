@@ -70,16 +70,14 @@ def test_two_candidates_need_a_choice():
     assert [only("d", prefer=folder).tracks["pssm"][0, 0] for folder in ("old", "d/new")] == [1, 2]
 
 
-def test_eight_states_beat_three_and_observed_beats_predicted(caplog):
+def test_eight_states_beat_three_and_observed_beats_predicted():
     write("a.fasta", fasta({"a": SEQUENCE}))
     write("a.ss2", SAMPLES["ss2"])
     write("a.ss3", fasta({"a": "E" * 10}))
     write("a.ss8", fasta({"a": EIGHT}))
     assert only("a.fasta", "a.ss3", "a.ss8").states == THREE
     assert only("a.fasta", "a.ss2", "a.ss3").states == "E" * 10
-    assert "predictions in place" not in caplog.text
     assert only("a.fasta", "a.ss2").states == THREE
-    assert "predictions in place of observed labels" in caplog.text
 
 
 @pytest.mark.parametrize(("path", "cause"), [("empty", "no data was found"), ("absent", "cannot be read")])

@@ -94,7 +94,7 @@ def test_marked_chains_stay_out_of_training(small):
 @pytest.mark.parametrize("kind", ["ss2", "horiz", "fasta", "csv"])
 def test_every_format_scores_as_the_predictions_do(cli, model_file, small, small_store, kind):
     assert (
-        "the training set overlaps"
+        "the training set has the sequence of"
         in cli("predict", model_file, small_store, "--format", kind, "-o", "p").err
     )
     expected = score(load_model(model_file).predict(small), small).to_dict()

@@ -13,6 +13,7 @@ from helpers import EXAMPLES, ORDER, contents, fasta, write
 from safetensors.numpy import load_file, save_file
 
 from ssp_encode import ProgramError, UsageError, embed, load, train
+from ssp_encode.errors import DataError
 from ssp_encode.preparation import forward_passes
 
 TOKENS = ["<cls>", "<pad>", "<eos>", "<unk>", *"LAGVSERTIDPKQNFYMHWCXBUZO.-", "<null_1>", "<mask>"]
@@ -164,14 +165,14 @@ except ssp_encode.ProgramError as error:
     assert "not on this machine" in error and f"hf download lab/absent --revision {'c' * 40}" in error
 
 
-def test_two_models_never_share_a_track(tiny, caplog):
+def test_two_models_never_share_a_track(tiny):
     shutil.copytree(tiny, "esm1v_t33_650M_UR90S_1")
     data = embed(EXAMPLES, "esm1v_t33_650M_UR90S_1")
     with pytest.raises(UsageError, match="--name"):
         embed(data, retrained(tiny, "esm1v_t33_650M_UR90S_2"))
     model = train(data, "esm1v_t33.2", 1, epochs=1)
-    model.predict(embed(["MKV"], retrained(tiny, "tuned/esm1v_t33_650M_UR90S_1")))
-    assert "the weights of esm1v_t33_650M_UR90S_1 were" in caplog.text
+    with pytest.raises(DataError, match="the weights of esm1v_t33_650M_UR90S_1 were"):
+        model.predict(embed(["MKV"], retrained(tiny, "tuned/esm1v_t33_650M_UR90S_1")))
 
 
 def test_a_vocabulary_of_pairs_is_refused(tiny):

@@ -5,6 +5,7 @@ import io
 import subprocess
 from pathlib import Path
 
+import gemmi
 import pytest
 from Bio.PDB import MMCIFIO, PDBParser
 from helpers import EXAMPLES, FIXTURES, chains_in, contents, need, only, write
@@ -84,7 +85,6 @@ def test_a_trace_of_alpha_carbons_is_refused():
     ("command", "package"),
     [
         (["info", FIXTURES / "1A8O.pdb.gz"], "dssp"),
-        (["split", EXAMPLES], "mmseqs2"),
         (["profile", EXAMPLES, "--db", "x", "-o", "a.h5"], "ncbi-blast+"),
     ],
 )
@@ -132,9 +132,54 @@ def test_residues_of_low_confidence_are_masked(caplog, scale, least):
     write("a.pdb", "".join(f"{line[:60]}{scale * (int(line[22:26]) - 121):6.2f}\n" for line in atoms))
     assert only("a.pdb", min_plddt=least).states == "?" * 40 + only(FIXTURES / "1A8O.pdb.gz").states[40:]
     assert "--min-plddt" not in caplog.text
-    assert "?" not in only("a.pdb").states and "see --min-plddt" in caplog.text
+    assert only("a.pdb").states.count("?") == 40 and "masked below a pLDDT of 70" in caplog.text
+    assert "?" not in only("a.pdb", min_plddt=0).states
 
 
 def test_b_factors_of_an_experiment_are_no_confidence(caplog):
     assert "?" not in only(FIXTURES / "1A8O.cif.gz", min_plddt=70).states
     assert "does not apply" in caplog.text
+
+
+def with_b_factors(value_of):
+    atoms = lines(lambda line: is_atom(line) and "HOH" not in line).splitlines()
+    return "".join(f"{line[:60]}{value_of(int(line[22:26]) - 151):6.2f}\n" for line in atoms)
+
+
+def test_low_values_of_unknown_meaning_are_refused():
+    write("a.pdb", with_b_factors(lambda place: 10 + place % 30))
+    with pytest.raises(DataError, match="--min-plddt 0"):
+        load("a.pdb")
+    write("ranked_0.pdb", with_b_factors(lambda place: 30 if place < 35 else 90))
+    assert only("ranked_0.pdb").states.count("?") == 35
+
+
+def test_an_experiment_whose_method_is_in_a_loop_is_left_alone():
+    structure = gemmi.read_structure(str(FIXTURES / "1A8O.cif.gz"))
+    text = structure.make_mmcif_document().as_string()
+    assert "loop_\n_exptl." in text
+    assert only(write("a.cif", text), min_plddt=70).states == only(FIXTURES / "1A8O.cif.gz").states
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["job_model.cif", "seed-1_sample-0/model.cif", "seed-1_sample-1/job_seed-1_sample-1_model.cif"],
+        ["fold_job_model_0.cif", "fold_job_model_1.cif", "templates/fold_job_template_hit_0_chains_a.cif"],
+        ["ranked_0.cif", "ranked_1.cif", "relaxed_model_1_pred_0.cif", "unrelaxed_model_1_pred_0.cif"],
+    ],
+)
+def test_an_alphafold_job_gives_its_best_model_alone(names):
+    for job in ("first", "second"):
+        for name in names:
+            write(f"results/{job}/{name.replace('job', job)}", (FIXTURES / "1A8O.cif.gz").read_bytes())
+    data = load("results/first")
+    assert data.ids == [f"{names[0].replace('job', 'first').removesuffix('.cif')}:A"]
+    assert len(load("results").files) == 2
+
+
+@pytest.mark.parametrize("mode", ["env", "pairgreedy-env", "env-nofilter", "paircomplete"])
+def test_colabfolds_raw_alignments_are_passed_over(mode):
+    write("out/job.a3m", f">101\n{SEQUENCE}\n>hit\n-{SEQUENCE[1:]}\n")
+    write(f"out/job_{mode}/pair.a3m", f">101\n{SEQUENCE}\n>other\n--{SEQUENCE[2:]}\n")
+    assert load("out").ids == ["job"]

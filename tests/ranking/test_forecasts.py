@@ -63,7 +63,7 @@ def test_the_simplest_tie_within_the_margin_is_recommended(small, wide_gains, wi
     forecast = Estimate.of_mean(np.full(20, 700.0), np.full(20, 1000), seed=0)
     better = Estimate.of_mean(700.0 + np.tile(wide_gains, 10), np.full(20, 1000), seed=0)
     recommendation = recommend_by_forecast(
-        [replace(narrow, forecast=forecast), replace(wide, forecast=better)]
+        [replace(narrow, forecast=forecast), replace(wide, forecast=better)], None
     )
     assert (recommendation.chosen.setting, recommendation.best.setting) == (("pssm", window), ("pssm", 9))
 

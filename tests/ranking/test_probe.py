@@ -140,7 +140,7 @@ def test_a_gain_is_paired():
     mixed = Estimate.of_mean(hits + np.repeat([1, -1], [9, 3]), np.full(12, 100), seed=0) - theirs
     assert mixed.p_value == pytest.approx(binomtest(9, 12).pvalue, abs=0.015)
     assert (
-        gain.is_significant_gain(),
-        mixed.is_significant_gain(),
-        gain.is_significant_gain(tries=1000),
+        gain.is_significant_gain,
+        mixed.is_significant_gain,
+        gain.best_of(1000).is_significant_gain,
     ) == (True, False, False)

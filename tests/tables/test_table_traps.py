@@ -21,10 +21,18 @@ def test_a_saved_index_is_left_out_under_any_of_its_names(caplog):
     assert "'Unnamed: 0'" in caplog.text and "'index'" in caplog.text
 
 
-def test_a_measurement_called_index_stays_and_a_row_count_draws_a_note(caplog):
-    TABLE.assign(index=TABLE.A, id=range(1, 301)).to_csv("t.csv", index=False)
-    assert read_table("t.csv", "class").columns[-2:] == ("index", "id")
-    assert "'id' counts the rows" in caplog.text
+def test_a_measurement_called_index_stays_and_a_row_count_is_no_feature(caplog):
+    with_gaps = np.delete(np.arange(1001, 1331), np.s_[::11])
+    TABLE.assign(index=TABLE.A, n=range(1, 301), sample=with_gaps[::-1]).to_csv("t.csv", index=False)
+    assert read_table("t.csv", "class").columns[-1] == "index"
+    assert "('n') counts the rows" in caplog.text
+
+
+def test_a_word_is_one_class_in_any_case_and_a_letter_is_not():
+    rows = "".join(
+        f"{number % 7},{name}\n" for number, name in enumerate(["yes", "Yes", "NO", "no", "a", "A"] * 3)
+    )
+    assert set(read_table(write("t.csv", f"x,class\n{rows}"), "class").labels) == {"yes", "NO", "a", "A"}
 
 
 def test_a_property_tables_index_percentages_and_text(caplog):

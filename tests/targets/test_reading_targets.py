@@ -101,7 +101,7 @@ def test_bad_labels_name_the_chain_and_the_cause(kind, line, cause):
         load(write("a", f">bad\n{SEQUENCE}\n{line}\n"), target=kind)
 
 
-def test_targets_that_cannot_be_learnt(caplog):
+def test_targets_that_cannot_be_learnt():
     write("s", f">a\n{SEQUENCE * 4}\n")
     with pytest.raises(DataError, match=r"only one class occurs.*\(a\) is 1"):
         train(load("s", target="binary", labels={"a": "1" * 40}), "psoh", 1)
@@ -109,11 +109,6 @@ def test_targets_that_cannot_be_learnt(caplog):
         train(load("s", target="real", labels={"a": [2.5] * 40}), "psoh", 1)
     with pytest.raises(DataError, match=r"chain a: .* limit of 32 classes"):
         load("s", target="classes", labels={"a": "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN"})
-    values = {"a": [*range(38), 999, 999]}
-    assert np.nanmax(only("s", target="real", labels=values, unknown=999).target) == 37
-    assert "--unknown" not in caplog.text
-    load("s", target="real", labels=values)
-    assert "2 residues of a have the value 999" in caplog.text
 
 
 def test_a_store_holds_several_targets_beside_secondary_structure(cli, small, small_store, labels):

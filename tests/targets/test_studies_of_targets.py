@@ -175,7 +175,9 @@ def test_a_test_set_with_other_classes(small_store, labels):
     data = load(small_store, target="classes", labels=labels["classes"])
     test = load(small_store, target="classes", labels=labels["classes"], classes="0=z").select(slice(40, 60))
     by_hand = score(train(data, "psoh", 3, epochs=2).predict(test), test).to_dict()
-    (row,) = ssp_encode.validate(data, "psoh", [3], test=test, epochs=2, probe="none").to_dict()["results"]
+    (row,) = ssp_encode.validate(
+        data, "psoh", [3], test=test, epochs=2, probe="none", keep_overlap=True
+    ).to_dict()["results"]
     assert row["macro_f1"] == pytest.approx(by_hand["macro_f1"]) and row["by_class"]["recall"]["0"] == 0
 
 
@@ -234,12 +236,13 @@ def test_scores_by_id_and_their_threshold():
     assert score({"a": "001001"}, truth).to_dict()["auroc"] is None
 
 
-def test_benchmark_gives_what_train_and_score_give(data, kind, monkeypatch):
-    monkeypatch.setenv("PATH", "")  # without MMseqs2
+def test_benchmark_gives_what_train_and_score_give(data, kind):
     training, test = data.select(slice(40)), data.select(slice(35, 60))
-    result = ssp_encode.benchmark(training, {"t": test}, ["psoh@3", "psoh@1"], epochs=1)
+    result = ssp_encode.benchmark(
+        training, {"t": test}, ["psoh@3", "psoh@1"], epochs=1, seeds=1, keep_overlap=True
+    )
     model = ssp_encode.train(training, "psoh@3", epochs=1)
-    by_hand = ssp_encode.score(model.predict(test), test, trained_on=model).to_dict()
+    by_hand = ssp_encode.score(model.predict(test), test, trained_on=training, keep_overlap=True).to_dict()
     cell = result.to_dict()["results"][0]
     for key in (result.to_dict()["measure"], "intervals", "overlap", "log_loss"):
         assert cell[key] == by_hand[key]

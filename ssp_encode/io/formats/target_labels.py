@@ -12,7 +12,7 @@ import numpy as np
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.escaping import from_cell
-from ssp_encode.dataset.alphabet import are_labels, are_other_annotations, looks_like_protein
+from ssp_encode.dataset.alphabet import are_labels, are_other_annotations, is_gene, looks_like_protein
 from ssp_encode.dataset.declaration import Declaration, LabelError, tokens
 from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.io.formats.delimited import (
@@ -163,7 +163,8 @@ def suggested_kind(source: Source) -> str | None:
     else:
         text = entries.text[:100_000]
         is_numbered_sequence = looks_like_protein(text.translate(None, b"0123456789"))
-        labels = text if detect_target_labels(source) and not is_numbered_sequence else b""
+        is_sequence = is_numbered_sequence or is_gene(entries.letters[0].upper())
+        labels = text if detect_target_labels(source) and not is_sequence else b""
     if are_labels(labels.upper()) and not (are_other_annotations(labels.upper()) or labels.isdigit()):
         return None
     if re.search(rb"\d[.,]\d", labels):
