@@ -22,7 +22,7 @@ _REPLICATES_AT_ONCE = 250
 _ENDS = np.array([0.025, 0.975])
 FEWEST_GROUPS = 10  # with fewer, no interval holds as often as it claims
 _UNBOUNDED = ("rmse", "mae", "sov94")  # all other scores end at 1
-_LOST_GROUPS = {"mcc": 6, "macro_f1": 6}  # these weigh rare classes, in which a wrong chain costs more
+_LOST_GROUPS = 2
 
 _PERMUTATIONS = 10_000
 _PERMUTATIONS_AT_ONCE = 500
@@ -60,19 +60,6 @@ class Resampled:
         """The interval that is shown."""
         return self.bounds() if len(self.influences) >= FEWEST_GROUPS else None
 
-    def score_interval(self, most: float, lost_groups: int) -> Interval | None:
-        """Return the interval of a score, within the score's range.
-
-        Chains that a predictor gets wholly wrong can be too rare for a sample to hold any. So the interval
-        reaches down at least as far as so many further groups with a score of 0 would take it.
-        """
-        if (bounds := self.interval) is None:
-            return None
-        groups = len(self.influences)
-        low = min(bounds.low, self.value * groups / (groups + lost_groups))
-        least = 0.0 if np.nanmin(self.replicates) >= 0 else -math.inf
-        return Interval(max(low, least), min(bounds.high, most))
-
     def is_zero(self, comparisons: int = 1) -> bool:
         """Tell whether the interval holds zero."""
         bounds = self.bounds(comparisons)
@@ -91,7 +78,12 @@ class GroupSums:
     values: Array  # (groups, seeds, sums); the seeds are those of the trainings
     scores_of: Callable[[Array], Mapping[str, Array]]  # from totals, (..., sums), to the scores by key
     seed: int  # of the bootstrap and the permutations; it draws the same groups for every predictor
+    informative: int | None = None  # where classes may be rare, how many groups have more than the commonest
     _p_values: dict["GroupSums", Mapping[str, float]] = field(default_factory=dict, init=False)
+
+    @property
+    def has_intervals(self) -> bool:
+        return (len(self.values) if self.informative is None else self.informative) >= FEWEST_GROUPS
 
     @cached_property
     def by_seed(self) -> Mapping[str, Array]:
@@ -126,9 +118,9 @@ class Estimate:
     key: str
 
     @classmethod
-    def of_mean(cls, totals: Array, counts: Array, seed: int) -> "Estimate":
+    def of_mean(cls, totals: Array, counts: Array, seed: int, informative: int | None = None) -> "Estimate":
         """Estimate a mean over residues, given each group's total and its number of residues."""
-        return cls(GroupSums(np.stack([totals, counts]).T[:, None], _mean, seed), "mean")
+        return cls(GroupSums(np.stack([totals, counts]).T[:, None], _mean, seed, informative), "mean")
 
     @property
     def by_seed(self) -> Array:
@@ -154,11 +146,19 @@ class Estimate:
 
     @cached_property
     def interval(self) -> Interval | None:
-        if self.groups < FEWEST_GROUPS:
+        """The interval, within the score's range.
+
+        A predictor can get a whole chain's class wrong, as it can a membrane protein's sides, and too seldom
+        for a sample to show it. So for such classes the interval allows for further groups with a score of 0.
+        """
+        if not self.sums.has_intervals or (bounds := self.resampled.interval) is None:
             return None
-        return self.resampled.score_interval(
-            math.inf if self.key in _UNBOUNDED else 1, _LOST_GROUPS.get(self.key, 2)
-        )
+        low, high = bounds
+        if (groups := self.sums.informative) is not None:
+            low = min(low, self.value * groups / (groups + _LOST_GROUPS))
+        if np.nanmin(self.resampled.replicates) >= 0:
+            low = max(low, 0.0)
+        return Interval(low, high if self.key in _UNBOUNDED else min(high, 1.0))
 
     def __sub__(self, other: "Estimate") -> "Difference":
         return Difference(self, other)
@@ -190,7 +190,7 @@ class Difference:
 
     @cached_property
     def interval(self) -> Interval | None:
-        if self.ours.groups < FEWEST_GROUPS:
+        if not self.ours.sums.has_intervals:
             return None
         return self._test_over_seeds[0] if self._has_seeds else self._resampled.interval
 

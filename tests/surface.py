@@ -63,27 +63,29 @@ JSON_RUNS = {
         "demo --encoders pssm@1 --baseline psoh@1",
         "demo --encoders pssm --windows 1 --states 8",
         "demo --encoders pssm --windows 1 --sampled --coefficient dcor --samples 500",
-        "marked.txt --encoders psoh --windows 41",
+        "marked.txt --encoders psoh --windows 41 --no-groups",
     ],
-    "search": ["demo --encoders pssm@1", "marked.txt --encoders psoh@41"],
+    "search": ["demo --encoders pssm@1", "marked.txt --encoders psoh@41 --no-groups"],
     "validate": [
         f"groups.h5 {QUICK} --states 8",
-        f"marked.txt pssm --test groups.h5 {QUICK} --keep-overlap",
+        f"marked.txt pssm --test data {QUICK} --keep-overlap",
+        f"marked.txt {QUICK.replace(',pssm', '')} --no-groups",
         f"demo --protocol paper {QUICK} --top 1",
     ],
     "train": [
         "groups.h5 --encoder pssm --window 3 --epochs 1 -o a.model",
         "demo --model paper-mlp --encoder psoh --window 1 --epochs 1 -o b.model",
-        "data --model cnn --epochs 1 -o c.model",
+        "data --model cnn --epochs 1 --no-groups -o c.model",
     ],
     "score": [
         "shifted.fasta --versus data/labels.fasta --truth groups.h5 --subset train,val,test --allow-missing",
-        "shifted.fasta --truth data --states 8 --allow-missing",
+        "shifted.fasta --truth data --states 8 --allow-missing --no-groups",
         "shifted.fasta --truth data --trained-on marked.txt --allow-missing",
     ],
     "benchmark": [
         "groups.h5 --test all=data --encoders psoh,pssm --window 1 --epochs 1 --seeds 2 --no-cache "
         "--predictor a=a.model --predictions shifted=shifted.fasta --allow-missing --keep-overlap",
+        "--test all=data --predictor a=a.model --no-cache --no-groups",
     ],
     "compare": [
         "data/composition.csv half.csv --target class --methods original,fs-lr,af --folds 2 -j 1 --no-cache"

@@ -28,7 +28,7 @@ from ssp_encode.evaluation.predicted_values import Calibration, PredictedValues,
 from ssp_encode.evaluation.predictions import symbols_of
 from ssp_encode.evaluation.table import ChainScores, ScoredSet, ScoreRow
 from ssp_encode.io.reporting import report_damage
-from ssp_encode.stats import GroupSums, pooled_groups, sum_by_group
+from ssp_encode.stats import pooled_groups, sum_by_group
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ def _row(
     row = ScoreRow(
         predictor,
         test,
-        GroupSums(sums, measures.overall, seed),
+        measures.group_sums(sums, seed),
         per_chain=_chain_scores(data, by_seed, by_chain, measures),
         calibration=_calibration(data, by_seed, measures),
     )

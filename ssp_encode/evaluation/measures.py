@@ -21,6 +21,7 @@ from ssp_encode.evaluation.predicted_values import PredictedValues, scored_pairs
 from ssp_encode.evaluation.sov import overlap_sums
 from ssp_encode.evaluation.wording import SCORE_NAMES, beside_base_rate, score_text
 from ssp_encode.report.blocks import percent
+from ssp_encode.stats import FEWEST_GROUPS, GroupSums
 
 if TYPE_CHECKING:
     pass
@@ -80,6 +81,26 @@ class Measures(ABC):
         return np.asarray(
             self.chain_sums(data.select(chosen), predicted[chosen[data.chain_of_rows()]]).sum(axis=0)
         )
+
+    def group_sums(self, values: Array, seed: int) -> GroupSums:
+        """Make the overall scores of some groups' sums, (groups, seeds, sums), ready to be resampled."""
+        if not self.target.may_have_rare_classes:
+            return GroupSums(values, self.overall, seed)
+        observed = self.confusion(values[:, 0]).sum(axis=-1)
+        others = np.delete(observed, observed.sum(axis=0).argmax(), axis=1)
+        return GroupSums(values, self.overall, seed, int(others.any(axis=1).sum()))
+
+    def class_sums(self, sums: GroupSums, letter: str) -> GroupSums:
+        """Make the same of one class's scores against the rest. Only the groups that have it tell of them."""
+        place = self.target.classes.index(letter)
+
+        def scores_of(totals: Array) -> Mapping[str, Array]:
+            return {name: values[..., place] for name, values in self.by_class(totals).items()}
+
+        with_class = int(self.confusion(sums.values[:, 0])[:, place].any(axis=1).sum())
+        if sums.informative is None and with_class >= FEWEST_GROUPS:
+            return GroupSums(sums.values, scores_of, sums.seed)
+        return GroupSums(sums.values, scores_of, sums.seed, min(with_class, sums.informative or with_class))
 
     def by_chain(self, data: Dataset, predicted: PredictedValues, chain_sums: Array) -> dict[str, Array]:
         """Return each chain's own overall scores."""

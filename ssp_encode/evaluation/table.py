@@ -24,7 +24,6 @@ from ssp_encode.evaluation.predicted_values import BINS, Calibration
 from ssp_encode.evaluation.wording import TOO_FEW_GROUPS, bootstrap_sentence
 from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.stats import (
-    FEWEST_GROUPS,
     Difference,
     DifferenceJson,
     Estimate,
@@ -124,7 +123,7 @@ class ScoreRow:
             for name in self.performance.by_class
         }
         return self.performance.to_dict() | {
-            "intervals": side_by_side(overall, by_class) if self.has_intervals else None,
+            "intervals": side_by_side(overall, by_class) if self.sums.has_intervals else None,
             "confusion": {observed: dict(row) for observed, row in self.confusion.items()},
             "threshold": self.threshold,
             "log_loss": self.calibration and self.calibration.log_loss,
@@ -160,26 +159,12 @@ class ScoreRow:
         """A row of sums for each seed."""
         return np.asarray(self.sums.values.sum(axis=0))
 
-    @property
-    def has_intervals(self) -> bool:
-        return len(self.sums.values) >= FEWEST_GROUPS
-
     @cached_property
-    def _class_sums(self) -> GroupSums:
-        """The same sums, with a score for each class under keys such as "mcc H"."""
-        measures = self.test.measures
-
-        def scores_of(sums: Array) -> Mapping[str, Array]:
-            return {
-                f"{name} {letter}": values[..., place]
-                for name, values in measures.by_class(sums).items()
-                for place, letter in enumerate(measures.target.classes)
-            }
-
-        return GroupSums(self.sums.values, scores_of, self.sums.seed)
+    def _class_sums(self) -> Mapping[str, GroupSums]:
+        return {letter: self.test.measures.class_sums(self.sums, letter) for letter in self.test.classes}
 
     def _class_interval(self, name: str, letter: str) -> Interval | None:
-        return Estimate(self._class_sums, f"{name} {letter}").interval
+        return Estimate(self._class_sums[letter], name).interval
 
 
 @dataclass(frozen=True)
@@ -214,7 +199,7 @@ class ScoreTable:
 
     def footnote(self) -> str:
         remarks = [self.measures.footnote(self._thresholds())]
-        if not all(row.has_intervals for row in self.rows):
+        if not all(row.sums.has_intervals for row in self.rows):
             remarks.append(TOO_FEW_GROUPS)
         return " ".join(filter(None, remarks))
 

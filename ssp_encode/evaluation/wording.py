@@ -12,7 +12,9 @@ SCORE_NAMES = {
     "pearson": "Pearson's r", "spearman": "Spearman's ρ", "rmse": "RMSE", "mae": "MAE",
 }  # fmt: skip
 IN_OWN_UNITS = ("rmse", "mae")  # the others are shown ×100
-TOO_FEW_GROUPS = f"An interval needs at least {FEWEST_GROUPS} unrelated chains."
+TOO_FEW_GROUPS = (
+    f"An interval needs at least {FEWEST_GROUPS} unrelated chains, and as many with a rare class."
+)
 
 
 def a_score(key: str) -> str:

@@ -31,7 +31,6 @@ from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
 from ssp_encode.ranking.shortlist import probe_all
 from ssp_encode.report.result import with_notes
-from ssp_encode.stats import GroupSums
 
 
 @with_notes
@@ -210,7 +209,7 @@ def _score_row(
     sums = np.concatenate([result.by_group for result in results])[:, None]
     unrelated = None if results[0].unrelated is None else np.array([results[0].unrelated])
     overlap = split.overlap and split.overlap.with_scores(split.test, measures, unrelated)
-    return ScoreRow(str(setting), scored_on, GroupSums(sums, measures.overall, seed), overlap)
+    return ScoreRow(str(setting), scored_on, measures.group_sums(sums, seed), overlap)
 
 
 def _worth_training(ranking: Ranking, top: int | None) -> list[SettingScores]:

@@ -173,15 +173,18 @@ class Prober:
         fold_of_chain = prepared.folds(FOLDS, seed) if held_out is None else np.where(held_out, 0, 1)
         drawn = draw_chains(data, target, fold_of_chain, size.width, seed)
         self._sample = ProbeSample.of(data.select(drawn), target, size.window)
+        is_informative = self._is_informative(target)
         self._folds = _folds(
             fold_of_chain[drawn][self._sample.chain],
             FOLDS if held_out is None else 1,
-            self._is_informative(target),
+            is_informative,
             seed,
         )
         self._held_out = np.concatenate([fold.held_out for fold in self._folds])
         held_out_groups = prepared.groups[drawn][self._sample.chain[self._held_out]]
         self._group = pooled_groups(np.unique(held_out_groups, return_inverse=True)[1], seed)
+        informative_groups = np.unique(self._group[is_informative[self._held_out]])
+        self._informative_groups = len(informative_groups) if target.may_have_rare_classes else None
         self._measures = measures_of(target)
         self._seed = seed
         self._workers = workers
@@ -232,7 +235,9 @@ class Prober:
             counts[rows] = len(sizes) < 2 or np.ptp(observed[rows]) > 0  # constant labels cannot be ranked
         counts = counts if counts.any() else counts + 1
         totals = np.bincount(self._group, values * counts)
-        return Estimate.of_mean(totals, np.bincount(self._group, counts), self._seed)
+        return Estimate.of_mean(
+            totals, np.bincount(self._group, counts), self._seed, self._informative_groups
+        )
 
     def _portable(self, setting: Encoder) -> ProbeSample:
         return replace(self._sample, data=self._workers.portable(self._sample.data, setting.tracks))

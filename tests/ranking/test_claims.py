@@ -30,7 +30,11 @@ def test_intervals_hold(chains):
     for _ in range(200):
         lengths = random.lognormal(5, 0.7, chains).round()
         accuracies = random.beta(40, 2, chains) * (random.random(chains) > 0.05)
-        held.append(Estimate.of_mean(accuracies * lengths, lengths, 0).interval.holds(0.95 * 40 / 42))
+        held.append(
+            Estimate.of_mean(accuracies * lengths, lengths, 0, informative=chains).interval.holds(
+                0.95 * 40 / 42
+            )
+        )
     assert np.mean(held) >= 0.9
 
 
