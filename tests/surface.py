@@ -69,7 +69,7 @@ JSON_RUNS = {
     "validate": [
         f"groups.h5 {QUICK} --states 8",
         f"marked.txt pssm --test data {QUICK} --keep-overlap",
-        f"marked.txt {QUICK.replace(',pssm', '')} --no-groups",
+        f"marked.txt pssm {QUICK} --no-groups",
         f"demo --protocol paper {QUICK} --top 1",
     ],
     "train": [
