@@ -124,8 +124,8 @@ def rank() -> None:
         for seed in range(DRAWS):
             data = demo.select(np.sort(random.choice(len(demo), chains, replace=False)))
             for number in range(SETTINGS):
-                data = add_track(data, f"p{number}", _permuted_profile(random.permutation(20)))
-            result = ssp_encode.rank(data, "p*", [5], baseline="p0", seed=seed)
+                data = add_track(data, f"order{number}", _permuted_profile(random.permutation(20)))
+            result = ssp_encode.rank(data, "order*", [5], baseline="order0", seed=seed)
             ties = result.recommendation.ties if result.recommendation else ()
             is_significant = any(row.gain and row.gain.is_significant for row in result.rows)
             claims.append([is_significant, result.recommended != result.baseline, len(ties) < SETTINGS - 1])

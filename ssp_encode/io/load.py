@@ -179,6 +179,8 @@ def load(
         )
     if declared.name != STRUCTURE_NAME and not declared.is_unused:
         chains = with_declared_target(chains, declared, is_new=is_new)
+    if chains.default_target in chains.facts.predicted and not declared.is_unused:
+        note("the data holds only a program's predictions, which no study takes for labels")
     if subset:
         chains = chains.subset(*listed(subset))
     for name, source in (tracks or {}).items():

@@ -24,7 +24,7 @@ from ssp_encode.evaluation.measures import Measures, measures_of
 from ssp_encode.metrics.float16 import widened
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.probe_network import Input, ProbeNetwork, training_batches
-from ssp_encode.stats import Estimate, pooled_groups
+from ssp_encode.stats import FEWEST_GROUPS, Estimate, pooled_groups
 
 MARGIN = 0.002  # a simpler setting may be forecast this much lower, and still be preferred
 
@@ -39,6 +39,7 @@ _FURTHEST_PADDING = 5  # so that the padding of a column far from zero does not 
 
 FOLDS = 3
 _ENOUGH_RESIDUES = 40_000  # further folds are held out until so many are scored
+_ENOUGH_GROUPS = 2 * FEWEST_GROUPS  # and until they come from so many groups
 
 
 def draw_chains(data: Dataset, target: Target, fold_of_chain: Array, width: int, seed: int) -> Array:
@@ -174,14 +175,16 @@ class Prober:
         drawn = draw_chains(data, target, fold_of_chain, size.width, seed)
         self._sample = ProbeSample.of(data.select(drawn), target, size.window)
         is_informative = self._is_informative(target)
+        group_of_residue = prepared.groups[drawn][self._sample.chain]
         self._folds = _folds(
             fold_of_chain[drawn][self._sample.chain],
+            group_of_residue,
             FOLDS if held_out is None else 1,
             is_informative,
             seed,
         )
         self._held_out = np.concatenate([fold.held_out for fold in self._folds])
-        held_out_groups = prepared.groups[drawn][self._sample.chain[self._held_out]]
+        held_out_groups = group_of_residue[self._held_out]
         self._group = pooled_groups(np.unique(held_out_groups, return_inverse=True)[1], seed)
         informative_groups = np.unique(self._group[is_informative[self._held_out]])
         self._informative_groups = len(informative_groups) if target.may_have_rare_classes else None
@@ -246,14 +249,17 @@ class Prober:
         return min((-part.width(self._sample.data), part.at(None).name) for part in setting.parts)
 
 
-def _folds(fold_of_residue: Array, most: int, is_informative: Array, seed: int) -> list[_Fold]:
+def _folds(
+    fold_of_residue: Array, group_of_residue: Array, most: int, is_informative: Array, seed: int
+) -> list[_Fold]:
     folds = []
     for number in range(most):
         training = np.flatnonzero(fold_of_residue != number).astype(np.int32)
         folds.append(
             _Fold(training[training_batches(len(training), seed)], np.flatnonzero(fold_of_residue == number))
         )
-        if np.sum(is_informative & (fold_of_residue <= number)) >= _ENOUGH_RESIDUES:
+        groups = group_of_residue[is_informative & (fold_of_residue <= number)]
+        if len(groups) >= _ENOUGH_RESIDUES and len(np.unique(groups)) >= _ENOUGH_GROUPS:
             break
     return folds
 
