@@ -20,6 +20,8 @@ from ssp_encode.preparation.homology import BuiltInSearch, closest_homologues, w
 from ssp_encode.preparation.prepare import NO_GROUPS_ADVICE, is_set_aside
 from ssp_encode.report.blocks import Block
 
+ONLY_IDENTICAL = "only identical chains were looked for in the training set, and not homologues"
+
 
 @runtime_checkable
 class TrainedModel(Protocol):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json
-from ssp_encode.evaluation.leakage import overlap_block
+from ssp_encode.evaluation.leakage import ONLY_IDENTICAL, overlap_block
 from ssp_encode.evaluation.table import ScoreRow, ScoreTable
 from ssp_encode.evaluation.wording import SCORE_NAMES, difference_cells, score_text, span_text
 from ssp_encode.report.blocks import Block, p_value, percent
@@ -45,7 +45,7 @@ class Scores(Result):
         elif ours.overlap and not self._others:
             sentences += ours.overlap.sentences(key)
         if ours.overlap and ours.overlap.homologous is None:
-            sentences.append("Only identical chains were looked for in the training set, and not homologues.")
+            sentences.append(f"{ONLY_IDENTICAL.capitalize()}.")
         return " ".join(sentences)
 
     def findings(self) -> Json:

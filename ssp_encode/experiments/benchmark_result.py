@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json, as_list, finite_or_none
 from ssp_encode.choices import LEVEL
-from ssp_encode.evaluation.leakage import overlap_block
+from ssp_encode.evaluation.leakage import ONLY_IDENTICAL, overlap_block
 from ssp_encode.evaluation.table import ScoreRow, ScoreTable
 from ssp_encode.evaluation.wording import (
     IN_OWN_UNITS,
@@ -182,6 +182,8 @@ class Benchmark(Result):
             if first.whole:
                 seen = counted(first.whole.chains - test.scope.chains, "chain")
                 yield f"The scores on {test.name} leave out {seen} that a saved model has seen."
+        if unsearched := {row.predictor: None for row, overlap in overlaps if overlap.homologous is None}:
+            yield f"For {some(unsearched)}, {ONLY_IDENTICAL}."
         if kept := {row.test.name: None for row, overlap in overlaps if overlap.ids and not row.whole}:
             yield f"A training set overlaps {some(kept)}, so scores there run high."
 
