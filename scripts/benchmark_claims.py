@@ -27,6 +27,7 @@ DRAWS = 200
 SIZES = (10, 15, 20, 30, 50, 100)
 SEEDS = 60
 SETTINGS = 5
+RANKED_CHAINS = (60, 300, 1000)
 
 
 def predictions() -> Iterator[tuple[str, Predicted, Dataset]]:
@@ -119,7 +120,7 @@ def rank() -> None:
     demo = ssp_encode.load("demo")
     random = np.random.default_rng(0)
     rows = []
-    for chains in (60, 300):
+    for chains in RANKED_CHAINS:
         claims = []
         for seed in range(DRAWS):
             data = demo.select(np.sort(random.choice(len(demo), chains, replace=False)))

@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache, partial
 
 import numpy as np
-from common import benchmark_data, hide_notes, print_table, side_by_side
+from common import benchmark_data, hide_notes, print_table, seconds, side_by_side
 from scipy import linalg
 from threadpoolctl import threadpool_limits
 
@@ -22,7 +22,9 @@ from ssp_encode.dataset.selection import labelled
 from ssp_encode.dataset.target import secondary_structure
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.plain import plain_windows
-from ssp_encode.preparation.prepare import Prepared
+from ssp_encode.preparation.homology import COVERAGE, EVALUE, IDENTITY, distinct_sequences
+from ssp_encode.preparation.prepare import prepare
+from ssp_encode.preparation.seed_search import SeedSearch
 from ssp_encode.ranking.channels import WIDE
 from ssp_encode.ranking.screen_data import ScreenData
 
@@ -60,7 +62,7 @@ def jpred4() -> ssp_encode.Dataset:
 
 def grid() -> None:
     data = jpred4()
-    study = ScreenData.of(Prepared.of(data, data.target()), 0)
+    study = ScreenData.of(prepare(data, data.target(), [], groups=True), 0)
     results = ssp_encode.rank(data, probe="none", intervals=False).to_dict()["results"]
 
     def peer() -> None:
@@ -80,6 +82,8 @@ def grid() -> None:
     print_table(
         "Seconds for 30 settings", ["threads", "NumPy", "rank", "ratio", "with intervals", "ratio"], rows
     )
+    search = partial(SeedSearch(IDENTITY, COVERAGE, EVALUE, 2).groups, distinct_sequences(data)[0])
+    print(f"\nBoth sides take the groups from the cache. The first search takes {seconds(search, 2):.2f} s.")
 
 
 def second_thread() -> None:

@@ -45,7 +45,12 @@ def generate(copies: int, path: str) -> None:
 def measure(line: str, folder: str) -> list[object]:
     start = time.perf_counter()
     command = [sys.executable, "-m", "ssp_encode", *line.split()]
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    settings = os.environ | {
+        "XDG_CACHE_HOME": f"{folder}/cache"
+    }  # so that the first search for homologues counts
+    process = subprocess.Popen(
+        command, cwd=folder, env=settings, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"failed: ssp-encode {line}")
