@@ -20,6 +20,7 @@ REPLICATES = 1000
 MOST_GROUPS = 2000
 _REPLICATES_AT_ONCE = 250
 _ENDS = np.array([0.025, 0.975])
+COMPARED_SEEDS = 3  # two trainings of one setting differ too, so a test between settings needs several
 FEWEST_GROUPS = 10  # with fewer, no interval holds as often as it claims
 _UNBOUNDED = ("rmse", "mae", "sov94")  # all other scores end at 1
 _LOST_GROUPS = 2
@@ -119,8 +120,10 @@ class Estimate:
 
     @classmethod
     def of_mean(cls, totals: Array, counts: Array, seed: int, informative: int | None = None) -> "Estimate":
-        """Estimate a mean over residues, given each group's total and its number of residues."""
-        return cls(GroupSums(np.stack([totals, counts]).T[:, None], _mean, seed, informative), "mean")
+        """Estimate a mean over residues, given each group's total, for one seed or each, and its residues."""
+        by_seed = totals.reshape(len(totals), -1)
+        sums = np.stack(np.broadcast_arrays(by_seed, counts[:, None]), axis=-1)
+        return cls(GroupSums(sums, _mean, seed, informative), "mean")
 
     @property
     def by_seed(self) -> Array:
@@ -231,7 +234,7 @@ class Difference:
 
     @property
     def _has_seeds(self) -> bool:
-        return max(len(self.ours.by_seed), len(self.theirs.by_seed)) > 1
+        return self.ours is not self.theirs and max(len(self.ours.by_seed), len(self.theirs.by_seed)) > 1
 
     @cached_property
     def _resampled(self) -> Resampled:

@@ -12,6 +12,10 @@ SCORE_NAMES = {
     "pearson": "Pearson's r", "spearman": "Spearman's ρ", "rmse": "RMSE", "mae": "MAE",
 }  # fmt: skip
 IN_OWN_UNITS = ("rmse", "mae")  # the others are shown ×100
+SEEDS_TEST = (
+    "a two-sided t-test whose variance was that of the paired bootstrap plus that over the seeds, "
+    "with Welch and Satterthwaite's degrees of freedom"
+)
 TOO_FEW_GROUPS = (
     f"An interval needs at least {FEWEST_GROUPS} unrelated chains, and as many with a rare class."
 )

@@ -28,11 +28,11 @@ from ssp_encode.preparation.homology import has_groups
 from ssp_encode.preparation.recompute import TrackOptions
 from ssp_encode.ranking.candidates import is_wide_part
 from ssp_encode.report.result import with_notes
+from ssp_encode.stats import COMPARED_SEEDS
 
-_COMPARED_SEEDS = 3
 _ONE_SEED = (
     "two seeds of one setting often differ, so with one seed no trained setting is tested; "
-    f"--seeds {_COMPARED_SEEDS} gives differences and p-values"
+    f"--seeds {COMPARED_SEEDS} gives differences and p-values"
 )
 
 WINDOW = 17
@@ -165,7 +165,7 @@ def benchmark(
         for name, test in test_sets.items()
     ]
 
-    seeds = seeds or (_COMPARED_SEEDS if len(compared.names) > 1 else 1)
+    seeds = seeds or (COMPARED_SEEDS if len(compared.names) > 1 else 1)
     if jobs:
         seeded = [job.with_seed(scoring.seed + step) for job in jobs for step in range(seeds)]
         with open_trainer(threads, scheduler, device, cache) as trainer:

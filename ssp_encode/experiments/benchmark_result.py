@@ -12,6 +12,7 @@ from ssp_encode.evaluation.table import ScoreRow, ScoreTable
 from ssp_encode.evaluation.wording import (
     IN_OWN_UNITS,
     SCORE_NAMES,
+    SEEDS_TEST,
     a_score,
     difference_cells,
     score_text,
@@ -198,11 +199,7 @@ class Benchmark(Result):
             return []
         test = "a two-sided paired permutation test over the same units"
         if self._has_seeds:
-            test = (
-                "a two-sided t-test whose variance was that of the paired bootstrap plus that over the "
-                f"seeds, with Welch and Satterthwaite's degrees of freedom, "
-                f"or between two single models by {test}"
-            )
+            test = f"{SEEDS_TEST}, or between two single models by {test}"
         return [
             f"Each predictor was compared with {self.baseline} by {test}.",
             f"Each score's p-values were corrected for {counted(comparisons, 'comparison')} (Holm 1979).",

@@ -153,7 +153,7 @@ class SampleSize(NamedTuple):
 class _Fold:
     """One training. The arrays hold places among the sample's scored residues."""
 
-    batches: Array
+    training: Array
     held_out: Array
 
 
@@ -167,8 +167,12 @@ class Prober:
         seed: int,
         workers: Workers,
         held_out: Array | None = None,
+        seeds: int = 1,
     ) -> None:
-        """Draw the sample and its folds. If ``held_out`` is given, those chains are the only fold."""
+        """Draw the sample and its folds. If ``held_out`` is given, those chains are the only fold.
+
+        Each setting is trained with so many ``seeds``, from ``seed`` upward.
+        """
         data = prepared.chains
         target = prepared.target
         fold_of_chain = prepared.folds(FOLDS, seed) if held_out is None else np.where(held_out, 0, 1)
@@ -181,7 +185,6 @@ class Prober:
             group_of_residue,
             FOLDS if held_out is None else 1,
             is_informative,
-            seed,
         )
         self._held_out = np.concatenate([fold.held_out for fold in self._folds])
         held_out_groups = group_of_residue[self._held_out]
@@ -190,6 +193,7 @@ class Prober:
         self._informative_groups = len(informative_groups) if target.may_have_rare_classes else None
         self._measures = measures_of(target)
         self._seed = seed
+        self._training_seeds = range(seed, seed + seeds)
         self._workers = workers
         self.known: dict[Encoder, Estimate] = {}
 
@@ -198,14 +202,18 @@ class Prober:
         new = [setting for setting in dict.fromkeys(settings) if setting not in self.known]
         new.sort(key=self._widest_part)  # so that settings find their neighbours' values in memory
         tasks = (
-            partial(_predictions, self._portable(setting), fold, setting, self._measures, self._seed)
+            partial(_predictions, self._portable(setting), fold, setting, self._measures, seed)
             for setting in new
+            for seed in self._training_seeds
             for fold in self._folds
         )
         with progress(what, len(new)) as advance:
             predictions = self._workers.each(tasks)
             for setting in new:
-                self.known[setting] = self._forecast(np.concatenate([next(predictions) for _ in self._folds]))
+                by_seed = [
+                    np.concatenate([next(predictions) for _ in self._folds]) for _ in self._training_seeds
+                ]
+                self.known[setting] = self._forecast(by_seed)
                 advance(1)
         return [self.known[setting] for setting in settings]
 
@@ -217,7 +225,7 @@ class Prober:
     def constant_forecast(self) -> Estimate:
         """Return what a constant, the commonest class of the held-out residues, scores on them."""
         labels = self._sample.labels[self._held_out]
-        return self._forecast(self._measures.constant_prediction(labels))
+        return self._forecast([self._measures.constant_prediction(labels)])
 
     def _is_informative(self, target: Target) -> Array:
         """Tell which residues count towards enough: where classes may be rare, all but the commonest."""
@@ -226,21 +234,28 @@ class Prober:
             return np.ones(len(labels), bool)
         return np.asarray(labels != np.bincount(labels).argmax())
 
-    def _forecast(self, predicted: Array) -> Estimate:
+    def _forecast(self, by_seed: Sequence[Array]) -> Estimate:
         """Areas and correlations are taken within each fold, as each fold's probe has a scale of its own."""
         observed = self._sample.labels[self._held_out]
-        sizes = [len(fold.held_out) for fold in self._folds if self._measures.has_areas_or_correlations]
-        values = np.zeros(len(predicted))
-        counts = np.zeros(len(predicted))
-        for rows in np.split(np.arange(len(predicted)), np.cumsum(sizes[:-1], dtype=int)):
-            if (by_residue := self._measures.by_residue(observed[rows], predicted[rows])) is not None:
-                values[rows] = by_residue
-            counts[rows] = len(sizes) < 2 or np.ptp(observed[rows]) > 0  # constant labels cannot be ranked
-        counts = counts if counts.any() else counts + 1
-        totals = np.bincount(self._group, values * counts)
-        return Estimate.of_mean(
-            totals, np.bincount(self._group, counts), self._seed, self._informative_groups
-        )
+        parts = [np.arange(len(observed))]
+        if self._measures.has_areas_or_correlations:
+            folds = np.split(
+                parts[0], np.cumsum([len(fold.held_out) for fold in self._folds[:-1]], dtype=int)
+            )
+            parts = [
+                rows for rows in folds if np.ptp(observed[rows])
+            ] or parts  # equal labels cannot be ranked
+        group = self._group[np.concatenate(parts)]
+
+        def totals(predicted: Array) -> Array:
+            values = []
+            for rows in parts:
+                by_residue = self._measures.by_residue(observed[rows], predicted[rows])
+                values.append(np.zeros(len(rows)) if by_residue is None else by_residue)
+            return np.bincount(group, np.concatenate(values))
+
+        by_group = np.column_stack([totals(predicted) for predicted in by_seed])
+        return Estimate.of_mean(by_group, np.bincount(group), self._seed, self._informative_groups)
 
     def _portable(self, setting: Encoder) -> ProbeSample:
         return replace(self._sample, data=self._workers.portable(self._sample.data, setting.tracks))
@@ -249,15 +264,11 @@ class Prober:
         return min((-part.width(self._sample.data), part.at(None).name) for part in setting.parts)
 
 
-def _folds(
-    fold_of_residue: Array, group_of_residue: Array, most: int, is_informative: Array, seed: int
-) -> list[_Fold]:
+def _folds(fold_of_residue: Array, group_of_residue: Array, most: int, is_informative: Array) -> list[_Fold]:
     folds = []
     for number in range(most):
         training = np.flatnonzero(fold_of_residue != number).astype(np.int32)
-        folds.append(
-            _Fold(training[training_batches(len(training), seed)], np.flatnonzero(fold_of_residue == number))
-        )
+        folds.append(_Fold(training, np.flatnonzero(fold_of_residue == number)))
         groups = group_of_residue[is_informative & (fold_of_residue <= number)]
         if len(groups) >= _ENOUGH_RESIDUES and len(np.unique(groups)) >= _ENOUGH_GROUPS:
             break
@@ -272,5 +283,6 @@ def _predictions(sample: ProbeSample, fold: _Fold, setting: Encoder, measures: M
         seed,
     )
     rows = sample.rows[sample.scored]
-    network.train(rows[fold.batches], sample.labels[fold.batches])
+    batches = fold.training[training_batches(len(fold.training), seed)]
+    network.train(rows[batches], sample.labels[batches])
     return measures.from_logits(network.predict(rows[fold.held_out]))

@@ -19,6 +19,7 @@ from ssp_encode.ranking.screen import screen
 from ssp_encode.ranking.screen_data import ScreenData
 from ssp_encode.ranking.shortlist import probe_all, probe_shortlist, with_gains
 from ssp_encode.report.result import with_notes
+from ssp_encode.stats import COMPARED_SEEDS
 
 
 @with_notes
@@ -57,8 +58,9 @@ def rank(
         that could win, ``"all"``, or ``"none"`` to rank by a metric alone. The default is ``"auto"``, unless
         ``metric``, ``sampled`` or distance correlations are asked for.
     baseline
-        A SPEC, such as ``"pssm@17"``. Every setting is probed, and gets its paired gain over this one. It is
-        recommended unless a gain passes Holm's correction. A SPEC without a window stands at its best one.
+        A SPEC, such as ``"pssm@17"``. Every setting is probed with three seeds, and gets its paired gain
+        over this one. It is recommended unless a gain passes Holm's correction. A SPEC without a window
+        stands at its best one.
     states
         3 or 8.
     intervals
@@ -156,7 +158,8 @@ def rank_prepared(
             return Ranking(scope, target, procedure, rows, recommend_by_metric(rows, procedure.metric))
 
         sample_size = SampleSize.of([row.encoder for row in rows], loaded.chains)
-        prober = Prober(replace(loaded, target=screened.target), sample_size, seed, workers)
+        seeds = COMPARED_SEEDS if candidates.baseline else 1
+        prober = Prober(replace(loaded, target=screened.target), sample_size, seed, workers, seeds=seeds)
         rows = probe_all(rows, prober) if procedure.probe == "all" else probe_shortlist(rows, prober)
 
     baseline, rows = with_gains(rows, candidates.baseline)

@@ -12,7 +12,13 @@ from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.windows import Setting
-from ssp_encode.evaluation.wording import SCORE_NAMES, TOO_FEW_GROUPS, difference_cells, estimate_cells
+from ssp_encode.evaluation.wording import (
+    SCORE_NAMES,
+    SEEDS_TEST,
+    TOO_FEW_GROUPS,
+    difference_cells,
+    estimate_cells,
+)
 from ssp_encode.metrics.values import OVERALL, MetricValues
 from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.recommendation import Recommendation
@@ -26,7 +32,7 @@ from ssp_encode.ranking.summary import (
 )
 from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.report.result import Captioned, Result, software
-from ssp_encode.stats import Estimate
+from ssp_encode.stats import COMPARED_SEEDS, Estimate
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -171,8 +177,8 @@ class Ranking(Result):
         sentences = [self.scope.methods(), self.procedure.methods(self.scope, self.target)]
         if self.baseline is not None:
             sentences.append(
-                f"Gains over {self.baseline} have paired bootstrap intervals, "
-                "and p-values from a two-sided permutation test with Holm's correction (Holm 1979). "
+                f"Each probe was trained with {COMPARED_SEEDS} seeds. Gains over {self.baseline} were "
+                f"tested by {SEEDS_TEST}, with Holm's correction (Holm 1979). "
                 "Only a significant gain could displace the baseline."
             )
         return " ".join([*sentences, software(self.procedure.seed, "numpy")])

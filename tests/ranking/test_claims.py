@@ -59,7 +59,12 @@ def test_noise_does_not_displace_the_baseline(small, seed):
 
 
 def test_a_real_gain_displaces_the_baseline(small):
-    assert rank(small, "pssm@5", baseline="scma@5").recommended == ("pssm@5", 5)
+    result = rank(small, "pssm@5", baseline="scma@5")
+    assert result.recommended == ("pssm@5", 5)
+    singly = [rank(small, "pssm@5").rows[0].forecast.value]
+    assert (
+        list(result.rows[0].forecast.by_seed[:1]) == singly and len(set(result.rows[0].forecast.by_seed)) == 3
+    )
 
 
 @pytest.mark.parametrize("probe", ["auto", "none"])
