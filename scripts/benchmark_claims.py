@@ -27,7 +27,7 @@ DRAWS = 200
 SIZES = (10, 15, 20, 30, 50, 100)
 SEEDS = 60
 SETTINGS = 5
-RANKED_CHAINS = (60, 300, 1000)
+RANKED_CHAINS = (60, 1000)
 
 
 def predictions() -> Iterator[tuple[str, Predicted, Dataset]]:

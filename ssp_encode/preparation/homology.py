@@ -105,8 +105,11 @@ def distinct_sequences(data: Dataset) -> tuple[list[str], Array]:
         raise DataError(
             f"homology needs sequences, and these chains have none: {some(data.chains.ids[bare])}"
         )
-    sequences = object_array([chain.sequence for chain in data.each()])
-    distinct, places = np.unique(sequences, return_inverse=True)
+    sequences = []
+    for batch in data.batches():
+        letters = batch.read("sequence").tobytes().decode()
+        sequences += [letters[rows] for rows in batch.spans()]
+    distinct, places = np.unique(object_array(sequences), return_inverse=True)
     return distinct.tolist(), places
 
 
