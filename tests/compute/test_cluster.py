@@ -57,8 +57,8 @@ def test_validate(client, small_store):
     )
 
 
-def test_benchmark(client, small, small_store):
-    arguments = (load(small_store), {"same": small}, ["pssm:pca=3", "kidera"], [3])
+def test_benchmark(client, demo, small_store):
+    arguments = (load(small_store), {"others": demo.select(slice(60, 90))}, ["pssm:pca=3", "kidera"], [3])
     assert_same(
         benchmark(*arguments, epochs=1, seeds=2, scheduler=client.scheduler.address),
         benchmark(*arguments, epochs=1, seeds=2),

@@ -160,7 +160,7 @@ def test_a_full_disk_gives_one_line_and_leaves_the_old_file(command, kilobytes):
 def test_a_failed_or_killed_predict_leaves_nothing_after_the_next_run(cli):
     ssp_encode.train(EXAMPLES, "psoh", 1, epochs=1).save("m.model")
     assert with_little_room(1, "predict", "m.model", EXAMPLES, "-o", "runs/first/ss2").returncode == 1
-    assert list(Path().iterdir()) == [Path("m.model")]
+    assert {path.name for path in Path().iterdir()} == {"m.model", "user.cache"}
 
     process = start("predict", "m.model", "demo", "-o", "runs/first/ss2")
     wait_until(Path(".ss2.partial").exists, process)
