@@ -5,7 +5,7 @@ rank      The default ranking of that grid, beside training each setting once.
 search    The search, beside training each of its candidates once.
 peers     LogME and H-score on the same features. It needs `pip install transformer-ranker`.
 others    Two grids that had no part in the choice of the probe's recipe.
-nulls     Permuted labels, and a random track.
+nulls     Permuted labels.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from scipy.stats import spearmanr
 from threadpoolctl import threadpool_info
 
 import ssp_encode
-from ssp_encode import Chain, Dataset
+from ssp_encode import Dataset
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.labels import is_scored
 from ssp_encode._util.types import Json
@@ -31,12 +31,10 @@ from ssp_encode.dataset.folds import group_numbers, hold_out
 from ssp_encode.dataset.selection import labelled
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.io.tracks import add_track
 from ssp_encode.report.result import Result
 
 ESM2 = "facebook/esm2_t6_8M_UR50D"
 SEEDS = range(4)
-NULL_SEEDS = range(60)
 AGREEMENT = ["ρ", "regret"]
 Value = TypeVar("Value")
 
@@ -194,27 +192,6 @@ def nulls(_: Path) -> None:
     print_table(
         f"Runs of {len(SEEDS)} that find signal in permuted labels", ["rank", "search"], [np.sum(signals, 0)]
     )
-
-    rows = []
-    for chains, spec in [(1000, "pssm@13+noise@1"), (1000, "pssm@13+noise@13"), (100, "pssm@13+noise@1")]:
-        gains = [noise_gain(demo.select(slice(chains)), spec, seed) for seed in NULL_SEEDS]
-        rows.append([chains, spec, sum(gain["score"] > 0 and gain["p"] < 0.05 for gain in gains)])
-    print_table(
-        f"Seeds of {len(NULL_SEEDS)} with a significant gain from noise", ["chains", "setting", "seeds"], rows
-    )
-
-
-def noise_gain(data: Dataset, spec: str, seed: int) -> Json:
-    """The track has one column, which costs the network least, and so is likeliest to seem to help."""
-
-    def noise(chain: Chain) -> Array:
-        sequence = chain.sequence or ""
-        return np.random.default_rng([seed, *sequence.encode()]).standard_normal((len(sequence), 1))
-
-    ranking = ssp_encode.rank(
-        add_track(data, "noise", noise), spec, baseline="pssm@13", intervals=False, seed=seed
-    )
-    return dict(ranking.to_dict()["results"][0]["gain"])
 
 
 def main() -> None:
