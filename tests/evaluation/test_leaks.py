@@ -31,10 +31,10 @@ def q3(model, chains):
 @pytest.mark.slow
 def test_plain_rank_of_real_families_gives_the_answer_of_split(benchmark):
     """After `split` with MMseqs2, 7702351 recommended pssm, and forecast 78.4 for freq at 21."""
-    result = rank(benchmark / "proteins/families/families.h5", probe="all").to_dict()
-    forecasts = {(row["encoder"], row["window"]): row["forecast"]["score"] for row in result["results"]}
+    result = rank(benchmark / "proteins/families/families.h5").to_dict()
+    forecasts = {(row["encoder"], row["window"]): row["forecast"] for row in result["results"]}
     assert result["recommended"]["encoder"] == "pssm"
-    assert forecasts["freq", 21] == pytest.approx(0.784, abs=0.01)
+    assert forecasts["freq", 21]["score"] == pytest.approx(0.784, abs=0.01)
 
 
 def test_point_mutants_do_not_flatter_one_hot(cli, small):
