@@ -14,7 +14,7 @@ from ssp_encode._util.types import PathLike
 from ssp_encode.errors import DataError, UsageError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_NO_LOCKS = (errno.ENOLCK, errno.EOPNOTSUPP)
+_NO_LOCKS = (errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)  # the last two differ on macOS
 
 
 class BusyError(DataError):

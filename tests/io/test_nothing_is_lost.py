@@ -176,7 +176,7 @@ def test_a_store_that_is_open_elsewhere_in_the_process_is_read():
         assert contents(load("q.h5")) == contents(load(EXAMPLES))
 
 
-@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
+@pytest.mark.parametrize("number", sorted({errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP}))
 def test_saving_where_the_file_system_has_no_locks(monkeypatch, number):
     def refuse(*arguments):
         raise OSError(number, os.strerror(number))
