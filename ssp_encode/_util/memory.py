@@ -7,7 +7,7 @@ import platform
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -24,24 +24,32 @@ class ScratchArray:
     def __init__(self, shape: tuple[int, int], dtype: DTypeLike) -> None:
         self._path: str | None = None
         if shape[0] * shape[1] * np.dtype(dtype).itemsize <= _MEMORY_BYTES:
-            self.array: Array = np.zeros(shape, dtype)
+            self._held: list[Array] = [np.zeros(shape, dtype)]
             return
         descriptor, self._path = tempfile.mkstemp(".npy", "ssp_encode-")
         os.close(descriptor)
-        weakref.finalize(self, _remove, self._path, os.getpid())
-        self.array = np.asarray(np.lib.format.open_memmap(self._path, "w+", dtype, shape))
+        self._held = []
+        weakref.finalize(self, _remove, self._path, self._held, os.getpid())
+        self._held.append(np.asarray(np.lib.format.open_memmap(self._path, "w+", dtype, shape)))
+
+    @property
+    def array(self) -> Array:
+        return self._held[0]
 
     def __getstate__(self) -> tuple[str | None, Array | None]:
         return self._path, None if self._path else self.array
 
     def __setstate__(self, state: tuple[str | None, Array | None]) -> None:
         self._path, array = state
-        self.array = np.asarray(np.load(self._path, mmap_mode="r") if self._path else array)
+        self._held = [np.asarray(np.load(self._path, mmap_mode="r") if self._path else array)]
 
 
-def _remove(path: str, owner: int) -> None:
+def _remove(path: str, held: list[Array], owner: int) -> None:
+    """Unmap the file first, since Windows deletes no file that is mapped."""
     if os.getpid() == owner:  # and not a forked worker
-        Path(path).unlink(missing_ok=True)
+        held.clear()
+        with suppress(FileNotFoundError, PermissionError):  # on Windows, a worker may still map it
+            Path(path).unlink()
 
 
 def return_freed_memory() -> None:

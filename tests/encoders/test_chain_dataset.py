@@ -1,3 +1,6 @@
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -87,3 +90,20 @@ def test_held_out_chains_stay_out_of_the_batches(small):
     assert ChainDataset(data, "psoh").ids == small.ids[:20]
     assert ChainDataset(data.subset("train", "validation"), "psoh").ids == small.ids[:40]
     assert ChainDataset(data.select(slice(40, 60)), "psoh").ids == small.ids[40:]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the process's maps")
+def test_the_scratch_file_is_unmapped_before_it_is_deleted(monkeypatch):
+    """Windows deletes no file that is mapped."""
+    monkeypatch.setattr("ssp_encode._util.memory._MEMORY_BYTES", 0)
+    unlink = Path.unlink
+    was_mapped = []
+
+    def watched(path):
+        was_mapped.append(str(path) in Path("/proc/self/maps").read_text())
+        unlink(path)
+
+    chains = ChainDataset({"a": "MKV"}, "psoh")
+    monkeypatch.setattr(Path, "unlink", watched)
+    del chains
+    assert was_mapped == [False]
