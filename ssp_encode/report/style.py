@@ -7,19 +7,28 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, TypedDict
 
 import matplotlib
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure, FigureBase
 
 from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import note, some
 from ssp_encode.errors import UsageError
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Markers differ too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "os^Dv<>PX"
+
+# Those of Linux, Windows and macOS.
+_EAST_ASIAN_FONTS = (
+    "Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "Microsoft YaHei", "Malgun Gothic",
+    "Arial Unicode MS",
+)  # fmt: skip
 
 _LEGEND_ROWS = 18
 _MOST_NUMBERED_COLUMNS = 14
@@ -77,7 +86,7 @@ def drawing(width: float, height: float) -> Iterator[Figure]:
     chosen = _chosen_width.get() or width
     scale = min(max(chosen / width, _SMALLEST_SCALE), 1)
     sizes: Any = {key: scale * size for key, size in _SIZES.items()}
-    with matplotlib.rc_context(_SETTINGS | sizes), _without_glyph_warnings():
+    with matplotlib.rc_context(_SETTINGS | sizes | {"font.family": _fonts()}), _noting_missing_letters():
         figure = _Shown(figsize=(chosen, scale * height), layout="constrained", dpi=100)
         yield figure
         figure.draw_without_rendering()  # ticks are made late, and must be made with these sizes
@@ -150,14 +159,29 @@ def figure_bytes(figure: Figure, kind: str, dpi: int = 300) -> bytes:
         "tif": {"pil_kwargs": {"compression": "tiff_lzw"}},
         "tiff": {"pil_kwargs": {"compression": "tiff_lzw"}},
     }
-    with _without_glyph_warnings():
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # `drawing` has noted them
         figure.savefig(stream, format=kind, dpi=dpi, **options.get(kind, {}))
     return stream.getvalue()
 
 
-def _without_glyph_warnings() -> Any:
-    """A user's name may have a letter that the font lacks."""
-    return warnings.catch_warnings(action="ignore", category=UserWarning)
+@cache
+def _fonts() -> list[str]:
+    """List the usual font and the installed ones that Matplotlib tries for a letter that it lacks."""
+    installed = set(font_manager.get_font_names())
+    return ["sans-serif", *(name for name in _EAST_ASIAN_FONTS if name in installed)]
+
+
+@contextmanager
+def _noting_missing_letters() -> Iterator[None]:
+    """Turn Matplotlib's warnings, one for each letter that no font has, into one note."""
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        yield
+    numbers = re.findall(r"Glyph (\d+) ", " ".join(str(warning.message) for warning in caught))
+    if letters := dict.fromkeys(chr(int(number)) for number in numbers):
+        note(
+            f"no font at hand has the letters {some(letters)}, so a figure shows boxes for them; "
+            "use other names, or install Noto Sans CJK for Chinese, Japanese and Korean"
+        )
 
 
 def inches(width: str | float | None) -> float | None:

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from ssp_encode import __version__
+from ssp_encode.report.figures import Forest, ForestRow
 from ssp_encode.report.style import palette
 
 QUICK = ["--encoders", "psoh,pssm", "--windows", "1,5", "--probe", "none"]
@@ -37,3 +38,12 @@ def test_the_report_holds_all_that_it_takes_to_repeat_it(cli, small_store):
     assert hashlib.sha256(small_store.read_bytes()).hexdigest() in page
     for words in ("ssp-encode validate", __version__, "75 ReLU units", "2 epochs", "Decoupled weight decay"):
         assert words in page
+
+
+def test_letters_that_no_font_has_are_named(caplog):
+    """No font has a letter of Unicode's last private plane."""
+    Forest([ForestRow("Q3 \U0010fffd", 0.5, None)], "score").figure()
+    assert "no font at hand has the letters \U0010fffd" in caplog.text
+    caplog.clear()
+    Forest([ForestRow("ρ × α", 0.5, None)], "score").figure()
+    assert caplog.text == ""
