@@ -2,22 +2,59 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
+from ssp_encode._util.messages import note
 from ssp_encode.choices import DEVICES, PRECISIONS
 from ssp_encode.errors import ProgramError, check_choice
 
 
 def choose_device(device: str) -> str:
-    """Resolve "auto", and refuse a device that this machine lacks."""
+    """Resolve "auto", and refuse a device that this machine lacks or that torch cannot run on."""
     import torch
 
     check_choice("device", device, DEVICES)
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    if device == "auto":
-        return next(name for name in present if present[name])
-    if not present[device]:
+    chosen = next(name for name in present if present[name]) if device == "auto" else device
+    if not present[chosen]:
         raise ProgramError(f"torch finds no {device} device on this machine; use --device cpu")
-    return device
+    if chosen != "cpu" and (fault := _fault_of(chosen)):
+        if device != "auto":
+            raise ProgramError(f"torch cannot run on the {device} device ({fault}); use --device cpu")
+        note(f"torch cannot run on the {chosen} device ({fault}), so the processor is used")
+        return "cpu"
+    return chosen
+
+
+@cache
+def _fault_of(device: str) -> str | None:
+    """Run one kernel, since torch also reports a card that is older than its build supports."""
+    import torch
+
+    try:
+        torch.ones(1, device=device).add(1).item()
+    except (RuntimeError, AssertionError) as error:
+        return str(error).strip().partition("\n")[0]
+    return None
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Tell torch's failed allocations. Only CUDA's have a class of their own, so the message decides."""
+    return isinstance(error, RuntimeError) and any(
+        words in str(error) for words in ("out of memory", "DefaultCPUAllocator")
+    )
+
+
+@contextmanager
+def refusing_without_memory(device: str, job: str, advice: str) -> Iterator[None]:
+    """Turn a failed allocation into an error that names the job, and says what would need less."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+        elsewhere = "" if device == "cpu" else ", or use --device cpu"
+        raise ProgramError(f"{device} ran out of memory while {job}; {advice}{elsewhere}") from None
 
 
 def trainings_at_once(threads: int | None, scheduler: str | None, device: str) -> int | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import finite_or_none
+from ssp_encode.compute.devices import choose_device, refusing_without_memory
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import count_and_name, in_split, without
 from ssp_encode.dataset.target import Target
@@ -66,7 +67,9 @@ class TrainingJob:
         """Train, and record the score on the validation chains."""
         from ssp_encode.predictors.fitting import fit
 
-        model = fit(self.training, self.validation, self.encoder, self.window, self.options, alone=alone)
+        advice = "give fewer chains, or fewer features with a stage such as :pca=64"
+        with refusing_without_memory(choose_device(self.options.device), f"training {self}", advice):
+            model = fit(self.training, self.validation, self.encoder, self.window, self.options, alone=alone)
         if self.validation is None:
             return model
         target = self.training.target

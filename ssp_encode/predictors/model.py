@@ -8,7 +8,7 @@ import numpy as np
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Json, PathLike
-from ssp_encode.compute.devices import choose_device
+from ssp_encode.compute.devices import choose_device, refusing_without_memory
 from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import predictable
@@ -212,9 +212,12 @@ class Model:
         from ssp_encode.predictors.networks import Inputs
 
         device = choose_device(device)
-        network = self._network.to(device)
-        for batch in encoded(data, self._encoder, network.bands):
-            with torch.inference_mode():
+        for batch in encoded(data, self._encoder, self._network.bands):
+            with (
+                torch.inference_mode(),
+                refusing_without_memory(device, "predicting", "close other programs"),
+            ):
+                network = self._network.to(device)
                 inputs = Inputs.of(batch.windows, device)
                 network.standardise(inputs)
                 outputs = self._output.values(network.logits(inputs))
