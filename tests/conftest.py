@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import Outcome, lacking, need
+from helpers import Outcome, lacking, need, tiny_esm2
 from hypothesis import HealthCheck, settings
 
 import ssp_encode
@@ -87,16 +87,18 @@ def mmseqs_once(monkeypatch):
 
 @pytest.fixture(scope="session")
 def esm2():
-    """The name of the smallest real model."""
-    from transformers import AutoModel, AutoTokenizer
-
+    """The name of the smallest real model, which is then on this machine."""
     name = "facebook/esm2_t6_8M_UR50D"
     try:
-        AutoTokenizer.from_pretrained(name)
-        AutoModel.from_pretrained(name)
-    except Exception as error:
-        lacking(f"{name} cannot be downloaded: {error}")
+        ssp_encode.embed(["M"], name)
+    except ssp_encode.ProgramError as error:
+        lacking(str(error))
     return name
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    return tiny_esm2(tmp_path_factory.mktemp("models") / "Tiny model")
 
 
 @pytest.fixture

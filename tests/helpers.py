@@ -149,3 +149,40 @@ def mutant(chain, changes, seed, **fields):
 def plain(chains, **fields):
     """Copy chains without their tracks and groups."""
     return [ssp_encode.Chain(chain.id, chain.sequence, chain.states, **fields) for chain in chains]
+
+
+ESM_TOKENS = ["<cls>", "<pad>", "<eos>", "<unk>", *"LAGVSERTIDPKQNFYMHWCXBUZO.-", "<null_1>", "<mask>"]
+
+
+def tiny_esm2(folder, width=16, depth=2, longest=40):
+    """Save ESM-2's architecture with random weights, and room for so many residues."""
+    import torch
+    import transformers
+
+    config = transformers.EsmConfig(
+        vocab_size=len(ESM_TOKENS),
+        hidden_size=width,
+        num_hidden_layers=depth,
+        num_attention_heads=2,
+        intermediate_size=2 * width,
+        max_position_embeddings=longest + 4,
+        position_embedding_type="rotary",
+        pad_token_id=1,
+        mask_token_id=32,
+        token_dropout=True,
+    )
+    torch.manual_seed(0)
+    transformers.EsmModel(config).save_pretrained(folder)
+    vocabulary = write(Path(folder, "vocab.txt"), "\n".join(ESM_TOKENS))
+    transformers.EsmTokenizer(str(vocabulary)).save_pretrained(folder)
+    return folder
+
+
+def retrained(model, folder):
+    """Copy a language model, with other weights."""
+    from safetensors.numpy import load_file, save_file
+
+    shutil.copytree(model, folder)
+    weights = load_file(Path(folder, "model.safetensors"))
+    save_file({name: -values for name, values in weights.items()}, Path(folder, "model.safetensors"))
+    return folder

@@ -92,3 +92,26 @@ def counted(number: int, noun: str) -> str:
     ('1 chain', '1,200 chains')
     """
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def size_text(size: float) -> str:
+    """Write a number of bytes.
+
+    >>> size_text(31_400_000), size_text(2.61e9), size_text(40_000)
+    ('31 MB', '2.6 GB', 'under 1 MB')
+    """
+    if size >= 1e9:
+        return f"{size / 1e9:,.1f} GB"
+    return f"{size / 1e6:,.0f} MB" if size >= 1e6 else "under 1 MB"
+
+
+def time_text(seconds: float) -> str:
+    """Write a duration in the unit that suits it.
+
+    >>> time_text(0.2), time_text(100), time_text(200), time_text(1500), time_text(9000)
+    ('1 s', '100 s', '3.3 min', '25 min', '2.5 h')
+    """
+    if seconds < 120:
+        return f"{max(seconds, 1):.0f} s"
+    amount, unit = (seconds / 60, "min") if seconds < 7200 else (seconds / 3600, "h")
+    return f"{amount:,.{0 if amount >= 10 else 1}f} {unit}"

@@ -1,21 +1,33 @@
-"""Where a language model's files are: in a folder, or at one revision on the Hugging Face hub."""
+"""Where a language model's files are: in a folder, or at one revision on the Hugging Face hub.
+
+transformers is only ever given a folder. Given a name, it would ask the hub about a model that is at hand,
+and would fetch a converted copy of weights that are in the older format.
+"""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict, cast
 
 from ssp_encode._util.cache import content_digest
-from ssp_encode._util.messages import inform
+from ssp_encode._util.messages import inform, size_text
 from ssp_encode._util.types import PathLike
-from ssp_encode.errors import ProgramError, UsageError
+from ssp_encode.compute.devices import is_out_of_memory
+from ssp_encode.errors import ProgramError, SspEncodeError, UsageError
 
+# In the order in which transformers looks for them. An index names the files that hold the weights.
 _WEIGHT_FILES = (
-    "model.safetensors", "pytorch_model.bin", "model.safetensors.index.json", "pytorch_model.bin.index.json",
+    "model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json",
+)  # fmt: skip
+_VOCABULARY_FILES = ("vocab.txt", "spiece.model", "tokenizer.json")
+_SMALL_FILES = (
+    "config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "*.index.json",
+    *_VOCABULARY_FILES,
 )  # fmt: skip
 _MODEL_ENDINGS = (".safetensors", ".bin", ".json", ".txt", ".model")
+_HUB_SECONDS = 10  # how long the first request waits for the hub
 
 
 class ModelConfig(TypedDict, total=False):
@@ -31,59 +43,101 @@ class ModelConfig(TypedDict, total=False):
 class Checkpoint:
     """A model's files, and what tells them from any others."""
 
-    source: str  # the folder, or the name on the hub
+    source: str  # the folder as the user named it, or the name on the hub
     name: str
+    folder: Path  # for a model on the hub, its snapshot in the hub's cache
     config: ModelConfig
     revision: str | None = None  # the hub's commit
     fingerprint: str | None = None  # a hash of the folder's files
+    weights_on_hub: tuple[str, ...] = ()  # the files of weights, if they were not at hand
 
     @classmethod
     def find(cls, model: PathLike, revision: str | None) -> "Checkpoint":
         """Read a model's configuration. The weights of a model on the hub are fetched later."""
-        from transformers.utils import cached_file
-
         source = str(model)
         folder = Path(model)
         if folder.is_dir() and revision:
             raise UsageError(f"{model} is a folder, and only a model on the hub has revisions")
-        is_at_hand = folder.is_dir() or _is_downloaded(source, revision)
-        if not is_at_hand:
-            _announce_download(source, revision)
         with _loading(source, revision):
-            config_file = Path(str(cached_file(source, "config.json", revision=revision)))
-            config = cast(ModelConfig, dict(json.loads(config_file.read_bytes())))
-        if not folder.is_dir():
-            return cls(source, source, config, revision=config_file.parent.name)
-        files = sorted(file for file in folder.iterdir() if file.suffix in _MODEL_ENDINGS)
-        return cls(source, folder.resolve().name, config, fingerprint=content_digest(files))
+            if folder.is_dir():
+                config = _config(folder)
+                files = sorted(file for file in folder.iterdir() if file.suffix in _MODEL_ENDINGS)
+                return cls(source, folder.resolve().name, folder, config, fingerprint=content_digest(files))
+            if snapshot := _whole_snapshot(source, revision):
+                return cls(source, source, snapshot, _config(snapshot), snapshot.name)
+            snapshot, weights = _fetch_small_files(source, revision)
+            return cls(source, source, snapshot, _config(snapshot), snapshot.name, weights_on_hub=weights)
+
+    def download_text(self) -> str | None:
+        """Say what is still to be downloaded, and where it will go."""
+        from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+
+        if not self._lacking:
+            return None
+        with _loading(self.source, self.revision):
+            urls = [hf_hub_url(self.source, file, revision=self.revision) for file in self._lacking]
+            size = sum(get_hf_file_metadata(url).size or 0 for url in urls)
+        return f"{self.source} ({size_text(size)}) from the Hugging Face hub into {constants.HF_HUB_CACHE}"
+
+    def fetch_weights(self) -> None:
+        """Download the weights, unless they are at hand."""
+        from huggingface_hub import hf_hub_download
+
+        if download := self.download_text():
+            inform(f"downloading {download}")
+        with _loading(self.source, self.revision):
+            for file in self._lacking:
+                hf_hub_download(self.source, file, revision=self.revision)
 
     def load(self, kind: Any, **options: object) -> Any:
         """Load a configuration, a tokenizer or a network. No code from the model's files is run."""
         with _loading(self.source, self.revision):
             return kind.from_pretrained(
-                self.source, revision=self.revision or "main", trust_remote_code=False, **options
+                self.folder, local_files_only=True, trust_remote_code=False, **options
             )
 
+    @property
+    def _lacking(self) -> list[str]:
+        return [file for file in self.weights_on_hub if not (self.folder / file).exists()]
 
-def _is_downloaded(name: str, revision: str | None) -> bool:
+
+def _config(folder: Path) -> ModelConfig:
+    return cast(ModelConfig, dict(json.loads((folder / "config.json").read_bytes())))
+
+
+def _weight_files(folder: Path, exists: Callable[[str], bool]) -> Collection[str]:
+    """Name the files that hold one copy of the weights. An index must be in the folder."""
+    first = next(filter(exists, _WEIGHT_FILES), None)
+    if first is None or not first.endswith(".json"):
+        return [first] if first else []
+    return sorted(set(json.loads((folder / first).read_bytes())["weight_map"].values()))
+
+
+def _whole_snapshot(name: str, revision: str | None) -> Path | None:
+    """Return the model's folder in the hub's cache, if nothing is missing from it. The hub is not asked."""
     from huggingface_hub import try_to_load_from_cache
 
-    with _loading(name, revision):
-        return any(
-            isinstance(try_to_load_from_cache(name, file, revision=revision), str) for file in _WEIGHT_FILES
-        )
+    config_file = try_to_load_from_cache(name, "config.json", revision=revision)
+    if not isinstance(config_file, str):
+        return None
+    folder = Path(config_file).parent
+
+    def exists(file: str) -> bool:
+        return (folder / file).exists()
+
+    weights = _weight_files(folder, exists)
+    return folder if weights and all(map(exists, weights)) and any(map(exists, _VOCABULARY_FILES)) else None
 
 
-def _announce_download(name: str, revision: str | None) -> None:
-    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+def _fetch_small_files(name: str, revision: str | None) -> tuple[Path, tuple[str, ...]]:
+    """Download all but the weights. Return the folder, and the names of the weights' files."""
+    from huggingface_hub import HfApi, snapshot_download
 
-    if constants.HF_HUB_OFFLINE:
-        return
-    size = ""
-    with suppress(Exception):  # the download itself will name the fault
-        weights = get_hf_file_metadata(hf_hub_url(name, _WEIGHT_FILES[0], revision=revision))
-        size = f" ({weights.size / 1e6:,.0f} MB)" if weights.size else ""
-    inform(f"downloading {name}{size} from the Hugging Face hub into {constants.HF_HUB_CACHE}")
+    # This request fails at once without a network, where a download would try again and again.
+    listing = HfApi().model_info(name, revision=revision, timeout=_HUB_SECONDS)
+    files = {file.rfilename for file in listing.siblings or ()}
+    folder = Path(str(snapshot_download(name, revision=revision, allow_patterns=list(_SMALL_FILES))))
+    return folder, tuple(_weight_files(folder, files.__contains__))
 
 
 @contextmanager
@@ -91,8 +145,12 @@ def _loading(source: str, revision: str | None) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the hub's client, the JSON parser and safetensors each have their own
+        if isinstance(error, SspEncodeError) or is_out_of_memory(error):
+            raise
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
-        if "connect" in cause or "offline" in cause.lower():
+        if any(
+            word in f"{type(error).__name__} {cause}".lower() for word in ("connect", "offline", "timeout")
+        ):
             pinned = f" --revision {revision}" if revision else ""
             cause = (
                 "it is not on this machine, and the hub cannot be reached; "

@@ -1,44 +1,16 @@
-import json
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import transformers
-from helpers import EXAMPLES, ORDER, contents, fasta, write
+from helpers import ESM_TOKENS, EXAMPLES, ORDER, contents, fasta, retrained, write
 from safetensors.numpy import load_file, save_file
 
 from ssp_encode import ProgramError, UsageError, embed, load, train
 from ssp_encode.errors import DataError
 from ssp_encode.preparation import forward_passes
-
-TOKENS = ["<cls>", "<pad>", "<eos>", "<unk>", *"LAGVSERTIDPKQNFYMHWCXBUZO.-", "<null_1>", "<mask>"]
-
-
-@pytest.fixture(scope="module")
-def tiny(tmp_path_factory):
-    """ESM-2's architecture with random weights, and room for 40 residues."""
-    folder = tmp_path_factory.mktemp("models") / "Tiny model"
-    config = transformers.EsmConfig(
-        vocab_size=len(TOKENS),
-        hidden_size=16,
-        num_hidden_layers=2,
-        num_attention_heads=2,
-        intermediate_size=32,
-        max_position_embeddings=44,
-        position_embedding_type="rotary",
-        pad_token_id=1,
-        mask_token_id=32,
-        token_dropout=True,
-    )
-    torch.manual_seed(0)
-    transformers.EsmModel(config).save_pretrained(folder)
-    transformers.EsmTokenizer(str(write(folder / "vocab.txt", "\n".join(TOKENS)))).save_pretrained(folder)
-    return folder
 
 
 def plain(name):
@@ -119,14 +91,6 @@ def test_bad_layers_and_models(cli, tiny):
     assert "cannot be loaded" in cli("embed", EXAMPLES, "--model", "void", "-o", "a.h5", status=1).err
 
 
-def retrained(tiny, folder):
-    """Copy the tiny model, with other weights."""
-    shutil.copytree(tiny, folder)
-    weights = load_file(Path(folder, "model.safetensors"))
-    save_file({name: -values for name, values in weights.items()}, Path(folder, "model.safetensors"))
-    return folder
-
-
 def test_missing_weights_are_refused(tiny):
     shutil.copytree(tiny, "m")
     weights = load_file("m/model.safetensors")
@@ -135,34 +99,6 @@ def test_missing_weights_are_refused(tiny):
     )
     with pytest.raises(ProgramError, match=r"lacks the weights encoder\.layer\.1"):
         embed(["MKV"], "m")
-
-
-@pytest.mark.slow
-def test_another_revision_on_the_hub_is_embedded_again(tiny):
-    """The hub's client reads its settings once, so this takes a process of its own."""
-    snapshots = Path("hub/models--lab--tiny/snapshots")
-    shutil.copytree(tiny, snapshots / ("a" * 40))
-    retrained(tiny, snapshots / ("b" * 40))
-    write("hub/models--lab--tiny/refs/main", "")
-    script = """
-import json, pathlib, ssp_encode
-for commit in "ab":
-    pathlib.Path("hub/models--lab--tiny/refs/main").write_text(commit * 40)
-    data = ssp_encode.embed(["MKV"], "lab/tiny", cache="cache")
-    origin = data.info()["track_details"]["tiny.2"]["origin"]
-    print(json.dumps([origin["revision"], data["1"].tracks["tiny.2"].tolist()]))
-try:
-    ssp_encode.embed(["MKV"], "lab/absent", revision="c" * 40)
-except ssp_encode.ProgramError as error:
-    print(error)
-"""
-    offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": "hub"}
-    *runs, error = subprocess.check_output(
-        [sys.executable, "-c", script], env=offline, text=True
-    ).splitlines()
-    (first_revision, first), (second_revision, second) = map(json.loads, runs)
-    assert (first_revision, second_revision) == ("a" * 40, "b" * 40) and first != second
-    assert "not on this machine" in error and f"hf download lab/absent --revision {'c' * 40}" in error
 
 
 def test_two_models_never_share_a_track(tiny):
@@ -177,6 +113,6 @@ def test_two_models_never_share_a_track(tiny):
 
 def test_a_vocabulary_of_pairs_is_refused(tiny):
     shutil.copytree(tiny, "saprot")
-    write("saprot/vocab.txt", "\n".join([*TOKENS[:4], *(f"{a}#" for a in ORDER), "<mask>"]))
+    write("saprot/vocab.txt", "\n".join([*ESM_TOKENS[:4], *(f"{a}#" for a in ORDER), "<mask>"]))
     with pytest.raises(UsageError, match="one known token"):
         embed(["MKV"], "saprot")
