@@ -91,6 +91,8 @@ class Origin:
         if (self.program, self.layer) != (other.program, other.layer):
             return replaced
         if self.program == LANGUAGE_MODEL:
+            if self.maker == other.maker and self.parameters != other.parameters:
+                return f"only one of the two gave {other.model} the prefix that it needs"
             for ours, theirs in ((self.revision, other.revision), (self.fingerprint, other.fingerprint)):
                 if ours and theirs and ours != theirs:
                     return replaced if self.maker != other.maker else self._other_weights(other)

@@ -135,10 +135,27 @@ class _EndToEnd:
         return torch.split(wanted, [len(tokens) for tokens in chains], dim=1)
 
 
+class _SinglePrecision(torch.nn.Module):
+    """A linear layer that stays in float32 under autocast."""
+
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        self.weight = layer.weight
+        self.bias = layer.bias
+
+    def forward(self, rows: Tensor) -> Tensor:
+        with torch.autocast(rows.device.type, enabled=False):
+            return functional.linear(rows.float(), self.weight, self.bias)
+
+
 class _Padded:
     def __init__(self, network: Any, device: str, dtype: torch.dtype, padding: int) -> None:
-        for module in network.modules():
-            if isinstance(module, torch.nn.Linear):
+        # transformers lists the layers that overflow in float16, such as T5's `wo`.
+        overflowing = (network._keep_in_fp32_modules or ()) if dtype == torch.float16 else ()
+        for name, module in list(network.named_modules()):
+            if isinstance(module, torch.nn.Linear) and name.rpartition(".")[2] in overflowing:
+                network.set_submodule(name, _SinglePrecision(module))
+            elif isinstance(module, torch.nn.Linear):
                 module.to(dtype)
         self._network = network.to(device)
         self._device = device

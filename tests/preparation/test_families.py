@@ -4,6 +4,7 @@ The expected values come from the whole network, given token numbers that are lo
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,10 @@ import pytest
 import tokenizers
 import torch
 import transformers
-from helpers import ORDER, lacking, write
+from helpers import EXAMPLES, ORDER, lacking, write
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
-from ssp_encode import UsageError, embed
+from ssp_encode import DataError, UsageError, embed, train
 
 LETTERS = ORDER + "XBUZO"
 SEQUENCES = ["MQIFVKTLTGKTITLEVEPS", "MQIFVKTLTGKTITLEVEP", "MUZOBJX", "M"]
@@ -37,6 +38,15 @@ def prot_t5():
     write("m/spiece.model", model.SerializeToString())  # as in the real checkpoints
     network = transformers.T5EncoderModel(transformers.T5Config(**T5_SIZES))
     return network, lambda sequence: [*numbers(sequence, vocabulary, "UZOJ"), 1], 0
+
+
+def prost_t5():
+    """Its README puts <AA2fold> before the residues, and reads B as X too."""
+    _, without_prefix, _ = prot_t5()
+    prefix = 3 + len(LETTERS)
+    write("m/added_tokens.json", json.dumps({"<AA2fold>": prefix, "<fold2AA>": prefix + 1}))
+    network = transformers.T5EncoderModel(transformers.T5Config(**T5_SIZES))
+    return network, lambda sequence: [prefix, *without_prefix(sequence.replace("B", "X"))], 1
 
 
 def ankh():
@@ -66,7 +76,7 @@ def esm_c():
     return network, lambda sequence: [0, *numbers(sequence, vocabulary, "J"), 2], 1
 
 
-@pytest.mark.parametrize("family", [prot_t5, ankh, prot_bert, esm_c])
+@pytest.mark.parametrize("family", [prot_t5, prost_t5, ankh, prot_bert, esm_c])
 @pytest.mark.parametrize("layers", [[0], [1, 2], [0, 3]], ids=str)
 def test_layers_equal_those_of_the_whole_network(family, layers):
     torch.manual_seed(0)
@@ -86,6 +96,25 @@ def test_half_precision_is_close_and_recorded(family):
     full, half = (embed(SEQUENCES, "m", precision=precision) for precision in ("float32", "bfloat16"))
     assert 0 < np.abs(full.track("m.3") - half.track("m.3")).max() < 0.1
     assert half.info()["track_details"]["m.3"]["origin"]["precision"] == "bfloat16"
+
+
+def test_t5_does_not_overflow_in_float16():
+    torch.manual_seed(0)
+    network = prot_t5()[0]
+    with torch.no_grad():
+        network.encoder.block[0].layer[1].DenseReluDense.wo.weight *= 1e5
+    network.save_pretrained("m")
+    full, half = (embed(SEQUENCES, "m", precision=precision) for precision in ("float32", "float16"))
+    np.testing.assert_allclose(half.track("m.3"), full.track("m.3"), atol=0.02)
+
+
+def test_a_model_that_was_trained_without_the_prefix_is_refused():
+    prost_t5()[0].save_pretrained("m")
+    data = embed(EXAMPLES, "m")
+    track = data.tracks["m.3"]
+    older = data.with_track("m.3", replace(track, origin=replace(track.origin, parameters=None)))
+    with pytest.raises(DataError, match="the prefix that it needs"):
+        train(older, "m.3", 1, epochs=1).predict(data)
 
 
 def test_a_model_of_human_language_is_refused():
