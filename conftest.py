@@ -7,4 +7,4 @@ import pytest
 def own_folder(tmp_path, monkeypatch):
     """Each test works in an empty folder, with a cache of its own."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "user.cache")
+    monkeypatch.setenv("SSP_ENCODE_CACHE", str(tmp_path / "user.cache"))

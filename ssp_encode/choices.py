@@ -38,3 +38,27 @@ SHIPPED = {
     "esm2-150m": Shipped(82.8, 320, 595),
     "esm2-650m": Shipped(85.0, 85, 2610),
 }
+
+
+class NamedModel(NamedTuple):
+    """A language model that a SPEC may name, and whose layers are then made on demand."""
+
+    source: str  # its name on the hub
+    layers: int
+
+    @property
+    def prefix(self) -> str:
+        """What its tracks' names start with."""
+        return f"esm2_t{self.layers}"
+
+    @property
+    def tracks(self) -> list[str]:
+        return [f"{self.prefix}.{layer}" for layer in range(self.layers + 1)]
+
+
+NAMED_MODELS = {
+    "esm2-8m": NamedModel("facebook/esm2_t6_8M_UR50D", 6),
+    "esm2-35m": NamedModel("facebook/esm2_t12_35M_UR50D", 12),
+    "esm2-150m": NamedModel("facebook/esm2_t30_150M_UR50D", 30),
+    "esm2-650m": NamedModel("facebook/esm2_t33_650M_UR50D", 33),
+}

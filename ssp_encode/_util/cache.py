@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+import os
 import shutil
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -14,6 +17,9 @@ from ssp_encode._util.messages import inform
 from ssp_encode._util.types import PathLike
 
 Value = TypeVar("Value")
+
+CACHE_VARIABLE = "SSP_ENCODE_CACHE"
+_temporary: ContextVar[Path | None] = ContextVar("temporary_cache", default=None)
 
 
 def digest(*parts: object) -> str:
@@ -43,10 +49,21 @@ def cache_beside(store: PathLike) -> Path:
 
 
 def user_cache() -> Path:
-    """Name the cache folder for jobs that have no store."""
+    """Name the cache folder for jobs that have no store, and for the tracks that are made on demand."""
     from platformdirs import user_cache_path
 
-    return user_cache_path("ssp_encode")
+    return _temporary.get() or Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("ssp_encode"))
+
+
+@contextmanager
+def temporary_user_cache() -> Iterator[None]:
+    """Within the block, have an empty folder stand in for the user's cache, and then delete it."""
+    with tempfile.TemporaryDirectory(prefix="ssp_encode-") as folder:
+        token = _temporary.set(Path(folder))
+        try:
+            yield
+        finally:
+            _temporary.reset(token)
 
 
 @dataclass(frozen=True)

@@ -54,28 +54,47 @@ def printable(text: str) -> str:
 
 
 @contextmanager
-def progress(what: str, total: int, *, quiet: bool = False) -> Iterator[Callable[[int], None]]:
-    """Yield a function that advances a bar on a terminal, or logs a line now and then elsewhere."""
-    if not quiet and logger.isEnabledFor(logging.INFO) and sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import MofNCompleteColumn, Progress
+def progress(
+    what: str, total: int, *, quiet: bool = False, with_speed: bool = False
+) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances a bar on a terminal, or logs a line now and then elsewhere.
 
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(what, total=total)
-            yield lambda steps: bar.advance(task, steps)
-        return
+    Where all steps cost about the same, ``with_speed`` adds their speed and the time that is left.
+    """
     done = 0
-    last_line = time.monotonic()
+    start = last_line = time.perf_counter()
 
-    def advance(steps: int) -> None:
+    def outlook() -> str:
+        speed = done / (time.perf_counter() - start)
+        return f"{speed:,.0f} a second, about {time_text((total - done) / speed)} left"
+
+    def log(steps: int) -> None:
         nonlocal done, last_line
         done += steps
-        if not quiet and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-            last_line = time.monotonic()
-            inform(f"{what}: {done:,} of {total:,}")
+        if not quiet and done and time.perf_counter() - last_line > _SECONDS_BETWEEN_LINES:
+            last_line = time.perf_counter()
+            inform(f"{what}: {done:,} of {total:,}{f'; {outlook()}' if with_speed else ''}")
 
-    yield advance
+    if not quiet and logger.isEnabledFor(logging.INFO) and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+        ending = "{task.fields[outlook]}" if with_speed else TimeRemainingColumn()
+        columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), ending)
+        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(what, total=total, outlook="")
+
+            def draw(steps: int) -> None:
+                nonlocal done
+                done += steps
+                bar.update(task, completed=done, outlook=outlook() if done else "")
+
+            yield draw
+    else:
+        yield log
+    if with_speed and done and not quiet:
+        seconds = time.perf_counter() - start
+        inform(f"{what}: {done:,} in {time_text(seconds)}, {done / seconds:,.0f} a second")
 
 
 def some(names: Iterable[object], most: int = 5) -> str:

@@ -104,6 +104,14 @@ def _limit_threads(context: click.Context, option: click.Parameter, count: int |
     context.with_resource(limited_to(count))
 
 
+def _keep_nothing(context: click.Context, option: click.Parameter, is_given: bool) -> bool:
+    from ssp_encode._util.cache import temporary_user_cache
+
+    if is_given:
+        context.with_resource(temporary_user_cache())
+    return is_given
+
+
 def _be_quiet(context: click.Context, option: click.Parameter, times: int) -> None:
     if times:
         logger.setLevel(logging.WARNING if times == 1 else logging.ERROR)
@@ -184,7 +192,9 @@ cache = together(
     click.option(
         "--cache", type=PATH, metavar="FOLDER", help="Where finished work is kept, so that a run resumes."
     ),
-    click.option("--no-cache", is_flag=True, help="Neither read nor keep finished work."),
+    click.option(
+        "--no-cache", is_flag=True, callback=_keep_nothing, help="Neither read nor keep finished work."
+    ),
 )
 _window_list = window_list("1,5,9,13,17,21; for wide tracks 1,3,5")
 grid = together(

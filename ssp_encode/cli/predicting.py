@@ -117,11 +117,13 @@ def predict_command(
     if not (reading.target or isinstance(record.target, SecondaryStructure)):
         reading = reading.without_labels()
     chains, predictions = predictor.prepared(
-        reading.load_for(data, [record.encoder]), TrackOptions(**track_options, skip_bad=reading.skip_bad)
+        reading.load_for(data, [record.encoder]),
+        TrackOptions(**track_options, skip_bad=reading.skip_bad),
+        quiet=output == STANDARD_STREAM and sys.stdout.isatty(),  # a bar would break up the predictions
     )
     drawn = list(islice(predictions, _MOST_DRAWN if plot else 0))
     if output == STANDARD_STREAM:
-        write_stream(chains, chain(drawn, predictions), sys.stdout, kind)
+        write_stream(chain(drawn, predictions), sys.stdout, kind)
     else:
         write_files(chains, chain(drawn, predictions), output, kind, force=force)
         say(f"Wrote {counted(len(chains), 'prediction')} to {output}.")

@@ -58,7 +58,8 @@ def profile_command(
     "--model",
     required=True,
     metavar="NAME",
-    help="A name on the Hugging Face hub, or a folder: ESM-2, ESM C, ProtT5, Ankh or ProtBert.",
+    help="Such as esm2-35m, a name on the Hugging Face hub, or a folder: ESM-2, ESM C, ProtT5, ProstT5, "
+    "Ankh or ProtBert.",
 )
 @click.option("--revision", metavar="COMMIT", help="The model's revision on the hub.  [default: main]")
 @click.option(
@@ -87,11 +88,12 @@ def embed_command(
 
     \b
     Example:
-      ssp-encode embed demo --model facebook/esm2_t6_8M_UR50D --layers all -o esm.h5
+      ssp-encode embed demo --model esm2-8m --layers all -o esm.h5
     """
     from ssp_encode.cli.printing import show_saved
     from ssp_encode.io.save import saving
-    from ssp_encode.preparation.embed import add_layers, check_names, embeddings_cache
+    from ssp_encode.preparation.embed import add_layers, check_names
+    from ssp_encode.preparation.embedding_cache import EmbeddingCache
     from ssp_encode.preparation.language_models import LanguageModel
 
     with saving(output, data, force=force) as store:
@@ -99,9 +101,10 @@ def embed_command(
         model = LanguageModel(layers=",".join(layers), **settings)
         check_names(chains, model)
         store.check(chains, adding=model.tracks)
-        chains = add_layers(chains, model, store.cache)
+        cache = EmbeddingCache.of_job(store.cache)
+        chains = add_layers(chains, model, cache)
         store.write(chains)
-    embeddings_cache(store.cache).clear()
+    cache.clear()
     show_saved(chains, output)
 
 

@@ -1,12 +1,18 @@
 """Choosing where torch runs."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
 from ssp_encode._util.messages import note
+from ssp_encode._util.threads import thread_count
 from ssp_encode.choices import DEVICES, PRECISIONS
 from ssp_encode.errors import ProgramError, check_choice
+
+_TIMED_SIZE = 768
+_TIMED_PRODUCTS = 3
+_MOST_TIMED_SECONDS = 0.5
 
 
 def choose_device(device: str) -> str:
@@ -95,3 +101,17 @@ def torch_threads(threads: int) -> Iterator[None]:
         yield
     finally:
         set_torch_threads(before)
+
+
+def product_speed(device: str, precision: str) -> float:
+    """Time a few matrix products of a language model's size, and return the operations in a second."""
+    import torch
+
+    matrix = torch.ones(_TIMED_SIZE, _TIMED_SIZE, dtype=getattr(torch, precision), device=device)
+    seconds: list[float] = []
+    with torch_threads(thread_count(None)):
+        while len(seconds) < _TIMED_PRODUCTS and sum(seconds) < _MOST_TIMED_SECONDS:
+            start = time.perf_counter()
+            (matrix @ matrix)[0, 0].item()  # reading a value waits for the device
+            seconds.append(time.perf_counter() - start)
+    return 2 * _TIMED_SIZE**3 / min(seconds)

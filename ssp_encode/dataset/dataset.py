@@ -342,10 +342,7 @@ class Dataset:
 
     def select(self, chosen: Array | slice) -> "Dataset":
         """Keep some chains. No residue is read or copied."""
-        tracks = {
-            name: Track(track.values, track.status[chosen], track.origin)
-            for name, track in self.tracks.items()
-        }
+        tracks = {name: replace(track, status=track.status[chosen]) for name, track in self.tracks.items()}
         part = replace(self, chains=self.chains.take(chosen), tracks=tracks)
         if "hashes" in vars(self):
             vars(part)["hashes"] = self.hashes[chosen]

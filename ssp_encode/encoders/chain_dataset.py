@@ -26,6 +26,7 @@ from ssp_encode.encoders.windows import Windows, check_windows, widest
 from ssp_encode.errors import DataError, UsageError, check_seed, require_extra
 from ssp_encode.io.functions import EncoderFunction
 from ssp_encode.io.load import Data, as_dataset
+from ssp_encode.preparation.recompute import with_trained_layers
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -131,7 +132,9 @@ class ChainDataset:
         fitted, tracks, trained_target = self._fitted
         if fitted.name != parsed.name:
             raise UsageError(f"fit_on was encoded with {fitted.name}, and not with {parsed.name}")
-        data = encodable(with_trained_tracks(data, tracks, "the encoder"), fitted.tracks)
+        data = encodable(
+            with_trained_tracks(with_trained_layers(data, tracks), tracks, "the encoder"), fitted.tracks
+        )
         target = _own_target(data, states, trained_target)
 
         self.ids = data.ids

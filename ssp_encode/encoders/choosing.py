@@ -7,8 +7,9 @@ from itertools import count, product
 
 import numpy as np
 
-from ssp_encode._util.messages import counted, inform, note, some
-from ssp_encode._util.types import listed
+from ssp_encode._util.messages import counted, note, some
+from ssp_encode._util.types import PathLike, listed
+from ssp_encode.choices import NAMED_MODELS, NamedModel
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.tracks import RESERVED_NAMES
 from ssp_encode.encoders.builtin import ALIASES, BUILTINS
@@ -16,6 +17,7 @@ from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import UsageError
 from ssp_encode.io.functions import EncoderFunction, function_name
 from ssp_encode.io.tracks import add_track
+from ssp_encode.preparation.on_demand import held_tracks, named_model, with_planned_model
 
 EncodersArgument = Sequence[str | EncoderFunction] | str | EncoderFunction | None
 
@@ -32,21 +34,45 @@ def with_functions(data: Dataset, wanted: EncodersArgument) -> tuple[Dataset, li
     return data, specs
 
 
-def choose_encoders(data: Dataset, wanted: EncodersArgument) -> tuple[Dataset, list[Encoder]]:
-    """Fill in the default, expand patterns, and check each encoder against the data that is returned."""
+def choose_encoders(
+    data: Dataset, wanted: EncodersArgument, device: str = "auto", language_models: Sequence[PathLike] = ()
+) -> tuple[Dataset, list[Encoder]]:
+    """Fill in the default, expand patterns, and check each encoder against the data that is returned.
+
+    Every layer of the ``language_models`` joins the encoders.
+    """
     data, specs = with_functions(data, _defaults(data) if wanted is None else wanted)
+    for source in language_models:
+        data, model = with_planned_model(data, source)
+        specs += model.tracks
     encoders = [Encoder.parse(spec) for pattern in specs for spec in _expanded(pattern, data)]
     if not encoders:
         raise UsageError("no encoder was given")
     for encoder in encoders:
-        data = encoder.supplied(data)
+        data = encoder.supplied(data, device)
     return data, list(dict.fromkeys(encoders))
 
 
 def with_function(data: Dataset, encoder: str | EncoderFunction) -> tuple[Dataset, str]:
-    """As `with_functions`, for one SPEC or function."""
+    """As `with_functions`, for one SPEC or function. A model's layer gets the name of its track."""
     data, (spec,) = with_functions(data, [encoder])
-    return data, spec
+    parts = []
+    for source, rest in _parts(spec):
+        if source not in data.tracks and (model := named_model(source)):
+            raise UsageError(
+                f"{source} stands for all {model.layers + 1} layers of that model; name one, such as "
+                f"{source}.{model.layers}, and let `rank` find the best"
+            )
+        parts.append(_track_name(source, data) + rest)
+    return data, "+".join(parts)
+
+
+def whole_models(data: Dataset, wanted: EncodersArgument) -> list[NamedModel]:
+    """List the models that these SPECs name with all their layers."""
+    sources = [source for spec in _listed(wanted) if isinstance(spec, str) for source, _ in _parts(spec)]
+    return [
+        NAMED_MODELS[source] for source in sources if source in NAMED_MODELS and source not in data.tracks
+    ]
 
 
 def _listed(wanted: EncodersArgument) -> Sequence[str | EncoderFunction]:
@@ -65,48 +91,73 @@ def _free_name(name: str, data: Dataset) -> str:
 
 
 def _defaults(data: Dataset) -> list[str]:
-    """A profile that most chains lack would take those chains from every setting, so it is left out."""
+    """A track that most chains lack would take those chains from every setting, so it is left out."""
     chains_with = {name: int(np.count_nonzero(track.status)) for name, track in data.tracks.items()}
+    tracks = {name: builtin.track for name, builtin in BUILTINS.items()}
+    tracks |= {name: name for name in data.tracks if name not in BUILTINS}
     usable = []
     rare = {}
-    for name, builtin in BUILTINS.items():
-        if builtin.track is None or 2 * chains_with.get(builtin.track, 0) >= len(data):
+    for name, track in tracks.items():
+        if track is None or name in data.given or 2 * chains_with.get(track, 0) >= len(data):
             usable.append(name)
-        elif builtin.track in chains_with:
-            rare[name] = chains_with[builtin.track]
+        elif track in chains_with:
+            rare[name] = chains_with[track]
     if rare:
+        lacked = "a profile" if rare.keys() <= BUILTINS.keys() else "what is needed"
         note(
             f"left out {some(rare)}, as only {counted(max(rare.values()), 'chain')} of {len(data):,} "
-            "have a profile; name them with --encoders"
+            f"have {lacked}; name them with --encoders"
         )
-    if others := [name for name in data.tracks if name not in BUILTINS and name not in data.given]:
-        inform(f"the data also has the tracks {some(others)}; name them with --encoders to rank them")
-    return [*usable, *data.given]
+    return usable
+
+
+def _parts(spec: str) -> Iterator[tuple[str, str]]:
+    """Yield each part's name, and the stages and the window that follow it."""
+    for part in spec.lower().split("+"):
+        source, *rest = re.split(r"([:@])", part.strip(), maxsplit=1)
+        yield source.strip(), "".join(rest)
 
 
 def _expanded(spec: str, data: Dataset) -> Iterator[str]:
-    """Yield a SPEC for each way to fill in the patterns among its parts' names."""
-    choices = []
-    for part in spec.lower().split("+"):
-        source, *rest = re.split(r"([:@])", part.strip(), maxsplit=1)
-        names = _matching(source, data) if re.search(r"[*?\[]", source) else [source]
-        choices.append(["".join([name, *rest]) for name in names])
+    """Yield a SPEC for each way to fill in the patterns and the whole models among its parts' names."""
+    choices = [[name + rest for name in _names(source, data)] for source, rest in _parts(spec)]
     return map("+".join, product(*choices))
 
 
+def _names(source: str, data: Dataset) -> list[str]:
+    if source not in data.tracks and (model := named_model(source)):
+        return model.tracks
+    return _matching(source, data) if re.search(r"[*?\[]", source) else [_track_name(source, data)]
+
+
+def _track_name(source: str, data: Dataset) -> str:
+    """Turn esm2-8m.6 into esm2_t6.6. A track of the user's that has such a name stands."""
+    name, dot, layer = source.partition(".")
+    if source in data.tracks or not dot or name not in NAMED_MODELS:
+        return source
+    return f"{NAMED_MODELS[name].prefix}.{layer}"
+
+
 def _matching(pattern: str, data: Dataset) -> list[str]:
+    """Match what the data has. Failing that, a pattern that spells out a model's name matches its layers."""
     builtins = [name for name, builtin in BUILTINS.items() if builtin.track in (None, *data.tracks)]
-    usable = list(dict.fromkeys([*builtins, *data.tracks]))
-    names = [name for name in usable if fnmatchcase(name, pattern)]
-    if not names:
-        raise UsageError(f"the pattern {pattern!r} matches no encoder; there are {some(usable, 50)}")
-    return names
+    usable = list(dict.fromkeys([*builtins, *held_tracks(data)]))
+    of_tracks = _track_name(pattern, data)
+    model = named_model(pattern.partition(".")[0])
+    for wanted, known in (
+        (pattern, usable),
+        (of_tracks, usable),
+        (of_tracks, model.tracks if model else data.tracks),
+    ):
+        if names := [name for name in known if fnmatchcase(name, wanted)]:
+            return names
+    raise UsageError(f"the pattern {pattern!r} matches no encoder; there are {some(usable, 50)}")
 
 
 def reads_profiles(specs: Iterable[str] | None) -> bool:
     """Tell whether any of these SPECs or patterns may need a profile, as the default ones do."""
     if specs is None:
         return True
-    sources = [re.split(r"[:@]", part)[0].strip() for spec in specs for part in spec.lower().split("+")]
+    sources = [source for spec in specs for source, _ in _parts(spec)]
     with_profiles = [name for name, builtin in BUILTINS.items() if builtin.track]
     return any(fnmatchcase(name, ALIASES.get(source, source)) for name in with_profiles for source in sources)

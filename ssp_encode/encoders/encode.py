@@ -19,6 +19,8 @@ from ssp_encode.errors import UsageError, check_seed
 from ssp_encode.io.functions import EncoderFunction
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.io.store import create_array, create_file
+from ssp_encode.preparation.on_demand import with_made_tracks
+from ssp_encode.preparation.recompute import with_trained_layers
 
 _VALUES_AT_ONCE = 1 << 22
 
@@ -84,13 +86,14 @@ def encode(
     parsed, window = single_setting(spec, window)
     target = data.target(states)
     check_truth(data, target)
+    check_output(path, force=force)
     training = None
     if fit_on is not None:
         training = parsed.supplied(with_function(as_dataset(fit_on), encoder)[0])
-        data = with_trained_tracks(data, trained_tracks(training, parsed.tracks), "the encoder")
+        trained = trained_tracks(training, parsed.tracks)
+        data = with_trained_tracks(with_trained_layers(data, trained), trained, "the encoder")
     all_residues = all_residues or not data.was_labelled(target).any()
-    data = encodable(parsed.supplied(data), parsed.tracks)
-    check_output(path, force=force)
+    data = with_made_tracks(encodable(parsed.supplied(data), parsed.tracks), parsed.tracks)
     fitted = _fitted(parsed, data, training, check_seed(seed))
     if not all_residues:
         data = without(data, ~data.has_labels(target), "without labels")

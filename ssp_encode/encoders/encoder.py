@@ -12,6 +12,7 @@ from ssp_encode import limits
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import note, some
 from ssp_encode._util.threads import thread_map
+from ssp_encode.choices import NAMED_MODELS
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import rows_in_order, shuffled_chains, standard_order
@@ -21,6 +22,7 @@ from ssp_encode.encoders.scales import with_scales
 from ssp_encode.encoders.stages import Stage, parse_stage
 from ssp_encode.encoders.windows import Band, Setting, check_windows
 from ssp_encode.errors import DataError, UsageError
+from ssp_encode.preparation.on_demand import held_tracks, with_made_tracks, with_planned_layers
 
 _SAMPLE_RESIDUES = 100_000
 _SAMPLE_VALUES = 1 << 24
@@ -111,7 +113,7 @@ class Part:
         """Fit the stages, each on what those before it make of a sample of the chains."""
         if not self.learns:
             return self
-        sample = self._sample(data, seed)
+        sample = with_made_tracks(self._sample(data, seed), filter(None, [self.track]))
         values = np.concatenate([self._source_values(batch) for batch in sample.batches()])
         values = values[rows_in_order(sample, standard_order(sample))].astype(np.float64)
         fitted = []
@@ -174,15 +176,17 @@ class Encoder:
     def tracks(self) -> list[str]:
         return list(dict.fromkeys(part.track for part in self.parts if part.track))
 
-    def supplied(self, data: Dataset) -> Dataset:
-        """Return the data with the scales that are named. Refuse data that cannot feed the encoder."""
-        data = with_scales(data, self.tracks)
+    def supplied(self, data: Dataset, device: str = "auto") -> Dataset:
+        """Add the scales that are named, and plan the layers. Refuse data that cannot feed the encoder."""
+        data = with_planned_layers(with_scales(data, self.tracks), self.tracks, device)
         for part in self.parts:
             if part.track is None or part.track in data.tracks:
                 continue
             if part.source in BUILTINS:
                 raise DataError(f"the encoder {part.source} needs {how_to_add_profiles(part.track)}")
-            known = dict.fromkeys([*BUILTINS, *data.tracks, "atchley", "kidera", "aaindex.ACCESSION"])
+            known = dict.fromkeys(
+                [*BUILTINS, *NAMED_MODELS, *held_tracks(data), "atchley", "kidera", "aaindex.ACCESSION"]
+            )
             raise UsageError(f"unknown encoder {part.source!r}; choose from {some(known, 50)}")
         for part in self.parts:
             part.check_widths(data)

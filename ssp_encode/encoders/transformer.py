@@ -14,10 +14,12 @@ from ssp_encode.dataset.selection import for_stages
 from ssp_encode.dataset.track_checks import trained_tracks, with_trained_tracks
 from ssp_encode.dataset.tracks import ABSENT
 from ssp_encode.encoders.batches import encoded
+from ssp_encode.encoders.choosing import with_function
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import DataError
 from ssp_encode.io.load import Data, as_dataset
+from ssp_encode.preparation.recompute import with_trained_layers
 
 
 class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -69,8 +71,9 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             If a chain lacks its sequence, or a track that the encoder reads.
         """
         check_windows([self.window])
-        encoder = Encoder.parse(self.encoder)
-        data = _checked(as_dataset(X), encoder)
+        data, spec = with_function(as_dataset(X), self.encoder)
+        encoder = Encoder.parse(spec)
+        data = _checked(data, encoder)
         self._tracks = trained_tracks(data, encoder.tracks)
         self.encoder_ = encoder.fit(for_stages(data), seed=0)
         self._feature_names = encoder.feature_names(data, self.window)
@@ -95,7 +98,8 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             If a chain lacks its sequence, or a track that the encoder reads.
         """
         check_is_fitted(self)
-        data = _checked(with_trained_tracks(as_dataset(X), self._tracks, "the encoder"), self.encoder_)
+        data = with_trained_layers(as_dataset(X), self._tracks)
+        data = _checked(with_trained_tracks(data, self._tracks, "the encoder"), self.encoder_)
         target = data.target()
         tables = []
         for batch in encoded(data, self.encoder_, self.encoder_.bands(data, self.window)):

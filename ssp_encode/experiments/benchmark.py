@@ -8,8 +8,8 @@ from ssp_encode._util.messages import note, some
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
-from ssp_encode.encoders.choosing import EncodersArgument, choose_encoders, with_functions
-from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.encoders.choosing import EncodersArgument, choose_encoders, with_function, with_functions
+from ssp_encode.encoders.encoder import Encoder, tracks_of
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError, whole_number
 from ssp_encode.evaluation.evaluate import ScoringOptions
@@ -25,6 +25,8 @@ from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model, as_model
 from ssp_encode.predictors.options import TrainingOptions
 from ssp_encode.preparation.homology import has_groups
+from ssp_encode.preparation.on_demand import planned_models, with_made_tracks
+from ssp_encode.preparation.prepare import is_set_aside
 from ssp_encode.preparation.recompute import TrackOptions
 from ssp_encode.ranking.candidates import is_wide_part
 from ssp_encode.report.result import with_notes
@@ -107,7 +109,7 @@ def benchmark(
     threads, scheduler
         As in `validate`.
     cache
-        A folder for trained models and the test sets' embeddings, from which an interrupted run resumes.
+        A folder for trained models, from which an interrupted run resumes.
 
     Returns
     -------
@@ -161,7 +163,7 @@ def benchmark(
     baseline = baseline_name(baseline, compared.names, jobs)
     track_options = TrackOptions(device, database=database, skip_bad=skip_bad or allow_missing)
     prepared_sets = [
-        compared.prepared(name, test, overlaps.get(name), scoring, track_options, cache)
+        compared.prepared(name, test, overlaps.get(name), scoring, track_options)
         for name, test in test_sets.items()
     ]
 
@@ -201,7 +203,10 @@ def jobs_for(
     windows = None if windows is None else check_windows(windows)
     specs = [""]
     if encoders is not None:
-        data, chosen = choose_encoders(data, encoders)
+        data, chosen = choose_encoders(data, encoders, all_options[0].device)
+        if planned_models(data, tracks := tracks_of(chosen)):
+            # One pass of each model puts all its layers into the cache, where the jobs find them.
+            with_made_tracks(data.select(~is_set_aside(data) & data.has_labels(target)), tracks)
         specs = [encoder.name for encoder in chosen]
     jobs = [
         TrainingJob.of(data, target, spec, window, options, overlap)
@@ -228,8 +233,7 @@ def baseline_name(wanted: str | None, names: Sequence[str], jobs: Sequence[Train
         return wanted or names[0]
     found = [name for name in names if name.lower() == wanted.lower()]
     with suppress(UsageError):
-        encoder = Encoder.parse(wanted)
-        found = found or [str(job) for job in jobs if encoder.name in _specs_of(job)]
+        found = found or [str(job) for job in jobs if _is_named_by(wanted, job)]
     if len(found) != 1:
         problem = "fits several predictors" if found else "is none of the predictors"
         raise UsageError(
@@ -238,5 +242,6 @@ def baseline_name(wanted: str | None, names: Sequence[str], jobs: Sequence[Train
     return found[0]
 
 
-def _specs_of(job: TrainingJob) -> list[str]:
-    return [job.encoder.name, *([job.encoder.at(job.window).name] if job.window else [])]
+def _is_named_by(spec: str, job: TrainingJob) -> bool:
+    name = Encoder.parse(with_function(job.training.chains, spec)[1]).name
+    return name == job.encoder.name or (job.window is not None and name == job.encoder.at(job.window).name)

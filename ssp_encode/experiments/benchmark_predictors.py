@@ -8,7 +8,6 @@ from itertools import starmap
 import numpy as np
 
 from ssp_encode._util.messages import counted, some
-from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import Origin, tracks_sentences
 from ssp_encode.dataset.record import Record
@@ -24,7 +23,7 @@ from ssp_encode.predictors.description import ModelRecord, network_sentence
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
 from ssp_encode.preparation.held_out import counts_g_as_helix, note_other_rule
-from ssp_encode.preparation.recompute import TrackOptions, with_all_tracks
+from ssp_encode.preparation.recompute import TrackOptions, with_all_tracks, with_trained_layers
 
 
 @dataclass(frozen=True)
@@ -71,11 +70,16 @@ class PreparedTestSet:
         predictors: Sequence[OwnPredictor],
         overlaps: Mapping[str, Overlap],
         track_options: TrackOptions,
-        cache: PathLike | None,
     ) -> "PreparedTestSet":
         """A chain that one predictor cannot read is left out for all, so that all are scored on the same."""
+        # One pass of each language model makes the layers of all the settings that are trained.
+        tracks = {
+            name: track for one in predictors if one.model is None for name, track in one.tracks.items()
+        }
+        embedded = with_trained_layers(test, tracks, track_options.device)
         inputs = {
-            predictor.name: _inputs(predictor, name, test, track_options, cache) for predictor in predictors
+            predictor.name: _inputs(predictor, name, test if predictor.model else embedded, track_options)
+            for predictor in predictors
         }
         for chains in inputs.values():
             test = test.subset(ids=filter(chains.__contains__, test.ids))
@@ -88,14 +92,12 @@ class PreparedTestSet:
         return PredictorOutput(name, runs, self.overlaps[name])
 
 
-def _inputs(
-    predictor: OwnPredictor, name: str, test: Dataset, track_options: TrackOptions, cache: PathLike | None
-) -> Dataset:
+def _inputs(predictor: OwnPredictor, name: str, test: Dataset, track_options: TrackOptions) -> Dataset:
     predictor.target.check_kind(predictor.name, test.target(), name)
     note_other_rule(predictor.g_as_helix, test, f"those of {name}")
     if predictor.model:
         test = predictor.model.with_functions(test)
-    return with_all_tracks(test, predictor.tracks, track_options, cache, predictor.name)
+    return with_all_tracks(test, predictor.tracks, track_options, predictor.name)
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,6 @@ class Predictors:
         trained_overlap: Overlap | None,
         scoring: ScoringOptions,
         track_options: TrackOptions,
-        cache: PathLike | None,
     ) -> PreparedTestSet:
         """Make a test set ready. Whatever can be refused is refused here, before any training."""
         for program in () if scoring.allow_missing else self._programs(name):
@@ -159,7 +160,7 @@ class Predictors:
                     readable, f"{name} for {predictor}", training, scoring.overlap
                 )
             unseen_chains(test, overlaps.values(), scoring.overlap)
-            return PreparedTestSet.of(name, test, self.own, overlaps, track_options, cache)
+            return PreparedTestSet.of(name, test, self.own, overlaps, track_options)
 
     def with_trained(self, models: Sequence[Sequence[Model]]) -> "Predictors":
         """Add each job's models."""

@@ -138,7 +138,7 @@ def validate(
     data = as_dataset(data)
     target = data.target(states)
     procedure = Procedure.of(target, probe=probe, intervals=False, sampled=paper, seed=options.seed)
-    candidates = Candidates.of(data, encoders, windows)
+    candidates = Candidates.of(data, encoders, windows, device=device)
     if test is not None:
         test, _ = with_functions(as_dataset(test), encoders)
     overlap = OverlapOptions(groups, keep_overlap or paper)
@@ -148,7 +148,7 @@ def validate(
         candidates.tracks,
         target,
         folds,
-        options.seed,
+        options,
         overlap,
         paper=paper,
         skip_bad=skip_bad,

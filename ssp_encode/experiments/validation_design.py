@@ -11,6 +11,7 @@ from ssp_encode.dataset.selection import scored_chains
 from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.leakage import Overlap, OverlapOptions, kept_apart
 from ssp_encode.evaluation.table import ScoredSet
+from ssp_encode.predictors.options import TrainingOptions
 from ssp_encode.preparation.held_out import scorable
 from ssp_encode.preparation.homology import has_groups
 from ssp_encode.preparation.prepare import Prepared, is_set_aside, prepare
@@ -47,7 +48,7 @@ class Design:
         tracks: Sequence[str],
         target: Target,
         folds: int,
-        seed: int,
+        options: TrainingOptions,
         overlap: OverlapOptions,
         *,
         paper: bool,
@@ -58,18 +59,20 @@ class Design:
         prepared = prepare(data, target, tracks, groups=overlap.groups)
         untouched = None
         if marked_test.was_labelled(target).any():
-            marked_test = scorable(marked_test, prepared.chains, tracks, target, skip_bad=skip_bad)
+            marked_test = scorable(
+                marked_test, prepared.chains, tracks, target, options.device, skip_bad=skip_bad
+            )
             untouched = _tested_on(
                 marked_test, "the marked test set", prepared, overlap, by_groups=has_groups(data)
             )
         if test is not None:
             test = scored_chains(test, "the test set")
-            test = scorable(test, prepared.chains, tracks, target, skip_bad=skip_bad)
+            test = scorable(test, prepared.chains, tracks, target, options.device, skip_bad=skip_bad)
             split = _tested_on(test, "the test set", prepared, overlap, by_groups=False)
         elif paper:
-            split = _paper_split(prepared, seed)
+            split = _paper_split(prepared, options.seed)
         else:
-            return cls(prepared, None, _cross_validation(prepared, folds, seed), untouched)
+            return cls(prepared, None, _cross_validation(prepared, folds, options.seed), untouched)
         return cls(split.training, split.test, [split], untouched)
 
     def scored_set(self, sov: str) -> ScoredSet:

@@ -49,7 +49,9 @@ class TrainingJob:
                 note(f"{options.model} sees whole chains, so the window is not used")
             encoder = Encoder.parse(spec).without_windows()
             window = None
-        prepared = prepare(encoder.supplied(data), target, encoder.tracks, groups=overlap.groups)
+        prepared = prepare(
+            encoder.supplied(data, options.device), target, encoder.tracks, groups=overlap.groups
+        )
         training = without(
             prepared.chains, in_split(prepared.chains, "validation"), "marked as the validation set"
         )

@@ -134,9 +134,8 @@ class Model:
         >>> prediction.probabilities.shape
         (11, 3)
         """
-        return self.prepared(
-            as_dataset(data), TrackOptions(device, precision, database, language_model, skip_bad)
-        )[1]
+        track_options = TrackOptions(device, precision, database, language_model, skip_bad)
+        return self.prepared(as_dataset(data), track_options, quiet=True)[1]
 
     def with_functions(self, data: Dataset) -> Dataset:
         """Add the tracks of the functions that the model was trained on."""
@@ -144,7 +143,9 @@ class Model:
             data = data if name in data.tracks else add_track(data, name, function)
         return data
 
-    def prepared(self, data: Dataset, track_options: TrackOptions) -> tuple[Dataset, Iterator[Prediction]]:
+    def prepared(
+        self, data: Dataset, track_options: TrackOptions, *, quiet: bool = False
+    ) -> tuple[Dataset, Iterator[Prediction]]:
         """Return the chains that the model can read, and their predictions. Say what would mislead."""
         trained = self.description.tracks
         data = self.with_functions(data)
@@ -154,7 +155,9 @@ class Model:
         data = predictable(data, given, skip_bad=track_options.skip_bad)
         note_trained_on(self.training_hashes, data)
         note_other_rule(self.description.training.g_as_helix, data)
-        batches = embedder.batches(replace(data, tracks={name: data.tracks[name] for name in given}))
+        batches = embedder.batches(
+            replace(data, tracks={name: data.tracks[name] for name in given}), quiet=quiet
+        )
         return data, (one for batch in batches for one in self.predictions(batch, track_options.device))
 
     def predictions(self, data: Dataset, device: str) -> Iterator[Prediction]:

@@ -1,12 +1,11 @@
 """`predict`, and writing predictions: a file for each chain, or all chains to one stream."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import TextIO
 
 from ssp_encode._util.atomic import filling
 from ssp_encode._util.escaping import csv_text, file_names
-from ssp_encode._util.messages import progress
 from ssp_encode._util.types import Json, PathLike
 from ssp_encode.choices import PREDICTION_FORMATS
 from ssp_encode.dataset.chain import Prediction
@@ -138,25 +137,16 @@ def write_files(
     """Write ``<id>.<kind>`` for every chain, or nothing."""
     names = [f"{name}.{kind}" for name in file_names(data.ids)]
     with filling(folder, names, force=force) as partial:
-        for name, prediction in zip(names, _watched(data, predictions), strict=True):
+        for name, prediction in zip(names, predictions, strict=True):
             (partial / name).write_text(_WRITERS[kind](prediction), encoding="utf-8", newline="")
 
 
-def write_stream(data: Dataset, predictions: Iterable[Prediction], stream: TextIO, kind: str) -> None:
+def write_stream(predictions: Iterable[Prediction], stream: TextIO, kind: str) -> None:
     """Write each chain as soon as it is predicted. A table gets one header, and a column of ids."""
-    for number, prediction in enumerate(_watched(data, predictions, quiet=stream.isatty())):
+    for number, prediction in enumerate(predictions):
         if kind == "csv":
             heading = [] if number else [["id", *csv_header(prediction)]]
             stream.write(csv_text([*heading, *([prediction.id, *row] for row in csv_rows(prediction))]))
         else:
             stream.write(_WRITERS[kind](prediction))
         stream.flush()
-
-
-def _watched(
-    data: Dataset, predictions: Iterable[Prediction], *, quiet: bool = False
-) -> Iterator[Prediction]:
-    with progress("Predicting residues", data.residues, quiet=quiet) as advance:
-        for prediction in predictions:
-            yield prediction
-            advance(len(prediction.sequence))

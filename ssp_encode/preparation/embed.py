@@ -1,15 +1,12 @@
 """`embed`: tracks from the layers of a protein language model."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ssp_encode._util.arrays import Array
-from ssp_encode._util.cache import Cache, Codec, digest
-from ssp_encode._util.messages import counted, inform, progress
+from ssp_encode._util.messages import counted, inform, progress, size_text, time_text
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.columns import Column, Spool, join
 from ssp_encode.dataset.dataset import Dataset
@@ -17,6 +14,8 @@ from ssp_encode.dataset.origin import LANGUAGE_MODEL
 from ssp_encode.dataset.tracks import Track
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.io.load import Data, as_dataset
+from ssp_encode.preparation.embedding_cache import EmbeddingCache
+from ssp_encode.preparation.embedding_speed import TimedRun, expected_speed
 from ssp_encode.preparation.language_models import LanguageModel
 
 
@@ -38,7 +37,8 @@ def embed(
     data
         The chains to embed. Identical sequences are embedded once.
     model
-        A name on the Hugging Face hub, or a folder: ESM-2, ESM C, ProtT5, Ankh or ProtBert.
+        A short name such as ``"esm2-35m"``, a name on the Hugging Face hub, or a folder: ESM-2, ESM C,
+        ProtT5, ProstT5, Ankh or ProtBert.
     layers
         ``"all"``, ``"last"`` or numbers. Layer 0 is the input embedding.
     name
@@ -52,7 +52,8 @@ def embed(
         That of the matrix products: ``"float32"``, ``"bfloat16"`` or ``"float16"``. ``"auto"`` takes half
         precision on a GPU, and on a processor that has instructions for it.
     revision
-        A commit, tag or branch of a model on the hub; by default its main branch.
+        A commit, tag or branch of a model on the hub; by default its main branch. The hub is not asked about
+        one that is on this machine.
 
     Returns
     -------
@@ -65,7 +66,7 @@ def embed(
         If the model is of another family or lacks one of the layers, or another model's tracks have the
         default name.
     DataError
-        If no chain has a sequence, or a value is too large for float16.
+        If no chain has a sequence, a value is too large for float16, or the cache lacks room.
     ProgramError
         If the extra ``embed`` or the device is missing, or the model cannot be loaded.
 
@@ -81,92 +82,91 @@ def embed(
     >>> data.info()["tracks"]  # doctest: +SKIP
     ['pssm', 'freq', 'esm2_t6.5', 'esm2_t6.6']
     """
-    return add_layers(
-        as_dataset(data), LanguageModel(model, layers, name, device, precision, revision), cache
-    )
+    chains = as_dataset(data)
+    language_model = LanguageModel(model, layers, name, device, precision, revision)
+    return add_layers(chains, language_model, EmbeddingCache.of_job(cache))
 
 
-@dataclass(frozen=True, slots=True)
-class _CachedLayer:
-    """One layer of one chain, left in the cache until it is read."""
-
-    path: Path
-    layer: int
-    shape: tuple[int, ...]
-    dtype: np.dtype[Any]
-
-    def __getitem__(self, rows: slice) -> Array:
-        return np.array(np.load(self.path, mmap_mode="r")[self.layer, rows])
-
-
-def embeddings_cache(folder: PathLike | None) -> Cache[Sequence[Column]]:
-    """Return the cache of finished chains. Each is a .npy file of (layers, residues, width) values."""
-
-    def read(path: Path) -> Sequence[Column]:
-        values = np.load(path, mmap_mode="r")
-        return [_CachedLayer(path, layer, values.shape[1:], values.dtype) for layer in range(len(values))]
-
-    def write(layers: Sequence[Column], path: Path) -> None:
-        with path.open("wb") as file:
-            np.save(file, np.stack([layer[:] for layer in layers]))
-
-    return Cache(folder, "embeddings", Codec(".npy", read, write))
-
-
-def add_layers(
-    data: Dataset, model: LanguageModel, cache: PathLike | None, *, quiet: bool = False
-) -> Dataset:
-    """As `embed`, for a model that has been checked."""
+def add_layers(data: Dataset, model: LanguageModel, cache: EmbeddingCache) -> Dataset:
+    """As `embed`, for a model that has been checked. It says what the work will cost, and shows its progress."""
     check_names(data, model)
-    sequences = [chain.sequence for chain in data.each()]
-    ids = {sequence: chain_id for sequence, chain_id in zip(sequences, data.ids, strict=True) if sequence}
+    ids = ids_by_sequence(data)
+    embedded = {sequence: layers for sequence in ids if (layers := cache.get(model, sequence))}
+    if todo := [sequence for sequence in ids if sequence not in embedded]:
+        lengths = list(map(len, todo))
+        cache.check_room(sum(lengths) * model.bytes_per_residue)
+        inform(
+            f"{model.name} embeds {counted(len(todo), 'sequence')}"
+            f"{f'; {len(embedded):,} were finished before' if embedded else ''}. "
+            f"That takes about {time_text(expected_speed(model).seconds(model, lengths))}, and "
+            f"{size_text(data.residues * model.bytes_per_residue)} on disk for {counted(len(model.layers), 'layer')}."
+        )
+        run = TimedRun(model)
+        with progress("Embedding residues", sum(lengths), with_speed=True) as advance:
+            embedded |= _kept(run.values(todo), ids, model, cache, advance)
+        if run.is_long_enough:
+            run.keep_speed()
+    return _with_tracks(data, model, embedded)
+
+
+def add_layers_to_batch(batch: Dataset, model: LanguageModel, advance: Callable[[int], None]) -> Dataset:
+    """Embed a few chains of a longer job, without a cache, and report their residues to ``advance``."""
+    ids = ids_by_sequence(batch)
+    embedded = _kept(model.run(list(ids)), ids, model, EmbeddingCache(None), advance)
+    advance(batch.residues - sum(map(len, ids)))  # those of repeated sequences
+    return _with_tracks(batch, model, embedded)
+
+
+def ids_by_sequence(data: Dataset) -> dict[str, str]:
+    """Map each distinct sequence to the id of a chain that has it."""
+    ids = {chain.sequence: chain.id for chain in data.each() if chain.sequence}
     if not ids:
         raise DataError("no chain has a sequence to embed")
-    embedded = _embedded(ids, model, embeddings_cache(cache), quiet=quiet)
+    return ids
+
+
+def check_names(data: Dataset, model: LanguageModel) -> None:
+    """Refuse default names that another model's tracks have, as the models of a numbered series share one."""
+    if not model.is_named and (name := namesake(data, model.prefix, model)):
+        raise UsageError(
+            f"the track {name} is from other weights ({data.tracks[name].origin.model}); "
+            "give the new tracks a name of their own with --name"
+        )
+
+
+def namesake(data: Dataset, prefix: str, model: LanguageModel) -> str | None:
+    """Name a track that has this prefix, but is from another language model's weights."""
+    for name, track in data.tracks.items():
+        has_prefix = name.rpartition(".")[0] == prefix and track.origin.program == LANGUAGE_MODEL
+        if has_prefix and not track.origin.has_weights_of(model.origin):
+            return name
+    return None
+
+
+def _kept(
+    results: Iterable[tuple[str, Array]],
+    ids: Mapping[str, str],
+    model: LanguageModel,
+    cache: EmbeddingCache,
+    advance: Callable[[int], None],
+) -> dict[str, list[Column]]:
+    """Check each sequence's values as they come, and move them out of memory."""
+    spool = Spool()
+    embedded = {}
+    for sequence, values in results:
+        if not np.isfinite(values).all():
+            raise DataError(f"chain {ids[sequence]}: the model gave NaN, or a value too large for float16")
+        cache.put(model, sequence, list(values))
+        embedded[sequence] = cache.get(model, sequence) or [spool.keep(layer) for layer in values]
+        advance(len(sequence))
+    return embedded
+
+
+def _with_tracks(data: Dataset, model: LanguageModel, embedded: Mapping[str, Sequence[Column]]) -> Dataset:
+    sequences = [chain.sequence for chain in data.each()]
     status = np.array([sequence is not None for sequence in sequences], np.uint8)
     for place, (track, layer) in enumerate(zip(model.tracks, model.layers, strict=True)):
         pieces = [embedded[sequence][place] if sequence else None for sequence in sequences]
         origin = replace(model.origin, layer=layer)
         data = data.with_track(track, Track(join(pieces, data.chains.lengths), status, origin))
     return data
-
-
-def check_names(data: Dataset, model: LanguageModel) -> None:
-    """Refuse default names that another model's tracks have, as the models of a numbered series share one."""
-    prefix = model.tracks[0].rpartition(".")[0]
-    for name, track in data.tracks.items():
-        is_namesake = name.rpartition(".")[0] == prefix and track.origin.program == LANGUAGE_MODEL
-        if is_namesake and not model.is_named and not track.origin.has_weights_of(model.origin):
-            raise UsageError(
-                f"the track {name} is from other weights ({track.origin.model}); "
-                "give the new tracks a name of their own with --name"
-            )
-
-
-def _embedded(
-    ids: Mapping[str, str], model: LanguageModel, finished: Cache[Sequence[Column]], *, quiet: bool
-) -> Mapping[str, Sequence[Column]]:
-    """Return each sequence's layers, and run the model on those that the cache lacks."""
-
-    def cached(sequence: str) -> Sequence[Column] | None:
-        layers = finished.get(digest(model.conditions, sequence)) or []
-        is_whole = [layer.shape for layer in layers] == [(len(sequence), model.width)] * len(model.layers)
-        return layers if is_whole else None
-
-    embedded = {sequence: layers for sequence in ids if (layers := cached(sequence))}
-    todo = [sequence for sequence in ids if sequence not in embedded]
-    if not quiet:
-        inform(f"embedding {counted(len(todo), 'sequence')}; {len(embedded):,} were finished before")
-    if not todo:
-        return embedded
-    spool = Spool()
-    with progress("Embedding residues", sum(map(len, todo)), quiet=quiet) as advance:
-        for sequence, values in model.run(todo):
-            if not np.isfinite(values).all():
-                raise DataError(
-                    f"chain {ids[sequence]}: the model gave NaN, or a value too large for float16"
-                )
-            finished.put(digest(model.conditions, sequence), list(values))
-            embedded[sequence] = cached(sequence) or [spool.keep(layer) for layer in values]
-            advance(len(sequence))
-    return embedded

@@ -11,6 +11,8 @@ from ssp_encode.dataset.selection import labelled, predictable
 from ssp_encode.dataset.target import Target, secondary_structure
 from ssp_encode.dataset.track_checks import trained_tracks, with_trained_tracks
 from ssp_encode.errors import UsageError
+from ssp_encode.preparation.on_demand import with_made_tracks
+from ssp_encode.preparation.recompute import with_trained_layers
 
 # Most 3-10 helices (G) are three residues long, and an alpha helix has at least four.
 _FEWEST_HELICES = 100
@@ -36,10 +38,13 @@ def with_rule(rule: str | None, test: Dataset, name: str) -> Dataset:
 
 
 def scorable(
-    test: Dataset, training: Dataset, tracks: Sequence[str], target: Target, *, skip_bad: bool
+    test: Dataset, training: Dataset, tracks: Sequence[str], target: Target, device: str, *, skip_bad: bool
 ) -> Dataset:
     """Keep the test chains that can be scored, and say what would make their scores mislead."""
     trained = trained_tracks(training, tracks)
+    test = with_trained_layers(
+        with_made_tracks(test, filter(test.tracks.__contains__, tracks)), trained, device
+    )
     for name, track in trained.items():
         fits = test.tracks[name].width == track.width if name in test.tracks else track.origin.table
         if not fits:

@@ -1,10 +1,13 @@
 """Running a protein language model through transformers."""
 
+import copy
 import math
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,6 +18,7 @@ from ssp_encode._util.memory import return_freed_memory
 from ssp_encode._util.messages import some
 from ssp_encode._util.threads import thread_count
 from ssp_encode._util.types import PathLike, listed
+from ssp_encode.choices import NAMED_MODELS
 from ssp_encode.compute.devices import (
     choose_device,
     choose_precision,
@@ -32,6 +36,7 @@ if TYPE_CHECKING:
     from ssp_encode.preparation.forward_passes import Pass
 
 
+_ATTENTION_COST = 2  # of one of its operations, against one in a large matrix product
 _SMALLER_MODEL = "take a smaller model"
 _UNUSED_WEIGHTS = ("contact_head.", "pooler.")
 
@@ -79,6 +84,8 @@ class LanguageModel:
         transformers.logging.disable_progress_bar()
         self.device = choose_device(device)
         self.precision = choose_precision(precision, self.device)
+        if str(model).lower() in NAMED_MODELS and not Path(model).is_dir():
+            model = NAMED_MODELS[str(model).lower()].source
         self.checkpoint = checkpoint = Checkpoint.find(model, revision)
         family = family_of(checkpoint.source, checkpoint.config)
         if not hasattr(transformers, family.network):
@@ -90,14 +97,15 @@ class LanguageModel:
         config = checkpoint.load(getattr(transformers, family.network).config_class)
         self.depth: int = config.num_hidden_layers
         self.width: int = config.hidden_size
+        self._inner_width: int = getattr(config, "d_ff", None) or config.intermediate_size
         self._longest = int(min(family.longest, getattr(config, "max_position_embeddings", math.inf) - 4))
         self._special_tokens = family.leading_tokens + 1
         self._pass: Pass | None = None
         self._most_tokens = sys.maxsize  # of one pass; it falls when memory runs out
         self.layers = _layer_numbers(layers, self.depth)
         self.is_named = name is not None
-        self.prefix = name or _track_prefix(checkpoint.source, checkpoint.name)
-        self.tracks = [check_track_name(f"{self.prefix}.{layer}") for layer in self.layers]
+        self.prefix = (name or _track_prefix(checkpoint.source, checkpoint.name)).lower()
+        check_track_name(f"{self.prefix}.{self.depth}")
         self.origin = Origin(
             LANGUAGE_MODEL,
             transformers.__version__,
@@ -107,14 +115,47 @@ class LanguageModel:
             precision=self.precision,
             parameters={"prefix": family.prefix} if family.prefix else None,
         )
+        # All that decides the values of a layer.
         self.conditions = digest(
-            checkpoint.name,
-            checkpoint.revision,
-            checkpoint.fingerprint,
-            self.layers,
-            self.precision,
-            family.prefix,
+            checkpoint.name, checkpoint.revision, checkpoint.fingerprint, self.precision, family.prefix
         )
+
+    @property
+    def name(self) -> str:
+        """What the user calls it."""
+        names = {model.source: name for name, model in NAMED_MODELS.items()}
+        return names.get(self.checkpoint.name, self.checkpoint.source)
+
+    @property
+    def tracks(self) -> list[str]:
+        return [f"{self.prefix}.{layer}" for layer in self.layers]
+
+    @property
+    def bytes_per_residue(self) -> int:
+        """The size of its layers in half precision."""
+        return 2 * self.width * len(self.layers)
+
+    def at_layers(self, layers: Iterable[int]) -> "LanguageModel":
+        """Return the model for other layers. It reads weights of its own, which are freed with it."""
+        other = copy.copy(self)
+        other.layers = _layer_numbers(list(layers), self.depth)
+        other._pass = None
+        return other
+
+    def operations(self, lengths: Iterable[int]) -> float:
+        """Count, roughly, the arithmetic that takes chains of these lengths up to the deepest wanted layer."""
+        for_each_token = 8 * self.width**2 + 4 * self.width * self._inner_width
+        for_each_pair = _ATTENTION_COST * 4 * self.width
+        total = 0.0
+        for length, count in Counter(lengths).items():
+            tokens = min(length, self._longest) + self._special_tokens
+            total += (
+                count
+                * len(pieces(length, self._longest))
+                * tokens
+                * (for_each_token + tokens * for_each_pair)
+            )
+        return total * max(self.layers[-1], 1)
 
     def run(self, sequences: Sequence[str]) -> Iterator[tuple[str, Array]]:
         """Yield each sequence with its (layers, residues, width) values, longest first."""
@@ -222,6 +263,11 @@ def _track_prefix(source: str, model_name: str) -> str:
     """Shorten a name such as facebook/esm2_t6_8M_UR50D to esm2_t6."""
     if usual := re.search(r"esm\w+?_t\d+", source.lower()):
         return usual[0]
+    return full_prefix(model_name)
+
+
+def full_prefix(model_name: str) -> str:
+    """Make the start of a track's name from all of a model's name."""
     return re.sub(r"[^a-z0-9_]+", "_", model_name.rpartition("/")[2].lower())
 
 

@@ -4,7 +4,7 @@
 apart belongs here.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +16,9 @@ from ssp_encode.dataset.folds import folds_for, group_numbers, hold_out
 from ssp_encode.dataset.selection import encodable, in_split, labelled, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError
+from ssp_encode.preparation.embedding_cache import EmbeddingCache
 from ssp_encode.preparation.homology import with_groups, without_groups
+from ssp_encode.preparation.on_demand import with_made_tracks
 
 NO_GROUPS_ADVICE = "--no-groups keeps only identical sequences together, for a study of one family"
 
@@ -37,6 +39,10 @@ class Prepared:
     def select(self, chosen: Array) -> "Prepared":
         """Keep some of the chains."""
         return Prepared.of(self.chains.select(chosen), self.target)
+
+    def with_made_tracks(self, tracks: Iterable[str], cache: EmbeddingCache | None = None) -> "Prepared":
+        """Embed the chains for the planned ones among these tracks."""
+        return replace(self, chains=with_made_tracks(self.chains, tracks, cache))
 
     def occurring(self) -> "Prepared":
         """Narrow the target down to the classes that occur, and scale it to the values."""
@@ -70,17 +76,18 @@ class Prepared:
 
 
 def prepare(
-    data: Dataset, target: Target, tracks: Iterable[str], *, groups: bool, threads: int | None = None
+    data: Dataset, target: Target, tracks: Collection[str], *, groups: bool, threads: int | None = None
 ) -> Prepared:
     """Keep the chains that have labels and these tracks, and are not in the test set. Then group them.
 
     A note counts the chains that are left out for each reason. Without ``groups``, only identical sequences
-    stay together.
+    stay together. Those of the tracks that are only planned are made last, for the chains that are left.
     """
     learnable = without(data, is_set_aside(data), "marked as the test set")
     chains = encodable(labelled(learnable, target), tracks)
     _check_variety(chains, target)
-    return Prepared.of(with_groups(chains, threads) if groups else without_groups(chains), target)
+    grouped = with_groups(chains, threads) if groups else without_groups(chains)
+    return Prepared.of(grouped, target).with_made_tracks(tracks)
 
 
 def is_set_aside(data: Dataset) -> Array:

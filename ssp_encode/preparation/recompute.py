@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ssp_encode._util.cache import user_cache
+from ssp_encode._util.messages import progress
 from ssp_encode._util.types import Json, PathLike
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import LANGUAGE_MODEL, PROFILE_TRACKS, Origin
 from ssp_encode.dataset.selection import predictable
 from ssp_encode.dataset.track_checks import TrainedTrack, with_trained_tracks
 from ssp_encode.errors import DataError
-from ssp_encode.preparation.embed import add_layers
+from ssp_encode.preparation.embed import add_layers, add_layers_to_batch
+from ssp_encode.preparation.embedding_cache import EmbeddingCache
 from ssp_encode.preparation.language_models import LanguageModel
 from ssp_encode.preparation.profile import profile
 
@@ -67,32 +69,45 @@ class Embedder:
             _language_model(prefix, origins, options) for (prefix, _), origins in by_model.items()
         ]
 
-    def whole(self, data: Dataset, cache: PathLike | None) -> Dataset:
-        """Return all the chains with the tracks."""
+    def whole(self, data: Dataset) -> Dataset:
+        """Return all the chains with the tracks, through the cache of those that are made on demand."""
         for model in self._models:
-            data = add_layers(data, model, cache)
+            data = add_layers(data, model.at_layers(model.layers), EmbeddingCache.shared())
         return data
 
-    def batches(self, data: Dataset) -> Iterator[Dataset]:
-        """Yield the chains in order, with the tracks."""
-        if not self._models:
-            yield data
-            return
-        for number, batch in enumerate(data.batches(sum(track.width for track in self.tracks.values()))):
-            for model in self._models:
-                batch = add_layers(batch, model, cache=None, quiet=True)
-            yield with_trained_tracks(batch, self.tracks) if number == 0 else batch
+    def batches(self, data: Dataset, *, quiet: bool) -> Iterator[Dataset]:
+        """Yield the chains in order, with the tracks, and show how fast they are made and used."""
+        for model in self._models:
+            model.load()  # its time is no part of the speed
+        width = sum(track.width for track in self.tracks.values()) or 1
+        with progress("Predicting residues", data.residues, quiet=quiet, with_speed=True) as advance:
+            for number, batch in enumerate(data.batches(width)):
+                for model in self._models:  # a residue counts as done when the last model has embedded it
+                    batch = add_layers_to_batch(
+                        batch, model, advance if model is self._models[-1] else _ignore
+                    )
+                yield with_trained_tracks(batch, self.tracks) if number == 0 else batch
+                if not self._models:
+                    advance(batch.residues)
+
+
+def _ignore(residues: int) -> None:
+    pass
+
+
+def with_trained_layers(data: Dataset, trained: Mapping[str, TrainedTrack], device: str = "auto") -> Dataset:
+    """Make the language models' layers that the training data had, and that this data lacks."""
+    return Embedder(data, trained, TrackOptions(device)).whole(data)
 
 
 def with_all_tracks(
     data: Dataset,
     trained: Mapping[str, TrainedTrack],
     options: TrackOptions,
-    cache: PathLike | None,
     fitted: str,
 ) -> Dataset:
     """Return the chains that a model can read, with its tracks made at once so that several can read them."""
-    data = Embedder(data, trained, options).whole(with_profiles(data, trained, options, fitted), cache)
+    data = Embedder(data, trained, options).whole(with_profiles(data, trained, options, fitted))
     return predictable(with_trained_tracks(data, trained, fitted), trained, skip_bad=options.skip_bad)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ssp_encode import limits
 from ssp_encode._util.messages import note, some
+from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.encoders.choosing import EncodersArgument, choose_encoders
 from ssp_encode.encoders.encoder import Encoder, Part, tracks_of
@@ -35,13 +36,15 @@ class Candidates:
         encoders: EncodersArgument,
         windows: Iterable[int] | None,
         baseline: str | None = None,
+        language_models: Sequence[PathLike] = (),
+        device: str = "auto",
     ) -> "Candidates":
         """Read what the user has asked for. A baseline that lies outside the grid joins it."""
         given = None if windows is None else check_windows(windows)
-        data, grid = _grid(data, encoders, given)
+        data, grid = _grid(*choose_encoders(data, encoders, device, language_models), given)
         if baseline is None:
             return cls(data, grid)
-        data, own = _grid(data, baseline, given)
+        data, own = _grid(*choose_encoders(data, baseline, device), given)
         if len(own) > 1:
             raise UsageError(f"the baseline must be one encoder, and {baseline!r} names {len(own)}")
         is_inside = _settings(own) <= _settings(grid)
@@ -56,9 +59,8 @@ def _settings(grid: Grid) -> frozenset[Encoder]:
     return frozenset(encoder.at(window) for encoder, windows in grid.items() for window in windows)
 
 
-def _grid(data: Dataset, encoders: EncodersArgument, given: Sequence[int] | None) -> tuple[Dataset, Grid]:
+def _grid(data: Dataset, chosen: Sequence[Encoder], given: Sequence[int] | None) -> tuple[Dataset, Grid]:
     """Give each encoder its windows, leaving out the settings that have too many features."""
-    data, chosen = choose_encoders(data, encoders)
     grid: dict[Encoder, list[int]] = {}
     too_large = []
     for encoder in chosen:

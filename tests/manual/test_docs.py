@@ -31,7 +31,6 @@ def checkout(monkeypatch):
     for name in ("data", "scripts"):
         Path(name).symlink_to(ROOT / name)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(Path.cwd() / "user.cache"))
 
 
 def shell(script):
