@@ -2,6 +2,7 @@
 
 import copy
 import math
+import random
 import re
 import sys
 from collections import Counter
@@ -97,7 +98,8 @@ class LanguageModel:
         config = checkpoint.load(getattr(transformers, family.network).config_class)
         self.depth: int = config.num_hidden_layers
         self.width: int = config.hidden_size
-        self._inner_width: int = getattr(config, "d_ff", None) or config.intermediate_size
+        inner_width: int = getattr(config, "d_ff", None) or config.intermediate_size
+        self._weights_per_layer: int = 4 * self.width**2 + 2 * self.width * inner_width
         self._longest = int(min(family.longest, getattr(config, "max_position_embeddings", math.inf) - 4))
         self._special_tokens = family.leading_tokens + 1
         self._pass: Pass | None = None
@@ -135,6 +137,11 @@ class LanguageModel:
         """The size of its layers in half precision."""
         return 2 * self.width * len(self.layers)
 
+    @property
+    def size(self) -> int:
+        """The number of weights in all its layers, roughly."""
+        return self.depth * self._weights_per_layer
+
     def at_layers(self, layers: Iterable[int]) -> "LanguageModel":
         """Return the model for other layers. It reads weights of its own, which are freed with it."""
         other = copy.copy(self)
@@ -142,9 +149,12 @@ class LanguageModel:
         other._pass = None
         return other
 
+    def at_all_layers(self) -> "LanguageModel":
+        return self.at_layers(range(self.depth + 1))
+
     def operations(self, lengths: Iterable[int]) -> float:
-        """Count, roughly, the arithmetic that takes chains of these lengths up to the deepest wanted layer."""
-        for_each_token = 8 * self.width**2 + 4 * self.width * self._inner_width
+        """Count, roughly, the arithmetic that takes chains of these lengths up to the last wanted layer."""
+        for_each_token = 2 * self._weights_per_layer
         for_each_pair = _ATTENTION_COST * 4 * self.width
         total = 0.0
         for length, count in Counter(lengths).items():
@@ -158,10 +168,10 @@ class LanguageModel:
         return total * max(self.layers[-1], 1)
 
     def run(self, sequences: Sequence[str]) -> Iterator[tuple[str, Array]]:
-        """Yield each sequence with its (layers, residues, width) values, longest first."""
+        """Yield each sequence with its (layers, residues, width) values."""
         parts = []
         return_freed_memory()
-        for batch in self._batches(sequences):
+        for batch in _mixed(self._batches(sequences)):
             values = self._layer_values([self._tokens(piece.sequence[piece.seen]) for piece in batch])
             return_freed_memory()
             for piece, layers in zip(batch, values, strict=True):
@@ -257,6 +267,21 @@ class LanguageModel:
                         raise
                     self._most_tokens = len(taken) // 2 * len(taken[0])
         return values
+
+
+def _mixed(batches: Iterable[list[_Piece]]) -> list[list[_Piece]]:
+    """Shuffle the batches, so that the speed so far foretells the rest. Long chains are the slowest.
+
+    The first stays first, as it needs the most memory. Batches that share a sequence stay together.
+    """
+    runs: list[list[list[_Piece]]] = []
+    for batch in batches:
+        if batch[0].kept.start == 0:
+            runs.append([])
+        runs[-1].append(batch)
+    rest = runs[1:]
+    random.Random(0).shuffle(rest)
+    return [batch for run in runs[:1] + rest for batch in run]
 
 
 def _track_prefix(source: str, model_name: str) -> str:
