@@ -3,6 +3,7 @@
 Every setting is probed on one sample of the chains, with the same folds, batches and starting weights.
 """
 
+import copy
 import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
@@ -23,7 +24,7 @@ from ssp_encode.encoders.encoder import Encoder, Part
 from ssp_encode.evaluation.measures import Measures, measures_of
 from ssp_encode.metrics.float16 import widened
 from ssp_encode.preparation.prepare import Prepared
-from ssp_encode.ranking.probe_network import Input, ProbeNetwork, training_batches
+from ssp_encode.ranking.probe_network import Input, ProbeNetwork, training_batches, weight_decay
 from ssp_encode.stats import FEWEST_GROUPS, Estimate, pooled_groups
 
 MARGIN = 0.002  # a simpler setting may be forecast this much lower, and still be preferred
@@ -42,9 +43,14 @@ _ENOUGH_RESIDUES = 40_000  # further folds are held out until so many are scored
 _ENOUGH_GROUPS = 2 * FEWEST_GROUPS  # and until they come from so many groups
 
 
+def most_residues(width: int) -> int:
+    """Return how many residues the probe takes, at so many values for each."""
+    return min(MOST_RESIDUES, MOST_VALUES // width)
+
+
 def draw_chains(data: Dataset, target: Target, fold_of_chain: Array, width: int, seed: int) -> Array:
     """Choose as many chains as fit, the same share of each fold. The order of the files does not matter."""
-    share = min(MOST_RESIDUES, MOST_VALUES // width) / data.residues
+    share = most_residues(width) / data.residues
     shuffled = shuffled_chains(data, seed)
     drawn = np.zeros(len(data), bool)
     for number in np.unique(fold_of_chain):
@@ -155,6 +161,7 @@ class _Fold:
 
     training: Array
     held_out: Array
+    share: float  # of the residues that an mlp on all the data would have in its place
 
 
 class Prober:
@@ -168,10 +175,12 @@ class Prober:
         workers: Workers,
         held_out: Array | None = None,
         seeds: int = 1,
+        share: float = 1,
     ) -> None:
         """Draw the sample and its folds. If ``held_out`` is given, those chains are the only fold.
 
-        Each setting is trained with so many ``seeds``, from ``seed`` upward.
+        Each setting is trained with so many ``seeds``, from ``seed`` upward. The chains may be only a
+        ``share`` of the data that the forecast is for.
         """
         data = prepared.chains
         target = prepared.target
@@ -185,6 +194,7 @@ class Prober:
             group_of_residue,
             FOLDS if held_out is None else 1,
             is_informative,
+            share,
         )
         self._held_out = np.concatenate([fold.held_out for fold in self._folds])
         held_out_groups = group_of_residue[self._held_out]
@@ -216,6 +226,16 @@ class Prober:
                 self.known[setting] = self._forecast(by_seed)
                 advance(1)
         return [self.known[setting] for setting in settings]
+
+    def with_half_the_training(self) -> "Prober":
+        """Return a prober that scores the same residues, and learns from the first half of the others."""
+        halved = copy.copy(self)
+        halved._folds = [
+            _Fold(fold.training[: len(fold.training) // 2 + 1], fold.held_out, fold.share / 2)
+            for fold in self._folds
+        ]
+        halved.known = {}
+        return halved
 
     @property
     def training_residues(self) -> int:
@@ -264,11 +284,13 @@ class Prober:
         return min((-part.width(self._sample.data), part.at(None).name) for part in setting.parts)
 
 
-def _folds(fold_of_residue: Array, group_of_residue: Array, most: int, is_informative: Array) -> list[_Fold]:
+def _folds(
+    fold_of_residue: Array, group_of_residue: Array, most: int, is_informative: Array, share: float
+) -> list[_Fold]:
     folds = []
     for number in range(most):
         training = np.flatnonzero(fold_of_residue != number).astype(np.int32)
-        folds.append(_Fold(training, np.flatnonzero(fold_of_residue == number)))
+        folds.append(_Fold(training, np.flatnonzero(fold_of_residue == number), share))
         groups = group_of_residue[is_informative & (fold_of_residue <= number)]
         if len(groups) >= _ENOUGH_RESIDUES and len(np.unique(groups)) >= _ENOUGH_GROUPS:
             break
@@ -277,12 +299,10 @@ def _folds(fold_of_residue: Array, group_of_residue: Array, most: int, is_inform
 
 def _predictions(sample: ProbeSample, fold: _Fold, setting: Encoder, measures: Measures, seed: int) -> Array:
     """Return the held-out residues' classes, or the numbers that a binary or real target is scored by."""
-    network = ProbeNetwork(
-        [Input(sample.values(part), part.window or 1) for part in setting.parts],
-        measures.target.outputs,
-        seed,
-    )
+    inputs = [Input(sample.values(part), part.window or 1) for part in setting.parts]
+    network = ProbeNetwork(inputs, measures.target.outputs, seed)
     rows = sample.rows[sample.scored]
     batches = fold.training[training_batches(len(fold.training), seed)]
-    network.train(rows[batches], sample.labels[batches])
+    decays = [weight_decay(one.features, len(fold.training), fold.share) for one in inputs]
+    network.train(rows[batches], sample.labels[batches], decays)
     return measures.from_logits(network.predict(rows[fold.held_out]))

@@ -28,6 +28,10 @@ _FEWEST_EXAMPLES = 150_000
 _MOST_PASSES = 6
 _FEWEST_STEPS = 100
 
+# On a sample, this times the features per training residue is added to the decay.
+_SAMPLE_DECAY = 200
+_MOST_DECAY = 30
+
 _ROWS_AT_ONCE = 512  # so many windows stay in the processor's cache
 
 
@@ -39,6 +43,17 @@ def training_batches(residues: int, seed: int) -> Array:
     random = np.random.default_rng(seed)
     passes = [random.permutation(residues) for _ in range(math.ceil(steps * size / residues))]
     return np.concatenate(passes)[: steps * size].reshape(steps, size)
+
+
+def weight_decay(features: int, residues: int, share: float) -> float:
+    """Return one input's decay on so many training residues, which are this share of all the data's.
+
+    A sample lets a wide input overfit more than all the data would, and the added decay takes that back.
+
+    >>> weight_decay(480, 14_400, share=1), round(weight_decay(480, 14_400, share=0.1), 1)
+    (0.1, 6.1)
+    """
+    return min(DECAY + _SAMPLE_DECAY * features / residues * (1 - share), _MOST_DECAY)
 
 
 def learning_rates(steps: int) -> list[float]:
@@ -75,7 +90,6 @@ class Weights:
         self.vector = np.zeros(sum(sizes), np.float32)
         *matrices, self.hidden_bias, self.output_bias = np.split(self.vector, np.cumsum(sizes)[:-1])
         *self.hidden, self.output = (matrix.reshape(-1, HIDDEN_UNITS) for matrix in matrices)
-        self.without_biases = self.vector[: -HIDDEN_UNITS - classes]
 
 
 class ProbeNetwork:
@@ -89,9 +103,13 @@ class ProbeNetwork:
         self.gradients = Weights(features, classes)
         _draw_weights(self.weights, inputs, seed)
 
-    def train(self, rows: Array, labels: Array) -> None:
-        """Take a step for each batch. Both arrays are (steps, batch)."""
-        optimiser = _AdamW(self.weights, self.gradients)
+    def train(self, rows: Array, labels: Array, decays: Sequence[float] | None = None) -> None:
+        """Take a step for each batch. Both arrays are (steps, batch).
+
+        ``decays`` has one for each input. The output layer takes the least of them.
+        """
+        decays = decays or [DECAY] * len(self._windows)
+        optimiser = _AdamW(self.weights, self.gradients, [*decays, min(decays)])
         for batch_rows, batch_labels, rate in zip(rows, labels, learning_rates(len(rows)), strict=True):
             self.differentiate(batch_rows, batch_labels)
             optimiser.step(rate)
@@ -155,8 +173,9 @@ def _draw_weights(weights: Weights, inputs: Sequence[Input], seed: int) -> None:
 class _AdamW:
     """Keeps decaying sums in place of AdamW's running means, which saves two passes over the weights."""
 
-    def __init__(self, weights: Weights, gradients: Weights) -> None:
+    def __init__(self, weights: Weights, gradients: Weights, decays: Sequence[float]) -> None:
         self._weights = weights
+        self._decays = decays
         self._gradient = gradients.vector
         self._sums, self._squares = np.zeros((2, len(self._gradient)), np.float32)
         self._steps = 0
@@ -177,5 +196,6 @@ class _AdamW:
         scratch += EPSILON / to_root_mean
         np.divide(self._sums, scratch, out=scratch)
         scratch *= rate * to_mean / to_root_mean
-        self._weights.without_biases *= 1 - rate * DECAY
+        for matrix, decay in zip([*self._weights.hidden, self._weights.output], self._decays, strict=True):
+            matrix *= 1 - rate * decay
         self._weights.vector -= scratch

@@ -36,7 +36,9 @@ def gradients(weights: Mapping[str, Array], windows: Array, labels: Array) -> di
     }
 
 
-def train(start: Mapping[str, Array], windows: Array, labels: Array, batches: Array) -> dict[str, Array]:
+def train(
+    start: Mapping[str, Array], windows: Array, labels: Array, batches: Array, decay: float = DECAY
+) -> dict[str, Array]:
     """Run Loshchilov and Hutter's AdamW over these batches of rows."""
     weights = dict(start)
     means = {name: np.zeros_like(values) for name, values in weights.items()}
@@ -47,8 +49,8 @@ def train(start: Mapping[str, Array], windows: Array, labels: Array, batches: Ar
             squares[name] = SQUARES_MOMENTUM * squares[name] + (1 - SQUARES_MOMENTUM) * gradient**2
             mean = means[name] / (1 - MOMENTUM**step)
             square = squares[name] / (1 - SQUARES_MOMENTUM**step)
-            decay = 0 if name.endswith("bias") else DECAY
+            own_decay = 0 if name.endswith("bias") else decay
             weights[name] = weights[name] - rate * (
-                mean / (np.sqrt(square) + EPSILON) + decay * weights[name]
+                mean / (np.sqrt(square) + EPSILON) + own_decay * weights[name]
             )
     return weights

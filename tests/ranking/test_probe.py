@@ -53,12 +53,13 @@ def test_the_gradients_equal_the_twins(problem):
         assert gradient == pytest.approx(expected[name], abs=1e-6)
 
 
-def test_a_short_run_equals_the_twins(problem):
+@pytest.mark.parametrize("decay", [DECAY, 10])
+def test_a_short_run_equals_the_twins(problem, decay):
     network, windows, labels = problem
     batches = training_batches(len(ROWS), seed=0)[:25]
     start = named(network.weights)
-    expected = probe_plain.train(start, windows, labels, batches)
-    network.train(ROWS[batches], labels[batches])
+    expected = probe_plain.train(start, windows, labels, batches, decay)
+    network.train(ROWS[batches], labels[batches], [decay] * len(network.weights.hidden))
     for name, values in named(network.weights).items():
         assert np.abs(values - start[name]).max() > 0.01
         assert values == pytest.approx(expected[name], abs=1e-4)
