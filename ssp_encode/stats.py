@@ -211,6 +211,11 @@ class Difference:
         """Tell whether the interval holds zero, as one of so many."""
         return self.ours.groups < 2 or self._resampled.is_zero(comparisons)
 
+    def at_most(self, comparisons: int = 1) -> float:
+        """Return the upper end of that interval."""
+        bounds = self._resampled.bounds(comparisons)
+        return math.inf if bounds is None else bounds.high
+
     @property
     def is_significant(self) -> bool:
         return self.p_value < LEVEL

@@ -154,7 +154,7 @@ def plain(chains, **fields):
 ESM_TOKENS = ["<cls>", "<pad>", "<eos>", "<unk>", *"LAGVSERTIDPKQNFYMHWCXBUZO.-", "<null_1>", "<mask>"]
 
 
-def tiny_esm2(folder, width=16, depth=2, longest=40):
+def tiny_esm2(folder, width=16, depth=2, longest=40, spread=0.02):
     """Save ESM-2's architecture with random weights, and room for so many residues."""
     import torch
     import transformers
@@ -170,6 +170,7 @@ def tiny_esm2(folder, width=16, depth=2, longest=40):
         pad_token_id=1,
         mask_token_id=32,
         token_dropout=True,
+        initializer_range=spread,
     )
     torch.manual_seed(0)
     transformers.EsmModel(config).save_pretrained(folder)

@@ -16,6 +16,7 @@ from ssp_encode.cli.result_options import result_options
 @click.command("rank")
 @options.data
 @options.grid
+@options.language_models
 @click.option(
     "--probe",
     type=click.Choice(PROBES),
@@ -51,25 +52,34 @@ from ssp_encode.cli.result_options import result_options
 @result_options
 @reading_options
 def rank_command(data: tuple[str, ...], reading: Reading, **settings: Any) -> Any:
-    """Rank encoders and windows, recommend one setting, and forecast its score.
+    """Rank encoders, language models and windows, recommend one setting, and forecast its score.
 
     \b
     Examples:
       ssp-encode rank demo
+      ssp-encode rank binding.txt --target binary --encoders onehot,esm2-8m,esm2-35m,esm2-150m
       ssp-encode rank demo --encoders pssm,pssm:logistic+psoh --windows 1-41 --report ranking.html
       ssp-encode rank demo --encoders pssm@17+freq:sqrt@17 --baseline pssm@17 --plot gains.png
     """
+    from ssp_encode.ranking.model_result import CommandLine, ModelRanking
     from ssp_encode.ranking.rank import rank
 
     if click.get_current_context().get_parameter_source("coefficient") is not ParameterSource.DEFAULT:
         settings["probe"] = settings["probe"] or "none"
     specs = settings["encoders"] and [*settings["encoders"], settings["baseline"] or ""]
-    return rank(reading.load_for(data, specs), **settings)
+    ranking = rank(reading.load_for(data, specs), **settings)
+    if not isinstance(ranking, ModelRanking):
+        return ranking
+    shared = [] if settings["groups"] else ["--no-groups"]
+    if settings["states"] != 3:
+        shared += ["--states", str(settings["states"])]
+    return replace(ranking, command_line=CommandLine([*data, *reading.arguments()], shared))
 
 
 @click.command("search")
 @options.data
 @options.pool
+@options.language_models
 @options.states
 @options.no_groups
 @options.seed

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ssp_encode._util.types import listed
 from ssp_encode.cli.options import together
 
 if TYPE_CHECKING:
@@ -106,6 +107,17 @@ class Reading:
         """Read DATA. What a user's function prints must not mix with the results."""
         with redirect_stdout(sys.stderr):
             return self._load(paths, profiles=profiles or bool(self.function))
+
+    def arguments(self) -> list[str]:
+        """Return the options as the user gave them, for a command that is to read the same data."""
+        words = []
+        for name, value in vars(self).items():
+            option = f"--{name.replace('_', '-')}"
+            if value is True:
+                words.append(option)
+            elif value is not None and value is not False:
+                words += [word for one in listed(value) for word in (option, str(one))]
+        return words
 
     def without_labels(self) -> "Reading":
         """Read files whose labels may be of any target, where only their sequences and tracks matter."""

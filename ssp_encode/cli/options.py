@@ -196,12 +196,17 @@ cache = together(
         "--no-cache", is_flag=True, callback=_keep_nothing, help="Neither read nor keep finished work."
     ),
 )
+language_models = click.option(
+    "--language-model", multiple=True, metavar="NAME|FOLDER",
+    help="Add every layer of this model, on the Hugging Face hub or in a folder. It may be repeated.",
+)  # fmt: skip
 _window_list = window_list("1,5,9,13,17,21; for wide tracks 1,3,5")
 grid = together(
     click.option(
         "--encoders", multiple=True, callback=names, metavar="A,B",
-        help="The encoders: SPECs such as pssm:logistic+psoh or pssm@15+psoh@1, or patterns such as "
-        "'esm2_t6.*'.  [default: every built-in one that the data supports]",
+        help="The encoders: SPECs such as pssm:logistic+psoh or pssm@15+psoh@1, patterns such as "
+        "'esm2_t6.*', or the language models esm2-8m, esm2-35m, esm2-150m and esm2-650m.  "
+        "[default: the built-in ones that the data supports, and its tracks]",
     ),
     _window_list,
 )  # fmt: skip

@@ -277,6 +277,15 @@ class Dataset:
         """Tell which chains have a residue to score."""
         return np.asarray(self.counts(target).any(axis=1))
 
+    def content_hash(self, target: Target, track: str | None) -> str:
+        """Hash a track, or without one all else that learning the target depends on."""
+        columns = dict.fromkeys([*RESIDUE_COLUMNS, target.column])
+        content = hashlib.sha256(self.chains.lengths.tobytes() + self.chains.group.tobytes())
+        for batch in self.batches(self.tracks[track].width if track else 1):
+            for values in [batch.track(track)] if track else map(batch.read, columns):
+                content.update(values.tobytes())
+        return content.hexdigest()
+
     def scope(self, target: Target, tracks: Iterable[str] = ()) -> Scope:
         """Say what a result on these chains is measured on, and how these of their tracks were made."""
         all_grouped = (self.chains.group >= 0).all()

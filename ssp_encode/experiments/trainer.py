@@ -1,6 +1,5 @@
 """The trainer: it runs many trainings on the workers, and keeps what each leaves so that a run can resume."""
 
-import hashlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from ssp_encode._util.types import PathLike
 from ssp_encode._version import VERSION
 from ssp_encode.compute.devices import set_torch_threads, torch_threads, trainings_at_once
 from ssp_encode.compute.workers import Task, Workers, open_workers
-from ssp_encode.dataset.dataset import RESIDUE_COLUMNS, Dataset
+from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.evaluation.evaluate import pooled_sums
@@ -54,7 +53,7 @@ class Trainer:
     def __init__(self, workers: Workers, cache_folder: PathLike | None) -> None:
         self.workers = workers
         self._cache_folder = cache_folder
-        self._content_hash = cache(_content_hash)
+        self._content_hash = cache(Dataset.content_hash)
 
     def models(self, jobs: Sequence[TrainingJob]) -> list[Model]:
         """Return each job's model."""
@@ -122,16 +121,6 @@ def open_trainer(
     """Yield a trainer on the cluster at this address, or without one on local threads."""
     with open_workers(trainings_at_once(threads, scheduler, device), scheduler) as workers, torch_threads(1):
         yield Trainer(workers, cache_folder)
-
-
-def _content_hash(data: Dataset, target: Target, track: str | None) -> str:
-    """Hash a track, or without one all else in the data that a training depends on."""
-    columns = dict.fromkeys([*RESIDUE_COLUMNS, target.column])
-    content = hashlib.sha256(data.chains.lengths.tobytes() + data.chains.group.tobytes())
-    for batch in data.batches(data.tracks[track].width if track else 1):
-        for values in [batch.track(track)] if track else map(batch.read, columns):
-            content.update(values.tobytes())
-    return content.hexdigest()
 
 
 def _train(job: TrainingJob) -> Model:

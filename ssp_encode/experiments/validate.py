@@ -26,7 +26,7 @@ from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.candidates import Candidates
 from ssp_encode.ranking.probe import Prober, SampleSize
 from ssp_encode.ranking.procedure import Procedure
-from ssp_encode.ranking.rank import rank_prepared
+from ssp_encode.ranking.rank_grid import rank_prepared
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
 from ssp_encode.ranking.shortlist import probe_all

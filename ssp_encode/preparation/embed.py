@@ -88,7 +88,7 @@ def embed(
 
 
 def add_layers(data: Dataset, model: LanguageModel, cache: EmbeddingCache) -> Dataset:
-    """As `embed`, for a model that has been checked. It says what the work will cost, and shows its progress."""
+    """As `embed`, for a model that has been checked. It says beforehand what the work will cost."""
     check_names(data, model)
     ids = ids_by_sequence(data)
     embedded = {sequence: layers for sequence in ids if (layers := cache.get(model, sequence))}
@@ -99,7 +99,8 @@ def add_layers(data: Dataset, model: LanguageModel, cache: EmbeddingCache) -> Da
             f"{model.name} embeds {counted(len(todo), 'sequence')}"
             f"{f'; {len(embedded):,} were finished before' if embedded else ''}. "
             f"That takes about {time_text(expected_speed(model).seconds(model, lengths))}, and "
-            f"{size_text(data.residues * model.bytes_per_residue)} on disk for {counted(len(model.layers), 'layer')}."
+            f"{size_text(data.residues * model.bytes_per_residue)} on disk "
+            f"for {counted(len(model.layers), 'layer')}."
         )
         run = TimedRun(model)
         with progress("Embedding residues", sum(lengths), with_speed=True) as advance:

@@ -126,3 +126,11 @@ def with_made_tracks(data: Dataset, tracks: Iterable[str], cache: EmbeddingCache
     while models:  # each model's weights are let go before the next one's are read
         data = add_layers(data, models.pop(0), cache or EmbeddingCache.shared())
     return data
+
+
+def keep_layers(planned: Dataset, made: Dataset, tracks: Iterable[str]) -> None:
+    """Copy some tracks, which were made for these chains in another cache, into the shared one."""
+    cache = EmbeddingCache.shared()
+    for model in planned_models(planned, tracks):
+        for one in made.each(model.tracks):
+            cache.put(model, one.sequence or "", [one.tracks[name] for name in model.tracks])

@@ -8,13 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
 from ssp_encode import limits
 from ssp_encode._util.messages import inform, some
-from ssp_encode._util.types import Json
+from ssp_encode._util.types import Json, PathLike
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.encoders.builtin import BUILTINS
 from ssp_encode.encoders.choosing import EncodersArgument, choose_encoders
 from ssp_encode.encoders.encoder import Encoder, Part, fit_together
 from ssp_encode.encoders.stages import Stage, parse_stage
@@ -66,13 +63,14 @@ class SearchablePart:
 
 
 def gather_pool(
-    data: Dataset, encoders: EncodersArgument, windows: Iterable[int] | None
+    data: Dataset,
+    encoders: EncodersArgument,
+    windows: Iterable[int] | None,
+    language_models: Sequence[PathLike],
 ) -> tuple[Dataset, list[SearchablePart]]:
-    """By default, take the built-in encoders and every track that most chains have."""
+    """List the parts of the encoders, each with the forms that it may take."""
     given = None if windows is None else check_windows(windows)
-    common = [name for name, track in data.tracks.items() if 2 * np.count_nonzero(track.status) >= len(data)]
-    named = dict.fromkeys([*data.given, *(name for name in common if name not in BUILTINS)])
-    data, chosen = choose_encoders(replace(data, given=tuple(named)), encoders)
+    data, chosen = choose_encoders(data, encoders, language_models=language_models)
     parts = sorted({part for encoder in chosen for part in encoder.parts}, key=lambda part: part.name)
     pool = [SearchablePart.of(part, data, given) for part in parts]
     if too_large := [

@@ -22,6 +22,11 @@ DCOR_SAMPLES = 2_000
 _ALLOWED_SAMPLES = range(100, 100_001)
 
 
+def tolerance_for(measure: str) -> float:
+    """Return the gain that is too small for a comparison of language models to go on looking for it."""
+    return 0.003 if measure in ("q3", "q8") else 0.01
+
+
 @dataclass(frozen=True)
 class Procedure:
     probe: str  # one of PROBES

@@ -1,25 +1,21 @@
 """`rank`: every encoder at every window."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
-from ssp_encode._util.threads import blas_threads
+from ssp_encode._util.threads import limited_to
+from ssp_encode._util.types import PathLike, listed
 from ssp_encode.compute.workers import open_workers
 from ssp_encode.encoders.choosing import EncodersArgument
 from ssp_encode.errors import UsageError, check_seed
 from ssp_encode.io.load import Data, as_dataset
-from ssp_encode.preparation.prepare import Prepared, prepare
+from ssp_encode.preparation.on_demand import is_planned
+from ssp_encode.preparation.prepare import prepare
 from ssp_encode.ranking.candidates import Candidates
-from ssp_encode.ranking.preload import fit_and_preload
-from ssp_encode.ranking.probe import Prober, SampleSize
+from ssp_encode.ranking.model_comparison import compare_models
 from ssp_encode.ranking.procedure import Procedure
-from ssp_encode.ranking.recommendation import recommend_by_forecast, recommend_by_metric
+from ssp_encode.ranking.rank_grid import rank_prepared
 from ssp_encode.ranking.result import Ranking
-from ssp_encode.ranking.screen import screen
-from ssp_encode.ranking.screen_data import ScreenData
-from ssp_encode.ranking.shortlist import probe_all, probe_shortlist, with_gains
 from ssp_encode.report.result import with_notes
-from ssp_encode.stats import COMPARED_SEEDS
 
 
 @with_notes
@@ -28,6 +24,7 @@ def rank(
     encoders: EncodersArgument = None,
     windows: Iterable[int] | None = None,
     *,
+    language_model: PathLike | Sequence[PathLike] = (),
     probe: str | None = None,
     baseline: str | None = None,
     states: int = 3,
@@ -50,9 +47,13 @@ def rank(
         Labelled chains. Those that are marked as test stay out.
     encoders
         SPECs, patterns such as ``"esm2_t6.*"``, and functions from a `Chain` to a matrix. By default, the
-        built-in encoders that the data supports and the tracks given to `load`.
+        built-in encoders that the data supports and its tracks. A name such as ``"esm2-35m"`` stands for
+        every layer of that model. Models are compared on a sample of the chains, which alone is embedded.
     windows
-        Odd numbers. By default 1, 5, 9, 13, 17 and 21; for tracks of over 100 values per residue, 1, 3 and 5.
+        Odd numbers. By default 1, 5, 9, 13, 17 and 21; for tracks of over 100 values per residue, 1, 3 and 5;
+        for a model that is compared on a sample, 1.
+    language_model
+        Further models whose layers join the encoders, each a name on the hub or a folder, as in `embed`.
     probe
         Which settings a tiny network is trained on, to forecast the ``mlp``'s accuracy: ``"auto"`` for those
         that could win, ``"all"``, or ``"none"`` to rank by a metric alone. The default is ``"auto"``, unless
@@ -89,7 +90,7 @@ def rank(
     Returns
     -------
     Ranking
-        Every setting's scores, and the recommended one.
+        Every setting's scores, and the recommended one; with language models, each one's cost too.
 
     Raises
     ------
@@ -98,7 +99,7 @@ def rank(
     DataError
         If the data lacks labels or a track, has only one class, or has too few groups for five folds.
     ProgramError
-        If the cluster cannot be reached or cannot do the job.
+        If the cluster cannot do the job, a language model cannot be had, or the extra ``embed`` is missing.
 
     References
     ----------
@@ -128,48 +129,19 @@ def rank(
     if sampled and scheduler:
         raise UsageError("--sampled reads too little to need a cluster; leave out --scheduler")
 
-    candidates = Candidates.of(data, encoders, windows, baseline)
+    candidates = Candidates.of(
+        data,
+        encoders,
+        windows,
+        baseline,
+        language_models=listed(language_model),
+        compares_models=procedure.probe != "none",
+    )
+    if candidates.models:
+        held = [name for name in candidates.tracks if not is_planned(candidates.data, name)]
+        prepared = prepare(candidates.data, target, held, groups=groups, threads=threads)
+        with open_workers(threads, scheduler) as workers, limited_to(threads):
+            return compare_models(prepared, candidates, procedure, workers, threads)
     procedure.note_limits(candidates.grid)
     prepared = prepare(candidates.data, target, candidates.tracks, groups=groups, threads=threads)
     return rank_prepared(prepared, candidates, procedure, threads, scheduler)
-
-
-def rank_prepared(
-    prepared: Prepared,
-    candidates: Candidates,
-    procedure: Procedure,
-    threads: int | None,
-    scheduler: str | None,
-) -> Ranking:
-    """Screen the candidates, forecast those that could win, and recommend one."""
-    seed = procedure.seed
-    target = prepared.target
-    scope = prepared.chains.scope(target, candidates.tracks)
-    screened = ScreenData.of(prepared, seed)
-    is_local = scheduler is None
-
-    with open_workers(threads, scheduler) as workers, blas_threads(1):
-        loaded, grid = fit_and_preload(
-            prepared, candidates.grid, seed, threads, is_local=is_local, reads_all=not procedure.sampled
-        )
-        screened = replace(screened, data=loaded.chains)
-        rows = screen(screened, target, grid, procedure, workers, threads, is_local=is_local)
-        if procedure.probe == "none":
-            return Ranking(scope, target, procedure, rows, recommend_by_metric(rows, procedure.metric))
-
-        sample_size = SampleSize.of([row.encoder for row in rows], loaded.chains)
-        seeds = COMPARED_SEEDS if candidates.baseline else 1
-        prober = Prober(replace(loaded, target=screened.target), sample_size, seed, workers, seeds=seeds)
-        rows = probe_all(rows, prober) if procedure.probe == "all" else probe_shortlist(rows, prober)
-
-    baseline, rows = with_gains(rows, candidates.baseline)
-    return Ranking(
-        scope,
-        target,
-        procedure,
-        rows,
-        recommend_by_forecast(rows, baseline),
-        baseline=baseline,
-        constant=prober.constant_forecast(),
-        probe_residues=prober.training_residues,
-    )

@@ -1,7 +1,7 @@
 """The rules by which one setting is recommended. `summary.py` puts the result into words."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ssp_encode.encoders.windows import Setting
@@ -25,21 +25,18 @@ class Recommendation:
     redundant: SettingScores | None = None  # a setting that gave way, as it adds nothing to the chosen one
 
 
-def recommend_by_forecast(rows: Sequence[SettingScores], baseline: Setting | None) -> Recommendation | None:
+def recommend_by_forecast(rows: Sequence[SettingScores], baseline: Setting | None) -> Recommendation:
     """Take the fewest features among the settings that tie with the best forecast and lie within MARGIN.
 
     Only a significant gain displaces a baseline.
     """
-    if not has_signal(rows):
-        return None
     forecasts = best_forecasts_first(rows)
     comparisons = pairs_among(len(forecasts))
 
     def tie(row: SettingScores, other: SettingScores) -> bool:
         return (forecasts[row] - forecasts[other]).is_tie(comparisons)
 
-    allowed = [row for row in forecasts if row.gain is None or row.gain.is_significant_gain]
-    allowed = allowed or [row for row in forecasts if row.setting == baseline]
+    allowed = may_be_recommended(forecasts, baseline)
     lead = allowed[0]
     near = [
         row for row in allowed if forecasts[lead].value - forecasts[row].value <= MARGIN and tie(lead, row)
@@ -55,6 +52,12 @@ def recommend_by_forecast(rows: Sequence[SettingScores], baseline: Setting | Non
     ties = [row for row in forecasts if row is not chosen and tie(chosen, row)]
     redundant = None if smallest is chosen else smallest
     return Recommendation(chosen, next(iter(forecasts)), ties, _is_climbing(chosen, rows), redundant)
+
+
+def may_be_recommended(rows: Collection[SettingScores], baseline: Setting | None) -> list[SettingScores]:
+    """With a baseline, keep only the settings that gain significantly over it, or else the baseline."""
+    gaining = [row for row in rows if row.gain is None or row.gain.is_significant_gain]
+    return gaining or [row for row in rows if row.setting == baseline]
 
 
 def recommend_by_metric(rows: Sequence[SettingScores], metric: str) -> Recommendation | None:

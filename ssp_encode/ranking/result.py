@@ -95,6 +95,7 @@ class Ranking(Result):
             "measure": self.target.measure,
             "baseline": None if self.baseline is None else self.baseline.to_dict(),
             "results": [row.to_dict() for row in self.rows],
+            "models": [],
             "positions": None
             if shares is None
             else {letter: values.tolist() for letter, values in shares.items()},

@@ -1,16 +1,22 @@
 """`search`: the best combination of encoders, stages and windows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from ssp_encode._util.threads import blas_threads
-from ssp_encode.compute.workers import open_workers
+from ssp_encode._util.threads import blas_threads, limited_to
+from ssp_encode._util.types import PathLike, listed
+from ssp_encode.compute.workers import Workers, open_workers
 from ssp_encode.encoders.choosing import EncodersArgument
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import check_seed
 from ssp_encode.io.load import Data, as_dataset
-from ssp_encode.preparation.prepare import prepare
-from ssp_encode.ranking.forward_selection import ForwardSelection, gather_pool
+from ssp_encode.preparation.on_demand import is_planned
+from ssp_encode.preparation.prepare import Prepared, prepare
+from ssp_encode.ranking.candidates import Candidates, models_of
+from ssp_encode.ranking.forward_selection import ForwardSelection, SearchablePart, gather_pool
+from ssp_encode.ranking.layers import LayerScreen
 from ssp_encode.ranking.probe import Prober, SampleSize
+from ssp_encode.ranking.procedure import Procedure
+from ssp_encode.ranking.samples import largest_sample
 from ssp_encode.ranking.search_result import Search
 from ssp_encode.report.result import with_notes
 
@@ -24,6 +30,7 @@ def search(
     encoders: EncodersArgument = None,
     windows: Iterable[int] | None = None,
     *,
+    language_model: PathLike | Sequence[PathLike] = (),
     states: int = 3,
     groups: bool = True,
     seed: int = 0,
@@ -39,9 +46,12 @@ def search(
         final forecast.
     encoders
         What to combine, as in `rank`. A part that has stages or a window keeps them; for the others they are
-        searched too. By default, the built-in encoders and all of the data's tracks.
+        searched too. By default, the built-in encoders and all of the data's tracks. Of a language model
+        whose layers the data lacks, the three best layers are taken.
     windows
         The windows that a part may take, by default those of `rank`.
+    language_model
+        As in `rank`.
     states
         3 or 8.
     groups
@@ -76,17 +86,24 @@ def search(
     data = as_dataset(data)
     seed = check_seed(seed)
     target = data.target(states)
-    data, pool = gather_pool(data, encoders, windows)
-    parts = [searchable.first_forms[0] for searchable in pool]
-    tracks = Encoder(tuple(parts)).tracks
-    prepared = prepare(data, target, tracks, groups=groups, threads=threads)
-    is_unseen = prepared.folds(_UNSEEN_ONE_IN, seed) == 0
-    occurring = prepared.occurring()
-    seen = occurring.select(~is_unseen)
+    data, pool = gather_pool(data, encoders, windows, listed(language_model))
     sample_size = SampleSize(
-        width=max(part.width(data) for part in parts) + _NARROW_PARTS,
+        width=max(searchable.first_forms[0].width(data) for searchable in pool) + _NARROW_PARTS,
         window=max(searchable.windows[-1] for searchable in pool),
     )
+    held = [name for name in _tracks(pool) if not is_planned(data, name)]
+    prepared = prepare(data, target, held, groups=groups, threads=threads)
+    has_layers_to_make = held != _tracks(pool)
+    if has_layers_to_make:  # no more is embedded than the probe takes
+        prepared = largest_sample(prepared, seed, sample_size.width).prepared
+    is_unseen = prepared.folds(_UNSEEN_ONE_IN, seed) == 0
+
+    if has_layers_to_make:
+        with open_workers(threads, scheduler) as workers, limited_to(threads):
+            pool = _with_best_layers(pool, prepared.select(~is_unseen), seed, workers, threads)
+            prepared = prepared.with_made_tracks(_tracks(pool))
+    occurring = prepared.occurring()
+    seen = occurring.select(~is_unseen)
 
     with open_workers(threads, scheduler) as workers, blas_threads(1):
         prober = Prober(seen, sample_size, seed, workers)
@@ -99,4 +116,23 @@ def search(
             final_prober = Prober(occurring, SampleSize.of(winner, data), seed, workers, is_unseen)
             (forecast,) = final_prober.forecasts(winner)
     unseen = prepared.chains.select(is_unseen).scope(target)
-    return Search(prepared.chains.scope(target, tracks), unseen, target.measure, steps, forecast, tried, seed)
+    return Search(
+        prepared.chains.scope(target, _tracks(pool)), unseen, target.measure, steps, forecast, tried, seed
+    )
+
+
+def _tracks(pool: Sequence[SearchablePart]) -> list[str]:
+    return Encoder(tuple(searchable.first_forms[0] for searchable in pool)).tracks
+
+
+def _with_best_layers(
+    pool: Sequence[SearchablePart], seen: Prepared, seed: int, workers: Workers, threads: int | None
+) -> list[SearchablePart]:
+    """Of each language model, keep the layers that are best by themselves on a sample."""
+    data = seen.chains
+    encoders = [Encoder((searchable.first_forms[0].at(None),)) for searchable in pool]
+    candidates = Candidates(data, dict.fromkeys(encoders, (1,)), models=models_of(data, encoders))
+    procedure = Procedure.of(seen.target, probe="all", intervals=False, sampled=False, seed=seed)
+    screen = LayerScreen(seen, candidates, procedure)
+    _, best = screen.run(workers, threads)
+    return [searchable for searchable, encoder in zip(pool, encoders, strict=True) if encoder in best.grid]

@@ -73,11 +73,11 @@ def write_report(result: Result, path: Path, command: str, *, force: bool) -> No
 
 
 def say(text: str) -> None:
-    """Print a paragraph, wrapped on a terminal."""
-    text = printable(text)
+    """Print a paragraph, wrapped on a terminal. Indented lines after it are commands, which stay whole."""
+    paragraph, *commands = printable(text).split("\n  ")
     if sys.stdout.isatty():
-        text = textwrap.fill(text, shutil.get_terminal_size().columns, break_on_hyphens=False)
-    print(text)
+        paragraph = textwrap.fill(paragraph, shutil.get_terminal_size().columns, break_on_hyphens=False)
+    print("\n  ".join([paragraph, *commands]))
 
 
 def show_block(block: Block) -> None:

@@ -1,0 +1,174 @@
+"""The first step of a comparison of language models: every layer, on the first sample.
+
+All layers of a model are on disk only while they are scored. What stays in the cache is their scores, and the
+values of the few layers that could win.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ssp_encode._util.cache import JSON, Cache, digest, user_cache
+from ssp_encode._util.messages import counted, inform, some, time_text
+from ssp_encode._util.types import Json
+from ssp_encode._version import VERSION
+from ssp_encode.compute.devices import product_speed
+from ssp_encode.compute.workers import Workers
+from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.encoders.windows import Setting
+from ssp_encode.metrics.values import MetricValues
+from ssp_encode.preparation.embedding_cache import EmbeddingCache
+from ssp_encode.preparation.embedding_speed import expected_speed
+from ssp_encode.preparation.language_models import LanguageModel
+from ssp_encode.preparation.on_demand import is_planned, keep_layers, planned_models
+from ssp_encode.preparation.prepare import Prepared
+from ssp_encode.ranking.candidates import Candidates, models_read
+from ssp_encode.ranking.procedure import Procedure
+from ssp_encode.ranking.rank_grid import rank_grid
+from ssp_encode.ranking.recommendation import best_forecasts_first
+from ssp_encode.ranking.samples import draw_sample
+from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.stats import Estimate
+
+KEPT_LAYERS = 3  # of each model, in each SPEC that names it
+# Scoring a layer takes as long as so many operations of a matrix product, for each value of each residue.
+_OPERATIONS_PER_VALUE = 9_000
+
+
+class LayerScreen:
+    """Scores the layers of the candidates' models, one model at a time."""
+
+    def __init__(self, prepared: Prepared, candidates: Candidates, procedure: Procedure) -> None:
+        self._all_chains = len(prepared.chains)
+        self._sample = draw_sample(prepared, procedure.seed, candidates.width)
+        self._candidates = candidates
+        self._procedure = replace(procedure, probe="all", intervals=False)
+        self._finished: Cache[list[Json]] = Cache(user_cache(), "layers", JSON)
+        grids: dict[tuple[LanguageModel, ...], dict[Encoder, Sequence[int]]] = defaultdict(dict)
+        for encoder, windows in candidates.grid.items():
+            if models := models_read(encoder, candidates.models):
+                grids[models][encoder] = windows[:1]
+        self._parts = [Candidates(candidates.data, grid) for grid in grids.values()]
+
+    def run(self, workers: Workers, threads: int | None) -> tuple[list[SettingScores], Candidates]:
+        """Return every layer's scores, and the candidates without the layers that cannot win."""
+        self._announce()
+        rows = [row for part in self._parts for row in self._rows(part, workers, threads)]
+        others = [
+            encoder for encoder in self._candidates.grid if not models_read(encoder, self._candidates.models)
+        ]
+        return rows, self._candidates.keeping({*others, *self._best(rows)})
+
+    def _announce(self) -> None:
+        """Say what will be downloaded, and about how long the work will take."""
+        models = self._candidates.models
+        for download in filter(None, (model.checkpoint.download_text() for model in models)):
+            inform(f"this will download {download}")
+        chains = self._sample.prepared.chains
+        which = "all" if self._sample.share == 1 else f"{len(chains):,} of the"
+        seconds = self._seconds()
+        inform(
+            f"scoring the layers of {some(model.name for model in models)} on {which} "
+            f"{counted(self._all_chains, 'chain')} ({counted(chains.residues, 'residue')}) "
+            + (f"will take about {time_text(seconds)}" if seconds else "was finished before")
+        )
+
+    def _seconds(self) -> float:
+        """Estimate the time of what has not been finished before."""
+        data = self._sample.prepared.chains
+        todo = [part for part in self._parts if self._finished.get(self._key(part)) is None]
+        values = sum(
+            encoder.features(data, windows[0]) for part in todo for encoder, windows in part.grid.items()
+        )
+        scoring = (
+            _OPERATIONS_PER_VALUE * values * data.residues / product_speed("cpu", "float32") if todo else 0
+        )
+        models = [model for part in todo for model in planned_models(data, part.tracks)]
+        return scoring + sum(
+            expected_speed(model).seconds(model, data.chains.lengths.tolist()) for model in models
+        )
+
+    def _rows(self, part: Candidates, workers: Workers, threads: int | None) -> list[SettingScores]:
+        key = self._key(part)
+        if (saved := self._finished.get(key)) is not None:
+            return [
+                _restored(row, encoder, windows[0], self._procedure.seed)
+                for row, (encoder, windows) in zip(saved, part.grid.items(), strict=True)
+            ]
+        planned = self._sample.prepared
+        has_few_layers = len(part.grid) <= KEPT_LAYERS
+        cache = (
+            EmbeddingCache.shared()
+            if has_few_layers
+            else EmbeddingCache.of_job(user_cache() / "samples" / key)
+        )
+        made = planned.with_made_tracks(part.tracks, cache)
+        inform(f"scoring {counted(len(part.grid), 'layer')}, from {next(iter(part.grid)).name} on")
+        rows = list(
+            rank_grid(made, part, self._procedure, workers, threads, seeds=1, share=self._sample.share)[
+                0
+            ].rows
+        )
+        self._finished.put(key, list(map(_saved, rows)))
+        if not has_few_layers:
+            kept = replace(part, baseline=self._candidates.baseline).keeping(self._best(rows))
+            keep_layers(planned.chains, made.chains, kept.tracks)
+            cache.clear()
+        return rows
+
+    def _best(self, rows: Sequence[SettingScores]) -> list[Encoder]:
+        """Keep the best few among the encoders that differ only in their layers."""
+        by_name = {encoder.name: encoder for encoder in self._candidates.grid}
+        alike: dict[str, list[Encoder]] = defaultdict(list)
+        for row in best_forecasts_first(rows):
+            alike[without_layers(row.cell.encoder, self._candidates.models)].append(by_name[row.cell.encoder])
+        return [encoder for encoders in alike.values() for encoder in encoders[:KEPT_LAYERS]]
+
+    def _key(self, part: Candidates) -> str:
+        """Hash all that decides the scores."""
+        data = self._sample.prepared.chains
+        target = self._sample.prepared.target
+        tracks = [
+            data.tracks[name].origin.to_dict() if is_planned(data, name) else data.content_hash(target, name)
+            for name in part.tracks
+        ]
+        settings = [encoder.at(windows[0]).name for encoder, windows in part.grid.items()]
+        labels = data.content_hash(target, None)
+        return digest(
+            VERSION, self._procedure.to_dict(), repr(target), self._sample.share, labels, tracks, settings
+        )
+
+
+def without_layers(spec: str, models: Iterable[LanguageModel]) -> str:
+    """Write each model's name in place of its layer."""
+    for model in models:
+        spec = re.sub(
+            rf"(?<![^+]){re.escape(model.prefix)}\.\d+(?![^+:@])", model.name.replace("\\", "/"), spec
+        )
+    return spec
+
+
+def _saved(row: SettingScores) -> Json:
+    assert row.forecast
+    sums = row.forecast.sums
+    return {
+        "features": row.features,
+        "scores": row.metrics_dict(),
+        "sums": sums.values[:, 0].T.tolist(),
+        "informative": sums.informative,
+    }
+
+
+def _restored(saved: Json, encoder: Encoder, window: int, seed: int) -> SettingScores:
+    totals, counts = np.array(saved["sums"])
+    return SettingScores(
+        encoder.setting(window),
+        Setting(encoder.name, window),
+        encoder.at(window),
+        saved["features"],
+        {metric: MetricValues(values) for metric, values in saved["scores"].items()},
+        forecast=Estimate.of_mean(totals, counts, seed, saved["informative"]),
+    )

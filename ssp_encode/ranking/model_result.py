@@ -1,0 +1,296 @@
+"""The result of `rank` where it has compared language models."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ssp_encode._util.messages import counted, size_text, some, time_text
+from ssp_encode._util.types import Json
+from ssp_encode.choices import NAMED_MODELS
+from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.evaluation.wording import SCORE_NAMES, a_score, beside_base_rate, estimate_cells
+from ssp_encode.preparation.language_models import LanguageModel
+from ssp_encode.ranking.candidates import models_read
+from ssp_encode.ranking.layers import KEPT_LAYERS, without_layers
+from ssp_encode.ranking.model_scores import PROTEINS, Cost, ModelScores, best_of
+from ssp_encode.ranking.procedure import tolerance_for
+from ssp_encode.ranking.recommendation import best_forecasts_first
+from ssp_encode.ranking.result import Ranking
+from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.ranking.summary import forecast_text, gains_sentence
+from ssp_encode.report.blocks import Block
+from ssp_encode.report.result import Captioned, flattened, software
+from ssp_encode.stats import COMPARED_SEEDS
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from ssp_encode.ranking.model_figure import CostPoint
+
+_STORE = "embedded.h5"
+
+
+@dataclass(frozen=True)
+class CommandLine:
+    """What the next command must repeat of this one."""
+
+    data: Sequence[str]  # DATA, and the options that say how it is read
+    options: Sequence[str]  # those that `train` shares with `rank`
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class ModelRanking(Ranking):
+    """A `Ranking` of the last sample, with what the earlier samples have shown and each model's cost."""
+
+    title = "Which language model, which layer, and at what cost?"
+
+    samples: Sequence[Ranking]  # from the first to the last
+    layers: Sequence[SettingScores]  # all of them, on the first sample
+    models: Sequence[ModelScores]  # the smallest first
+    all_chains: int  # that the samples were drawn from
+    command_line: CommandLine | None = None  # None in Python
+
+    @property
+    def summary(self) -> str:
+        chosen = self._chosen()
+        if chosen is None:
+            return super().summary
+        gains = [] if self.baseline is None else [gains_sentence(self.rows, self.baseline)]
+        if used := self._models_of(chosen):
+            sentences = [*self._model_sentences(chosen, used), *gains]
+        else:
+            sentences = [super().summary, self._no_model_sentence()]
+        return "\n  ".join([" ".join([*sentences, "Train it with:"]), *self._next_steps(chosen)])
+
+    def findings(self) -> Json:
+        return super().findings() | {
+            "results": [row.to_dict() | {"chains": chains} for row, chains in self._all_rows()],
+            "models": [model.to_dict() for model in self.models],
+        }
+
+    def blocks(self) -> Iterator[Block]:
+        yield self._models_block()
+        yield self._cost_block()
+        yield self._forecast_block()
+
+    def details(self) -> Block:
+        rows, chains = zip(*self._all_rows(), strict=True)
+        block = Ranking(self.scope, self.target, self.procedure, rows, None).details()
+        added = [
+            [f"{count:,}", estimate_cells(row.forecast)[0] if row.forecast else ""]
+            for row, count in zip(rows, chains, strict=True)
+        ]
+        return replace(
+            block,
+            header=[*block.header, "chains", "forecast"],
+            rows=[[*cells, *more] for cells, more in zip(block.rows, added, strict=True)],
+        )
+
+    def figures(self) -> Iterator[Captioned]:
+        from ssp_encode.ranking.model_figure import depth_and_cost
+
+        yield Captioned(
+            f"The forecast for every layer, on {counted(self.samples[0].scope.chains, 'chain')}; and each "
+            f"model's best forecast with its 95% interval, against the time to embed {PROTEINS:,} proteins.",
+            depth_and_cost(
+                self._depth_lines(), self._cost_points(), self._best_other(), f"forecast {self._score_name}"
+            ),
+        )
+        if self.baseline:
+            yield next(super().figures())
+
+    def methods(self) -> str:
+        names = some(row.model.checkpoint.name for row in self.models)
+        sizes = some(f"{sample.scope.chains:,}" for sample in self.samples)
+        sentences = [
+            self.scope.methods(),
+            f"The language models {names} were compared on nested samples of {sizes} of the "
+            f"{counted(self.all_chains, 'chain')}, drawn in turn from each group.",
+            f"Every layer was probed on the first sample, and each model's {KEPT_LAYERS} best layers "
+            f"again with {COMPARED_SEEDS} seeds.",
+            "On a sample, the probe's weight decay grew with the features per residue.",
+            "The sample was doubled for the models that might still have beaten the choice by "
+            f"{100 * tolerance_for(self.target.measure):g} points.",
+            "The smallest model that tied with the best was chosen, and its settings were ranked as follows.",
+            self.procedure.methods(self.scope, self.target),
+            software(self.procedure.seed, "numpy", "torch"),
+        ]
+        return " ".join(sentences)
+
+    def _overview(self) -> "DataFrame":
+        import pandas as pd
+
+        frame = pd.DataFrame([flattened(model.to_dict()) for model in self.models]).set_index("name")
+        return frame.filter(regex="^(layer|chains|forecast|gain_score|residues|for_data)")
+
+    # The words
+
+    def _model_sentences(self, chosen: SettingScores, used: Sequence[ModelScores]) -> Iterator[str]:
+        forecasts = best_forecasts_first(self.rows)
+        measure = self.target.measure
+        base_rate = self.constant.value if self.constant and measure == "auprc" else None
+        yield (
+            f"Use {self._name(chosen)}: the mlp should reach {a_score(measure)} of "
+            f"{forecast_text(forecasts[chosen])} on it{beside_base_rate(base_rate)}."
+        )
+        if self.scope.chains < self.all_chains:
+            yield f"That is from a sample; with all {self.all_chains:,} chains it should score higher."
+        rival = next((row for row in forecasts if self._models_of(row) != used), None)
+        if rival and rival in self._ties:
+            yield f"It ties with {self._name(rival)}, which costs more."
+        elif rival and (lead := forecasts[chosen] - forecasts[rival]).value > 0:
+            yield f"Its lead over {self._name(rival)} is {forecast_text(lead)}."
+        cost = Cost(*map(sum, zip(*(row.for_data for row in used), strict=True)))
+        yield f"Embedding all of the data takes about {time_text(cost.seconds)} and {size_text(cost.bytes)}."
+
+    def _no_model_sentence(self) -> str:
+        """Compare the best model with the best other encoder, on the last sample that had a model."""
+        for sample in reversed(self.samples):
+            forecasts = best_forecasts_first(sample.rows)
+            if model := next(filter(self._models_of, forecasts), None):
+                other = next(row for row in forecasts if not self._models_of(row))
+                gain = forecast_text(forecasts[model] - forecasts[other])
+                return (
+                    f"No language model is worth its cost: on {counted(sample.scope.chains, 'chain')}, "
+                    f"the best of them, {self._name(model)}, gains {gain} over {other.setting}."
+                )
+        return ""
+
+    def _name(self, row: SettingScores) -> str:
+        """Name a model and its layer, where that is all there is to the setting."""
+        for used in self._models_of(row):
+            layer = row.setting.encoder.removeprefix(f"{used.model.prefix}.")
+            if layer.isdigit():
+                window = "" if row.setting.window == 1 else f", at window {row.setting.window}"
+                return f"layer {layer} of {used.model.name}{window}"
+        return str(row.setting)
+
+    def _next_steps(self, chosen: SettingScores) -> Iterator[str]:
+        """`train` makes the layers of the models that a SPEC can name. Those of the others need `embed`."""
+        used = [row.model for row in self._models_of(chosen)]
+        spec = _with_short_names(chosen.setting.encoder)
+        window = chosen.setting.window
+        others = [model for model in used if model.name not in NAMED_MODELS]
+        if self.command_line is None:
+            for model in others:
+                keywords = f"layers={model.layers}, name={model.prefix!r}"
+                yield f"data = ssp_encode.embed(data, {model.name!r}, {keywords})"
+            states = ", states=8" if self.target.states == 8 else ""
+            yield f"ssp_encode.train(data, {spec!r}, {window}{states})"
+            return
+        data = self.command_line.data
+        for model in others:
+            layers = ",".join(map(str, model.layers))
+            options = ["--model", model.name, "--layers", layers, "--name", model.prefix, "-o", _STORE]
+            yield shlex.join(["ssp-encode", "embed", *data, *options])
+            data = [_STORE] if self.target.states else [_STORE, "--target", self.target.name]
+        options = [*self.command_line.options, "--encoder", spec, "--window", str(window), "-o", "best.model"]
+        yield shlex.join(["ssp-encode", "train", *data, *options])
+
+    # The tables and the figure
+
+    def _models_block(self) -> Block:
+        rows = [
+            [
+                row.model.name,
+                str(row.layer) + ("*" if row.best is self._chosen() else " "),
+                f"{row.chains:,}",
+                *estimate_cells(row.forecast),
+                *(estimate_cells(row.gain) if row.gain else ["", ""]),
+            ]
+            for row in self.models
+        ]
+        remarks = ["* recommended"] if any(row.best is self._chosen() for row in self.models) else []
+        if len(rows) > 1:
+            remarks.append("A gain is over the model above, on the same chains.")
+        if len({row.chains for row in self.models}) > 1:
+            remarks.append("Only forecasts on equally many chains can be compared.")
+        header = ["model", "layer ", "chains", self._score_name, "95% interval", "gain", "95% interval"]
+        return Block(
+            f"Each model's best layer, and the forecast of the mlp's {self._score_name}",
+            header,
+            rows,
+            footnote="   ".join(remarks),
+        )
+
+    def _cost_block(self) -> Block:
+        rows = [
+            [
+                row.model.name,
+                f"{row.residues_per_second:,.0f}",
+                *(
+                    text
+                    for cost in (row.for_data, row.for_many)
+                    for text in (time_text(cost.seconds), size_text(cost.bytes))
+                ),
+            ]
+            for row in self.models
+        ]
+        header = ["model", "residues a second", "this data", "on disk", f"{PROTEINS:,} proteins", "on disk"]
+        return Block("The cost of that layer, as measured on this machine", header, rows)
+
+    def _depth_lines(self) -> dict[str, list[tuple[int, float]]]:
+        """Give each SPEC its layers with their forecasts."""
+        lines = defaultdict(list)
+        for row in self.layers:
+            models = models_read(row.encoder, self._whole_models)
+            layer = max(place for place, track in enumerate(models[-1].tracks) if track in row.encoder.tracks)
+            assert row.forecast
+            lines[without_layers(row.cell.encoder, models)].append((layer, row.forecast.value))
+        return {name: sorted(points) for name, points in lines.items()}
+
+    def _cost_points(self) -> "dict[int, list[CostPoint]]":
+        """List the models of each sample, by its number of chains."""
+        from ssp_encode.ranking.model_figure import CostPoint
+
+        points = defaultdict(list)
+        for sample in self.samples:
+            for row, model in zip(self.models, self._whole_models, strict=True):
+                if best := best_of(model, sample, self._whole_models):
+                    setting, forecast = best
+                    point = CostPoint(model.name, row.for_many.seconds, forecast, setting is self._chosen())
+                    points[sample.scope.chains].append(point)
+        return points
+
+    def _best_other(self) -> tuple[str, float] | None:
+        """Name the best setting without a language model on the first sample, with its forecast."""
+        forecasts = best_forecasts_first(self.samples[0].rows)
+        best = next((row for row in forecasts if not self._models_of(row)), None)
+        return None if best is None else (str(best.setting), forecasts[best].value)
+
+    def _all_rows(self) -> list[tuple[SettingScores, int]]:
+        """List every setting as its largest sample has scored it, with that sample's number of chains."""
+        rows = {row.setting: (row, self.samples[0].scope.chains) for row in self.layers}
+        for sample in self.samples:
+            rows |= {row.setting: (row, sample.scope.chains) for row in sample.rows}
+        return list(rows.values())
+
+    def _models_of(self, row: SettingScores) -> list[ModelScores]:
+        read = models_read(row.encoder, self._whole_models)
+        return [own for own, model in zip(self.models, self._whole_models, strict=True) if model in read]
+
+    @cached_property
+    def _whole_models(self) -> list[LanguageModel]:
+        return [row.model.at_all_layers() for row in self.models]
+
+    @property
+    def _score_name(self) -> str:
+        return SCORE_NAMES[self.target.measure]
+
+
+def _with_short_names(spec: str) -> str:
+    """Write the layers of the models that have a short name under that name.
+
+    >>> _with_short_names("pssm@15+esm2_t12.11:pca=64")
+    'pssm@15+esm2-35m.11:pca=64'
+    """
+    names = {
+        track: f"{name}.{layer}"
+        for name, model in NAMED_MODELS.items()
+        for layer, track in enumerate(model.tracks)
+    }
+    parts = Encoder.parse(spec).parts
+    return Encoder(tuple(replace(part, source=names.get(part.source, part.source)) for part in parts)).name
