@@ -22,9 +22,9 @@ MODEL = "facebook/esm2_t12_35M_UR50D"
 TIMED_CHAINS = 40
 
 
-def plain_loop(sequences: list[str], layer: int) -> None:
-    tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
-    network = transformers.AutoModel.from_pretrained(MODEL).eval()
+def plain_loop(sequences: list[str], layer: int, model: str = MODEL) -> None:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    network = transformers.AutoModel.from_pretrained(model).eval()
     with torch.inference_mode():
         for sequence in sequences:
             outputs = network(**tokenizer(sequence, return_tensors="pt"), output_hidden_states=True)
