@@ -51,7 +51,7 @@ class LayerScreen:
         for encoder, windows in candidates.grid.items():
             if models := models_read(encoder, candidates.models):
                 grids[models][encoder] = windows[:1]
-        self._parts = [Candidates(candidates.data, grid) for grid in grids.values()]
+        self._parts = [Candidates(candidates.data, grid, models=models) for models, grid in grids.items()]
 
     def run(self, workers: Workers, threads: int | None) -> tuple[list[SettingScores], Candidates]:
         """Return every layer's scores, and the candidates without the layers that cannot win."""
@@ -106,7 +106,8 @@ class LayerScreen:
             else EmbeddingCache.of_job(user_cache() / "samples" / key)
         )
         made = planned.with_made_tracks(part.tracks, cache)
-        inform(f"scoring {counted(len(part.grid), 'layer')}, from {next(iter(part.grid)).name} on")
+        names = some(model.name for model in part.models)
+        inform(f"scoring {counted(len(part.grid), 'layer')} of {names}")
         rows = list(
             rank_grid(made, part, self._procedure, workers, threads, seeds=1, share=self._sample.share)[
                 0
