@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import copy_context
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar, cast
 
 from ssp_encode.errors import whole_number
 
+Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
@@ -44,6 +45,17 @@ def limited_to(threads: int | None) -> Iterator[None]:
             yield
     finally:
         _limits.pop()
+
+
+def heeding_threads(study: Callable[Arguments, Output]) -> Callable[Arguments, Output]:
+    """Make a study's keyword ``threads`` the limit for all of its work, as ``-j`` is for a command."""
+
+    @wraps(study)
+    def run(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Output:
+        with limited_to(cast(int | None, keywords.get("threads"))):
+            return study(*arguments, **keywords)
+
+    return run
 
 
 @cache

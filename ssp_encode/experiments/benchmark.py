@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from ssp_encode import limits
 from ssp_encode._util.messages import note, some
+from ssp_encode._util.threads import heeding_threads
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
@@ -42,6 +43,7 @@ WIDE_WINDOW = 1  # a language model's values hold their context already
 
 
 @with_notes
+@heeding_threads
 def benchmark(
     data: Data | None = None,
     tests: Mapping[str, Data] | None = None,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ssp_encode._util.threads import blas_threads
+from ssp_encode._util.threads import blas_threads, heeding_threads
 from ssp_encode._util.types import PathLike
 from ssp_encode.choices import PROTOCOLS, SOV_AVERAGES
 from ssp_encode.compute.workers import Workers
@@ -34,6 +34,7 @@ from ssp_encode.report.result import with_notes
 
 
 @with_notes
+@heeding_threads
 def validate(
     data: Data,
     encoders: EncodersArgument = None,

@@ -75,9 +75,7 @@ class Prepared:
             )
 
 
-def prepare(
-    data: Dataset, target: Target, tracks: Collection[str], *, groups: bool, threads: int | None = None
-) -> Prepared:
+def prepare(data: Dataset, target: Target, tracks: Collection[str], *, groups: bool) -> Prepared:
     """Keep the chains that have labels and these tracks, and are not in the test set. Then group them.
 
     A note counts the chains that are left out for each reason. Without ``groups``, only identical sequences
@@ -86,7 +84,7 @@ def prepare(
     learnable = without(data, is_set_aside(data), "marked as the test set")
     chains = encodable(labelled(learnable, target), tracks)
     _check_variety(chains, target)
-    grouped = with_groups(chains, threads) if groups else without_groups(chains)
+    grouped = with_groups(chains) if groups else without_groups(chains)
     return Prepared.of(grouped, target).with_made_tracks(tracks)
 
 

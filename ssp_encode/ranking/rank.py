@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ssp_encode._util.threads import limited_to
+from ssp_encode._util.threads import heeding_threads
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.compute.workers import open_workers
 from ssp_encode.encoders.choosing import EncodersArgument
@@ -19,6 +19,7 @@ from ssp_encode.report.result import with_notes
 
 
 @with_notes
+@heeding_threads
 def rank(
     data: Data,
     encoders: EncodersArgument = None,
@@ -139,9 +140,9 @@ def rank(
     )
     if candidates.models:
         held = [name for name in candidates.tracks if not is_planned(candidates.data, name)]
-        prepared = prepare(candidates.data, target, held, groups=groups, threads=threads)
-        with open_workers(threads, scheduler) as workers, limited_to(threads):
+        prepared = prepare(candidates.data, target, held, groups=groups)
+        with open_workers(threads, scheduler) as workers:
             return compare_models(prepared, candidates, procedure, workers, threads)
     procedure.note_limits(candidates.grid)
-    prepared = prepare(candidates.data, target, candidates.tracks, groups=groups, threads=threads)
+    prepared = prepare(candidates.data, target, candidates.tracks, groups=groups)
     return rank_prepared(prepared, candidates, procedure, threads, scheduler)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ssp_encode._util.threads import blas_threads, limited_to
+from ssp_encode._util.threads import blas_threads, heeding_threads
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.compute.workers import Workers, open_workers
 from ssp_encode.encoders.choosing import EncodersArgument
@@ -25,6 +25,7 @@ _NARROW_PARTS = 100  # values per residue that the probe's sample leaves room fo
 
 
 @with_notes
+@heeding_threads
 def search(
     data: Data,
     encoders: EncodersArgument = None,
@@ -92,14 +93,14 @@ def search(
         window=max(searchable.windows[-1] for searchable in pool),
     )
     held = [name for name in _tracks(pool) if not is_planned(data, name)]
-    prepared = prepare(data, target, held, groups=groups, threads=threads)
+    prepared = prepare(data, target, held, groups=groups)
     has_layers_to_make = held != _tracks(pool)
     if has_layers_to_make:  # no more is embedded than the probe takes
         prepared = largest_sample(prepared, seed, sample_size.width).prepared
     is_unseen = prepared.folds(_UNSEEN_ONE_IN, seed) == 0
 
     if has_layers_to_make:
-        with open_workers(threads, scheduler) as workers, limited_to(threads):
+        with open_workers(threads, scheduler) as workers:
             pool = _with_best_layers(pool, prepared.select(~is_unseen), seed, workers, threads)
             prepared = prepared.with_made_tracks(_tracks(pool))
     occurring = prepared.occurring()

@@ -3,8 +3,10 @@ import threading
 import time
 
 import pytest
+from helpers import EXAMPLES
 
-from ssp_encode._util.threads import thread_map
+import ssp_encode
+from ssp_encode._util.threads import thread_count, thread_map
 
 
 def test_ctrl_c_that_reaches_a_worker_thread_stops_the_waiting_one():
@@ -26,3 +28,16 @@ def test_ctrl_c_that_reaches_a_worker_thread_stops_the_waiting_one():
         released.set()
         signal.signal(signal.SIGINT, usual)
     assert not gave_up.is_set()
+
+
+@pytest.mark.parametrize("study", [ssp_encode.rank, ssp_encode.search, ssp_encode.validate])
+def test_a_studys_threads_hold_for_all_its_work(study, monkeypatch):
+    class Seen(Exception):
+        pass
+
+    def search(*arguments):
+        raise Seen(thread_count(None))
+
+    monkeypatch.setattr("ssp_encode.preparation.homology.searched_groups", search)
+    with pytest.raises(Seen, match="37"):
+        study(EXAMPLES, "psoh", [1], threads=37)
