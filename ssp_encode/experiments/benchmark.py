@@ -139,7 +139,8 @@ def benchmark(
     """
     training = None if data is None else as_dataset(data)
     saved = {name: as_model(model) for name, model in (predictors or {}).items()}
-    test_sets = named_test_sets(tests, training, saved.values(), states)
+    trains = encoders is not None or model is not None
+    test_sets = named_test_sets(tests, training, saved.values(), states, trains=trains)
     target = next(iter(test_sets.values())).target(states)
     overlap = OverlapOptions(groups, keep_overlap)
     scoring = ScoringOptions(sov, seed, threshold, allow_missing, skip_bad, overlap).checked(target)
@@ -148,7 +149,7 @@ def benchmark(
 
     jobs: list[TrainingJob] = []
     overlaps: dict[str, Overlap] = {}
-    if encoders is not None or model is not None:
+    if trains:
         if training is None:
             raise UsageError("--encoders and --model need DATA to train on")
         all_options = [

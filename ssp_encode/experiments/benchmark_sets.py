@@ -24,9 +24,17 @@ _PLACEHOLDER = "{test}"
 
 
 def named_test_sets(
-    tests: Mapping[str, Data] | None, training: Dataset | None, saved: Collection[Model], states: int
+    tests: Mapping[str, Data] | None,
+    training: Dataset | None,
+    saved: Collection[Model],
+    states: int,
+    *,
+    trains: bool,
 ) -> dict[str, Dataset]:
-    """Return the labelled chains of each, under the training's 8→3 rule unless it has one of its own."""
+    """Return the labelled chains of each, under the predictors' 8→3 rule unless it has one of its own.
+
+    Where nothing ``trains`` on it, the training data only reveals the homologues of the saved models.
+    """
     if not tests:
         if training is None or not in_split(training, "test").any():
             raise UsageError(
@@ -39,7 +47,7 @@ def named_test_sets(
     for name, given in tests.items():
         with about_test_set(name):
             test = scored_chains(as_dataset(given), name)
-            if training is not None:
+            if training is not None and (trains or not saved):
                 test = with_rule_of(training.target(states), test, name)
             else:
                 test = with_rule(_shared_rule(saved, test), test, name)

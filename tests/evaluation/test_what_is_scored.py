@@ -112,6 +112,8 @@ def test_eight_state_truth_takes_the_rule_of_the_model(small):
     )
     (cell,) = benchmark(tests={"t": EXAMPLES}, predictors={"m": model}).to_dict()["results"]
     assert cell["reduction"] == "H/E"
+    (cell,) = benchmark(small, {"t": EXAMPLES}, predictors={"m": model}).to_dict()["results"]
+    assert cell["reduction"] == "H/E"
     with pytest.raises(DataError, match="--reduction"):
         benchmark(tests={"t": EXAMPLES}, predictors={"m": model, "usual": train(small, "psoh@1", epochs=1)})
 
