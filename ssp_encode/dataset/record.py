@@ -90,7 +90,8 @@ class Record:
     @property
     def target_names(self) -> list[str]:
         """The targets that it has labels for."""
-        return [*[STRUCTURE_NAME] * bool(self.labels), *(self.targets or ())]
+        others = list(self.targets or ())
+        return [STRUCTURE_NAME, *others] if self.labels else others
 
     def predicts(self, name: str) -> bool:
         """Tell whether its labels for this target are predictions."""

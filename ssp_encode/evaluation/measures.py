@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,10 +22,6 @@ from ssp_encode.evaluation.sov import overlap_sums
 from ssp_encode.evaluation.wording import SCORE_NAMES, beside_base_rate, score_text
 from ssp_encode.report.blocks import percent
 from ssp_encode.stats import FEWEST_GROUPS, GroupSums
-
-if TYPE_CHECKING:
-    pass
-
 
 _SECOND_SCORES = {"auprc": "auroc", "macro_f1": "accuracy", "spearman": "rmse", "mcc": "f1", "rmse": "mae"}
 

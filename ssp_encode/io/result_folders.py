@@ -10,9 +10,7 @@ from ssp_encode.dataset.record import Record
 from ssp_encode.io.files import Found
 from ssp_encode.io.formats.source import stem_of
 
-_COLABFOLD_MODEL = re.compile(
-    r"(?P<job>.+)_(?P<kind>(?:un)?relaxed)_rank_(?P<rank>\d{1,9})_.*model.*\.(?:pdb|cif)"
-)
+_COLABFOLD_MODEL = re.compile(r"(?P<job>.+)_(?:un)?relaxed_rank_(?P<rank>\d{1,9})_.*model.*\.(?:pdb|cif)")
 _COLABFOLD_RAW_FOLDER = re.compile(r"(?P<job>.+?)_(?:(?:env|all|nofilter|pair\w*|env_\w+)(?:-\w+)?)?")
 _ALPHAFOLD_2_MODEL = re.compile(r"(?:ranked_(?P<rank>\d{1,9})|(?:un)?relaxed_model_\d.*)\.(?:pdb|cif)")
 _ALPHAFOLD_3_SAMPLE = re.compile(r"seed-\d+_sample-\d+")

@@ -19,9 +19,8 @@ NO_LETTER = 10  # what both become in the reduced alphabet
 # A seed is one number: four bits for each of its letters, and then its position.
 _POSITION_BITS = 35
 _POSITION = (1 << _POSITION_BITS) - 1
-_SHARED_BITS = (
-    _POSITION_BITS + 16
-)  # two seeds must agree above these bits, which is in their first four letters
+# Two seeds must agree above these bits, which is in their first four letters.
+_SHARED_BITS = _POSITION_BITS + 16
 
 # A candidate is one number too: its two chains, and its band of diagonals.
 _CHAIN_BITS = 25

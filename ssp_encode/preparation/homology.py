@@ -22,9 +22,8 @@ if TYPE_CHECKING:
 EVALUE = 1e-3
 IDENTITY = 0.25
 COVERAGE = 0.5
-_SEARCH_VERSION = (
-    "1"  # stores and cache keys hold it, so raise it whenever the built-in search's results change
-)
+# Stores and cache keys hold it, so raise it whenever the built-in search's results change.
+_SEARCH_VERSION = "1"
 
 
 class HomologySearch(Protocol):

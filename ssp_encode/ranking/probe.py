@@ -262,9 +262,8 @@ class Prober:
             folds = np.split(
                 parts[0], np.cumsum([len(fold.held_out) for fold in self._folds[:-1]], dtype=int)
             )
-            parts = [
-                rows for rows in folds if np.ptp(observed[rows])
-            ] or parts  # equal labels cannot be ranked
+            # Equal labels cannot be ranked.
+            parts = [rows for rows in folds if np.ptp(observed[rows])] or parts
         group = self._group[np.concatenate(parts)]
 
         def totals(predicted: Array) -> Array:

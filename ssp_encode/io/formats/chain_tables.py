@@ -101,7 +101,8 @@ def read_chain_csv(source: Source, options: ReadOptions) -> Iterator[Record]:
         record = Record(source.path, line)
         _name_chain(record, fields, f"{source.stem}:{row}")
         yield _fill_from_fields(record, {"sequence": "", **fields}, options)
-        masked += [record] * ("disorder" in fields)
+        if "disorder" in fields:
+            masked.append(record)
     _check_disorder(source, masked)
 
 
@@ -169,7 +170,8 @@ def read_jsonl(source: Source, options: ReadOptions) -> Iterator[Record]:
         except (ValueError, TypeError, KeyError, RecursionError) as error:
             record.refuse(f"not a chain in JSON ({error})")
         yield record
-        masked += [record] * (not record.fault and "disorder" in chain)
+        if not record.fault and "disorder" in chain:
+            masked.append(record)
     _check_disorder(source, masked)
 
 
