@@ -36,7 +36,7 @@ LAST_TRACKS = [NAMED_MODELS[name].tracks[layer] for name, layers in LAST_LAYERS.
 MEASURES = {"JPred4": "q3", "CheZOD": "spearman", "DNA binding": "auprc"}
 TARGETS = {"JPred4": None, "CheZOD": "real", "DNA binding": "binary"}
 DEEP_ENCODERS = [
-    "psoh", "atchley", "freq", "pssm", "esm2_t6.3", "esm2_t6.4", "esm2_t6.5", "esm2_t6.6", "esm2_t12.9",
+    "psoh", "atchley", "freq", "pssm", "esm2_t6.4", "esm2_t6.5", "esm2_t6.6", "esm2_t12.9",
     "esm2_t12.11", "esm2_t12.12:pca=8", "esm2_t6.6+pssm", "esm2_t12.11+pssm",
 ]  # fmt: skip
 

@@ -75,12 +75,12 @@ def has_groups(data: Dataset) -> bool:
     return data.facts.groups is not None and bool((data.chains.group >= 0).all())
 
 
-def with_groups(data: Dataset, threads: int | None = None) -> Dataset:
+def with_groups(data: Dataset) -> Dataset:
     """Group the chains, unless a search has done so. Chains that shared a group before still do."""
     has_sequence = data.hashes != 0
     if has_groups(data) or not has_sequence.any():
         return data
-    search = BuiltInSearch(threads=threads)
+    search = BuiltInSearch()
     found = np.full(len(data), -1)
     found[has_sequence] = searched_groups(data.select(has_sequence), search)
     group = joined_groups(group_numbers(data), group_numbers(data.with_chains(group=found)))
