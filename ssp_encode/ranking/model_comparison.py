@@ -47,6 +47,7 @@ def compare_models(
     prepared.folds(FOLDS, procedure.seed)  # what the whole data would be refused for is refused now
     layers, running = LayerScreen(prepared, candidates, procedure).run(workers, threads)
     sample = draw_sample(prepared, procedure.seed, candidates.width)
+    baseline_needs_a_model = any(models_read(setting, candidates.models) for setting in candidates.baseline)
     rankings = []
     for doublings in count(1):
         this_round = _Round(sample, running, procedure, workers, threads)
@@ -56,7 +57,7 @@ def compare_models(
             names = some(dict.fromkeys(model.name for models in in_doubt for model in models))
             chains = counted(len(sample.prepared.chains), "chain")
             inform(f"the answer is in doubt, so the sample grows to {chains} for {names}")
-        elif this_round.choice() == () and sample.share < 1:
+        elif this_round.choice() == () and sample.share < 1 and not baseline_needs_a_model:
             # The other encoders have won. They need no embedding, so all chains choose among them.
             in_doubt = []
             sample = Sample(prepared, 1, is_largest=True)

@@ -235,3 +235,10 @@ def test_useless_columns_cost_less_on_a_sample(small):
         return narrow.value - wide.value
 
     assert loss(0.01) < loss(1) - 0.02
+
+
+def test_a_beaten_baseline_is_not_embedded_for_all_chains(models, sequences, embedded):
+    labels = ["".join("01"[letter in "KRH"] for letter in text) for text in sequences.values()]
+    ranking = ranked(binary(sequences, labels), models["small"], baseline="small.1@1")
+    assert ranking.recommended == ("psoh", 1)
+    assert sum(len(texts) for _, _, texts in embedded) < CHAINS
