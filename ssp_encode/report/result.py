@@ -108,7 +108,8 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         table = self._overview().to_html(float_format="{:.3f}".format, na_rep="", max_rows=60, border=0)
-        return f"<p><strong>{html.escape(self.summary)}</strong></p>{table}"
+        answer, *commands = html.escape(self.summary).split("\n  ")
+        return f"<p><strong>{answer}</strong></p>{''.join(f'<pre>{line}</pre>' for line in commands)}{table}"
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.summary}>"
