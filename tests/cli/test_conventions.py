@@ -180,7 +180,12 @@ def test_every_option_that_the_library_names_has_a_python_argument():
 
     options = {flag for command in commands.commands.values() for one in command.params for flag in one.opts}
     only_in_commands = {"--csv", "--plot", "--plot-width", "--report"}
-    of_other_programs = {"--threads", "--revision", "--layers", "--encoder"}  # or within a whole command to type
+    of_other_programs = {
+        "--threads",
+        "--revision",
+        "--layers",
+        "--encoder",
+    }  # or within a whole command to type
     named = set()
     for path in (ROOT / "ssp_encode").rglob("*.py"):
         if path.parent.name != "cli":

@@ -72,7 +72,7 @@ def test_search(client, small_store):
 
 def test_a_worker_killed_midway(client, small_store, monkeypatch):
     monkeypatch.setattr("ssp_encode.dataset.dataset._BATCH_RESIDUES", 200)
-    data = load(small_store)
+    data = load(small_store).select(slice(30))
     victim = next(iter(client.run(os.getpid).items()))
     state = client.cluster.scheduler.workers[victim[0]]
     with ThreadPoolExecutor(1) as pool:

@@ -45,8 +45,9 @@ def test_workers_give_the_same_batches(small_store, monkeypatch, start, in_a_fil
     if in_a_file:
         monkeypatch.setattr("ssp_encode._util.memory._MEMORY_BYTES", 0)
     chains = ChainDataset(small_store, lambda chain: chain.tracks["pssm"][:, :2], 3)
+    workers = 2 if start == "fork" else 1  # each spawned one imports torch
     for alone, shared in zip(
-        batches(chains), batches(chains, num_workers=2, multiprocessing_context=start), strict=True
+        batches(chains), batches(chains, num_workers=workers, multiprocessing_context=start), strict=True
     ):
         assert alone.ids == shared.ids and torch.equal(alone.x, shared.x) and torch.equal(alone.y, shared.y)
 

@@ -142,7 +142,7 @@ def test_every_format_sample(benchmark):
 def test_every_folder_loads_and_ranks(benchmark, folder, chains):
     data = load(benchmark / folder)
     assert len(data) == chains
-    assert rank(data, windows=[1, 5], intervals=False).recommended.window == 5
+    assert rank(data, windows=[1, 5], intervals=False, probe="none", groups=False).recommended.window == 5
 
 
 def test_rs126_names_its_damaged_chain(benchmark, cli):

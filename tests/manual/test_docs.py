@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -19,6 +20,22 @@ PAGES = [
     ROOT / "data/README.md",
     *sorted((ROOT / "docs").glob("*.md")),
 ]
+
+# Most examples need only run, so they train for less time than they do for a user.
+SHORT_PROBES = {
+    "ssp_encode.ranking.probe.MOST_RESIDUES": 15_000,
+    "ssp_encode.ranking.probe_network._MOST_PASSES": 2,
+}
+SHORT_TRAINING = {
+    "ssp_encode.predictors.schedules._MLP_EPOCHS": 1,
+    "ssp_encode.predictors.schedules._FEWEST_STEPS": 50,
+}
+
+
+@pytest.fixture
+def in_short(monkeypatch):
+    for name, value in (SHORT_PROBES | SHORT_TRAINING).items():
+        monkeypatch.setattr(name, value)
 
 
 def blocks(page, language):
@@ -77,7 +94,7 @@ def test_the_readme_shows_what_its_commands_print(typed):
 
 
 @pytest.mark.slow
-def test_the_tutorial(typed, small_store):
+def test_the_tutorial(typed, in_short, small_store):
     """It goes on with a part of the demo, since the whole would take a sixth of all the tests' time."""
     need("psiblast", "mmseqs")
     script = "".join(blocks(ROOT / "docs/tutorial.md", "sh"))
@@ -85,7 +102,7 @@ def test_the_tutorial(typed, small_store):
 
 
 @pytest.mark.slow
-def test_the_tutorial_on_other_targets(typed):
+def test_the_tutorial_on_other_targets(typed, in_short):
     assert "against a base rate" in typed("".join(blocks(ROOT / "docs/targets.md", "sh")))
 
 
@@ -93,10 +110,11 @@ def test_the_tutorial_on_other_targets(typed):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
 )
-def test_python_examples(checkout, page, small_store):
+def test_python_examples(checkout, in_short, page, small_store, capsys):
     Path("proteins.h5").symlink_to(small_store)
     Path("example.py").write_text("".join(blocks(page, "python")))
-    assert shell("python example.py")
+    runpy.run_path("example.py", run_name="__main__")
+    assert capsys.readouterr().out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -119,6 +137,11 @@ def test_notebook(path, request):
     notebook = nbformat.read(path, 4)
     assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
     assert "site-packages" not in path.read_text()
+    settings = SHORT_PROBES | (
+        SHORT_TRAINING if re.search(r"\.(train|benchmark)\(", path.read_text()) else {}
+    )
+    lines = [f"import {name.rpartition('.')[0]}; {name} = {value}" for name, value in settings.items()]
+    notebook.cells.insert(0, nbformat.v4.new_code_cell("\n".join(lines)))
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": str(path.parent)}}).execute()
     shown = {
         kind

@@ -97,7 +97,8 @@ def test_mps_trains_on_one_thread(small, monkeypatch):
 
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    for module in ("fitting", "model"):
+    monkeypatch.setattr("ssp_encode.compute.devices._fault_of", lambda device: None)
+    for module in ("job", "fitting", "model"):
         monkeypatch.setattr(f"ssp_encode.predictors.{module}.choose_device", on_processor)
     ssp_encode.validate(small, "psoh", [1, 3], folds=2, epochs=1, threads=2, probe="none")
     assert threads == {threading.main_thread()}

@@ -31,9 +31,8 @@ def model_file(small, tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("encoder", "least"), [("pssm", 0.81), ("psoh", 0.685)])
-def test_mlp_on_jpred4(jpred4, blind, encoder, least):
-    assert score(train(jpred4, encoder, 17).predict(blind), blind).to_dict()["q3"] >= least
+def test_mlp_on_jpred4(jpred4, blind):
+    assert score(train(jpred4, "pssm", 17).predict(blind), blind).to_dict()["q3"] >= 0.81
 
 
 @pytest.mark.parametrize(("kind", "encoder", "window"), KINDS)

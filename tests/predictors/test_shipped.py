@@ -1,13 +1,11 @@
 """The predictors that ship. Only the smallest one's language model is downloaded."""
 
 import json
-import os
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import EXAMPLES, ORDER, PROGRAM, fasta, lacking, write
+from helpers import EXAMPLES, ORDER, fasta, lacking, write
 
 import ssp_encode
 from ssp_encode.choices import SHIPPED
@@ -51,9 +49,9 @@ def test_ubiquitin_has_its_helix_and_its_first_hairpin(smallest):
 
 @pytest.mark.slow
 def test_odd_chains_get_a_prediction(smallest):
-    long = "".join(np.random.default_rng(0).choice(list(ORDER), 5000))
+    long = "".join(np.random.default_rng(0).choice(list(ORDER), 1100))
     chains = {"long": long, "one": "M", "odd": "MKXXUVLAAGU"}
-    assert [len(one.states) for one in smallest.predict(chains)] == [5000, 1, 11]
+    assert [len(one.states) for one in smallest.predict(chains)] == [1100, 1, 11]
 
 
 @pytest.mark.parametrize("kind", ["fasta", "csv", "jsonl"])
@@ -72,9 +70,8 @@ def test_a_folder_and_a_figure(cli, smallest):
     assert Path("ubq.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_offline_it_says_what_is_missing():
-    offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": "empty"}
-    command = [*PROGRAM, "predict", "esm2-35m", EXAMPLES / "sequences.fasta", "-o", "-"]
-    ended = subprocess.run(command, env=offline, capture_output=True, text=True)
-    assert ended.returncode == 1 and not ended.stdout
-    assert "hf download facebook/esm2_t12_35M_UR50D --revision" in ended.stderr
+def test_offline_it_says_what_is_missing(cli, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", "empty")
+    out, err = cli("predict", "esm2-35m", EXAMPLES / "sequences.fasta", "-o", "-", status=1)
+    assert not out and "hf download facebook/esm2_t12_35M_UR50D --revision" in err

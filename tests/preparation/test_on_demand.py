@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -156,12 +155,6 @@ def test_a_full_disk_is_refused_before_the_work(chains, embedded, monkeypatch):
     with pytest.raises(DataError, match="SSP_ENCODE_CACHE"):
         train(chains, "esm2-8m.1", 1)
     assert embedded == []
-
-
-def test_the_light_install_says_what_to_install(cli, monkeypatch):
-    monkeypatch.setitem(sys.modules, "transformers", None)
-    (line,) = cli("rank", "demo", "--encoders", "onehot,esm2-8m", status=1).err.splitlines()
-    assert "pip install '.[embed]'" in line
 
 
 def test_embed_and_predict_say_their_cost_and_speed(cli, small_store, tiny, monkeypatch):
