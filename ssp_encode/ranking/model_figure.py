@@ -43,7 +43,7 @@ def depth_and_cost(
     ``other`` is the best setting without a language model, with its score.
     """
     with drawing(9, 7.4 if is_narrow() else 4) as figure:
-        depth, cost = figure.subplots(2, 1) if is_narrow() else figure.subplots(1, 2, sharey=True)
+        depth, cost = figure.subplots(2, 1) if is_narrow() else figure.subplots(1, 2)
         styles = {name: series(number, len(lines)) for number, name in enumerate(lines)}
         handles = []
         for name, points in lines.items():
@@ -56,7 +56,7 @@ def depth_and_cost(
         depth.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         depth.set(xlabel="layer", ylabel=label)
         _draw_costs(cost, samples, styles)
-        cost.set(xlabel=f"time to embed {PROTEINS:,} proteins", ylabel=label if is_narrow() else "")
+        cost.set(xlabel=f"time to embed {PROTEINS:,} proteins", ylabel=label)
         more_handles, more_names = cost.get_legend_handles_labels()
         for axes in (depth, cost):
             axes.grid(axis="y", alpha=0.3)

@@ -106,7 +106,9 @@ class ModelRanking(Ranking):
         names = some(row.model.checkpoint.name for row in self.models)
         sizes = some(f"{sample.scope.chains:,}" for sample in self.samples)
         sentences = [
-            self.scope.methods(),
+            self.scope.methods(
+                "The data" if self.scope.chains == self.all_chains else "The last sample of the data"
+            ),
             f"The language models {names} were compared on nested samples of {sizes} of the "
             f"{counted(self.all_chains, 'chain')}, drawn in turn from each group.",
             f"Every layer was probed on the first sample, and each model's {KEPT_LAYERS} best layers "
@@ -203,7 +205,7 @@ class ModelRanking(Ranking):
             ]
             for row in self.models
         ]
-        remarks = ["* recommended"] if any(row.best is self._chosen() for row in self.models) else []
+        remarks = ["* recommended."] if any(row.best is self._chosen() for row in self.models) else []
         if len(rows) > 1:
             remarks.append("A gain is over the model above, on the same chains.")
         if len({row.chains for row in self.models}) > 1:
@@ -213,7 +215,7 @@ class ModelRanking(Ranking):
             f"Each model's best layer, and the forecast of the mlp's {self._score_name}",
             header,
             rows,
-            footnote="   ".join(remarks),
+            footnote=" ".join(remarks),
         )
 
     def _cost_block(self) -> Block:
