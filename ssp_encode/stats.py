@@ -365,7 +365,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return list(np.minimum(corrected, 1).tolist())
 
 
-def holm_corrected(family: Sequence[Difference]) -> list[Difference]:
-    """Correct the p-values of some comparisons for their number."""
-    p_values = holm([difference.p_uncorrected for difference in family])
+def holm_corrected(family: Sequence[Difference], others: int = 0) -> list[Difference]:
+    """Correct the p-values of some comparisons for their number, and for so many others that were made."""
+    p_values = holm([difference.p_uncorrected for difference in family] + [1.0] * others)[: len(family)]
     return [replace(difference, p_corrected=p) for difference, p in zip(family, p_values, strict=True)]

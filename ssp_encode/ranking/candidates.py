@@ -33,6 +33,7 @@ class Candidates:
     grid: Grid
     baseline: frozenset[Encoder] = frozenset()  # its settings; the one with the best forecast will count
     models: Sequence[LanguageModel] = ()  # those that are compared on a sample, the smallest first
+    scored_before: int = 0  # the settings of earlier steps, from which these were picked
 
     @classmethod
     def of(
@@ -76,7 +77,7 @@ class Candidates:
             for encoder, windows in self.grid.items()
             if encoder in encoders or self.baseline & _settings({encoder: windows})
         }
-        return replace(self, grid=grid)
+        return replace(self, grid=grid, scored_before=self.scored_before + len(_settings(self.grid)))
 
 
 def models_of(

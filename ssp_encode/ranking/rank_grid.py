@@ -62,7 +62,7 @@ def rank_grid(
         )
         rows = probe_all(rows, prober) if procedure.probe == "all" else probe_shortlist(rows, prober)
 
-    baseline, rows = with_gains(rows, candidates.baseline)
+    baseline, rows = with_gains(rows, candidates.baseline, candidates.scored_before)
     ranking = Ranking(
         scope,
         target,

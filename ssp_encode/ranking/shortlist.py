@@ -73,16 +73,21 @@ def _evenly_spaced(windows: Sequence[SettingScores]) -> list[SettingScores]:
 
 
 def with_gains(
-    rows: Sequence[SettingScores], baseline: Collection[Encoder]
+    rows: Sequence[SettingScores], baseline: Collection[Encoder], earlier: int
 ) -> tuple[Setting | None, list[SettingScores]]:
-    """Name the baseline's setting with the best forecast, and give each row its corrected gain over that."""
+    """Name the baseline's setting with the best forecast, and give each row its corrected gain over that.
+
+    The correction counts so many ``earlier`` comparisons too, which have picked these rows.
+    """
     if not baseline:
         return None, list(rows)
     forecasts = {row: row.forecast for row in rows if row.forecast}
     base = max((row for row in forecasts if row.encoder in baseline), key=lambda row: forecasts[row].value)
     others = [row for row in rows if row is not base]
     gains = dict(
-        zip(others, holm_corrected([forecasts[row] - forecasts[base] for row in others]), strict=True)
+        zip(
+            others, holm_corrected([forecasts[row] - forecasts[base] for row in others], earlier), strict=True
+        )
     )
     gains[base] = forecasts[base] - forecasts[base]
     return base.setting, [replace(row, gain=gains[row]) for row in rows]

@@ -163,12 +163,11 @@ def test_random_labels_carry_no_signal(models, sequences):
     ranking.plot()
 
 
-def test_a_baseline_stays_and_is_displaced_by_a_real_gain(models, sequences, labels):
-    found = ranked(binary(sequences, labels), models["large"], baseline="large.0@1").to_dict()
-    assert (
-        found["baseline"] == {"encoder": "large.0", "window": 1}
-        and found["recommended"]["encoder"] == "large.3"
-    )
+def test_a_baseline_stays_and_gains_are_corrected_for_the_dropped_layers_too(models, sequences, labels):
+    ranking = ranked(binary(sequences, labels), models["large"], baseline="large.0@1")
+    assert (ranking.baseline, ranking.recommended) == (("large.0", 1), ("large.3", 1))
+    surest = min((row.gain for row in ranking.rows), key=lambda gain: gain.p_uncorrected)
+    assert surest.p_value / surest.p_uncorrected > len(ranking.to_dict()["results"])
 
 
 def test_one_model_is_in_memory_at_a_time_and_an_interrupted_run_resumes(
