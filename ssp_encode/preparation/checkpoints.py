@@ -142,6 +142,8 @@ def _fetch_small_files(name: str, revision: str | None) -> tuple[Path, tuple[str
 
 @contextmanager
 def _loading(source: str, revision: str | None) -> Iterator[None]:
+    from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
+
     try:
         yield
     except Exception as error:  # the hub's client, the JSON parser and safetensors each have their own
@@ -156,4 +158,8 @@ def _loading(source: str, revision: str | None) -> Iterator[None]:
                 "it is not on this machine, and the hub cannot be reached; "
                 f"fetch it where you are online, with `hf download {source}{pinned}`"
             )
+        elif isinstance(error, HFValidationError | RepositoryNotFoundError) and not isinstance(
+            error, GatedRepoError
+        ):
+            cause = "there is no such folder, and the hub has no such model that you may read"
         raise ProgramError(f"the model {source} cannot be loaded: {cause}") from None

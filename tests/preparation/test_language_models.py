@@ -87,6 +87,7 @@ def test_bad_layers_and_models(cli, tiny):
     assert (
         "layers 0 to 2" in cli("embed", EXAMPLES, "--model", tiny, "--layers", 3, "-o", "a.h5", status=2).err
     )
+    assert "no such folder" in cli("embed", EXAMPLES, "--model", "./void", "-o", "a.h5", status=1).err
     write("void/README", "")
     assert "cannot be loaded" in cli("embed", EXAMPLES, "--model", "void", "-o", "a.h5", status=1).err
 
