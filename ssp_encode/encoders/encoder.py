@@ -22,7 +22,12 @@ from ssp_encode.encoders.scales import with_scales
 from ssp_encode.encoders.stages import Stage, parse_stage
 from ssp_encode.encoders.windows import Band, Setting, check_windows
 from ssp_encode.errors import DataError, UsageError
-from ssp_encode.preparation.on_demand import held_tracks, with_made_tracks, with_planned_layers
+from ssp_encode.preparation.on_demand import (
+    held_tracks,
+    is_named_layer,
+    with_made_tracks,
+    with_planned_layers,
+)
 
 _SAMPLE_RESIDUES = 100_000
 _SAMPLE_VALUES = 1 << 24
@@ -296,6 +301,8 @@ def single_setting(spec: str, window: int | None) -> tuple[Encoder, int]:
         if window not in (None, encoder.fixed_window):
             note(f"every part of {encoder.name} has a window of its own, so window {window} is not used")
         return encoder, encoder.fixed_window
+    if window is None and all(part.window or is_named_layer(part.source) for part in encoder.parts):
+        window = 1  # a language model's values hold their context already
     if window is None:
         example = encoder.at(13).name
         raise UsageError(f"{encoder.name} needs a window: give --window, or write it like {example}")

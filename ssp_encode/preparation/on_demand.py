@@ -49,6 +49,11 @@ def named_model(name: str) -> NamedModel | None:
     return NAMED_MODELS.get(name) or _BY_PREFIX.get(name)
 
 
+def is_named_layer(track: str) -> bool:
+    """Tell whether a track is a layer of one of the models that a SPEC can name."""
+    return track.rpartition(".")[0] in _BY_PREFIX
+
+
 def is_planned(data: Dataset, track: str) -> bool:
     return isinstance(data.tracks[track], PlannedTrack)
 
@@ -61,10 +66,9 @@ def held_tracks(data: Dataset) -> list[str]:
 def with_planned_layers(data: Dataset, tracks: Iterable[str], device: str) -> Dataset:
     """Plan the models that these tracks belong to, as far as the data lacks the tracks."""
     for name in tracks:
-        prefix = name.rpartition(".")[0]
-        if name in data.tracks or prefix not in _BY_PREFIX:
+        if name in data.tracks or not is_named_layer(name):
             continue
-        named = _BY_PREFIX[prefix]
+        named = _BY_PREFIX[name.rpartition(".")[0]]
         if name not in named.tracks:
             raise UsageError(f"{name} names no layer: {named.source} has the layers 0 to {named.layers}")
         data = _planned(data, open_named_model(data, named, device))

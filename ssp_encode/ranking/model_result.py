@@ -201,7 +201,7 @@ class ModelRanking(Ranking):
                 str(row.layer) + ("*" if row.best is self._chosen() else " "),
                 f"{row.chains:,}",
                 *estimate_cells(row.forecast),
-                *(estimate_cells(row.gain) if row.gain else ["", ""]),
+                *(estimate_cells(row.gain) if row.gain else ["-", "-"]),
             ]
             for row in self.models
         ]

@@ -54,7 +54,7 @@ def test_every_command_gets_the_values_of_embed_from_one_pass(chains, stored, em
 
 
 def test_train_embeds_no_test_chain(chains, embedded):
-    train(plain(chains[:9]) + plain(chains[9:], split="test"), "esm2-8m.1", 1, epochs=1)
+    train(plain(chains[:9]) + plain(chains[9:], split="test"), "esm2-8m.1", epochs=1)
     assert embedded == [([1], 9)]
 
 
