@@ -8,7 +8,7 @@ TRACK_WIDTH = 65_536
 LINE_BYTES = 16 << 20
 TEXT_BYTES = 1 << 30  # of one text file, unpacked
 LINES = 20_000_000  # of one text file
-ARRAY_BYTES = 32 << 30  # of one .npy, .npz or .zip data set, which is read bit by bit
+ARRAY_BYTES = 32 << 30  # of one .npy file or archive, which is read bit by bit
 # Values that a stage learns from, or whose associations are measured; the cost grows with its square or cube.
 MIXED_COLUMNS = 5_120
 SEARCHED_CHAINS = 1 << 25  # of one search for homologues, which numbers them in so many bits

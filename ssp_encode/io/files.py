@@ -1,23 +1,18 @@
-"""Finding the files behind DATA arguments: in folders and in zip archives."""
+"""Finding the files behind DATA arguments."""
 
-import io
 import os
 import re
 import stat
-import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
-from pathlib import Path, PurePosixPath
-from typing import IO, Any, cast
+from pathlib import Path
 
-from ssp_encode import limits
 from ssp_encode._util.messages import note
 from ssp_encode._util.types import PathLike
 from ssp_encode.choices import STANDARD_STREAM
 from ssp_encode.dataset.history import Ignored
 from ssp_encode.errors import DataError
-from ssp_encode.io.formats.source import ZIP, Opener, Source, is_workbook
+from ssp_encode.io.formats.source import Opener, Source
 
 DEMO = Path(__file__).parents[1] / "demo" / "demo.h5"
 _PROSE = re.compile(r"(readme|license|licence|notice)(\.|$)|.*\.(md|rst)$", re.IGNORECASE)
@@ -105,45 +100,3 @@ def reason_to_ignore(name: str) -> str | None:
     if _PROSE.match(name):
         return "documentation"
     return "a cache" if name.endswith(".cache") else None
-
-
-# Zip archives, which are read as folders are, without being unpacked
-
-
-def is_archive(source: Source) -> bool:
-    """Workbooks and NumPy's .npz files are archives too, but have readers of their own."""
-    is_npz = b".npy" in source.start[:200] and source.path.suffix != ".zip"
-    return source.start.startswith(ZIP) and not (is_workbook(source.start) or is_npz)
-
-
-def archive_members(source: Source) -> Found:
-    """List an archive's files, each under a path below the archive's own."""
-    try:
-        if source.is_plain_file:
-            archive = zipfile.ZipFile(source.path)
-        else:
-            with source.open() as stream:
-                archive = zipfile.ZipFile(io.BytesIO(stream.read(limits.TEXT_BYTES)))
-    except (zipfile.BadZipFile, OSError, NotImplementedError) as error:
-        raise source.error(None, f"the archive is damaged or truncated ({error})") from None
-    files = sorted((one for one in archive.infolist() if not one.is_dir()), key=lambda one: one.filename)
-    if sum(file.file_size for file in files) > limits.ARRAY_BYTES:
-        raise source.error(None, f"it unpacks to more than the limit of {limits.ARRAY_BYTES >> 30} GiB")
-    if any(file.flag_bits & 1 for file in files):
-        raise source.error(None, "the archive is encrypted; unpack it first")
-    found = Found()
-    for file in files:
-        parts = PurePosixPath(file.filename.replace("\\", "/").lstrip("/")).parts
-        path = Path(source.path, *parts)
-        if reason := next(filter(None, map(reason_to_ignore, parts)), None):
-            found.ignore(path, reason)
-        else:
-            found.files[path] = False
-            found.openers[path] = partial(_open_member, archive, file)
-    return found
-
-
-def _open_member(archive: zipfile.ZipFile, file: zipfile.ZipInfo) -> IO[bytes]:
-    stream: Any = archive.open(file)
-    stream.name = ""  # so that its content alone tells whether it is packed once more
-    return cast(IO[bytes], stream)

@@ -15,7 +15,8 @@ from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError, NotDataError, ParseError, UsageError
 from ssp_encode.io import mkdssp
-from ssp_encode.io.files import Found, archive_members, is_archive, matches
+from ssp_encode.io.archives import archive_members, is_archive
+from ssp_encode.io.files import Found, matches
 from ssp_encode.io.formats.registry import (
     PROFILE_ENDINGS,
     Format,

@@ -29,6 +29,7 @@ from ssp_encode.dataset.tracks import (
     largest_sizes,
 )
 from ssp_encode.errors import DataError, ParseError, UsageError
+from ssp_encode.io.archives import as_zip, is_tar
 from ssp_encode.io.files import find_files
 from ssp_encode.io.formats.numpy_files import NpyStream, archive
 from ssp_encode.io.formats.properties import has_properties, read_properties
@@ -149,6 +150,8 @@ def _matrices(data: Dataset, source: TrackSource) -> tuple[Iterator[Matrix], Ori
         return npy_matrices(path), origin
     if file.start.startswith(HDF5):
         return hdf5_matrices(path), origin
+    if is_tar(file):
+        return npz_matrices(Source(path, opener=as_zip(file))), origin
     if file.start.startswith(ZIP) and not is_workbook(file.start):
         return npz_matrices(file), origin
     table = read_properties(file.first_sheet(has_properties))

@@ -103,20 +103,13 @@ class Entries:
 NO_ENTRIES = Entries([], [], [])
 
 
-class PipeCopy:
-    """All that a pipe, or standard input, has given, in a temporary file."""
+class TemporaryCopy:
+    """All that a function has written, in a temporary file that can be read again and again."""
 
-    def __init__(self, pipe: Path) -> None:
+    def __init__(self, write: Callable[[IO[bytes]], None]) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115  (it lives as long as the copy)
         weakref.finalize(self, self._file.close)
-        if pipe == STANDARD_STREAM:
-            shutil.copyfileobj(sys.stdin.buffer, self._file)
-        else:
-            # A plain opening would wait for ever on a named pipe that nobody writes to.
-            with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as stream:
-                select.select([stream], [], [], _SECONDS_FOR_A_WRITER)
-                os.set_blocking(stream.fileno(), True)
-                shutil.copyfileobj(stream, self._file)
+        write(self._file)
         self._file.flush()
 
     def open(self) -> IO[bytes]:
@@ -124,6 +117,17 @@ class PipeCopy:
         stream = os.fdopen(os.dup(self._file.fileno()), "rb")
         stream.seek(0)
         return stream
+
+
+def _copy_pipe(pipe: Path, copy: IO[bytes]) -> None:
+    if pipe == STANDARD_STREAM:
+        shutil.copyfileobj(sys.stdin.buffer, copy)
+        return
+    # A plain opening would wait for ever on a named pipe that nobody writes to.
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as stream:
+        select.select([stream], [], [], _SECONDS_FOR_A_WRITER)
+        os.set_blocking(stream.fileno(), True)
+        shutil.copyfileobj(stream, copy)
 
 
 def stem_of(name: str) -> str:
@@ -148,7 +152,7 @@ class Source:
         """``opener`` gives the bytes of what is no file of its own, such as a member of an archive."""
         self.path = path
         if opener is None and may_be_piped and (path == STANDARD_STREAM or path.is_fifo()):
-            opener = PipeCopy(path).open
+            opener = TemporaryCopy(partial(_copy_pipe, path)).open
         self._opener = opener
         with self.open() as stream:
             self.start: bytes = stream.read(_HEAD_BYTES)
@@ -190,7 +194,7 @@ class Source:
     def check_plain_file(self, what: str) -> None:
         """Refuse a pipe or an archive's member for a format that is read from its file, bit by bit."""
         if not self.is_plain_file:
-            raise NotDataError(self.path, None, f"{what} cannot be piped or zipped; name its file")
+            raise NotDataError(self.path, None, f"{what} cannot be piped or lie in an archive; name its file")
 
     @property
     def is_text(self) -> bool:
