@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ssp_encode._util.threads import interrupts_deferred
 from ssp_encode._util.types import PathLike
 from ssp_encode.errors import DataError, UsageError
 
@@ -68,8 +69,9 @@ def staged(target: Path, workplace: Path | None = None, *, wait: bool = False) -
         try:
             yield partial
             if partial.is_dir() and target.is_dir():
-                for file in partial.iterdir():
-                    file.replace(target / file.name)
+                with interrupts_deferred():  # so that the folder gets all of the files or none
+                    for file in list(partial.iterdir()):
+                        file.replace(target / file.name)
             else:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 partial.replace(target)

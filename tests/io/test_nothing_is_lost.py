@@ -14,6 +14,7 @@ from helpers import EXAMPLES, ORDER, PROGRAM, contents, fasta, start, wait_until
 
 import ssp_encode
 from ssp_encode import DataError, load, save
+from ssp_encode._util.atomic import filling
 
 CHAINS = list(load(EXAMPLES))
 
@@ -184,3 +185,22 @@ def test_saving_where_the_file_system_has_no_locks(monkeypatch, number):
     monkeypatch.setattr("fcntl.flock", refuse)
     save(EXAMPLES, "a.h5")
     assert len(load("a.h5")) == 12 and list(Path().iterdir()) == [Path("a.h5")]
+
+
+def test_ctrl_c_while_files_move_into_a_folder_leaves_all_of_them(monkeypatch):
+    Path("out").mkdir()
+    move = Path.replace
+
+    def interrupted(path, target):
+        move(path, target)
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(Path, "replace", interrupted)
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt), filling("out", "abc", force=False) as folder:
+            for name in "abc":
+                (folder / name).touch()
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert sorted(path.name for path in Path("out").iterdir()) == list("abc")
