@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -156,7 +157,7 @@ def _row(
         predictor,
         test,
         measures.group_sums(sums, seed),
-        per_chain=_chain_scores(data, by_seed, by_chain, measures),
+        chain_scores=partial(_chain_scores, data.loaded([]), by_seed, by_chain, measures),
         calibration=_calibration(data, by_seed, measures),
     )
     if by_seed[0].values is None:

@@ -4,7 +4,7 @@ The results of `score`, `benchmark` and `validate` are views of it.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -74,11 +74,15 @@ class ScoreRow:
     differences: Differences | None = None  # where it is compared with another row
 
     # These need each residue's prediction, which a cross-validation does not keep.
-    per_chain: Sequence[ChainScores] = ()
+    chain_scores: Callable[[], Sequence[ChainScores]] = list  # these take long, and are seldom shown
     calibration: Calibration | None = None
     threshold: float | None = None  # from which a binary score counted as positive, if it was one for all
     observed: Array | None = None  # the scored residues' labels, where the prediction has numbers
     values: Array | None = None  # and those numbers
+
+    @cached_property
+    def per_chain(self) -> Sequence[ChainScores]:
+        return self.chain_scores()
 
     @cached_property
     def performance(self) -> Performance:
