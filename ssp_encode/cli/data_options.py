@@ -22,7 +22,7 @@ _OPTIONS = together(
         "--target",
         metavar="[NAME=]KIND|NAME",
         help="Read the labels as binary, classes or real; or pick a stored target, rsa or disorder.  "
-        "[default: secondary structure]",
+        "[default: secondary structure, or a store's only target]",
     ),
     click.option("--unknown", multiple=True, metavar="VALUE", help="A symbol or number that means no label."),
     click.option(

@@ -93,7 +93,8 @@ def load(
     target
         What to work on in place of secondary structure. ``"binary"``, ``"classes"`` or ``"real"`` reads the
         files' labels as that kind, and ``"NAME=KIND"`` also names them. A name alone picks a target that a
-        store holds, or ``"rsa"`` or ``"disorder"`` from files that tell them.
+        store holds, or ``"rsa"`` or ``"disorder"`` from files that tell them. A store with only one target
+        needs none.
     unknown
         Symbols or numbers that mean "no label", beside ``-``, ``?`` and NaN.
     classes
@@ -179,6 +180,8 @@ def load(
         )
     if declared.name != STRUCTURE_NAME and not declared.is_unused:
         chains = with_declared_target(chains, declared, is_new=is_new)
+    elif target is None and len(chains.targets) == 1 and not chains.was_labelled(chains.target()).any():
+        chains = replace(chains, default_target=next(iter(chains.targets)))
     if chains.default_target in chains.facts.predicted and not declared.is_unused:
         note("the data holds only a program's predictions, which no study takes for labels")
     if subset:

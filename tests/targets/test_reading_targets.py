@@ -179,3 +179,13 @@ def test_every_target_of_a_store_is_read_without_choosing_it():
     assert data.select(slice(1, 2)).counts(site).tolist() == [[0, 0]]
     assert data.counts(secondary_structure(3)).tolist() == [[4, 2, 4], [0, 1, 2]]
     assert [chain.target for chain in data.each(target=site)] == ["0011?01000", None]
+
+
+def test_a_store_with_one_target_needs_no_option(cli):
+    write("a.txt", ">a\nMKVLAEDLRKW\n00110000100\n")
+    cli("import", "a.txt", "--target", "site=binary", "-o", "one.h5")
+    assert cli("info", "one.h5", "--json").json["states"] == {"0": 8, "1": 3}
+    cli("import", "one.h5", "a.txt", "--target", "other=binary", "-o", "two.h5")
+    cli("import", "one.h5", write("b.txt", ">a\nMKVLAEDLRKW\nCCHHHHHHHCC\n"), "-o", "both.h5")
+    for store in ("two.h5", "both.h5"):
+        assert cli("info", store, "--json").json["target"] == cli("info", "demo", "--json").json["target"]
