@@ -15,7 +15,7 @@ from ssp_encode.dataset.chain import Chain
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, ClassesArgument, Declaration
 from ssp_encode.dataset.history import Facts, Skipped
-from ssp_encode.dataset.inputs import records_of_labels
+from ssp_encode.dataset.inputs import records_of_chains, records_of_labels
 from ssp_encode.dataset.record import ReadOptions
 from ssp_encode.dataset.target import REDUCTIONS, STRUCTURE_NAME, check_reduction
 from ssp_encode.errors import DataError, UsageError, check_choice, real_number
@@ -35,7 +35,7 @@ _LONGEST_WORD = 20
 
 
 def load(
-    *data: PathLike | Iterable[PathLike],
+    *data: PathLike | Iterable[PathLike] | Mapping[str, str],
     skip_bad: bool = False,
     reduction: str | None = None,
     subset: str | Sequence[str] = (),
@@ -60,7 +60,8 @@ def load(
     ----------
     *data
         Paths, lists of paths, ``"-"`` for standard input, and ``"demo"`` for the data that ships with the
-        package. Each file is recognised by its content.
+        package. Each file is recognised by its content. Sequences may also be given by id, as a mapping or a
+        ``pandas.Series``.
     skip_bad
         Leave damaged chains out. Otherwise one `DataError` counts them and lists the first ten.
     reduction
@@ -124,7 +125,10 @@ def load(
     >>> ssp_encode.load("demo")
     <Dataset: 1,000 chains, 180,077 residues; tracks: pssm, freq>
     """
-    paths = _paths(data)
+    by_id = [_by_id(item) for item in data if _has_ids(item)]
+    paths = _paths([item for item in data if not _has_ids(item)])
+    if not (paths or by_id):
+        raise UsageError("no data was given; name files, folders, a store or `demo`")
     for role in (roles or {}).values():
         check_choice("role", role, ROLES)
     check_choice("meaning of S", s_means or "bend", ("strand", "bend"))
@@ -140,8 +144,10 @@ def load(
 
     with collector_paused():
         found = find_files(paths)
-        contents = read_files(found, options, roles or {})
-        contents.records += records_of_labels(labels or {}, declared)
+        contents = read_files(found, options, roles or {}) if paths else Contents()
+        for given in by_id:
+            contents.records += records_of_chains(given, declared)
+        contents.records += records_of_labels({} if labels is None else labels, declared)
         if not declared.reads_labels:
             derive(contents.records, declared.name)
         is_new = any(record.targets and not record.definitions for record in contents.records)
@@ -196,9 +202,19 @@ def _paths(data: Iterable[PathLike | Iterable[PathLike]]) -> list[PathLike]:
     paths = [path for item in data for path in listed(item)]
     if others := [path for path in paths if not isinstance(path, str | os.PathLike)]:
         raise UsageError(f"data is read from paths, and a {type(others[0]).__name__} is none")
-    if not paths:
-        raise UsageError("no data was given; name files, folders, a store or `demo`")
     return paths
+
+
+def _has_ids(item: object) -> bool:
+    """Tell a mapping or a Series of sequences, without loading pandas. A Series may hold other data too."""
+    is_series = hasattr(item, "items") and getattr(item, "ndim", None) == 1
+    return isinstance(item, Mapping) or (
+        is_series and not any(isinstance(one, Chain) or _is_path(one) for one in listed(item))
+    )
+
+
+def _by_id(sequences: Any) -> list[Chain]:
+    return [Chain(name, sequence) for name, sequence in sequences.items()]
 
 
 def _declared(target: str | Declaration | None, unknown: Any, classes: ClassesArgument) -> Declaration:
@@ -287,8 +303,8 @@ def as_dataset(data: Data) -> Dataset:
         raise UsageError(
             f"a {type(data).__name__} is no data; give a Dataset, paths, chains, or sequences by id"
         )
-    if isinstance(data, Mapping):
-        return Dataset.from_chains([Chain(name, sequence) for name, sequence in data.items()])
+    if _has_ids(data):
+        return Dataset.from_chains(_by_id(data))
     if isinstance(data, str) and not _is_sequence_alone(data):
         return load(data)
     items: list[Any] = [data] if isinstance(data, str | os.PathLike | Chain) else list(data)

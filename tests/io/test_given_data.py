@@ -105,3 +105,22 @@ def test_tracks_just_within_the_limits_give_the_unscaled_results(small_store, sp
         q3 = ssp_encode.score(ssp_encode.train(data, spec, 5, epochs=2).predict(data), data).to_dict()["q3"]
         results.append([row["heldout"]["num"], *row["heldout_interval"]["num"], row["forecast"]["score"], q3])
     np.testing.assert_allclose(*results, atol=3e-3)
+
+
+def test_sequences_and_labels_by_id(model):
+    sequences = {"b": "MKV", "a": "GG"}
+    labels = {"a": [1, 1], "b": [0, 1, 0]}
+    for kind in (dict, pd.Series):
+        data = load(kind(sequences), labels=kind(labels), target="binary")
+        assert [(chain.id, chain.sequence, chain.target) for chain in data] == [
+            ("b", "MKV", "010"),
+            ("a", "GG", "11"),
+        ]
+    with pytest.raises(DataError, match="3 residues"):
+        load(sequences, labels={"b": [0, 1]}, target="binary")
+    with pytest.raises(DataError, match="several chains have the id a"):
+        load(pd.Series(["MKV", "GG"], ["a", "a"]))
+
+    assert [one.id for one in model.predict(pd.Series([Chain("c", "MKV")]))] == ["c"]
+    assert [one.id for one in model.predict(pd.Series(sequences))] == ["b", "a"]
+    assert [one.id for one in model.predict(pd.Series(["MKV", "GG"], [7, 0]))] == ["7", "0"]
