@@ -40,8 +40,8 @@ NEVER_BUILT = [
 ]
 TRANSFORMER_MEMBERS = ["fit", "transform"]
 MEMBERS = {
-    "Dataset": ["__len__", "__iter__", "__getitem__", "ids", "subset", "info", "from_chains"],
-    "Prediction": ["plot"],
+    "Dataset": ["__len__", "__iter__", "__getitem__", "ids", "subset", "info", "from_chains", "to_frame"],
+    "Prediction": ["plot", "to_frame"],
     "Benchmark": ["to_markdown", "to_latex"],
     "ChainDataset": ["__len__", "__getitem__", "collate"],
     "WindowEncoder": [*TRANSFORMER_MEMBERS, "labels", "get_feature_names_out"],

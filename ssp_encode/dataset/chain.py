@@ -1,6 +1,6 @@
 """One chain and its prediction, as users see them, and the table of all chains of a data set."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ from ssp_encode._util.arrays import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 
 SPLITS = (None, "train", "validation", "test")  # a split's number is its place here
@@ -101,6 +102,71 @@ class Prediction:
             What ``ssp-encode predict --plot`` saves.
         """
         return predictions_figure([self], width)
+
+    def to_frame(self) -> "DataFrame":
+        """Return a ``pandas.DataFrame`` with a row for each residue.
+
+        Returns
+        -------
+        pandas.DataFrame
+            ``id``, ``position`` (from 1) and ``residue``; then ``state`` and a probability for each class, such
+            as ``p_H``, or for a real target ``value``. These are the columns of ``predict --format csv``.
+        """
+        return predictions_frame([self])
+
+
+class PredictionList(list[Prediction]):
+    """The predictions of several chains."""
+
+    def to_frame(self) -> "DataFrame":
+        """Return one table of all of them, as `Prediction.to_frame` does for one."""
+        return predictions_frame(self)
+
+
+class PredictionStream(Iterator[Prediction]):
+    """Predictions that are made as they are taken."""
+
+    def __init__(self, predictions: Iterator[Prediction]) -> None:
+        self._predictions = predictions
+
+    def __next__(self) -> Prediction:
+        return next(self._predictions)
+
+    def to_frame(self) -> "DataFrame":
+        """Take all that are left, and return one table of them."""
+        return predictions_frame(list(self))
+
+
+def residue_frame(ids: Sequence[str] | Array, lengths: Array, residues: str) -> "DataFrame":
+    """Start a table with a row for each residue of some chains."""
+    import pandas as pd
+
+    starts = np.repeat(np.cumsum(lengths) - lengths, lengths)
+    return pd.DataFrame(
+        {
+            "id": np.repeat(np.array(ids, object), lengths),
+            "position": np.arange(len(residues)) - starts + 1,
+            "residue": list(residues),
+        }
+    )
+
+
+def predictions_frame(predictions: Sequence[Prediction]) -> "DataFrame":
+    """Put one model's predictions into a table."""
+    lengths = np.array([len(one.sequence) for one in predictions], int)
+    frame = residue_frame(
+        [one.id for one in predictions], lengths, "".join(one.sequence for one in predictions)
+    )
+    if not predictions:
+        return frame
+    first = predictions[0]
+    if first.values is not None:
+        return frame.assign(value=np.concatenate([np.asarray(one.values) for one in predictions]))
+    frame["state"] = list("".join(one.states for one in predictions))
+    frame[[f"p_{state}" for state in first.classes]] = np.concatenate(
+        [one.probabilities for one in predictions]
+    )
+    return frame if first.threshold is None else frame.assign(threshold=first.threshold)
 
 
 def predictions_figure(predictions: Sequence[Prediction], width: str | float | None) -> "Figure":

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ssp_encode._util.messages import some
 from ssp_encode._util.types import Json
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.assembly import assemble
-from ssp_encode.dataset.chain import SPLITS, Chain, ChainTable
+from ssp_encode.dataset.chain import SPLITS, Chain, ChainTable, residue_frame
 from ssp_encode.dataset.columns import Column, gather, gather_later
 from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, Declaration
 from ssp_encode.dataset.history import Facts, Ignored, Skipped
@@ -35,6 +35,9 @@ from ssp_encode.dataset.target import (
 from ssp_encode.dataset.tracks import STAND_IN, Track
 from ssp_encode.errors import DataError, UsageError, check_choice
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 RESIDUE_COLUMNS = ("sequence", "labels", "mask", "breaks")
 _BATCH_RESIDUES = 1 << 16
 _BATCH_VALUES = 1 << 24
@@ -45,7 +48,7 @@ class Dataset:
     """Protein chains with their labels and tracks. `load` or `from_chains` makes one, and it never changes.
 
     ``len(data)`` counts the chains, iterating yields each as a `Chain`, ``data[id]`` returns one of
-    them, and ``id in data`` looks for it. Beside these, `ids`, `subset` and `info` are public.
+    them, and ``id in data`` looks for it. Beside these, `ids`, `subset`, `info` and `to_frame` are public.
 
     Examples
     --------
@@ -212,6 +215,45 @@ class Dataset:
         ['H', 'E', 'C']
         """
         return self.overview(self.target(states)).to_dict()
+
+    def to_frame(self, states: int = 3) -> "DataFrame":
+        """Return a ``pandas.DataFrame`` with a row for each residue. It holds no tracks.
+
+        Parameters
+        ----------
+        states
+            3 or 8: the states in which secondary structure is given.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns ``id``, ``position`` (from 1), ``residue`` and ``label``, which is missing where a
+            residue is not scored. ``split`` and ``group`` follow if some chains have them.
+
+        Examples
+        --------
+        >>> from ssp_encode import Chain, Dataset
+        >>> Dataset.from_chains([Chain("a", "MKV", "CEE")]).to_frame()
+          id  position residue label
+        0  a         1       M     C
+        1  a         2       K     E
+        2  a         3       V     E
+        """
+        import pandas as pd
+
+        target = self.target(states)
+        table = self.chains
+        frame = residue_frame(table.ids, table.lengths, self.read("sequence").tobytes().decode())
+        frame["residue"] = frame["residue"].mask(np.repeat(self.hashes == 0, table.lengths))
+        labels = self.labels(target)
+        shown = target.shown(labels)
+        frame["label"] = pd.Series(list(shown) if isinstance(shown, str) else shown).where(is_scored(labels))
+        if table.split.any():
+            frame["split"] = np.repeat(np.array(SPLITS)[table.split], table.lengths)
+        if (table.group >= 0).any():
+            groups = pd.Series(np.repeat(table.group, table.lengths), dtype="Int64")
+            frame["group"] = groups.where(groups >= 0)
+        return frame
 
     # Describing the data
 

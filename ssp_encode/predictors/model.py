@@ -9,7 +9,7 @@ import numpy as np
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Json, PathLike
 from ssp_encode.compute.devices import choose_device, refusing_without_memory
-from ssp_encode.dataset.chain import Prediction
+from ssp_encode.dataset.chain import Prediction, PredictionStream
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import predictable
 from ssp_encode.dataset.target import Target
@@ -94,7 +94,7 @@ class Model:
         precision: str = "auto",
         language_model: PathLike | None = None,
         skip_bad: bool = False,
-    ) -> Iterator[Prediction]:
+    ) -> PredictionStream:
         """Predict each chain, reading the data in batches.
 
         A language model's tracks that the data lacks are made on the way, as they were for the training.
@@ -117,7 +117,7 @@ class Model:
         Returns
         -------
         iterator of Prediction
-            One per chain, in order.
+            One per chain, in order. Its ``to_frame()`` gives one table of them all.
 
         Raises
         ------
@@ -135,7 +135,7 @@ class Model:
         (11, 3)
         """
         track_options = TrackOptions(device, precision, database, language_model, skip_bad)
-        return self.prepared(as_dataset(data), track_options, quiet=True)[1]
+        return PredictionStream(self.prepared(as_dataset(data), track_options, quiet=True)[1])
 
     def with_functions(self, data: Dataset) -> Dataset:
         """Add the tracks of the functions that the model was trained on."""

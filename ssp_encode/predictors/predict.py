@@ -8,7 +8,7 @@ from ssp_encode._util.atomic import filling
 from ssp_encode._util.escaping import csv_text, file_names
 from ssp_encode._util.types import Json, PathLike
 from ssp_encode.choices import PREDICTION_FORMATS
-from ssp_encode.dataset.chain import Prediction
+from ssp_encode.dataset.chain import Prediction, PredictionList
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import EIGHT_STATES, SecondaryStructure, Target
 from ssp_encode.errors import UsageError, check_choice
@@ -41,7 +41,7 @@ def predict(
     language_model: PathLike | None = None,
     skip_bad: bool = False,
     force: bool = False,
-) -> list[Prediction]:
+) -> PredictionList:
     """Predict each chain, and perhaps write a file for each. `Model.predict` yields them one by one.
 
     Parameters
@@ -62,7 +62,7 @@ def predict(
     Returns
     -------
     list of Prediction
-        One per chain, in order.
+        One per chain, in order. Its ``to_frame()`` gives one table of them all.
 
     Raises
     ------
@@ -83,7 +83,7 @@ def predict(
     chains, stream = model.prepared(
         as_dataset(data), TrackOptions(device, precision, database, language_model, skip_bad)
     )
-    predictions = list(stream)
+    predictions = PredictionList(stream)
     if folder is not None:
         write_files(chains, predictions, folder, kind, force=force)
     return predictions
