@@ -78,7 +78,9 @@ def train_command(
 @options.device
 @options.plot("Also draw the first six chains,")
 @options.output(
-    "The folder for a file per chain, or - for all on standard output.", "FOLDER", kind=options.PATH
+    "A folder for a file per chain; one file that ends in .csv, .jsonl or .fasta; or - for standard output.",
+    "FOLDER|FILE",
+    kind=options.PATH,
 )
 @reading_options
 def predict_command(
@@ -98,14 +100,14 @@ def predict_command(
 
     \b
     Examples:
-      ssp-encode predict esm2-35m sequences.fasta -o -
+      ssp-encode predict esm2-35m sequences.fasta -o all.csv
       ssp-encode predict mlp.model new_chains/ --db uniref90 -o predictions
     """
     from ssp_encode._util.messages import counted
     from ssp_encode.dataset.chain import predictions_figure
     from ssp_encode.dataset.target import SecondaryStructure
     from ssp_encode.predictors.model import load_model
-    from ssp_encode.predictors.predict import chosen_format, write_files, write_stream
+    from ssp_encode.predictors.predict import chosen_format, write_predictions, write_stream
     from ssp_encode.preparation.recompute import TrackOptions
     from ssp_encode.report.output import FigureFiles, check_outputs, say
 
@@ -113,7 +115,7 @@ def predict_command(
     check_outputs(plot, force=force)
     predictor = load_model(model)
     record = predictor.description
-    kind = chosen_format(kind, record.target, to_stream=output == STANDARD_STREAM)
+    kind = chosen_format(kind, record.target, output)
     if not (reading.target or isinstance(record.target, SecondaryStructure)):
         reading = reading.without_labels()
     chains, predictions = predictor.prepared(
@@ -125,6 +127,6 @@ def predict_command(
     if output == STANDARD_STREAM:
         write_stream(chain(drawn, predictions), sys.stdout, kind)
     else:
-        write_files(chains, chain(drawn, predictions), output, kind, force=force)
+        write_predictions(chains, chain(drawn, predictions), output, kind, force=force)
         say(f"Wrote {counted(len(chains), 'prediction')} to {output}.")
     figures.write(partial(predictions_figure, drawn), force=force)

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TextIO
 
-from ssp_encode._util.atomic import filling
+from ssp_encode._util.atomic import filling, replacing
 from ssp_encode._util.escaping import csv_text, file_names
 from ssp_encode._util.types import Json, PathLike
-from ssp_encode.choices import PREDICTION_FORMATS
+from ssp_encode.choices import PREDICTION_FORMATS, STANDARD_STREAM
 from ssp_encode.dataset.chain import Prediction, PredictionList
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import EIGHT_STATES, SecondaryStructure, Target
@@ -27,6 +28,7 @@ from ssp_encode.predictors.model import Model, as_model
 from ssp_encode.preparation.recompute import TrackOptions
 
 _PSIPRED_FORMATS = ("ss2", "horiz")
+_ONE_FILE_FORMATS = ("csv", "jsonl", "fasta")
 
 
 def predict(
@@ -51,7 +53,8 @@ def predict(
     data
         A `Dataset`, paths, a mapping from ids to sequences, or a list of `Chain` objects or of sequences.
     folder
-        Where to write ``<id>.<format>``. By default nothing is written.
+        Where to write ``<id>.<format>``. A name that ends in .csv, .jsonl or .fasta is one file for all
+        chains. By default nothing is written.
     format
         ``"ss2"``, ``"horiz"``, ``"fasta"``, ``"csv"`` or ``"jsonl"``; by default the first that fits.
     device, database, precision, language_model, skip_bad
@@ -79,13 +82,13 @@ def predict(
     [6]
     """
     model = as_model(model)
-    kind = chosen_format(format, model.description.target, to_stream=False)
+    kind = chosen_format(format, model.description.target, folder)
     chains, stream = model.prepared(
         as_dataset(data), TrackOptions(device, precision, database, language_model, skip_bad)
     )
     predictions = PredictionList(stream)
     if folder is not None:
-        write_files(chains, predictions, folder, kind, force=force)
+        write_predictions(chains, predictions, folder, kind, force=force)
     return predictions
 
 
@@ -117,11 +120,15 @@ _WRITERS: dict[str, Callable[[Prediction], str]] = {
 }
 
 
-def chosen_format(kind: str | None, target: Target, *, to_stream: bool) -> str:
-    """Fill in the default format, and refuse one that cannot hold the target."""
+def chosen_format(kind: str | None, target: Target, output: PathLike | None) -> str:
+    """Fill in the default format, and refuse one that cannot hold the target or belies the file's name."""
+    named = None if output is None else format_of_file(output)
+    if named and kind not in (None, named):
+        raise UsageError(f"{output} is named as one {named} file, which does not agree with --format {kind}")
+    to_stream = output == STANDARD_STREAM
     is_structure = isinstance(target, SecondaryStructure)
     fits_psipred = is_structure and target.classes == PSIPRED_STATES
-    kind = kind or ("fasta" if to_stream else "ss2" if fits_psipred else "csv")
+    kind = kind or named or ("fasta" if to_stream else "ss2" if fits_psipred else "csv")
     check_choice("format", kind, PREDICTION_FORMATS)
     if kind in _PSIPRED_FORMATS and not fits_psipred:
         predicted = "eight" if is_structure else target.name
@@ -131,7 +138,24 @@ def chosen_format(kind: str | None, target: Target, *, to_stream: bool) -> str:
     return kind
 
 
-def write_files(
+def format_of_file(output: PathLike) -> str | None:
+    """Return the format of an output that is named as one file for all chains; None for a folder."""
+    ending = Path(output).suffix.lower().removeprefix(".")
+    return ending if ending in _ONE_FILE_FORMATS and not Path(output).is_dir() else None
+
+
+def write_predictions(
+    data: Dataset, predictions: Iterable[Prediction], output: PathLike, kind: str, *, force: bool
+) -> None:
+    """Write one file for all chains, or a folder with a file for each."""
+    if format_of_file(output) is None:
+        _write_files(data, predictions, output, kind, force=force)
+        return
+    with replacing(output, force=force) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+        write_stream(predictions, stream, kind)
+
+
+def _write_files(
     data: Dataset, predictions: Iterable[Prediction], folder: PathLike, kind: str, *, force: bool
 ) -> None:
     """Write ``<id>.<kind>`` for every chain, or nothing."""

@@ -1,5 +1,7 @@
 """Data and predictions as one table."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,3 +45,17 @@ def test_the_frame_of_predictions_is_the_table_that_predict_writes(cli, name):
     assert written["id"].nunique() == 12
     for frame in (predict(model, EXAMPLES).to_frame(), load_model(model).predict(EXAMPLES).to_frame()):
         pd.testing.assert_frame_equal(frame, written, check_dtype=False, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["all.csv", "all.JSONL", "all.fasta"])
+def test_one_file_scores_as_a_folder_does_and_is_not_written_over(cli, name):
+    command = ["predict", FIXTURES / "mlp_v1.model", EXAMPLES, "-o"]
+    cli(*command, "folder")
+    cli(*command, name)
+    assert Path(name).is_file()
+    ours, theirs = (
+        cli("score", output, "--truth", EXAMPLES, "--json").json["q3"] for output in (name, "folder")
+    )
+    assert ours == theirs
+    assert "--force" in cli(*command, name, status=1).err
+    assert "--format ss2" in cli(*command, name, "--format", "ss2", status=2).err
