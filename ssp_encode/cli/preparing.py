@@ -120,6 +120,7 @@ def embed_command(
     metavar="SHARE",
     help="Mark whole groups, about this share of the chains, as the test set.",
 )
+@click.option("--validation", type=float, metavar="SHARE", help="Mark so many more as the validation set.")
 @click.option(
     "--against",
     multiple=True,

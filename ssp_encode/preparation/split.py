@@ -12,7 +12,7 @@ from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import NEVER, group_numbers, hold_out
 from ssp_encode.dataset.selection import count_and_name, in_split, without
-from ssp_encode.errors import UsageError, check_seed, real_number
+from ssp_encode.errors import DataError, UsageError, check_seed, real_number
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.io.programs import Runner
 from ssp_encode.preparation.homology import (
@@ -39,6 +39,7 @@ def split(
     seed: int = 0,
     threads: int | None = None,
     clear_marks: bool = False,
+    validation: float | None = None,
 ) -> Dataset:
     """Add homology groups, which folds and bootstraps then keep together.
 
@@ -67,16 +68,19 @@ def split(
     drop
         Leave those chains out.
     seed
-        Seeds the choice of the test set.
+        Seeds the choice of the test set and of the validation set.
     threads
         The number of cores to use; all by default.
     clear_marks
         Forget the data's own split first, so that ``test`` draws a new test set.
+    validation
+        Mark whole groups, about this share of the chains, as the validation set. It takes no group that has a
+        test chain. Chains that are marked as validation count towards the share.
 
     Returns
     -------
     Dataset
-        The chains with their groups, and with their split if ``test`` is given.
+        The chains with their groups, and with their split if ``test`` or ``validation`` is given.
 
     Raises
     ------
@@ -102,9 +106,13 @@ def split(
     coverage = real_number("the coverage", coverage)
     sensitivity = real_number("the sensitivity", sensitivity)
     test = None if test is None else real_number("the test share", test)
+    validation = None if validation is None else real_number("the validation share", validation)
     seed = check_seed(seed)
-    if not (0 < identity <= 1 and 0 <= coverage <= 1 and (test is None or 0 < test < 1)):
-        raise UsageError("the identity, the coverage and the test share are fractions, such as 0.25")
+    shares = [share for share in (test, validation) if share is not None]
+    if not (0 < identity <= 1 and 0 <= coverage <= 1 and all(0 < share < 1 for share in shares)):
+        raise UsageError("the identity, the coverage and the shares of the sets are fractions, such as 0.25")
+    if sum(shares) >= 1:
+        raise UsageError("the test set and the validation set would leave no chain to train on")
     if not 1 <= sensitivity <= 7.5:
         raise UsageError(f"the sensitivity runs from 1 to 7.5, not {sensitivity}")
     if drop and against is None:
@@ -125,6 +133,8 @@ def split(
         data = _culled(data)
     if test is not None:
         data = _with_test_set(data, test, seed)
+    if validation is not None:
+        data = _with_validation_set(data, validation, seed)
     _note_leaks(data)
     return data
 
@@ -168,6 +178,27 @@ def _with_test_set(data: Dataset, share: float, seed: int) -> Dataset:
         note(f"moved {count_and_name(data, moved, 'marked as train')} to the test set")
     splits = np.full(len(data), SPLITS.index("train"), np.uint8)
     splits[is_validation] = SPLITS.index("validation")
+    splits[is_test] = SPLITS.index("test")
+    return data.with_chains(split=splits)
+
+
+def _with_validation_set(data: Dataset, share: float, seed: int) -> Dataset:
+    """Fill the validation set up to its share with whole groups, of those that have no test chain."""
+    group = group_numbers(data)
+    is_test = in_split(data, "test")
+    near_test = np.isin(group, group[is_test])
+    was_validation = in_split(data, "validation")
+    already = np.isin(group, group[was_validation]) & ~near_test
+    if len(np.unique(group[~near_test])) < 2:
+        raise DataError("too few chains: outside the test set all are related, so none can validate")
+    drawn = hold_out(group, share, seed, already=already, priority=np.where(near_test, NEVER, 0))
+    if was_validation.any():
+        note(
+            f"kept the {counted(int(was_validation.sum()), 'validation chain')} that the data marks, and added "
+            f"{int(np.sum(drawn & ~was_validation)):,}; --clear-marks draws a new validation set"
+        )
+    splits = np.full(len(data), SPLITS.index("train"), np.uint8)
+    splits[drawn | was_validation] = SPLITS.index("validation")
     splits[is_test] = SPLITS.index("test")
     return data.with_chains(split=splits)
 
