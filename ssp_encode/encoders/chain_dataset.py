@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ssp_encode._util.arrays import spaced
+from ssp_encode._util.arrays import Array, spaced
 from ssp_encode._util.labels import is_scored
 from ssp_encode._util.memory import ScratchArray
 from ssp_encode._util.messages import some
@@ -26,12 +26,14 @@ from ssp_encode.encoders.windows import Windows, check_windows, widest
 from ssp_encode.errors import DataError, UsageError, check_seed, require_extra
 from ssp_encode.io.functions import EncoderFunction
 from ssp_encode.io.load import Data, as_dataset
+from ssp_encode.preparation.on_demand import with_made_tracks
 from ssp_encode.preparation.recompute import with_trained_layers
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 _IGNORED_CLASS = -100  # the default ignore_index of torch's losses
+_CONSTANT = 1e-6  # a column whose deviation is below this share of its mean is not scaled
 
 
 class EncodedChain(NamedTuple):
@@ -84,6 +86,9 @@ class ChainDataset:
         ``pca`` learn from its chains that are not marked as validation or test, and it numbers the classes.
     seed
         Seeds the sample that stages learn from.
+    standardise
+        Give each value the mean 0 and the deviation 1 that it has in the training chains, as the built-in
+        models do. As in those, the zeros that pad a window are scaled too.
 
     Attributes
     ----------
@@ -97,7 +102,7 @@ class ChainDataset:
     Raises
     ------
     UsageError
-        If the SPEC or the window is not valid, or a stage has no training chain to learn from.
+        If the SPEC or the window is not valid, or a stage or the scaling has no training chain to learn from.
     DataError
         If the data lacks a track, or has a class that ``fit_on`` lacks.
 
@@ -119,6 +124,7 @@ class ChainDataset:
         states: int = 3,
         fit_on: "Data | ChainDataset | None" = None,
         seed: int = 0,
+        standardise: bool = False,
     ) -> None:
         require_extra("train", "torch")
         (window,) = check_windows([window])
@@ -128,8 +134,10 @@ class ChainDataset:
             self._fitted: _Fitted = fit_on._fitted
         else:
             training = data if fit_on is None else with_function(as_dataset(fit_on), encoder)[0]
-            self._fitted = _Fitted.on(training, parsed, states, check_seed(seed))
-        fitted, tracks, trained_target = self._fitted
+            self._fitted = _Fitted.on(training, parsed, states, check_seed(seed), standardise=standardise)
+        fitted, tracks, trained_target, scaling = self._fitted
+        if standardise != (scaling is not None):
+            raise UsageError(f"fit_on was made with standardise={not standardise}; give the same here")
         if fitted.name != parsed.name:
             raise UsageError(f"fit_on was encoded with {fitted.name}, and not with {parsed.name}")
         data = encodable(
@@ -155,6 +163,8 @@ class ChainDataset:
         margin = widest(self._bands) // 2
         first = rows[0] - margin
         x = self._values.array[first : rows[-1] + margin + 1].astype(np.float32)
+        if scaling := self._fitted.scaling:
+            x = (x - scaling.mean) / scaling.deviation
         if margin:
             x = Windows(x, rows - first, self._bands)[:]
         y = torch.from_numpy(self._labels[residues].copy())
@@ -192,23 +202,49 @@ class ChainDataset:
         self._labels = target.for_loss(labels, _IGNORED_CLASS)
 
 
+class _Scaling(NamedTuple):
+    mean: Array
+    deviation: Array
+
+    @classmethod
+    def of(cls, data: Dataset, encoder: Encoder) -> "_Scaling":
+        """Sum about the first residue's values, so that an offset costs no digits."""
+        data = with_made_tracks(data, encoder.tracks)
+        centre = encoder(data.select(slice(1)))[0].astype(np.float64)
+        sums, squares = np.zeros((2, len(centre)))
+        for batch in data.batches(encoder.width(data)):
+            values = encoder(batch) - centre
+            sums += values.sum(axis=0)
+            squares += (values**2).sum(axis=0)
+        shift = sums / data.residues
+        mean = centre + shift
+        deviation = np.sqrt(np.maximum(squares / data.residues - shift**2, 0))
+        deviation[deviation <= _CONSTANT * np.abs(mean)] = 1
+        return cls(mean.astype(np.float32), deviation.astype(np.float32))
+
+
 class _Fitted(NamedTuple):
     """What a test set takes over from the training data."""
 
     encoder: Encoder
     tracks: dict[str, TrainedTrack]
     target: Target
+    scaling: _Scaling | None
 
     @classmethod
-    def on(cls, data: Dataset, encoder: Encoder, states: int, seed: int) -> "_Fitted":
+    def on(cls, data: Dataset, encoder: Encoder, states: int, seed: int, *, standardise: bool) -> "_Fitted":
         data = encoder.supplied(data)
-        if encoder.learns:
+        scaling = None
+        if encoder.learns or standardise:
             if is_held_out(data).all():
+                what = "stages" if encoder.learns else "scaling"
                 raise UsageError(
-                    f"the stages of {encoder.name} must learn from training chains; give those as fit_on"
+                    f"the {what} of {encoder.name} must learn from training chains; give those as fit_on"
                 )
-            encoder = encoder.fit(encodable(for_stages(data), encoder.tracks), seed)
-        return cls(encoder, trained_tracks(data, encoder.tracks), data.target(states))
+            training = encodable(for_stages(data), encoder.tracks)
+            encoder = encoder.fit(training, seed)
+            scaling = _Scaling.of(training, encoder) if standardise else None
+        return cls(encoder, trained_tracks(data, encoder.tracks), data.target(states), scaling)
 
 
 def _own_target(data: Dataset, states: int, trained: Target) -> Target:

@@ -8,7 +8,7 @@ from helpers import ORDER, random_chains
 from torch.utils.data import DataLoader
 
 import ssp_encode
-from ssp_encode import Chain, DataError, Dataset, UsageError
+from ssp_encode import Chain, DataError, Dataset, UsageError, train
 from ssp_encode.encoders import ChainDataset, WindowEncoder
 
 
@@ -108,3 +108,18 @@ def test_the_scratch_file_is_unmapped_before_it_is_deleted(monkeypatch):
     monkeypatch.setattr(Path, "unlink", watched)
     del chains
     assert was_mapped == [False]
+
+
+def test_standardising_is_that_of_the_built_in_models(small):
+    data = small.with_chains(split=np.where(np.arange(len(small)) < 20, 3, 1).astype(np.uint8))
+    network = train(data, "pssm+psoh", 3, epochs=1)._network
+    training = ChainDataset(data, "pssm+psoh", 3, standardise=True)
+    raw = ChainDataset(data.subset("test"), "pssm+psoh", 3)[0].x
+    expected = (raw - network.mean.repeat(3)) / network.scale.repeat(3)
+    for fitted in (training, data):
+        test = ChainDataset(data.subset("test"), "pssm+psoh", 3, fit_on=fitted, standardise=True)
+        torch.testing.assert_close(test[0].x, expected, atol=1e-4, rtol=1e-4)
+    with pytest.raises(UsageError, match="give those as fit_on"):
+        ChainDataset(data.subset("test"), "pssm", standardise=True)
+    with pytest.raises(UsageError, match="standardise=True"):
+        ChainDataset(data.subset("test"), "pssm+psoh", fit_on=training)
