@@ -109,8 +109,8 @@ class Prediction:
         Returns
         -------
         pandas.DataFrame
-            ``id``, ``position`` (from 1) and ``residue``; then ``state`` and a probability for each class, such
-            as ``p_H``, or for a real target ``value``. These are the columns of ``predict --format csv``.
+            ``id``, ``position`` (from 1) and ``residue``; then ``state`` and a probability for each class,
+            such as ``p_H``, or for a real target ``value``. These are the columns of ``predict -o all.csv``.
         """
         return predictions_frame([self])
 

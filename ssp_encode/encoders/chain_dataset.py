@@ -162,7 +162,7 @@ class ChainDataset:
         rows = self._rows[residues]
         margin = widest(self._bands) // 2
         first = rows[0] - margin
-        x = self._values.array[first : rows[-1] + margin + 1].astype(np.float32)
+        x: Array = self._values.array[first : rows[-1] + margin + 1].astype(np.float32)
         if scaling := self._fitted.scaling:
             x = (x - scaling.mean) / scaling.deviation
         if margin:

@@ -194,8 +194,8 @@ def _with_validation_set(data: Dataset, share: float, seed: int) -> Dataset:
     drawn = hold_out(group, share, seed, already=already, priority=np.where(near_test, NEVER, 0))
     if was_validation.any():
         note(
-            f"kept the {counted(int(was_validation.sum()), 'validation chain')} that the data marks, and added "
-            f"{int(np.sum(drawn & ~was_validation)):,}; --clear-marks draws a new validation set"
+            f"kept the {counted(int(was_validation.sum()), 'validation chain')} that the data marks, and "
+            f"added {int(np.sum(drawn & ~was_validation)):,}; --clear-marks draws a new validation set"
         )
     splits = np.full(len(data), SPLITS.index("train"), np.uint8)
     splits[drawn | was_validation] = SPLITS.index("validation")
