@@ -65,13 +65,13 @@ def compare_models(
             break
         running = this_round.narrowed_to(in_doubt)
         del this_round  # its values would stay in memory beside the next one's
-    _note_rare_classes(sample, prepared)
     return ModelRanking(
         **vars(rankings[-1]),
         samples=rankings,
         layers=layers,
         models=model_scores(candidates, rankings),
         all_chains=len(prepared.chains),
+        oversampled=_oversampled(sample, prepared),
     )
 
 
@@ -185,15 +185,18 @@ class _Round:
         }
 
 
-def _note_rare_classes(sample: Sample, prepared: Prepared) -> None:
+def _oversampled(sample: Sample, prepared: Prepared) -> list[str]:
+    """List the classes that the sample has made much commoner, and say so."""
     target = prepared.target
     if not target.may_have_rare_classes:
-        return
+        return []
     counts = (one.chains.counts(target).sum(axis=0) for one in (sample.prepared, prepared))
     in_sample, in_data = (own / own.sum() for own in counts)
-    for letter, ours, theirs in zip(target.classes, in_sample, in_data, strict=True):
-        if ours > _OVERSAMPLED * theirs:
-            note(
-                f"the sample keeps the rare class {letter}, which is {percent(ours)}% of it and "
-                f"{percent(theirs)}% of the data, so the forecasts are too high for data like this"
-            )
+    shares = {
+        letter: f"{letter} is {percent(ours)}% against {percent(theirs)}%"
+        for letter, ours, theirs in zip(target.classes, in_sample, in_data, strict=True)
+        if ours > _OVERSAMPLED * theirs
+    }
+    if shares:
+        note(f"the sample keeps rare classes, which are commoner than in the data: {some(shares.values())}")
+    return list(shares)

@@ -17,7 +17,7 @@ from ssp_encode.ranking.candidates import models_read
 from ssp_encode.ranking.layers import KEPT_LAYERS, without_layers
 from ssp_encode.ranking.model_scores import PROTEINS, Cost, ModelScores, best_of
 from ssp_encode.ranking.procedure import tolerance_for
-from ssp_encode.ranking.recommendation import best_forecasts_first
+from ssp_encode.ranking.recommendation import best_forecasts_first, recommend_by_forecast
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores
 from ssp_encode.ranking.summary import forecast_text, gains_sentence
@@ -51,6 +51,7 @@ class ModelRanking(Ranking):
     layers: Sequence[SettingScores]  # all of them, on the first sample
     models: Sequence[ModelScores]  # the smallest first
     all_chains: int  # that the samples were drawn from
+    oversampled: Sequence[str]  # the classes that are much commoner in the last sample than in the data
     command_line: CommandLine | None = None  # None in Python
 
     @property
@@ -62,7 +63,7 @@ class ModelRanking(Ranking):
         if used := self._models_of(chosen):
             sentences = [*self._model_sentences(chosen, used), *gains]
         else:
-            sentences = [super().summary, self._no_model_sentence()]
+            sentences = [self._without_models().summary, self._no_model_sentence()]
         return "\n  ".join([" ".join([*sentences, "Train it with:"]), *self._next_steps(chosen)])
 
     def findings(self) -> Json:
@@ -138,7 +139,9 @@ class ModelRanking(Ranking):
             f"Use {self._name(chosen)}: the mlp should reach {a_score(measure)} of "
             f"{forecast_text(forecasts[chosen])} on it{beside_base_rate(base_rate)}."
         )
-        if self.scope.chains < self.all_chains:
+        if self.oversampled:
+            yield "That is from a sample in which rare classes are commoner, so all the data may score lower."
+        elif self.scope.chains < self.all_chains:
             yield f"That is from a sample; with all {self.all_chains:,} chains it should score higher."
         rival = next((row for row in forecasts if self._models_of(row) != used), None)
         if rival and rival in self._ties:
@@ -147,6 +150,12 @@ class ModelRanking(Ranking):
             yield f"Its lead over {self._name(rival)} is {forecast_text(lead)}."
         cost = Cost(*map(sum, zip(*(row.for_data for row in used), strict=True)))
         yield f"Embedding all of the data takes about {time_text(cost.seconds)} and {size_text(cost.bytes)}."
+
+    def _without_models(self) -> Ranking:
+        """Return the last ranking as it would be if no model had taken part, but for one in the baseline."""
+        rows = [row for row in self.rows if not self._models_of(row) or row.setting == self.baseline]
+        last = self.samples[-1]
+        return replace(last, rows=rows, recommendation=recommend_by_forecast(rows, self.baseline))
 
     def _no_model_sentence(self) -> str:
         """Compare the best model with the best other encoder, on the last sample that had a model."""

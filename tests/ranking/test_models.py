@@ -241,3 +241,20 @@ def test_a_beaten_baseline_is_not_embedded_for_all_chains(models, sequences, emb
     ranking = ranked(binary(sequences, labels), models["small"], baseline="small.1@1")
     assert ranking.recommended == ("psoh", 1)
     assert sum(len(texts) for _, _, texts in embedded) < CHAINS
+
+
+def test_a_model_that_leads_but_ties_is_not_said_to_be_as_close_as_another_window(
+    models, sequences, labels, monkeypatch
+):
+    monkeypatch.setattr("ssp_encode.stats.Difference.is_tie", lambda *arguments: True)
+    ranking = ranked(binary(sequences, labels).select(slice(FIRST)), models["large"])
+    assert ranking.recommended == ("psoh", 1) and ranking.to_dict()["best"]["encoder"] == "large.3"
+    assert "within 0.2 points" not in ranking.summary and "layer 3 of" in ranking.summary
+
+
+def test_a_sample_that_is_rich_in_a_rare_class_promises_no_higher_score(models, sequences, labels):
+    rare = [own if number < 16 else "?" * 5 + "0" * (LENGTH - 5) for number, own in enumerate(labels)]
+    data = binary(sequences, rare)
+    ranking = rank(data, "large.3", language_model=models["large"], groups=False)
+    assert any("commoner than in the data: 1 is" in note for note in ranking.notes)
+    assert "may score lower" in ranking.summary and "score higher" not in ranking.summary
