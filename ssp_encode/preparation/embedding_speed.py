@@ -39,6 +39,7 @@ def measured_speed(model: LanguageModel, sequences: Sequence[str]) -> Speed:
     if known := _speeds().get(_key(model)):
         return known
     run = TimedRun(model)
+    list(model.run(sequences[:1]))  # the first pass is slow, which would tell in so short a measurement
     for first in range(0, len(sequences), _CHAINS_AT_ONCE):
         list(run.values(sequences[first : first + _CHAINS_AT_ONCE]))
         if run.is_long_enough:

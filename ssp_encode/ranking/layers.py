@@ -79,46 +79,41 @@ class LayerScreen:
     def _seconds(self) -> float:
         """Estimate the time of what has not been finished before."""
         data = self._sample.prepared.chains
-        todo = [part for part in self._parts if self._finished.get(self._key(part)) is None]
-        values = sum(
-            encoder.features(data, windows[0]) for part in todo for encoder, windows in part.grid.items()
-        )
-        scoring = (
-            _OPERATIONS_PER_VALUE * values * data.residues / product_speed("cpu", "float32") if todo else 0
-        )
-        models = [model for part in todo for model in planned_models(data, part.tracks)]
-        return scoring + sum(
-            expected_speed(model).seconds(model, data.chains.lengths.tolist()) for model in models
-        )
+        seconds = 0.0
+        for part in self._parts:
+            if self._finished.get(self._key(part)) is not None:
+                continue
+            for model in planned_models(data, part.tracks):
+                seconds += expected_speed(model).seconds(model, data.chains.lengths.tolist())
+            features = sum(encoder.features(data, windows[0]) for encoder, windows in part.grid.items())
+            seconds += _OPERATIONS_PER_VALUE * features * data.residues / product_speed("cpu", "float32")
+        return seconds
 
     def _rows(self, part: Candidates, workers: Workers, threads: int | None) -> list[SettingScores]:
         key = self._key(part)
-        if (saved := self._finished.get(key)) is not None:
-            return [
-                _restored(row, encoder, windows[0], self._procedure.seed)
-                for row, (encoder, windows) in zip(saved, part.grid.items(), strict=True)
-            ]
-        planned = self._sample.prepared
+        all_layers = EmbeddingCache.of_job(user_cache() / "samples" / key)
+        if (saved := self._finished.get(key)) is None:
+            saved = list(map(_saved, self._scored(part, all_layers, workers, threads)))
+            self._finished.put(key, saved)
+        all_layers.clear()
+        return [
+            _restored(row, encoder, windows[0], self._procedure.seed)
+            for row, (encoder, windows) in zip(saved, part.grid.items(), strict=True)
+        ]
+
+    def _scored(
+        self, part: Candidates, all_layers: EmbeddingCache, workers: Workers, threads: int | None
+    ) -> Sequence[SettingScores]:
+        """Embed the sample and score it. The layers that could win end up in the shared cache."""
+        planned, share, _ = self._sample
         has_few_layers = len(part.grid) <= KEPT_LAYERS
-        cache = (
-            EmbeddingCache.shared()
-            if has_few_layers
-            else EmbeddingCache.of_job(user_cache() / "samples" / key)
-        )
-        made = planned.with_made_tracks(part.tracks, cache)
-        names = some(model.name for model in part.models)
-        inform(f"scoring {counted(len(part.grid), 'layer')} of {names}")
-        rows = list(
-            rank_grid(made, part, self._procedure, workers, threads, seeds=1, share=self._sample.share)[
-                0
-            ].rows
-        )
-        self._finished.put(key, list(map(_saved, rows)))
+        made = planned.with_made_tracks(part.tracks, None if has_few_layers else all_layers)
+        inform(f"scoring {counted(len(part.grid), 'layer')} of {some(model.name for model in part.models)}")
+        ranking, _ = rank_grid(made, part, self._procedure, workers, threads, seeds=1, share=share)
         if not has_few_layers:
-            kept = replace(part, baseline=self._candidates.baseline).keeping(self._best(rows))
+            kept = replace(part, baseline=self._candidates.baseline).keeping(self._best(ranking.rows))
             keep_layers(planned.chains, made.chains, kept.tracks)
-            cache.clear()
-        return rows
+        return ranking.rows
 
     def _best(self, rows: Sequence[SettingScores]) -> list[Encoder]:
         """Keep the best few among the encoders that differ only in their layers."""
