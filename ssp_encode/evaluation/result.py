@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Scores(Result):
     """A predictor's scores, as `score` returns them.
 
-    `to_frame` has one row per chain. `~ssp_encode.Result.plot` draws the confusion matrix, a binary
+    ``to_frame`` has one row per chain. `~ssp_encode.Result.plot` draws the confusion matrix, a binary
     prediction's curves, or real predictions against the observed values. With several predictors, it draws
     them chain by chain.
     """

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 class Benchmark(Result):
     """The scores of several predictors on several test sets, as `benchmark` returns them.
 
-    `to_frame` has a row for each test set and predictor. Beside a `Result`'s members, `to_markdown` and
+    ``to_frame`` has a row for each test set and predictor. Beside a `Result`'s members, `to_markdown` and
     `to_latex` are public.
     """
 

@@ -49,7 +49,7 @@ _MOST_WINDOW_COLUMNS = 9  # with more, a table fits a terminal better with the w
 class Ranking(Result):
     """The scores of every setting, and the one to use.
 
-    `to_frame` has one row per setting, and `~ssp_encode.Result.plot` draws the score against the window,
+    ``to_frame`` has one row per setting, and `~ssp_encode.Result.plot` draws the score against the window,
     above the forecasts; with a baseline, it draws the gains.
     """
 

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 class Search(Result):
     """The combination that a search has built, and the steps that led to it.
 
-    `to_frame` has one row per step, and `~ssp_encode.Result.plot` draws the forecast after each.
+    ``to_frame`` has one row per step, and `~ssp_encode.Result.plot` draws the forecast after each.
     """
 
     title = "Which combination of encoders?"
