@@ -26,7 +26,7 @@ _MARKERS = "os^Dv<>PX"
 
 # Those of Linux, Windows and macOS.
 _EAST_ASIAN_FONTS = (
-    "Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "Microsoft YaHei", "Malgun Gothic",
+    "Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "Microsoft YaHei", "Malgun Gothic",
     "Arial Unicode MS",
 )  # fmt: skip
 
