@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -215,12 +216,11 @@ class Model:
         from ssp_encode.predictors.networks import Inputs
 
         device = choose_device(device)
-        for batch in encoded(data, self._encoder, self._network.bands):
-            with (
-                torch.inference_mode(),
-                refusing_without_memory(device, "predicting", "close other programs"),
-            ):
-                network = self._network.to(device)
+        within_memory = partial(refusing_without_memory, device, "predicting", "close other programs")
+        with within_memory():
+            network = self._network.to(device)
+        for batch in encoded(data, self._encoder, network.bands):
+            with torch.inference_mode(), within_memory():
                 inputs = Inputs.of(batch.windows, device)
                 network.standardise(inputs)
                 outputs = self._output.values(network.logits(inputs))
