@@ -443,6 +443,16 @@ class Dataset:
         """Read one of RESIDUE_COLUMNS, or the column of a target."""
         return gather(self.columns[column], self.chains.starts, self.chains.lengths)
 
+    def sequences(self) -> list[str | None]:
+        """Read each chain's residues, batch by batch; None for a chain without them."""
+        sequences: list[str | None] = []
+        for batch in self.batches():
+            letters = batch.read("sequence").tobytes().decode()
+            sequences += [
+                None if ord(letters[rows.start]) == NO_RESIDUE else letters[rows] for rows in batch.spans()
+            ]
+        return sequences
+
     def track(self, name: str) -> Array:
         """Read a track, (residues, width)."""
         return gather(self.tracks[name].values, self.chains.starts, self.chains.lengths)

@@ -90,7 +90,7 @@ def embed(
 def add_layers(data: Dataset, model: LanguageModel, cache: EmbeddingCache) -> Dataset:
     """As `embed`, for a model that has been checked. It says beforehand what the work will cost."""
     check_names(data, model)
-    ids = ids_by_sequence(data)
+    ids = _ids_by_sequence(data)
     embedded = {sequence: layers for sequence in ids if (layers := cache.get(model, sequence))}
     if todo := [sequence for sequence in ids if sequence not in embedded]:
         lengths = list(map(len, todo))
@@ -112,15 +112,15 @@ def add_layers(data: Dataset, model: LanguageModel, cache: EmbeddingCache) -> Da
 
 def add_layers_to_batch(batch: Dataset, model: LanguageModel, advance: Callable[[int], None]) -> Dataset:
     """Embed a few chains of a longer job, without a cache, and report their residues to ``advance``."""
-    ids = ids_by_sequence(batch)
+    ids = _ids_by_sequence(batch)
     embedded = _kept(model.run(list(ids)), ids, model, EmbeddingCache(None), advance)
     advance(batch.residues - sum(map(len, ids)))  # those of repeated sequences
     return _with_tracks(batch, model, embedded)
 
 
-def ids_by_sequence(data: Dataset) -> dict[str, str]:
+def _ids_by_sequence(data: Dataset) -> dict[str, str]:
     """Map each distinct sequence to the id of a chain that has it."""
-    ids = {chain.sequence: chain.id for chain in data.each() if chain.sequence}
+    ids = {sequence: name for sequence, name in zip(data.sequences(), data.ids, strict=True) if sequence}
     if not ids:
         raise DataError("no chain has a sequence to embed")
     return ids
@@ -164,7 +164,7 @@ def _kept(
 
 
 def _with_tracks(data: Dataset, model: LanguageModel, embedded: Mapping[str, Sequence[Column]]) -> Dataset:
-    sequences = [chain.sequence for chain in data.each()]
+    sequences = data.sequences()
     status = np.array([sequence is not None for sequence in sequences], np.uint8)
     for place, (track, layer) in enumerate(zip(model.tracks, model.layers, strict=True)):
         pieces = [embedded[sequence][place] if sequence else None for sequence in sequences]

@@ -104,11 +104,7 @@ def distinct_sequences(data: Dataset) -> tuple[list[str], Array]:
         raise DataError(
             f"homology needs sequences, and these chains have none: {some(data.chains.ids[bare])}"
         )
-    sequences = []
-    for batch in data.batches():
-        letters = batch.read("sequence").tobytes().decode()
-        sequences += [letters[rows] for rows in batch.spans()]
-    distinct, places = np.unique(object_array(sequences), return_inverse=True)
+    distinct, places = np.unique(object_array(data.sequences()), return_inverse=True)
     return distinct.tolist(), places
 
 

@@ -105,7 +105,7 @@ def _costs(model: LanguageModel, data: Dataset) -> tuple[float, Cost, Cost]:
     """Return the speed, the cost for all of the data, and that for PROTEINS chains."""
     readable = data.select(data.hashes != 0)
     distinct = readable.select(np.sort(np.unique(readable.hashes, return_index=True)[1]))
-    timed = [chain.sequence or "" for chain in distinct.select(slice(_TIMED_CHAINS)).each()]
+    timed = list(filter(None, distinct.select(slice(_TIMED_CHAINS)).sequences()))
     speed = measured_speed(model.at_layers(model.layers), timed)  # any weights go with this copy
     running = speed.seconds(model, distinct.chains.lengths.tolist()) - speed.loading_seconds
     scale = PROTEINS / len(distinct)
