@@ -11,7 +11,7 @@ from ssp_encode._util.messages import counted, size_text, some, time_text
 from ssp_encode._util.types import Json
 from ssp_encode.choices import NAMED_MODELS
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.evaluation.wording import SCORE_NAMES, a_score, beside_base_rate, estimate_cells
+from ssp_encode.evaluation.wording import SCORE_NAMES, estimate_cells
 from ssp_encode.preparation.language_models import LanguageModel
 from ssp_encode.ranking.candidates import models_read
 from ssp_encode.ranking.layers import KEPT_LAYERS, without_layers
@@ -20,7 +20,7 @@ from ssp_encode.ranking.procedure import tolerance_for
 from ssp_encode.ranking.recommendation import best_forecasts_first, recommend_by_forecast
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores
-from ssp_encode.ranking.summary import forecast_text, gains_sentence
+from ssp_encode.ranking.summary import forecast_text, gains_sentence, use_sentence
 from ssp_encode.report.blocks import Block
 from ssp_encode.report.result import Captioned, flattened, software
 from ssp_encode.stats import COMPARED_SEEDS
@@ -133,12 +133,7 @@ class ModelRanking(Ranking):
 
     def _model_sentences(self, chosen: SettingScores, used: Sequence[ModelScores]) -> Iterator[str]:
         forecasts = best_forecasts_first(self.rows)
-        measure = self.target.measure
-        base_rate = self.constant.value if self.constant and measure == "auprc" else None
-        yield (
-            f"Use {self._name(chosen)}: the mlp should reach {a_score(measure)} of "
-            f"{forecast_text(forecasts[chosen])} on it{beside_base_rate(base_rate)}."
-        )
+        yield use_sentence(self._name(chosen), forecasts[chosen], self.target.measure, self._base_rate)
         if self.oversampled:
             yield "That is from a sample in which rare classes are commoner, so all the data may score lower."
         elif self.scope.chains < self.all_chains:

@@ -77,8 +77,9 @@ class Ranking(Result):
         elif self.constant is None:
             sentences = metric_sentences(self.rows, self.recommendation, self.procedure.metric)
         else:
-            base_rate = self.constant.value if measure == "auprc" else None
-            sentences = forecast_sentences(self.rows, self.recommendation, measure, base_rate, self.baseline)
+            sentences = forecast_sentences(
+                self.rows, self.recommendation, measure, self._base_rate, self.baseline
+            )
         gains = [] if self.baseline is None else [gains_sentence(self.rows, self.baseline)]
         return " ".join([*sentences, *gains])
 
@@ -198,6 +199,11 @@ class Ranking(Result):
 
     def _chosen(self) -> SettingScores | None:
         return self.recommendation.chosen if self.recommendation else None
+
+    @property
+    def _base_rate(self) -> float | None:
+        """What a guess scores, where the measure means little without it."""
+        return self.constant.value if self.constant and self.target.measure == "auprc" else None
 
     @property
     def _ties(self) -> Sequence[SettingScores]:

@@ -27,8 +27,7 @@ def forecast_sentences(
     forecasts = best_forecasts_first(rows)
     chosen = recommendation.chosen
     best = recommendation.best
-    reached = f"{a_score(measure)} of {forecast_text(forecasts[chosen])}"
-    yield f"Use {chosen.setting}: the mlp should reach {reached} on it{beside_base_rate(base_rate)}."
+    yield use_sentence(str(chosen.setting), forecasts[chosen], measure, base_rate)
 
     if recommendation.redundant:
         yield f"{recommendation.redundant.setting} adds nothing to it."
@@ -51,6 +50,12 @@ def forecast_sentences(
         yield _CLIMBING
     if pair := _equivalent_encoders(rows, "heldout"):
         yield _equivalence_sentence(pair)
+
+
+def use_sentence(name: str, forecast: Estimate, measure: str, base_rate: float | None) -> str:
+    """Name what to use, and what it should score."""
+    reached = f"{a_score(measure)} of {forecast_text(forecast)}"
+    return f"Use {name}: the mlp should reach {reached} on it{beside_base_rate(base_rate)}."
 
 
 def metric_sentences(
