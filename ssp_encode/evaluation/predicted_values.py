@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,10 +10,6 @@ from ssp_encode._util.arrays import Array
 from ssp_encode._util.labels import is_scored
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import Target
-
-if TYPE_CHECKING:
-    pass
-
 
 BINS = 15
 _LEAST_PROBABILITY = 1e-15  # so that one sure and wrong residue leaves the loss finite

@@ -42,9 +42,7 @@ def scorable(
 ) -> Dataset:
     """Keep the test chains that can be scored, and say what would make their scores mislead."""
     trained = trained_tracks(training, tracks)
-    test = with_trained_layers(
-        with_made_tracks(test, filter(test.tracks.__contains__, tracks)), trained, device
-    )
+    test = with_trained_layers(with_made_tracks(test, tracks), trained, device)
     for name, track in trained.items():
         fits = test.tracks[name].width == track.width if name in test.tracks else track.origin.table
         if not fits:

@@ -2,15 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from ssp_encode._util.messages import some
 from ssp_encode.errors import UsageError
 from ssp_encode.preparation.checkpoints import ModelConfig
-
-if TYPE_CHECKING:
-    pass
-
 
 _LARGEST_VOCABULARY = 1_000  # a model of human language has tens of thousands of tokens
 

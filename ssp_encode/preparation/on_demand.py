@@ -117,7 +117,7 @@ def planned_models(data: Dataset, tracks: Iterable[str]) -> list[LanguageModel]:
     """List the models that these tracks still need, each at the layers that are needed of it."""
     layers: dict[LanguageModel, list[int]] = defaultdict(list)
     for name in tracks:
-        if isinstance(track := data.tracks[name], PlannedTrack):
+        if isinstance(track := data.tracks.get(name), PlannedTrack):
             layers[track.model].append(track.origin.layer or 0)
     return [model.at_layers(own) for model, own in layers.items()]
 

@@ -43,7 +43,7 @@ class LayerScreen:
 
     def __init__(self, prepared: Prepared, candidates: Candidates, procedure: Procedure) -> None:
         self._all_chains = len(prepared.chains)
-        self._sample = draw_sample(prepared, procedure.seed, candidates.width)
+        self.sample = draw_sample(prepared, procedure.seed, candidates.width)
         self._candidates = candidates
         self._procedure = replace(procedure, probe="all", intervals=False)
         self._finished: Cache[list[Json]] = Cache(user_cache(), "layers", JSON)
@@ -67,8 +67,8 @@ class LayerScreen:
         models = self._candidates.models
         for download in filter(None, (model.checkpoint.download_text() for model in models)):
             inform(f"this will download {download}")
-        chains = self._sample.prepared.chains
-        which = "all" if self._sample.share == 1 else f"{len(chains):,} of the"
+        chains = self.sample.prepared.chains
+        which = "all" if self.sample.share == 1 else f"{len(chains):,} of the"
         seconds = self._seconds()
         inform(
             f"scoring the layers of {some(model.name for model in models)} on {which} "
@@ -78,7 +78,7 @@ class LayerScreen:
 
     def _seconds(self) -> float:
         """Estimate the time of what has not been finished before."""
-        data = self._sample.prepared.chains
+        data = self.sample.prepared.chains
         seconds = 0.0
         for part in self._parts:
             if self._finished.get(self._key(part)) is not None:
@@ -105,7 +105,7 @@ class LayerScreen:
         self, part: Candidates, all_layers: EmbeddingCache, workers: Workers, threads: int | None
     ) -> Sequence[SettingScores]:
         """Embed the sample and score it. The layers that could win end up in the shared cache."""
-        planned, share, _ = self._sample
+        planned, share, _ = self.sample
         has_few_layers = len(part.grid) <= KEPT_LAYERS
         made = planned.with_made_tracks(part.tracks, None if has_few_layers else all_layers)
         inform(f"scoring {counted(len(part.grid), 'layer')} of {some(model.name for model in part.models)}")
@@ -125,8 +125,8 @@ class LayerScreen:
 
     def _key(self, part: Candidates) -> str:
         """Hash all that decides the scores."""
-        data = self._sample.prepared.chains
-        target = self._sample.prepared.target
+        data = self.sample.prepared.chains
+        target = self.sample.prepared.target
         tracks = [
             data.tracks[name].origin.to_dict() if is_planned(data, name) else data.content_hash(target, name)
             for name in part.tracks
@@ -134,7 +134,7 @@ class LayerScreen:
         settings = [encoder.at(windows[0]).name for encoder, windows in part.grid.items()]
         labels = data.content_hash(target, None)
         return digest(
-            VERSION, self._procedure.to_dict(), repr(target), self._sample.share, labels, tracks, settings
+            VERSION, self._procedure.to_dict(), repr(target), self.sample.share, labels, tracks, settings
         )
 
 

@@ -45,8 +45,9 @@ def compare_models(
 ) -> ModelRanking:
     """Score every layer on a first sample, and double the sample for as long as the answer is in doubt."""
     prepared.folds(FOLDS, procedure.seed)  # what the whole data would be refused for is refused now
-    layers, running = LayerScreen(prepared, candidates, procedure).run(workers, threads)
-    sample = draw_sample(prepared, procedure.seed, candidates.width)
+    layer_screen = LayerScreen(prepared, candidates, procedure)
+    layers, running = layer_screen.run(workers, threads)
+    sample = layer_screen.sample
     baseline_needs_a_model = any(models_read(setting, candidates.models) for setting in candidates.baseline)
     rankings = []
     for doublings in count(1):
