@@ -24,6 +24,7 @@ from ssp_encode.dataset.history import Facts, Ignored, Skipped
 from ssp_encode.dataset.inputs import records_of_chains
 from ssp_encode.dataset.origin import homology_clause, tracks_sentences
 from ssp_encode.dataset.overview import Overview, Scope, TrackOverview
+from ssp_encode.dataset.record import settle
 from ssp_encode.dataset.target import (
     REDUCTIONS,
     STRUCTURE_NAME,
@@ -138,6 +139,9 @@ class Dataset:
                 f"the target is binary, classes or real, with perhaps NAME= before it; not {target!r}"
             )
         records = records_of_chains(chains, declared)
+        settle(records, declared)
+        if damaged := next((record for record in records if record.fault), None):
+            raise DataError(f"chain {damaged.id}: {damaged.fault}")
         data = Dataset(*assemble(records, [Target.of(declared.name, declared.kind)]))
         data = data.with_default_target(declared.name, declared.kind)
         declared.check_sentinels(data.labels(data.target()), data.chains)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,6 +15,7 @@ from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import listed
 from ssp_encode.choices import KINDS
+from ssp_encode.dataset.alphabet import looks_like_protein
 from ssp_encode.dataset.chain import ChainTable
 from ssp_encode.dataset.target import STRUCTURE_NAME, UNKNOWN, Target
 from ssp_encode.dataset.tracks import TRACK_NAME
@@ -23,17 +24,24 @@ from ssp_encode.errors import DataError, UsageError
 DERIVED_KINDS = {"rsa": "real", "disorder": "binary"}  # the targets that structures and masks give
 ClassesArgument: TypeAlias = str | Mapping[str, str | Sequence[str]] | None  # such as "H=Hh" or {"H": "Hh"}
 
-_NO_LABEL = ("", "-", "?", "nan", "na", "n/a", "#n/a", "null", "none")
+NO_VALUE = ("", "-", "?", "nan", "na", "<na>", "n/a", "#n/a", "null", "none")
+BOOLEANS = {"true": "1", "yes": "1", "+1": "1", "1": "1", "false": "0", "no": "0", "0": "0"}
+_IGNORED_TOKEN = "-100"  # PyTorch's losses pass over it, so Hugging Face's tables have it for no label
+_NEGATIVE = "-1"  # the other class beside 1, but more likely no label beside 0 and 1
 _SEPARATOR = re.compile(r"[;,\s]")
+_NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
+_WORD = re.compile(r"[a-z]{3}")
 _REFUSED = 0  # in a table of bytes
+_FIRST_PENDING = 128  # the codes from here on stand for symbols whose meaning the whole set decides
 
 _FEWEST_VALUES = 4  # that differ; among fewer, none stands out as a sentinel
 _MANY_VALUES = 10
 _NO_SENTINEL = "none"
+_MOST_EXAMINED = 1_000  # labels, to word a refusal
 
 
 class LabelError(ValueError):
-    """A chain's labels do not fit the declared kind. The message is the cause, without the place."""
+    """A chain's labels do not fit the declared kind. The message is the cause, without the file."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,9 @@ class Declaration:
     kind: str | None = None
     unknown: tuple[str, ...] = ()  # further symbols or numbers that mean "no label"
     renames: Mapping[str, str] = field(default_factory=dict)  # the class that each symbol is read as
+    # The H and h of H=Hh, each with that text. They are renamed too, unless the text is a word.
+    letters: Mapping[str, str] = field(default_factory=dict)
+    is_settled: bool = False  # the whole set has been seen, so every symbol has its meaning
     of_predictions: bool = False  # numbers may then be a binary target's scores
     is_unused: bool = False  # labels are only to be told from residues, and then dropped
 
@@ -56,7 +67,8 @@ class Declaration:
         if not TRACK_NAME.fullmatch(name):
             raise UsageError(f"a target cannot be called {name!r}: use letters, digits, _ . and -")
         symbols = tuple(_plain(str(value)) for value in listed(unknown) if value is not None)
-        return cls(name, kind or (name if name in KINDS else None), symbols, _renames(classes))
+        renames, letters = _renames(classes)
+        return cls(name, kind or (name if name in KINDS else None), symbols, renames, letters)
 
     @property
     def reads_labels(self) -> bool:
@@ -69,15 +81,90 @@ class Declaration:
         return self.of_predictions and self.kind == "binary"
 
     def read(self, labels: str | Sequence[str], length: int | None = None) -> Array:
-        """Return the stored form of a line of labels, or of a label for each residue."""
+        """Return the stored form of a line of labels, or of a label for each residue.
+
+        `record.settle` must follow, once the whole set has been read.
+        """
         if isinstance(labels, str):
             labels = labels.strip()
             is_one_number = length == 1 and len(labels) > 1
             if _SEPARATOR.search(labels) or is_one_number or (self.kind == "real" and "." in labels):
                 labels = tokens(labels)
+        stored, is_refused = self.stored(labels)
+        if is_refused.any():
+            place = int(is_refused.argmax())
+            raise LabelError(f"{labels[place]!r} at position {place + 1} {self.cause(labels[place], labels)}")
+        return stored
+
+    def numbers(self, labels: Sequence[str]) -> Array:
+        """Read a prediction's scores, with NaN for none."""
+        return replace(self, kind="real").read(list(labels))
+
+    def stored(self, labels: Sequence[str] | Array) -> tuple[Array, Array]:
+        """Return the stored form of each label, and whether it is refused. Real values need not be text."""
         if self.is_unused:
-            return np.full(len(labels), UNKNOWN, np.uint8)
-        return self.numbers(labels) if self.kind == "real" else self._classes(labels)
+            return np.full(len(labels), UNKNOWN, np.uint8), np.zeros(len(labels), bool)
+        if self.kind == "real":
+            values = self._numbers(labels)
+            return values, np.abs(values) > limits.LARGEST_VALUE
+        if isinstance(labels, str) and labels.isascii():
+            codes = self._table.take(np.frombuffer(labels.encode(), np.uint8))
+        else:
+            by_symbol = {symbol: self._code(symbol) for symbol in set(labels)}
+            codes = np.array([by_symbol[symbol] for symbol in labels], np.uint8)
+        return codes, codes == _REFUSED
+
+    def cause(self, symbol: str, beside: Sequence[str]) -> str:
+        """Say why a label is refused, and what would read it. The labels beside it show what it may be."""
+        symbols = list(dict.fromkeys(map(_plain, beside[:_MOST_EXAMINED])))
+        if (
+            all(len(one) == 1 for one in symbols)
+            and len(beside) > 9
+            and looks_like_protein("".join(beside).encode())
+        ):
+            return "is a residue, and no label"
+        if self.kind == "real":
+            is_number = re.fullmatch(r"[-+]?(inf(inity)?|[\d.,]+(e[-+]?\d+)?)", symbol.lower())
+            if is_number and symbol.count(".") + symbol.count(",") < 2:
+                return f"is above the limit of {limits.LARGEST_VALUE:g}"
+            return "is no number; if it means no label, give it as --unknown"
+        symbol = _plain(symbol)
+        if re.fullmatch(r"-?\d*[.,]\d+(e[-+]?\d+)?|-?\de-\d+", symbol.lower()):
+            return "is no class; real values are read with --target real"
+        if re.fullmatch(r"-\d+|99+", symbol):
+            return f"is no class; if it means no label, give --unknown {symbol}"
+        if re.fullmatch(r"\d\d+|\d+(-|\.\.)\d+|[A-Z]\d+", symbol) and len(symbols) == len(beside):
+            return "seems to be a position; a table's positions are read with --column sites=NAME"
+        found = f"the labels have {some(sorted(symbols), 8)}"
+        if symbol.isdigit() and (len(symbol) > 1 or self.kind == "binary"):
+            kinds = "real" if len(symbol) > 1 else "classes or real"
+            return f"is no class here; {found}, so give --target {kinds}, or rename them with --classes"
+        if self.kind == "binary":
+            return f"is neither 0 nor 1; {found}, so say which is which with --classes 1=POSITIVE,0=NEGATIVE"
+        return f"is not one letter, digit or sign; {found}, so give each word one with --classes LETTER=WORD"
+
+    @cached_property
+    def pending(self) -> dict[int, str]:
+        """The symbols whose meaning depends on the whole set, by the codes that stand for them meanwhile."""
+        symbols = [*self.letters, *self.letters.values()]
+        if self.kind == "binary" and _NEGATIVE not in self.renames and not self.is_settled:
+            symbols.append(_NEGATIVE)
+        return dict(enumerate(dict.fromkeys(symbols), _FIRST_PENDING))
+
+    def settled(self, codes: Collection[int] = ()) -> "Declaration":
+        """Give the pending symbols their meanings, for a set whose stored labels have these codes.
+
+        A text of --classes is a word if it is a label. One such as "helix" is a word even in a set that has
+        no helix, unless each of its letters is a label.
+        """
+        met = {self.pending.get(code, chr(code)) for code in codes}
+        words = {
+            text for text in self.letters.values() if text in met or (_WORD.search(text) and set(text) - met)
+        }
+        renames = {letter: self.renames[text] for letter, text in self.letters.items() if text not in words}
+        if _NEGATIVE in met and "0" not in met:
+            renames[_NEGATIVE] = "0"
+        return replace(self, renames={**renames, **self.renames}, letters={}, is_settled=True)
 
     def check_sentinels(self, labels: Array, chains: ChainTable) -> None:
         """Refuse a value such as 999, further from the others than those span, until it is declared."""
@@ -97,29 +184,22 @@ class Declaration:
                     f"no label, or --unknown {_NO_SENTINEL} if it is real"
                 )
 
-    def numbers(self, labels: Sequence[str]) -> Array:
-        """Read real values, with NaN for no label."""
+    def _numbers(self, labels: Sequence[str] | Array) -> Array:
+        """Read real values, with NaN for no label and infinity for what is no number."""
         try:
-            values = np.array(list(labels), np.float64)
+            values = np.array(list(labels) if isinstance(labels, str) else labels, np.float64)
         except ValueError:
-            values = np.array([self._number(text, place) for place, text in enumerate(labels, 1)])
+            values = np.array([self._number(text) for text in labels])
         values[np.isin(values, self._unknown_numbers)] = np.nan
-        if (is_huge := np.abs(values) > limits.LARGEST_VALUE).any():
-            place = int(is_huge.argmax())
-            raise LabelError(
-                f"{labels[place]!r} at position {place + 1} is above the limit of {limits.LARGEST_VALUE:g}"
-            )
         return values
 
-    def _number(self, text: str, place: int) -> float:
-        if text.lower() in _NO_LABEL or text in self.unknown:
+    def _number(self, text: str) -> float:
+        if text.lower() in NO_VALUE or text in self.unknown:
             return np.nan
         try:
             return float(text.replace(",", ".").replace("−", "-"))
         except ValueError:
-            raise LabelError(
-                f"{text!r} at position {place} is no number; is it meant as --unknown?"
-            ) from None
+            return np.inf
 
     @cached_property
     def _unknown_numbers(self) -> list[float]:
@@ -129,34 +209,27 @@ class Declaration:
                 numbers.append(float(text))
         return numbers
 
-    def _classes(self, labels: Sequence[str]) -> Array:
-        if isinstance(labels, str) and labels.isascii():
-            stored = self._table.take(np.frombuffer(labels.encode(), np.uint8))
-        else:
-            codes = {symbol: self._code(symbol) for symbol in set(labels)}
-            stored = np.array([codes[symbol] for symbol in labels], np.uint8)
-        if not stored.all():
-            place = int(stored.argmin())
-            raise LabelError(f"{labels[place]!r} at position {place + 1} {self._advice(labels[place])}")
-        return stored
-
     @cached_property
     def _table(self) -> Array:
         return np.array([self._code(chr(code)) for code in range(128)], np.uint8)
 
     def _code(self, symbol: str) -> int:
         symbol = _plain(symbol)
-        if symbol in self.unknown or (symbol.lower() in _NO_LABEL and symbol not in self.renames):
+        if symbol in self.unknown:
             return UNKNOWN
-        symbol = self.renames.get(symbol, symbol)
+        if symbol in self._pending_codes:
+            return self._pending_codes[symbol]
+        if symbol in self.renames:
+            symbol = self.renames[symbol]
+        elif symbol.lower() in NO_VALUE or symbol == _IGNORED_TOKEN:
+            return UNKNOWN
+        elif self.kind == "binary":
+            symbol = BOOLEANS.get(symbol.lower(), symbol)
         return ord(symbol) if _is_class(symbol) and (self.kind != "binary" or symbol in "01") else _REFUSED
 
-    def _advice(self, symbol: str) -> str:
-        if re.fullmatch(r"-?\d*[.,]\d+", symbol):
-            return "is no class; real values are read with --target real"
-        if self.kind == "binary":
-            return f"is neither 0 nor 1; name it, as in --classes 1={symbol}, or give it as --unknown"
-        return f"is not one letter, digit or sign; give its class one, as in --classes X={symbol}"
+    @cached_property
+    def _pending_codes(self) -> dict[str, int]:
+        return {symbol: code for code, symbol in self.pending.items()}
 
 
 STRUCTURE_DECLARATION = Declaration(STRUCTURE_NAME)
@@ -165,12 +238,16 @@ STRUCTURE_DECLARATION = Declaration(STRUCTURE_NAME)
 def tokens(line: str) -> list[str]:
     """Split a list of labels. Beside semicolons or blanks, a comma is a decimal mark.
 
-    >>> tokens("1,5;;2;"), tokens("[1.5, 2]"), tokens("1,5 2")
+    >>> tokens("1,5;;2;"), tokens("[np.float32(1.5), 2]"), tokens("1,5 2")
     (['1,5', '', '2'], ['1.5', '2'], ['1,5', '2'])
     """
-    line = line.strip().strip("[]()").strip()
-    separator = r"\s*;\s*" if ";" in line else r",?\s+" if re.search(r"\s", line) else ","
-    return [token.strip("'\"") for token in re.split(separator, line.removesuffix(";").removesuffix(","))]
+    line = _NUMPY_SCALAR.sub(r"\1", line).strip().strip("[]()").strip()
+    separator = ";" if ";" in line else None if re.search(r"\s", line) else ","
+    line = line.removesuffix(";").removesuffix(",")
+    items = (
+        line.replace(", ", " ").replace(",\n", " ").split() if separator is None else line.split(separator)
+    )
+    return [item.strip(" \t\n'\"") for item in items]
 
 
 def with_classes(target: Target, stored: Array, chains: ChainTable) -> Target:
@@ -190,34 +267,35 @@ def with_classes(target: Target, stored: Array, chains: ChainTable) -> Target:
 
 def _plain(symbol: str) -> str:
     """Spreadsheets and pandas write the class 1 as 1.0."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", symbol.strip())
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", symbol.strip().replace("−", "-"))
 
 
 def _is_class(symbol: str) -> bool:
     return len(symbol) == 1 and symbol.isascii() and symbol.isprintable() and symbol not in " ?-;,>#"
 
 
-def _renames(classes: ClassesArgument) -> dict[str, str]:
-    """Read ``H=Hh,B=Bb`` or ``M=membrane|loop``. A text names both itself and each of its letters."""
+def _renames(classes: ClassesArgument) -> tuple[dict[str, str], dict[str, str]]:
+    """Read ``H=Hh,B=Bb`` or ``M=membrane|loop``, as a `Declaration`'s renames and letters."""
     pairs: Iterable[tuple[str, str | Sequence[str]]]
     if isinstance(classes, str):
         parts = [part.strip().partition("=") for part in classes.split(",") if part.strip()]
         pairs = [(read_as, symbols.split("|")) for read_as, _, symbols in parts]
     else:
         pairs = (classes or {}).items()
-    words: dict[str, str] = {}
+    renames: dict[str, str] = {}
+    lists = []  # the texts that may be lists of letters
     for read_as, symbols in ((str(read_as), list(map(str, listed(given)))) for read_as, given in pairs):
         if not _is_class(read_as) or not all(symbols):
             raise UsageError(
                 f"write --classes like H=Hh,B=Bb, with one letter, digit or sign for a class; not {read_as!r}"
             )
         for symbol in map(_plain, symbols):
-            if words.setdefault(symbol, read_as) != read_as:
-                raise UsageError(f"--classes gives {symbol!r} to both {words[symbol]} and {read_as}")
-    letters = Counter(letter for word in words for letter in set(word))
-    return {
-        letter: read_as
-        for word, read_as in words.items()
-        for letter in word
-        if letters[letter] == 1 and not re.fullmatch(r"-?\d\d+|-\d", word)
-    } | words
+            if renames.setdefault(symbol, read_as) != read_as:
+                raise UsageError(f"--classes gives {symbol!r} to both {renames[symbol]} and {read_as}")
+            if len(symbols) == 1 and not re.fullmatch(r"-?\d\d+|-\d", symbol):
+                lists.append(symbol)
+    counts = Counter(letter for text in lists for letter in set(text))
+    letters = {
+        letter: text for text in lists for letter in text if counts[letter] == 1 and letter not in renames
+    }
+    return renames, letters

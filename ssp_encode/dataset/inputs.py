@@ -73,7 +73,7 @@ def _record(chain: Chain) -> Record:
         raise ValueError(f"unknown split {split!r}; choose from {some(SPLITS[1:])}")
     tracks = {name: _track(name, values, length) for name, values in chain.tracks.items()}
     return Record(
-        Path(),
+        Path("the given chains"),
         id=str(chain.id),
         sequence=sequence,
         labels=labels,

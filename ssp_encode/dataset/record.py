@@ -1,7 +1,7 @@
 """What one file, or a program, says of one chain. Records are paired and assembled into a data set."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -145,6 +145,31 @@ def _are_scores(labels: str | Sequence[str]) -> bool:
     """Tell whether some value is a fraction: with a point, a negative exponent or a decimal comma."""
     text = labels if isinstance(labels, str) else " ".join([*labels, ""])
     return re.search(r"\d\.\d*[1-9]|\de-\d|\d,\d*[1-9]\d*[; ]", text) is not None
+
+
+def settle(records: Iterable[Record], declared: Declaration) -> Declaration:
+    """Decide the labels whose meaning depends on the whole set. Return the declaration that says so."""
+    if not declared.pending:
+        return declared
+    name = declared.name
+    stored = {record: record.targets[name] for record in records if record.targets and name in record.targets}
+    codes = set(b"".join(labels.tobytes() for labels in stored.values() if labels.dtype == np.uint8))
+    settled = declared.settled(codes)
+    if codes.isdisjoint(declared.pending):
+        return settled
+    symbols = [declared.pending.get(code, chr(code)) for code in range(256)]
+    recoded = np.arange(256, dtype=np.uint8)
+    is_refused = np.zeros(256, bool)
+    pending = list(declared.pending)
+    recoded[pending], is_refused[pending] = settled.stored(list(declared.pending.values()))
+    for record, labels in stored.items():
+        record.targets = {**(record.targets or {}), name: recoded[labels]}
+        if is_refused[labels].any():
+            place = int(is_refused[labels].argmax())
+            symbol = symbols[labels[place]]
+            cause = settled.cause(symbol, [symbols[code] for code in codes])
+            record.refuse(f"{symbol!r} at position {place + 1} {cause}")
+    return settled
 
 
 def joint_mask(masks: Sequence[bytes]) -> bytes | None:

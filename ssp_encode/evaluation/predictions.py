@@ -19,7 +19,7 @@ from ssp_encode.dataset.alphabet import LABEL_LETTERS, stray
 from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.declaration import Declaration
 from ssp_encode.dataset.inputs import records_of_labels
-from ssp_encode.dataset.record import Probabilities, ReadOptions, Record
+from ssp_encode.dataset.record import Probabilities, ReadOptions, Record, settle
 from ssp_encode.dataset.target import NO_CLASS, SecondaryStructure, Target
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.io.files import find_files
@@ -107,6 +107,7 @@ def _written(
     if paths:
         contents = read_files(find_files(paths), ReadOptions(target=declared), {})
         records += contents.records + contents.stored_records()
+    settle(records, declared)
     for record in records if declared.reads_labels else ():
         record.targets = {
             name: values for name, values in (record.targets or {}).items() if name == declared.name
@@ -219,4 +220,4 @@ def model_record(prediction: Prediction, target: Target) -> Record:
     if target.kind == "binary" and prediction.classes == target.classes:
         record.scores = prediction.probabilities[:, 1]
         record.threshold = prediction.threshold
-    return record.with_target(Declaration(target.name, target.kind), prediction.states)
+    return record.with_target(Declaration(target.name, target.kind).settled(), prediction.states)

@@ -16,7 +16,7 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, ClassesArgument, Declaration
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.inputs import records_of_chains, records_of_labels
-from ssp_encode.dataset.record import ReadOptions
+from ssp_encode.dataset.record import ReadOptions, settle
 from ssp_encode.dataset.target import REDUCTIONS, STRUCTURE_NAME, check_reduction
 from ssp_encode.errors import DataError, UsageError, check_choice, real_number
 from ssp_encode.io.files import DEMO, find_files
@@ -148,6 +148,7 @@ def load(
         for given in by_id:
             contents.records += records_of_chains(given, declared)
         contents.records += records_of_labels({} if labels is None else labels, declared)
+        declared = settle(contents.records, declared)
         if not declared.reads_labels:
             derive(contents.records, declared.name)
         is_new = any(record.targets and not record.definitions for record in contents.records)

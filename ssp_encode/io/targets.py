@@ -94,6 +94,7 @@ def _lacking(data: Dataset, declared: Declaration) -> str:
 
 def _read_again(data: Dataset, target: Target, declared: Declaration) -> Dataset:
     stored = data.columns[target.column][:]
+    declared = declared.settled(target.classes.encode())
     labels = list(map(repr, stored.tolist())) if target.kind == "real" else stored.tobytes().decode()
     try:
         stored = replace(declared, kind=target.kind).read(labels)

@@ -12,7 +12,7 @@ from Bio.PDB import DSSP, PDBParser
 from helpers import FIXTURES, contents, need, only, write
 from samples import SAMPLES
 
-from ssp_encode import Chain, DataError, UsageError, load, save, train
+from ssp_encode import Chain, DataError, Dataset, UsageError, load, save, train
 from ssp_encode.dataset.target import secondary_structure
 
 SEQUENCE = "MKVLAWDRYN"
@@ -189,3 +189,63 @@ def test_a_store_with_one_target_needs_no_option(cli):
     cli("import", "one.h5", write("b.txt", ">a\nMKVLAEDLRKW\nCCHHHHHHHCC\n"), "-o", "both.h5")
     for store in ("two.h5", "both.h5"):
         assert cli("info", store, "--json").json["target"] == cli("info", "demo", "--json").json["target"]
+
+
+def listed_labels(*lines, **options):
+    """Read label files of three residues each, and return their labels."""
+    sequences = {str(number): "MKV" for number in range(len(lines))}
+    path = write("labels", "".join(f">{number}\n{line}\n" for number, line in enumerate(lines)))
+    return [shown(chain.target) for chain in load(sequences, path, **options)]
+
+
+@pytest.mark.parametrize(
+    ("classes", "lines", "read_as"),
+    [
+        ("M=membrane|helix", ["membrane;i;o", "helix;i;i"], ["Mio", "Mii"]),
+        ("M=helix", ["i;o;e"], ["ioe"]),
+        ("C=ctsl", ["cts", "lhh"], ["CCC", "Chh"]),
+        ("S=SP", ["P;P;O", "SP;SP;O"], ["PPO", "SSO"]),
+        ("S=SP", ["P;P;O", "S;S;O"], ["SSO", "SSO"]),
+        ("H=Hh,h=loop", ["H;h;loop"], ["HHh"]),
+    ],
+)
+def test_a_word_does_not_rename_its_letters(classes, lines, read_as):
+    assert listed_labels(*lines, target="classes", classes=classes) == read_as
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["False;True;FALSE", "no;Yes;no", "-1;1;-1", "-1.0 +1 −1", "0\t1\t0", "[np.int64(0), np.int64(1), 0]"],
+)
+def test_the_usual_spellings_of_binary_labels(line):
+    assert listed_labels(line, target="binary") == ["010"]
+
+
+def test_whole_numbers_between_tabs_stay_whole():
+    assert listed_labels("12\t7\t100", target="real") == [[12, 7, 100]]
+
+
+def test_minus_one_beside_zero_is_not_taken_for_a_class():
+    lines = ("0;1;0", "-1;-1;-1")
+    with pytest.raises(DataError, match="give --unknown -1"):
+        listed_labels(*lines, target="binary")
+    assert listed_labels(*lines, target="binary", unknown=-1) == ["010", None]
+    with pytest.raises(DataError, match=r"chain b: .*--unknown -1"):
+        chains = [Chain("a", "MK", target=[0, 1]), Chain("b", "MK", target=[-1, -1])]
+        Dataset.from_chains(chains, "binary")
+
+
+@pytest.mark.parametrize("kind", ["binary", "classes"])
+@pytest.mark.parametrize(
+    ("labels", "advice"),
+    [([12, 45, 46], "--column sites="), ([0, 1, -2], "--unknown -2"), ([0, 999, 1], "--unknown 999")],
+)
+def test_no_class_is_advised_for_a_position_or_a_missing_label(kind, labels, advice):
+    with pytest.raises(DataError, match=advice) as refusal:
+        load({"a": "MKV"}, labels={"a": labels}, target=kind)
+    assert "--classes" not in str(refusal.value)
+
+
+def test_no_class_is_advised_for_a_residue():
+    with pytest.raises(DataError, match="'M' at position 1 is a residue, and no label"):
+        load({"a": SEQUENCE}, labels={"a": SEQUENCE}, target="binary")

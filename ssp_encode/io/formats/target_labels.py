@@ -96,7 +96,7 @@ def detect_target_labels(source: Source) -> bool:
 def read_target_labels(source: Source, options: ReadOptions) -> Iterator[Record]:
     for record, body in zip(headed_records(source, options), source.entries.bodies, strict=True):
         lines = body.decode().split("\n")
-        are_listed = re.search(rb"[;,]|\d\.\d", body) or any(" " in line.strip() for line in lines)
+        are_listed = re.search(rb"[;,]|\d\.\d", body) or any(len(line.split()) > 1 for line in lines)
         labels = (
             [token for line in lines if line.strip() for token in tokens(line)]
             if are_listed
