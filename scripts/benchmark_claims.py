@@ -15,6 +15,7 @@ from common import benchmark_data, hide_notes, print_table
 import ssp_encode
 from ssp_encode import Chain, Dataset
 from ssp_encode._util.arrays import Array
+from ssp_encode.dataset.record import ReadOptions
 from ssp_encode.evaluation.matching import match
 from ssp_encode.evaluation.measures import measures_of
 from ssp_encode.evaluation.predicted_values import PredictedValues
@@ -75,7 +76,9 @@ def intervals() -> None:
     for name, predicted, truth in predictions():
         target = truth.target()
         truth = truth.loaded([])
-        values = match(read_predictions(predicted, target, None), truth, target, None).values_by_chain
+        values = match(
+            read_predictions(predicted, target, ReadOptions()), truth, target, None
+        ).values_by_chain
         everything = np.array([chain for chain in sorted(values) if truth.has_labels(target)[chain]])
         true_scores = dict(_flat(_row(truth, values, everything).performance.to_dict()))
         held: dict[str, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))

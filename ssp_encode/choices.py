@@ -8,6 +8,10 @@ STANDARD_STREAM = Path("-")
 METRIC_NAMES = {"mdm": "MDM", "crmss": "CR-MSS", "wcrm": "WCRM", "heldout": "held-out"}
 METRICS = tuple(METRIC_NAMES)
 KINDS = ("binary", "classes", "real")  # of a target other than secondary structure
+COLUMN_ROLES = (
+    "id", "sequence", "position", "residue", "label", "sites", "start", "end", "prediction", "split", "mask",
+    "group",
+)  # fmt: skip
 COEFFICIENTS = ("pearson", "dcor")
 PROBES = ("auto", "all", "none")
 MODELS = ("mlp", "paper-mlp", "cnn", "head")

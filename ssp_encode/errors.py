@@ -14,6 +14,7 @@ PYTHON_ARGUMENTS = {
     "--classes": "load(classes=...)",
     "--clear-marks": "clear_marks=True",
     "--coefficient": "coefficient=...",
+    "--column": "columns={ROLE: NAME}",
     "--cull": "cull=True",
     "--db": "database=...",
     "--decimal": "read_table(decimal=...)",

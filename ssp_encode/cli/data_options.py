@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ssp_encode._util.types import listed
+from ssp_encode.choices import COLUMN_ROLES
 from ssp_encode.cli.options import together
 
 if TYPE_CHECKING:
@@ -30,6 +31,12 @@ _OPTIONS = together(
         multiple=True,
         metavar="NEW=OLD,...",
         help="Merge or rename a target's classes, as in H=Hh,B=Bb.",
+    ),
+    click.option(
+        "--column",
+        multiple=True,
+        metavar="ROLE=NAME",
+        help=f"Name a table's column for a role: {', '.join(COLUMN_ROLES)}.",
     ),
     click.option("--skip-bad", is_flag=True, help="Go on without damaged chains, and report them."),
     click.option(
@@ -89,6 +96,7 @@ class Reading:
     target: Any  # the option's text; a command may put a `Declaration` in its place
     unknown: tuple[str, ...]
     classes: tuple[str, ...]
+    column: tuple[str, ...]
     skip_bad: bool
     reduction: str | None
     subset: tuple[str, ...]
@@ -118,6 +126,16 @@ class Reading:
             elif value is not None and value is not False:
                 words += [word for one in listed(value) for word in (option, str(one))]
         return words
+
+    def columns(self) -> dict[str, list[str]]:
+        """Return the names of ``--column`` by their roles."""
+        names: dict[str, list[str]] = {}
+        for text in self.column:
+            role, equals, name = text.partition("=")
+            if not equals:
+                raise click.BadParameter(f"expected ROLE=NAME, not {text!r}", param_hint="--column")
+            names.setdefault(role.strip().lower(), []).append(name)
+        return names
 
     def without_labels(self) -> "Reading":
         """Read files whose labels may be of any target, where only their sequences and tracks matter."""
@@ -155,6 +173,7 @@ class Reading:
             target=self.target,
             unknown=self.unknown,
             classes=",".join(self.classes),
+            columns=self.columns(),
         )
 
     def _tracks(self) -> Mapping[str, "TrackSource"]:

@@ -69,6 +69,7 @@ def score_command(
         trained_on=_training(trained_on, reading) if trained_on else None,
         skip_bad=reading.skip_bad,
         s_means=reading.s_means,
+        columns=reading.columns(),
         **settings,
     )
 
@@ -177,6 +178,7 @@ def benchmark_command(
         predictors={name: models[0] for name, models in predictors.items()},
         skip_bad=reading.skip_bad,
         s_means=reading.s_means,
+        columns=reading.columns(),
         cache=None if no_cache else cache or (cache_for(data) if data else user_cache()),
         **settings,
     )

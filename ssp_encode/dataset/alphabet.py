@@ -1,5 +1,6 @@
 """The amino acids in the order of every encoder's columns, and telling residues from labels and masks."""
 
+import re
 from functools import cache
 
 import numpy as np
@@ -16,6 +17,7 @@ COLUMN = np.full(256, 20, np.uint8)
 COLUMN[list(AMINO_ACIDS.encode())] = range(20)
 ONE_HOT = np.eye(21, 20)
 
+_WITH_3DI = re.compile(rb"(?:[A-Z][a-z#]){4,}")
 _SHORTEST_GENE = 30  # letters; a shorter peptide may well be all Ala, Cys, Gly, Thr and Asn
 GENE_FAULT = "these are the letters of DNA or RNA, and no protein; translate a gene first"
 
@@ -52,6 +54,11 @@ def stray(text: bytes, allowed: bytes) -> str | None:
     place = text.index(others[0])
     character = text[place : place + 4].decode(errors="replace")[0]
     return f"{character!r} at position {place + 1}"
+
+
+def residues_of(letters: bytes) -> bytes:
+    """Return a sequence in upper case, without the 3Di letter or # that SaProt writes after each residue."""
+    return letters[::2] if _WITH_3DI.fullmatch(letters) else letters.upper()
 
 
 def sequence_fault(sequence: bytes) -> str | None:
@@ -101,7 +108,7 @@ def are_other_annotations(text: bytes) -> bool:
 
 def looks_like_protein(text: bytes) -> bool:
     """Tell residues, perhaps with gaps, from labels: they are of many kinds, and seldom repeat."""
-    letters = text[:100_000].upper().translate(None, b"-.*:")
+    letters = text[:100_000].upper().translate(None, b"-.*:#")
     if len(letters.translate(None, RESIDUE_LETTERS)) > 0.02 * len(letters):
         return False
     return len(set(letters)) > min(len(letters) // 4, 7) and _mean_run(letters) < 1.6

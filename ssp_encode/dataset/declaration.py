@@ -15,7 +15,7 @@ from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import listed
 from ssp_encode.choices import KINDS
-from ssp_encode.dataset.alphabet import looks_like_protein
+from ssp_encode.dataset.alphabet import are_labels, are_other_annotations, looks_like_protein
 from ssp_encode.dataset.chain import ChainTable
 from ssp_encode.dataset.target import STRUCTURE_NAME, UNKNOWN, Target
 from ssp_encode.dataset.tracks import TRACK_NAME
@@ -248,6 +248,16 @@ def tokens(line: str) -> list[str]:
         line.replace(", ", " ").replace(",\n", " ").split() if separator is None else line.split(separator)
     )
     return [item.strip(" \t\n'\"") for item in items]
+
+
+def other_kind(labels: bytes) -> str | None:
+    """Name the kind that would read labels which are no secondary structure. This serves only a message."""
+    letters = labels.upper()
+    if not labels or (are_labels(letters) and not (are_other_annotations(letters) or labels.isdigit())):
+        return None
+    if re.search(rb"\d[.,]\d", labels):
+        return "real"
+    return "classes" if labels.translate(None, b"01-?;, ") else "binary"
 
 
 def with_classes(target: Target, stored: Array, chains: ChainTable) -> Target:

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ssp_encode._util.arrays import Array
+from ssp_encode._util.types import listed
+from ssp_encode.choices import COLUMN_ROLES
 from ssp_encode.dataset.alphabet import sequence_fault
 from ssp_encode.dataset.columns import Column
 from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, Declaration, LabelError, tokens
 from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.sites import Site
 from ssp_encode.dataset.target import STRUCTURE_NAME, SecondaryStructure, Target
+from ssp_encode.errors import UsageError, check_choice
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,31 @@ class ReadOptions:
     min_plddt: float | None = None  # from 0 to 100; residues of a predicted structure below it are masked
     target: Declaration = STRUCTURE_DECLARATION
     label_order: str | None = None  # the states that the numbers 0, 1, 2 ... stand for
+    s_means: str | None = None  # in the label files of predictions
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # their names, by role
+
+
+def column_names(given: Mapping[str, Any] | None) -> dict[str, tuple[str, ...]]:
+    """Check the user's word on a table's columns. A role has one name, several, or None for no column."""
+    if not isinstance(given, Mapping | None):
+        raise UsageError("the columns are a mapping from roles to names, such as {'id': 'gene'}")
+    for role in given or ():
+        check_choice("role of a column", role, COLUMN_ROLES)
+    return {
+        role: tuple("" if name is None else str(name) for name in listed(names))
+        for role, names in (given or {}).items()
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class FileNotes:
+    """What the user should hear of a file as a whole. Its records share it."""
+
+    path: Path
+    remarks: tuple[str, ...] = ()
+    advice: str = ""  # given only if the declared target ends with no label
+    columns: tuple[str, ...] = ()  # of a table
+    named_roles: frozenset[str] = frozenset()  # for which the table has a column that the user has named
 
 
 class Probabilities(NamedTuple):
@@ -48,6 +77,7 @@ class Record:
     scores: Array | None = None  # of a binary prediction
     probabilities: Probabilities | None = None  # where a program hands them over; files round them
     threshold: float | None = None  # the score from which its program calls a residue positive
+    sites: Sequence[Site] | None = None  # they stand for its target's labels until the chain is known
     may_be_longer: bool = False  # its file need not list the residues after its last label
     resolved: bytes | None = None  # of 0 and 1, where the file tells which residues have no atoms
     evaluated: bytes | None = None  # the mask but for that
@@ -63,11 +93,12 @@ class Record:
     tracks: Mapping[str, Column] | None = None
     origins: Mapping[str, Origin] | None = None  # by track
     stand_ins: tuple[str, ...] = ()  # tracks that only stand in for real ones
-    group: tuple[Path, int] | None = None
+    group: tuple[Path, int | str] | None = None
     aliases: tuple[str, ...] = ()
     stem: str | None = None  # of the file, if this is its only record
     format: str = ""
     warnings: tuple[str, ...] = ()  # each completes "12 chains ..."
+    file_notes: FileNotes | None = None
     hint: str = ""  # the likely cause, should the length differ from another file's
     doubtful: bool = False  # read as labels, though it could be a sequence
     fault: str | None = None  # why the chain is damaged
@@ -116,7 +147,7 @@ class Record:
         """Set the labels of the declared target, or mark the chain as damaged."""
         length = len(self.sequence) if self.sequence else None
         try:
-            if target.may_be_scores and _are_scores(labels):
+            if target.may_be_scores and are_scores(labels):
                 self.scores = target.numbers(tokens(labels) if isinstance(labels, str) else labels)
                 labels = "?" * len(self.scores)
             self.targets = {target.name: target.read(labels, length)}
@@ -141,7 +172,7 @@ class Record:
         return len(self.sequence or self.labels or self.mask or b"")
 
 
-def _are_scores(labels: str | Sequence[str]) -> bool:
+def are_scores(labels: str | Sequence[str]) -> bool:
     """Tell whether some value is a fraction: with a point, a negative exponent or a decimal comma."""
     text = labels if isinstance(labels, str) else " ".join([*labels, ""])
     return re.search(r"\d\.\d*[1-9]|\de-\d|\d,\d*[1-9]\d*[; ]", text) is not None

@@ -15,7 +15,7 @@ from ssp_encode.dataset.record import Record
 from ssp_encode.dataset.target import NO_CLASS, Target
 from ssp_encode.errors import DataError
 from ssp_encode.evaluation.predicted_values import PredictedValues
-from ssp_encode.io.merging import disagreement, lengthen
+from ssp_encode.io.merging import disagreement, fit_to
 
 _USUAL_THRESHOLD = 0.5
 
@@ -135,8 +135,8 @@ def _threshold(record: Record, given: float | None) -> float:
 
 def _fault(record: Record, observed: Record, earlier: Record | None, target: Target) -> str | None:
     """Say why a prediction cannot be scored against its chain."""
-    if record.may_be_longer and not record.fault:
-        lengthen(record, len(observed))
+    if not record.fault:
+        fit_to(record, observed)
     if cause := record.fault or disagreement(observed, record):
         return cause
     if 0 < record.states < target.states:

@@ -23,9 +23,10 @@ from ssp_encode.dataset.record import Probabilities, ReadOptions, Record, settle
 from ssp_encode.dataset.target import NO_CLASS, SecondaryStructure, Target
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.io.files import find_files
+from ssp_encode.io.formats.tables.frames import is_frame
 from ssp_encode.io.label_letters import normalise_labels
-from ssp_encode.io.reading import read_files
-from ssp_encode.io.reporting import note_warnings
+from ssp_encode.io.reading import read_files, read_frame
+from ssp_encode.io.reporting import note_warnings, report_files
 
 Predicted: TypeAlias = (
     PathLike | Mapping[str, Any] | Iterable[PathLike] | Iterable[Prediction] | Sequence[Mapping[str, Any]]
@@ -36,19 +37,24 @@ _SUM_TOLERANCE = 0.02  # half precision and two decimals both stay within it
 
 
 def read_predictions(
-    predicted: Predicted, target: Target, s_means: str | None, *, may_be_empty: bool = False
+    predicted: Predicted, target: Target, reading: ReadOptions, *, may_be_empty: bool = False
 ) -> list[Record]:
     """Return a record for each chain, and for each damaged file."""
-    items = [] if isinstance(predicted, Mapping) else listed(predicted)
+    frames = [predicted] if is_frame(predicted) else []
+    items = [] if frames or isinstance(predicted, Mapping) else listed(predicted)
     if others := [item for item in items if not isinstance(item, Prediction | str | os.PathLike)]:
         raise UsageError(f"a {type(others[0]).__name__} is neither a Prediction nor a path")
     paths = [item for item in items if not isinstance(item, Prediction)]
     labels = predicted if isinstance(predicted, Mapping) else {}
     kind = None if isinstance(target, SecondaryStructure) else target.kind
     declared = Declaration(target.name, kind, of_predictions=True)
-    records = _written(paths, labels, target, declared)
+
+    def read(declared: Declaration) -> list[Record]:
+        return _written(paths, frames, labels, target, replace(reading, target=declared))
+
+    records = read(declared)
     if target.renames and _has_symbols_of_files(records, target, are_files=bool(paths)):
-        records = _written(paths, labels, target, replace(declared, renames=dict(target.renames)))
+        records = read(replace(declared, renames=dict(target.renames)))
         if target.has_threshold and dict(target.renames).get("1") == "0":
             _turn_scores(records)
     if target.has_threshold:
@@ -59,7 +65,7 @@ def read_predictions(
         raise DataError(
             f"no predictions were found in {some(paths)}" if paths else "no predictions were found"
         )
-    normalise_labels(records, s_means)
+    normalise_labels(records, reading.s_means)
     note_warnings(records)
     return records
 
@@ -101,12 +107,19 @@ def _set_own_threshold(records: Sequence[Record], target: Target) -> None:
 
 
 def _written(
-    paths: Sequence[PathLike], labels: Mapping[str, ArrayLike], target: Target, declared: Declaration
+    paths: Sequence[PathLike],
+    frames: Sequence[Any],
+    labels: Mapping[str, ArrayLike],
+    target: Target,
+    options: ReadOptions,
 ) -> list[Record]:
+    declared = options.target
     records = held_records(labels, target, declared)
     if paths:
-        contents = read_files(find_files(paths), ReadOptions(target=declared), {})
+        contents = read_files(find_files(paths), options, {})
         records += contents.records + contents.stored_records()
+    records += [record for frame in frames for record in read_frame(frame, options)]
+    report_files(records, options)
     settle(records, declared)
     for record in records if declared.reads_labels else ():
         record.targets = {

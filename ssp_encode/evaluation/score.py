@@ -1,13 +1,14 @@
 """`score`: any program's predictions against observed labels."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ssp_encode._util.messages import note, some
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
+from ssp_encode.dataset.record import ReadOptions, column_names
 from ssp_encode.dataset.selection import check_labels, in_split, scored_chains, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.evaluate import PredictorOutput, ScoringOptions, evaluate
@@ -38,15 +39,17 @@ def score(
     trained_on: Data | TrainedModel | None = None,
     groups: bool = True,
     keep_overlap: bool = False,
+    columns: Mapping[str, str | Sequence[str] | None] | None = None,
 ) -> Scores:
     """Score predictions, with 95% intervals from a bootstrap of the truth's homology groups.
 
     Parameters
     ----------
     predicted
-        Files and folders (.ss2, .horiz, JPred, CSV or label files), what `Model.predict` yields, or a
-        mapping from ids to strings, arrays or tensors. Those hold classes, their places in the target's
-        order, (residues, classes) probabilities in that order, a binary target's scores, or real values.
+        Files and folders (.ss2, .horiz, JPred, tables or label files), a DataFrame, what `Model.predict`
+        yields, or a mapping from ids to strings, arrays or tensors. Those hold classes, their places in the
+        target's order, (residues, classes) probabilities in that order, a binary target's scores, or real
+        values.
     truth
         The chains with their observed labels. Their target is the one that is scored. If they mark a test
         set, only that is scored.
@@ -78,6 +81,8 @@ def score(
         identical sequences are related, which suits a study of one family.
     keep_overlap
         Score all chains, with the scores on the unrelated ones beside them.
+    columns
+        The columns of the predictions' tables by their roles, as in `load`, such as ``{"prediction": "y"}``.
 
     Returns
     -------
@@ -114,7 +119,8 @@ def score(
     overlap = OverlapOptions(groups, keep_overlap)
     scoring = ScoringOptions(sov, seed, threshold, allow_missing, skip_bad, overlap).checked(target)
     check_labels(truth, target, "the truth has no labels")
-    predictors = read_predictors(predicted, versus, truth, target, s_means)
+    reading = ReadOptions(s_means=s_means, columns=column_names(columns))
+    predictors = read_predictors(predicted, versus, truth, target, reading)
     truth = scored_chains(truth, "the truth")
     if training is not None:
         found = overlap_of_test(truth, "the truth", training, overlap)
@@ -139,13 +145,13 @@ def _rule_of(training: Dataset | TrainedModel) -> str | None:
 
 
 def read_predictors(
-    predicted: Predicted, versus: Predicted | None, truth: Dataset, target: Target, s_means: str | None
+    predicted: Predicted, versus: Predicted | None, truth: Dataset, target: Target, reading: ReadOptions
 ) -> list[PredictorOutput]:
     """Read one predictor, or several. Those that are not files are named by their places."""
     if versus is None:
-        found = _several(predicted, truth, target, s_means)
+        found = _several(predicted, truth, target, reading)
     else:
-        found = [_one(predicted, target, s_means), *_several(versus, truth, target, s_means)]
+        found = [_one(predicted, target, reading), *_several(versus, truth, target, reading)]
     if len(found) <= len(_ORDINALS):
         defaults = list(_ORDINALS) if len(found) > 1 else ["the predictor"]
     else:
@@ -153,27 +159,27 @@ def read_predictors(
     return [replace(one, name=one.name or name) for one, name in zip(found, defaults, strict=True)]
 
 
-def _one(predicted: Predicted, target: Target, s_means: str | None) -> PredictorOutput:
-    return PredictorOutput(some(_paths(predicted), 2), [read_predictions(predicted, target, s_means)])
+def _one(predicted: Predicted, target: Target, reading: ReadOptions) -> PredictorOutput:
+    return PredictorOutput(some(_paths(predicted), 2), [read_predictions(predicted, target, reading)])
 
 
 def _several(
-    predicted: Predicted, truth: Dataset, target: Target, s_means: str | None
+    predicted: Predicted, truth: Dataset, target: Target, reading: ReadOptions
 ) -> list[PredictorOutput]:
     """Each mapping of a list is a predictor, and so is each path if all cover the same chains."""
     if isinstance(predicted, list | tuple) and any(isinstance(item, Mapping) for item in predicted):
-        return [_one(item, target, s_means) for item in predicted]
+        return [_one(item, target, reading) for item in predicted]
     paths = _paths(predicted)
     if len(paths) < 2:
-        return [_one(predicted, target, s_means)]
+        return [_one(predicted, target, reading)]
     index = ChainIndex.of(truth)
     predictors = []
     covered = []
     for path in paths:
-        records = read_predictions(path, target, s_means, may_be_empty=True)
+        records = read_predictions(path, target, reading, may_be_empty=True)
         covered.append({chain for record in records for chain in index.named(record.id, record.stem)})
         if 2 * len(covered[0] & covered[-1]) <= min(len(covered[0]), len(covered[-1])):
-            return [_one(predicted, target, s_means)]
+            return [_one(predicted, target, reading)]
         predictors.append(PredictorOutput(str(path), [records]))
     names = f"{some(paths[:-1], len(paths))} and {paths[-1]}"
     count = "two" if len(paths) == 2 else len(paths)

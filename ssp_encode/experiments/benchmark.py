@@ -8,6 +8,7 @@ from ssp_encode._util.messages import note, some
 from ssp_encode._util.threads import heeding_threads
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.record import ReadOptions, column_names
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.choosing import EncodersArgument, choose_encoders, with_function, with_functions
 from ssp_encode.encoders.encoder import Encoder, tracks_of
@@ -62,6 +63,7 @@ def benchmark(
     allow_missing: bool = False,
     skip_bad: bool = False,
     s_means: str | None = None,
+    columns: Mapping[str, str | Sequence[str] | None] | None = None,
     groups: bool = True,
     keep_overlap: bool = False,
     database: PathLike | None = None,
@@ -97,7 +99,7 @@ def benchmark(
         entry named after each, a path with ``{test}`` in it, or a mapping from their names.
     baseline
         The name or the SPEC of the predictor that the others are tested against; by default the first.
-    states, sov, threshold, allow_missing, skip_bad, s_means
+    states, sov, threshold, allow_missing, skip_bad, s_means, columns
         As in `score`. On each test set, all predictors are scored on the same chains.
     groups
         As in `train`.
@@ -162,7 +164,8 @@ def benchmark(
         test_sets = {name: with_functions(test, encoders)[0] for name, test in test_sets.items()}
     elif training is not None and tests and not saved:
         note("nothing is trained on the data; --encoders or --model names what to train")
-    compared = Predictors.of(jobs, saved, predictions or {}, test_sets, states, s_means, training)
+    reading = ReadOptions(s_means=s_means, columns=column_names(columns))
+    compared = Predictors.of(jobs, saved, predictions or {}, test_sets, states, reading, training)
     baseline = baseline_name(baseline, compared.names, jobs)
     track_options = TrackOptions(device, database=database, skip_bad=skip_bad or allow_missing)
     prepared_sets = [

@@ -10,7 +10,7 @@ import numpy as np
 from ssp_encode._util.messages import counted, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import Origin, tracks_sentences
-from ssp_encode.dataset.record import Record
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.track_checks import TrainedTrack, trained_tracks
 from ssp_encode.errors import UsageError
@@ -87,7 +87,8 @@ class PreparedTestSet:
 
     def output_of(self, name: str, models: Sequence[Model], target: Target, device: str) -> PredictorOutput:
         runs = [
-            read_predictions(model.predictions(self.inputs[name], device), target, None) for model in models
+            read_predictions(model.predictions(self.inputs[name], device), target, ReadOptions())
+            for model in models
         ]
         return PredictorOutput(name, runs, self.overlaps[name])
 
@@ -119,7 +120,7 @@ class Predictors:
         predictions: Mapping[str, Predicted],
         tests: Mapping[str, Dataset],
         states: int,
-        s_means: str | None,
+        reading: ReadOptions,
         data: Dataset | None,
     ) -> "Predictors":
         names = Counter([*map(str, jobs), *saved, *predictions])
@@ -131,7 +132,7 @@ class Predictors:
             raise UsageError(f"several predictors are called {some(repeated)}")
         own = [*map(OwnPredictor.of_job, jobs), *starmap(OwnPredictor.of_model, saved.items())]
         outputs = {
-            name: sorted_output(name, given, tests, states, s_means) for name, given in predictions.items()
+            name: sorted_output(name, given, tests, states, reading) for name, given in predictions.items()
         }
         return cls(jobs, own, {name: [model] for name, model in saved.items()}, outputs, states, data)
 

@@ -12,7 +12,7 @@ from ssp_encode._util.messages import counted, note, some
 from ssp_encode._util.types import listed
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
-from ssp_encode.dataset.record import Record
+from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.dataset.selection import in_split, labelled, scored_chains
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.evaluation.predictions import Predicted, read_predictions
@@ -76,12 +76,12 @@ def about_test_set(test: str) -> Iterator[None]:
 
 
 def sorted_output(
-    name: str, given: Predicted, tests: Mapping[str, Dataset], states: int, s_means: str | None
+    name: str, given: Predicted, tests: Mapping[str, Dataset], states: int, reading: ReadOptions
 ) -> dict[str, list[Record]]:
     """Return a program's records for each test set that it has predicted."""
 
     def read(source: Predicted, test: Dataset) -> list[Record]:
-        return read_predictions(source, test.target(states), s_means)
+        return read_predictions(source, test.target(states), reading)
 
     if isinstance(given, Mapping) and given and set(given) <= set(tests):
         sources = dict(given)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
@@ -16,26 +16,36 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, ClassesArgument, Declaration
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.inputs import records_of_chains, records_of_labels
-from ssp_encode.dataset.record import ReadOptions, settle
+from ssp_encode.dataset.record import ReadOptions, column_names, settle
 from ssp_encode.dataset.target import REDUCTIONS, STRUCTURE_NAME, check_reduction
 from ssp_encode.errors import DataError, UsageError, check_choice, real_number
 from ssp_encode.io.files import DEMO, find_files
 from ssp_encode.io.formats.labels import check_order
 from ssp_encode.io.formats.registry import ROLES
+from ssp_encode.io.formats.tables.frames import is_frame
 from ssp_encode.io.label_letters import normalise_labels
 from ssp_encode.io.merging import Merger, drop_predictions, is_named_by, share_profiles
 from ssp_encode.io.pairing import drop_profiles, pair
-from ssp_encode.io.reading import Contents, read_files
-from ssp_encode.io.reporting import note_odd_letters, note_warnings, report_damage, report_orphans
+from ssp_encode.io.reading import Contents, read_files, read_frame
+from ssp_encode.io.reporting import (
+    note_odd_letters,
+    note_warnings,
+    report_damage,
+    report_files,
+    report_orphans,
+)
 from ssp_encode.io.targets import defined_targets, derive, with_declared_target
 from ssp_encode.io.tracks import TrackSource, add_track
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Data: TypeAlias = Dataset | PathLike | Chain | Iterable[PathLike | Chain] | Mapping[str, str]
 _LONGEST_WORD = 20
 
 
 def load(
-    *data: PathLike | Iterable[PathLike] | Mapping[str, str],
+    *data: "PathLike | Iterable[PathLike] | Mapping[str, str] | DataFrame",
     skip_bad: bool = False,
     reduction: str | None = None,
     subset: str | Sequence[str] = (),
@@ -53,6 +63,7 @@ def load(
     classes: str | Mapping[str, str | Sequence[str]] | None = None,
     labels: Mapping[str, ArrayLike] | None = None,
     predictions_as_labels: bool = False,
+    columns: Mapping[str, str | Sequence[str] | None] | None = None,
 ) -> Dataset:
     """Read stores, files and folders, and pair what they hold into chains.
 
@@ -61,7 +72,8 @@ def load(
     *data
         Paths, lists of paths, ``"-"`` for standard input, and ``"demo"`` for the data that ships with the
         package. Each file is recognised by its content. Sequences may also be given by id, as a mapping or a
-        ``pandas.Series``.
+        ``pandas.Series``. A ``pandas.DataFrame`` is read as a table in a file is, and its index gives the
+        ids unless a column does.
     skip_bad
         Leave damaged chains out. Otherwise one `DataError` counts them and lists the first ten.
     reduction
@@ -104,6 +116,10 @@ def load(
         Labels by id, as texts or as arrays with a value for each residue.
     predictions_as_labels
         Take a predictor's output for labels, where a chain has no observed ones. A store remembers it.
+    columns
+        The tables' columns by their roles, where they have unusual names: ``"id"``, ``"sequence"``,
+        ``"position"``, ``"residue"``, ``"label"``, ``"sites"``, ``"start"``, ``"end"``, ``"prediction"``,
+        ``"split"``, ``"mask"`` and ``"group"``. A role may have several names, or None for no column.
 
     Returns
     -------
@@ -125,9 +141,10 @@ def load(
     >>> ssp_encode.load("demo")
     <Dataset: 1,000 chains, 180,077 residues; tracks: pssm, freq>
     """
+    frames = [item for item in data if is_frame(item)]
     by_id = [_by_id(item) for item in data if _has_ids(item)]
-    paths = _paths([item for item in data if not _has_ids(item)])
-    if not (paths or by_id):
+    paths = _paths([item for item in data if not (_has_ids(item) or is_frame(item))])
+    if not (paths or by_id or frames):
         raise UsageError("no data was given; name files, folders, a store or `demo`")
     for role in (roles or {}).values():
         check_choice("role", role, ROLES)
@@ -140,11 +157,15 @@ def load(
         min_plddt=_plddt(min_plddt),
         label_order=check_order(label_order),
         target=declared,
+        columns=column_names(columns),
     )
 
     with collector_paused():
         found = find_files(paths)
         contents = read_files(found, options, roles or {}) if paths else Contents()
+        for frame in frames:
+            contents.records += read_frame(frame, options)
+        report_files(contents.records, options)
         for given in by_id:
             contents.records += records_of_chains(given, declared)
         contents.records += records_of_labels({} if labels is None else labels, declared)
@@ -300,9 +321,12 @@ def as_dataset(data: Data) -> Dataset:
     """Load paths, or build a data set from chains, from sequences, or from sequences by id."""
     if isinstance(data, Dataset):
         return data
+    if is_frame(data):
+        return load(data)
     if hasattr(data, "columns") or not isinstance(data, Iterable | os.PathLike | Chain):
         raise UsageError(
-            f"a {type(data).__name__} is no data; give a Dataset, paths, chains, or sequences by id"
+            f"a {type(data).__name__} is no data; give a Dataset, paths, a pandas DataFrame, chains, "
+            "or sequences by id"
         )
     if _has_ids(data):
         return Dataset.from_chains(_by_id(data))

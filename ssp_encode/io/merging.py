@@ -8,6 +8,7 @@ from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.origin import PROFILE_TRACKS
 from ssp_encode.dataset.record import Record, joint_mask
+from ssp_encode.dataset.sites import mark_sites
 from ssp_encode.dataset.target import STRUCTURE_NAME, no_label
 from ssp_encode.io.files import matches
 
@@ -72,8 +73,9 @@ class Merger:
 
     def _merge(self, chain: Record, chain_records: list[Record]) -> None:
         for record in chain_records[1:]:
-            if record.may_be_longer:
-                lengthen(record, len(chain))
+            fit_to(record, chain)
+            if record.fault:
+                raise _ConflictError(record.fault)
             if record.longer_labels and len(record.longer_labels) == len(chain):
                 record.labels = record.longer_labels
             if cause := disagreement(chain, record):
@@ -214,9 +216,18 @@ def masked_labels(stored: Array, mask: bytes | None) -> Array:
     return np.where(np.frombuffer(mask, np.uint8) == ord("1"), stored, no_label(stored.dtype))
 
 
-def lengthen(record: Record, length: int) -> None:
+def fit_to(record: Record, chain: Record) -> None:
+    """Give a record that lists only some residues the length of its chain."""
+    if record.sites is not None:
+        mark_sites(record, chain)
+    elif record.may_be_longer:
+        _lengthen(record, len(chain))
+
+
+def _lengthen(record: Record, length: int) -> None:
     """Add unknown residues without labels."""
     missing = max(length - len(record), 0)
+    record.labels = record.labels and record.labels + b"?" * missing
     record.sequence = record.sequence and record.sequence + b"X" * missing
     record.mask = record.mask and record.mask + b"0" * missing
     record.targets = {

@@ -1,6 +1,7 @@
 """Sorting records into chains: by id, then by file stem, then by a sequence that matches one chain only."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from ssp_encode.io.formats.registry import PROFILE_FORMATS
 ChainRecords: TypeAlias = list[Record]  # the records of one chain; the first gives the id
 _SEARCH_RESULTS = ("alignment", "stockholm", "hhm")
 _WHOLE_CHAINS = ("store", "jsonl")
+_UNIPROT_ID = re.compile(r"(?:sp|tr)\|([\w-]+)\|(\w*)")  # its tables have the accession, or the entry's name
 _MOST_TWINS_EXAMINED = 50  # a sequence can recur thousands of times
 _DOUBT = (
     "every letter is both a state and a residue; say which with --role FILE=labels or --role FILE=sequences"
@@ -37,6 +39,8 @@ class Paired:
             self.by_chain.append([])
         self.add(chain, record)
         self.index.add_sequence(chain, record.sequence)
+        if "|" in record.id and (uniprot := _UNIPROT_ID.fullmatch(record.id)):
+            self.index.add_aliases(chain, uniprot.groups())
 
     def add(self, chain: int, record: Record) -> None:
         """Give a chain a record, and the record's names."""
@@ -66,6 +70,8 @@ def pair(records: Sequence[Record]) -> Paired:
             paired.start(record)
         elif record.doubtful:
             paired.start(record.refuse(_DOUBT))
+        elif record.sites is not None and not any_sequence:
+            paired.orphan(record, "its sites need a sequence; add a FASTA file of the chains")
         elif record.has_labels and not any_sequence:
             paired.start(record)
         elif any_sequence and _is_flip_part(record):

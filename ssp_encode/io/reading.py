@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ssp_encode._util.atomic import remember_inputs
 from ssp_encode._util.messages import counted, note, progress, some
@@ -20,16 +21,23 @@ from ssp_encode.io.files import Found, matches
 from ssp_encode.io.formats.registry import (
     PROFILE_ENDINGS,
     Format,
+    checked_records,
+    is_readable,
     other_target,
     read_records,
     recognise,
-    unrecognised,
+    table_format,
 )
 from ssp_encode.io.formats.source import Source, stem_of
 from ssp_encode.io.formats.structures import is_structure
+from ssp_encode.io.formats.tables.frames import FrameTable
+from ssp_encode.io.formats.tables.reader import columns_of, read_table_records
 from ssp_encode.io.programs import Runner, find_program
 from ssp_encode.io.result_folders import name_after_jobs, pass_over_alternatives
 from ssp_encode.io.store import HDF5, open_store, records_of
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass
@@ -85,6 +93,12 @@ def read_files(found: Found, options: ReadOptions, roles: Mapping[str, str]) -> 
     return contents
 
 
+def read_frame(frame: "DataFrame", options: ReadOptions) -> list[Record]:
+    """Read a DataFrame as the same table in a file would be read."""
+    table = FrameTable(frame)
+    return checked_records(table, "table", read_table_records(columns_of(table, options)), options)
+
+
 class _Reader:
     """Sends each file to its format. Structures wait, so that mkdssp can take them on all cores."""
 
@@ -131,15 +145,14 @@ class _Reader:
             else:
                 self.stray_archives.append(source)
         else:
-            self._read_records(source.first_sheet(lambda sheet: recognise(sheet, options)), options)
+            self._read_records(source.first_sheet(lambda sheet: is_readable(sheet, options)), options)
 
     def _read_records(self, source: Source, options: ReadOptions) -> None:
         file_format = recognise(source, options)
-        if file_format is None:
-            if not is_structure(source):
-                raise other_target(source, options) or unrecognised(source)
+        if file_format is None and is_structure(source):
             self.structures.append(source.path if source.is_plain_file else source)
             return
+        file_format = file_format or table_format(source, options)
         try:
             records = read_records(source, file_format, options, self._spool_tracks)
         except NotDataError:

@@ -7,7 +7,7 @@ from ssp_encode._util.messages import counted, note, some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Skipped
-from ssp_encode.dataset.record import Record
+from ssp_encode.dataset.record import FileNotes, ReadOptions, Record
 from ssp_encode.errors import DataError
 
 _MOST_LISTED = 10
@@ -58,3 +58,25 @@ def note_odd_letters(data: Dataset) -> None:
             f"{counted(len(odd), 'residue')} outside the twenty ({letters}): kept as positions, "
             "with a one-hot of zeros"
         )
+
+
+def report_files(records: Iterable[Record], options: ReadOptions) -> list[FileNotes]:
+    """Give each remark on a file once. Refuse a column's name that no table has, as it may be misspelt."""
+    files = list(dict.fromkeys(record.file_notes for record in records if record.file_notes))
+    tables = [file for file in files if file.columns]
+    for role, names in options.columns.items() if tables else ():
+        is_for_these = (role == "prediction") == options.target.of_predictions
+        if is_for_these and not any(role in table.named_roles for table in tables):
+            cause = (
+                f"no table has the column {some(names)}; {tables[0].path} has {some(tables[0].columns, 30)}"
+            )
+            if not options.target.of_predictions:
+                raise DataError(cause)
+            note(cause)  # the name may be meant for another predictor
+    remarks = defaultdict(list)
+    for file in files:
+        for remark in file.remarks:
+            remarks[remark].append(file.path)
+    for remark, paths in remarks.items():
+        note(f"{some(paths, 2)}: {remark}")
+    return files

@@ -67,6 +67,9 @@ def _model(path: Path, with_samples: set[Path]) -> _Model | None:
 
 
 def _is_colabfold_material(path: Path, alignments: set[tuple[Path, str]]) -> bool:
+    """JOB.csv is the job's input, whose sequences the alignment has too."""
+    if path.suffix == ".csv" and (path.parent, path.stem) in alignments:
+        return True
     return any(
         (folder.parent, raw["job"]) in alignments
         for folder in path.parents[:2]

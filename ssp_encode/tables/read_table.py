@@ -95,7 +95,9 @@ def read_table(
     used = _feature_columns(source, header, rows, target_column, ignore)
     rows = _complete_rows(source, header, rows, used, target_column, missing)
     feature_rows = [(line, [cells[column] for column in used]) for line, cells in rows]
-    mark = decimal or decimal_mark(source, header, feature_rows)
+    mark = decimal or decimal_mark(
+        source, header, feature_rows, "give the mark with --decimal . or --decimal ,"
+    )
     features = [feature for column in used for feature in _features(source, header, rows, column, mark, text)]
     if not features:
         raise source.error(header.line, "no feature column is left")

@@ -14,7 +14,7 @@ from ssp_encode.dataset.profiles import alignment_frequencies
 from ssp_encode.dataset.record import ReadOptions
 from ssp_encode.io.formats.alignments import from_rows
 from ssp_encode.io.formats.dssp import dssp_residues
-from ssp_encode.io.formats.registry import read_records, recognise
+from ssp_encode.io.formats.registry import read_records, recognise, table_format
 from ssp_encode.io.formats.source import Source
 
 CAUSES = {"pssm/26191.pssm": "not a PSI-BLAST PSSM", "barton/6acn.concise": "753 residues but .* 754 labels"}
@@ -104,7 +104,8 @@ def facts(path):
         patch("ssp_encode.io.formats.profiles.alignment_frequencies", wraps=alignment_frequencies) as weighed,
         patch("ssp_encode.io.formats.alignments.from_rows", wraps=from_rows) as aligned_rows,
     ):
-        records = read_records(source, recognise(source, ReadOptions()), ReadOptions())
+        options = ReadOptions()
+        records = read_records(source, recognise(source, options) or table_format(source, options), options)
     assert not any(record.fault for record in records)
     found = record_facts(path, records)
     if records[0].tracks:

@@ -203,7 +203,7 @@ def listed_labels(*lines, **options):
     [
         ("M=membrane|helix", ["membrane;i;o", "helix;i;i"], ["Mio", "Mii"]),
         ("M=helix", ["i;o;e"], ["ioe"]),
-        ("C=ctsl", ["cts", "lhh"], ["CCC", "Chh"]),
+        ("C=ctsl", ["c;t;s", "l;h;h"], ["CCC", "Chh"]),
         ("S=SP", ["P;P;O", "SP;SP;O"], ["PPO", "SSO"]),
         ("S=SP", ["P;P;O", "S;S;O"], ["SSO", "SSO"]),
         ("H=Hh,h=loop", ["H;h;loop"], ["HHh"]),

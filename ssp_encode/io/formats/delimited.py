@@ -9,16 +9,15 @@ import numpy as np
 
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array
-from ssp_encode._util.messages import note, some
+from ssp_encode._util.messages import note
 from ssp_encode.io.formats.source import Source
 
-_SEPARATORS = ",;\t|"
-_TITLE_LINES = 50
+SEPARATORS = ",;\t|"
+TITLE_LINES = 50
 _FEWEST_COUNTED_ROWS = 10
 # What pandas and R call a row index that has been saved, read and saved again.
 _NAMELESS = re.compile(r"|unnamed: \d+(\.\d+)?|\.\.\.\d+")
 _INDEX_NAME = re.compile(r"id|index|level_\d+|__index_level_\d+__|row\.names")
-_PREDICTION_NAME = re.compile(r"(?:.*[\W_])?(?:pred(?:s|icted|ictions?)?|y_?hat)(?:[\W_].*)?")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 
 
@@ -29,56 +28,67 @@ class Header:
     line: int  # counted from 1
     separator: str
     names: list[str]
+    is_written: bool = True  # if not, the names are made up, and ``line`` is the last one above the rows
 
 
-def find_header(
-    lines: Sequence[str], accept: Callable[[list[str]], bool], *, or_blanks: bool = False
-) -> Header | None:
+def find_header(lines: Sequence[str], accept: Callable[[list[str]], bool]) -> Header | None:
     """Find the first line whose names, in lower case, ``accept`` takes, and which is no padded title."""
-    for number, line in enumerate(lines[:_TITLE_LINES], 1):
-        for separator in [*sorted(_SEPARATORS, key=line.count, reverse=True), *" " * or_blanks]:
-            names = _names(line, separator)
+    for number, line in enumerate(lines[:TITLE_LINES], 1):
+        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
+            names = split(line, separator)
             if sum(map(bool, names)) > 1 and accept([name.lower() for name in names]):
                 return Header(number, separator, names)
     return None
 
 
-def _names(line: str, separator: str) -> list[str]:
+def split(line: str, separator: str, *, keep_empty: bool = False) -> list[str]:
     """Split a line, and drop the empty cells at its end."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
     try:
         cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return []
     names = [cell.strip() for cell in cells]
-    while names and not names[-1]:
+    while names and not (names[-1] or keep_empty):
         names.pop()
     return names
 
 
 def rows_below(source: Source, header: Header) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row that is not empty, with its line number.
+    """Yield each row that is not empty, with its line number."""
+    return rows_of(source, header, source.lines[header.line :], header.line)
+
+
+def rows_of(
+    source: Source, header: Header, lines: Iterable[str], above: int, *, may_be_short: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """As `rows_below`, for some of the lines, which have so many above them.
 
     pandas is not used for this: it fills a short row with NaN, and takes a long row's first cell as an index.
     """
-    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
-    body = (f"{line.strip() if header.separator == ' ' else line}\n" for line in source.lines[header.line :])
+    body = (f"{line.strip() if header.separator == ' ' else line}\n" for line in lines)
     reader = csv.reader(body, delimiter=header.separator, skipinitialspace=True)
     width = len(header.names)
     try:
         for row in reader:
-            line = header.line + reader.line_num
+            line = above + reader.line_num
             cells = [cell.strip() for cell in row]
             if not any(cells):
                 continue
-            if len(cells) < width or any(cells[width:]):
+            if (len(cells) < width and not may_be_short) or any(cells[width:]):
                 raise source.error(line, f"the row has {len(cells)} cells, but the header has {width}")
-            if cells[:width] != header.names:  # files that were joined repeat it
-                yield line, cells[:width]
+            if cells[:width] != header.names or not header.is_written:  # files that were joined repeat it
+                yield line, cells[:width] + [""] * (width - len(cells))
     except csv.Error as error:
-        raise source.error(header.line + reader.line_num, f"not valid CSV: {error}") from None
+        raise source.error(above + reader.line_num, f"not valid CSV: {error}") from None
 
 
-def decimal_mark(source: Source, header: Header, rows: Sequence[tuple[int, Sequence[str]]]) -> str:
+def decimal_mark(
+    source: Source,
+    header: Header,
+    rows: Iterable[tuple[int, Iterable[str]]],
+    advice: str = "save the numbers with one more decimal",
+) -> str:
     """Tell the decimal mark from the whole table; refuse where 1,234 could be read both ways."""
     evidence: dict[str, tuple[int, str]] = {}  # for each mark, the first line and cell that it is decimal in
     doubtful = None
@@ -102,9 +112,7 @@ def decimal_mark(source: Source, header: Header, rows: Sequence[tuple[int, Seque
         raise source.error(line, f"{cell!r} has a decimal comma, but line {other_line} has {other_cell!r}")
     if doubtful and not evidence:
         line, cell = doubtful
-        raise source.error(
-            line, f"{cell!r} could be a decimal or thousands; give the mark with --decimal . or --decimal ,"
-        )
+        raise source.error(line, f"{cell!r} could be a decimal or thousands; {advice}")
     return next(iter(evidence), ".")
 
 
@@ -147,20 +155,3 @@ def _count_rows(cells: Sequence[str]) -> bool:
     """Tell whether numbers mostly go up by one from row to row, or down. Some rows may have been removed."""
     steps = np.diff(np.array([cell.replace(",", ".") for cell in cells], float))
     return bool(2 * max(np.sum(steps == 1), np.sum(steps == -1)) > len(steps))
-
-
-def prediction_name(source: Source, line: int | None, names: Iterable[str]) -> str | None:
-    """Find the column or key that is called a prediction, such as ``y_pred``."""
-    found = [name for name in names if _PREDICTION_NAME.fullmatch(name.lower())]
-    if len(found) > 1:
-        raise source.error(
-            line, f"the columns {some(found)} all seem to be predictions; keep the one to score"
-        )
-    return found[0] if found else None
-
-
-def ambiguous_prediction(label: str, others: Iterable[str]) -> str:
-    """Word the refusal of a table whose labels may be the truth, with the prediction in another column."""
-    return (
-        f"the column {label} may be the truth, beside {some(others)}; call the column to be scored prediction"
-    )

@@ -6,7 +6,13 @@ from dataclasses import replace
 from functools import cache
 from urllib.parse import quote
 
-from ssp_encode.dataset.alphabet import RESIDUE_LETTERS, are_labels, are_other_annotations, could_be_residues
+from ssp_encode.dataset.alphabet import (
+    RESIDUE_LETTERS,
+    are_labels,
+    are_other_annotations,
+    could_be_residues,
+    residues_of,
+)
 from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.io.formats.alignments import chain_name
 from ssp_encode.io.formats.source import Source
@@ -37,7 +43,7 @@ def read_sequences(source: Source, options: ReadOptions) -> Iterator[Record]:
     for record, body, letters in zip(
         headed_records(source, options), entries.bodies, entries.letters, strict=True
     ):
-        record.sequence = letters.upper().removesuffix(b"*")
+        record.sequence = residues_of(letters).removesuffix(b"*")
         if len(body) > len(letters) + 1 or b"\n" in body[:-1]:
             _check_second_half(record, body, options)
         if all_are_residues and record.sequence:
@@ -83,7 +89,7 @@ def headed_records(source: Source, options: ReadOptions) -> list[Record]:
 
 def set_split(record: Record, name: str) -> None:
     """Mark a record with the set that a file names. An unknown name may mean a test set, or none at all."""
-    record.split, is_known = _set_named(name)
+    record.split, is_known = set_named(name)
     if not is_known:
         record.refuse(
             f"the set {name!r} is unknown; call it train, validation or test, "
@@ -92,7 +98,8 @@ def set_split(record: Record, name: str) -> None:
 
 
 @cache
-def _set_named(name: str) -> tuple[str | None, bool]:
+def set_named(name: str) -> tuple[str | None, bool]:
+    """Return the set that a name stands for, and whether the name is known."""
     for split, words in _SETS.items():
         if re.fullmatch(rf"({words})([-_ ]?set)?[-_ ]?\d*", name.strip().lower()):
             return split, True

@@ -1,20 +1,16 @@
-"""Predictors' output: tables with a row per residue from any program, and PSIPRED's .horiz.
+"""Predicted secondary structure as .ss2 and .horiz, and the writers of those and of CSV.
 
-One reader serves all the tables, by a list of their layouts. The writers of .ss2, .horiz and CSV
-are here too.
+Predictions that have a header are read as any other table is.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from ssp_encode._util.escaping import csv_text, from_cell
+from ssp_encode._util.escaping import csv_text
 from ssp_encode.dataset.alphabet import sequence_fault
 from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.record import ReadOptions, Record
-from ssp_encode.io.formats.delimited import Header, find_header, rows_below
 from ssp_encode.io.formats.source import Source
 
 _HORIZ_BLOCK = 60
@@ -22,71 +18,45 @@ _BANNER = "# PSIPRED HFORMAT"
 PSIPRED_STATES = "HEC"  # the order of the probabilities that the writers are given
 
 
-@dataclass(frozen=True)
-class Layout:
-    """The names of one program's columns, in lower case."""
+class _Layout(NamedTuple):
+    """Below its banner, a row has a position, a residue, a state and a score for each state."""
 
-    program: str
-    position: str
-    residue: str
-    states: dict[int, str]  # the column of three states, of eight, or of each; programs predict them apart
-    other_columns: tuple[str, ...]  # further columns, which tell it from other tables
-    chain: str = "id"  # it may be absent
-    banner: str | None = None  # what stands in place of a header; the columns are then in the order above
-
-    @property
-    def columns(self) -> list[str]:
-        return [self.position, self.residue, *self.states.values(), *self.other_columns]
-
-    def fits(self, names: Sequence[str]) -> bool:
-        return self.banner is None and set(names) >= set(self.columns[1:])
+    banner: str
+    states: int
 
 
-LAYOUTS = (
-    Layout("PSIPRED", "n", "aa", {3: "ss"}, tuple("che"), banner="# PSIPRED VFORMAT"),
-    Layout("RaptorX", "n", "aa", {3: "ss"}, tuple("hec"), banner="#DeepConCNF_SS3"),
-    Layout("RaptorX", "n", "aa", {8: "ss"}, tuple("hgiebtsl"), banner="#DeepConCNF_SS8"),
-    Layout("Porter5", "#", "aa", {3: "ss"}, ("helix", "sheet", "coil")),
-    Layout("Porter5", "#", "aa", {8: "ss"}, tuple("ghiebcst")),
-    Layout("SPIDER3", "#", "seq", {3: "ss"}, ("asa", "phi", "psi")),
-    Layout("SPOT-1D", "", "aa", {3: "ss3", 8: "ss8"}, ("p3h",)),
-    Layout("NetSurfP", "n", "seq", {3: "q3", 8: "q8"}, ()),
-    Layout("ssp_encode", "position", "residue", {8: "state"}, ("p_h", "p_g")),
-    Layout("ssp_encode", "position", "residue", {3: "state"}, ("p_h",)),
-)
+_PSIPRED = _Layout("# PSIPRED VFORMAT", 3)
+_LAYOUTS = (
+    _PSIPRED,
+    _Layout("#DeepConCNF_SS3", 3),
+    _Layout("#DeepConCNF_SS8", 8),
+)  # the others are RaptorX's
 _SEPARATORS = re.compile(r"\s*[;|]\s*|\s+|\s*,\s*")
 _SCORE = re.compile(r"-?\d+(?:[.,]\d+)?(?:e-?\d+)?", re.IGNORECASE)
 _BARE_ROW = re.compile(r"\s*\d{1,9}\s+[A-Za-z*]\s+[A-Za-z](?:\s+-?\d+\.\d+){3}\s*$")
 
 
-class _Row(NamedTuple):
-    line: int
-    chain: str | int  # its id, or the number of the banner above it
-    cells: dict[str, str]
+def detect_ss2(source: Source) -> bool:
+    return _layout(source) is not None
 
 
-def detect_prediction_table(source: Source) -> bool:
-    return _by_banner(source) is not None or _header(source.opening) is not None
-
-
-def read_prediction_table(source: Source, options: ReadOptions) -> Iterator[Record]:
-    layout = _by_banner(source)
-    if layout is not None:
-        rows = _rows_under_banners(source, layout)
-    elif header := _header(source.lines):
-        layout = next(layout for layout in LAYOUTS if layout.fits([name.lower() for name in header.names]))
-        rows = _rows_under_header(source, header, layout)
-    else:
-        raise source.error(None, "the header is damaged")
-    chains = [list(chain) for _, chain in groupby(rows, lambda row: row.chain)]
-    for number, chain in enumerate(chains, 1):
-        _check_rows(source, chain, layout)
-        residues = "".join(row.cells[layout.residue] for row in chain)
-        for states, column in layout.states.items():
-            record = predicted_record(source, residues, "".join(row.cells[column] for row in chain), states)
-            if isinstance(chain[0].chain, str):
-                record.id = chain[0].chain
-            yield numbered(record, source, number, chain[0].line) if len(chains) > 1 else record
+def read_ss2(source: Source, options: ReadOptions) -> Iterator[Record]:
+    layout = _layout(source) or _PSIPRED
+    chains: dict[int, tuple[int, list[str], list[str]]] = {}  # by the number of banners above each
+    for banners, line, (position, residue, state, *_) in _rows(source, layout):
+        _, residues, states = chains.setdefault(banners, (line, [], []))
+        if re.sub(r"[.,]0+$", "", position) != str(len(residues) + 1):
+            raise source.error(
+                line, f"row {position} follows row {len(residues)}; rows are missing, repeated or sorted"
+            )
+        for what, cell in (("residue", residue), ("state", state)):
+            if len(cell) != 1:
+                raise source.error(line, f"{cell!r} is no {what}")
+        residues.append(residue)
+        states.append(state)
+    for number, (line, residues, states) in enumerate(chains.values(), 1):
+        record = predicted_record(source, "".join(residues), "".join(states), layout.states)
+        yield numbered(record, source, number, line) if len(chains) > 1 else record
 
 
 def predicted_record(source: Source, residues: str, labels: str, states: int = 3) -> Record:
@@ -107,71 +77,35 @@ def numbered(record: Record, source: Source, number: int, line: int) -> Record:
     return record
 
 
-def _by_banner(source: Source) -> Layout | None:
-    """PSIPRED's rows are known without their banner too."""
+def _layout(source: Source) -> _Layout | None:
+    """PSIPRED's rows are known without their banner too, unless a comment names the columns."""
     for line in source.opening[:10]:
-        for layout in LAYOUTS:
-            if layout.banner and _has_banner(line, layout.banner):
+        for layout in _LAYOUTS:
+            if _has_banner(line, layout.banner):
                 return layout
     first = next((line for line in source.opening if not line.startswith("#")), "")
-    return LAYOUTS[0] if _BARE_ROW.match(first) and not _header(source.opening) else None
+    has_header = any(re.match(r"#\s+AA\s+SS\s", line, re.IGNORECASE) for line in source.opening[:10])
+    return _PSIPRED if _BARE_ROW.match(first) and not has_header else None
 
 
 def _has_banner(line: str, banner: str) -> bool:
     return _SEPARATORS.sub(" ", line[:100].lstrip('" ')).lower().startswith(banner.lower())
 
 
-def _header(lines: Sequence[str]) -> Header | None:
-    return find_header(lines, lambda names: any(layout.fits(names) for layout in LAYOUTS), or_blanks=True)
-
-
-def _rows_under_banners(source: Source, layout: Layout) -> Iterator[_Row]:
+def _rows(source: Source, layout: _Layout) -> Iterator[tuple[int, int, list[str]]]:
+    """Yield each row's cells, after the number of banners above it and its line."""
     banners = 0
-    has_banner = any(_has_banner(line, str(layout.banner)) for line in source.opening[:10])
+    has_banner = any(_has_banner(line, layout.banner) for line in source.opening[:10])
     for number, line in source.numbered():
-        banners += _has_banner(line, str(layout.banner))
+        banners += _has_banner(line, layout.banner)
         text = line.replace('"', "").strip(" \t,;|")
         if not text or text.startswith("#") or (has_banner and not banners):
             continue
         has_other_separator = re.search(r"[\s;|]", text)  # so that a comma is a decimal mark
         cells = re.split(r"\s*[;|]\s*|,?\s+" if has_other_separator else ",", text)
-        if len(cells) != len(layout.columns) or not all(map(_SCORE.fullmatch, cells[3:])):
-            raise source.error(
-                number, f"expected a number, a residue, a state and {len(layout.other_columns)} scores"
-            )
-        yield _Row(number, banners, dict(zip(layout.columns, cells, strict=True)))
-
-
-def _rows_under_header(source: Source, header: Header, layout: Layout) -> Iterator[_Row]:
-    names = [name.lower() for name in header.names]
-    starts = 0
-    first_position = None
-    for line, cells in rows_below(source, header):
-        named = dict(zip(names, cells, strict=True))
-        position = named.get(layout.position)
-        first_position = first_position or position
-        starts += position is not None and position == first_position  # files were joined
-        chain_id = from_cell(named.get(layout.chain, "")).removeprefix(">").split()
-        if layout.chain in named and not chain_id:
-            raise source.error(line, "the row has no id")
-        yield _Row(line, chain_id[0] if chain_id else starts, named)
-
-
-def _check_rows(source: Source, rows: Sequence[_Row], layout: Layout) -> None:
-    first = 0 if not layout.position and re.fullmatch(r"0([.,]0+)?", rows[0].cells.get("", "")) else 1
-    for expected, row in enumerate(rows, first):
-        position = row.cells.get(layout.position, str(expected))
-        if re.sub(r"[.,]0+$", "", position) != str(expected):
-            raise source.error(
-                row.line, f"row {position} follows row {expected - 1}; rows are missing, repeated or sorted"
-            )
-        for column in (layout.residue, *layout.states.values()):
-            if len(row.cells[column]) != 1:
-                what = "residue" if column == layout.residue else "state"
-                raise source.error(row.line, f"{row.cells[column]!r} in the column {column} is no {what}")
-
-
-# PSIPRED's layouts
+        if len(cells) != 3 + layout.states or not all(map(_SCORE.fullmatch, cells[3:])):
+            raise source.error(number, f"expected a number, a residue, a state and {layout.states} scores")
+        yield banners, number, cells
 
 
 def detect_horiz(source: Source) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ssp_encode import limits
@@ -15,13 +16,6 @@ from ssp_encode.io.formats.alignments import (
     read_stockholm,
 )
 from ssp_encode.io.formats.barton import detect_barton, detect_jpred, read_barton, read_jpred
-from ssp_encode.io.formats.chain_tables import (
-    detect_chain_csv,
-    detect_jsonl,
-    detect_target_csv,
-    read_chain_csv,
-    read_jsonl,
-)
 from ssp_encode.io.formats.dssp import detect_dssp, detect_stride, read_dssp, read_stride
 from ssp_encode.io.formats.fasta import detect_sequences, read_sequences
 from ssp_encode.io.formats.labels import (
@@ -43,24 +37,19 @@ from ssp_encode.io.formats.numpy_files import (
     read_netsurfp,
     read_npz,
 )
-from ssp_encode.io.formats.predictions import (
-    detect_horiz,
-    detect_prediction_table,
-    read_horiz,
-    read_prediction_table,
-)
+from ssp_encode.io.formats.predictions import detect_horiz, detect_ss2, read_horiz, read_ss2
 from ssp_encode.io.formats.profiles import detect_hhm, detect_mtx, read_hhm, read_mtx
 from ssp_encode.io.formats.pssm import detect_pssm, read_pssm
 from ssp_encode.io.formats.source import NOT_TEXT, Source
 from ssp_encode.io.formats.structures import detect_mmcif, read_mmcif
+from ssp_encode.io.formats.tables.reader import columns_of, open_table, read_table_records
+from ssp_encode.io.formats.tables.table import Table
 from ssp_encode.io.formats.target_labels import (
     detect_caid,
-    detect_residue_table,
     detect_target_labels,
     detect_target_mask,
     detect_target_three_line,
     read_caid,
-    read_residue_table,
     read_target_labels,
     read_target_three_line,
     suggested_kind,
@@ -127,22 +116,17 @@ _OTHERS = (
     Format("jpred", detect_jpred, read_jpred),
     Format("barton", detect_barton, read_barton),
     Format("mtx", detect_mtx, read_mtx),
-    Format("jsonl", detect_jsonl, read_jsonl),
     Format("foreign", detect_foreign, read_foreign),
-    Format("ss2", detect_prediction_table, read_prediction_table),
-    Format("csv", detect_chain_csv, read_chain_csv),
+    Format("ss2", detect_ss2, read_ss2),
 )
 ROLES = {known.name: known for known in _FASTA_LIKE if known.name != "ss.txt"}
+_CAID = Format("caid", detect_caid, read_caid)
 # With a declared target, these are asked first.
 _TARGET_FASTA = (
-    Format("caid", detect_caid, read_caid),
+    _CAID,
     Format("three-line", detect_target_three_line, read_target_three_line),
     Format("mask", detect_target_mask, read_mask),
     Format("labels", detect_target_labels, read_target_labels),
-)
-_TARGET_TABLES = (
-    Format("residue table", detect_residue_table, read_residue_table),
-    Format("csv", detect_target_csv, read_chain_csv),
 )
 PROFILE_FORMATS = ("pssm", "hhm", "mtx", "alignment", "stockholm")
 PROFILE_ENDINGS = {".a3m", ".hhm", ".mtx", ".profile", ".pssm", ".sto"}
@@ -154,32 +138,49 @@ _DATA_ENDINGS = {
 
 
 def recognise(source: Source, options: ReadOptions) -> Format | None:
-    """Find a file's format by its content. A role applies to FASTA-like files, which alone can mislead."""
+    """Find a file's format by its content, unless it is a structure or a table.
+
+    A role applies to FASTA-like files, which alone can mislead.
+    """
     is_fasta_like = bool(source.entries.headers)
     formats: Sequence[Format] = _FASTA_LIKE if is_fasta_like else _OTHERS
-    if options.target.reads_labels:
-        formats = (
-            (*_TARGET_FASTA, ROLES["alignment"], ROLES["sequences"])
-            if is_fasta_like
-            else (*_TARGET_TABLES, *formats)
-        )
-        formats = (_FASTA_LIKE[0], *formats) if is_fasta_like else formats
-    elif options.target.name == "rsa":  # ranges of states come without areas
+    if options.target.reads_labels and is_fasta_like:
+        formats = (_FASTA_LIKE[0], *_TARGET_FASTA, ROLES["alignment"], ROLES["sequences"])
+    elif (
+        options.target.name == "rsa" and not options.target.reads_labels
+    ):  # ranges of states come without areas
         formats = [known for known in formats if known.name != "mmcif"]
     if is_fasta_like and options.role:
         return next(known for known in formats if known.name == options.role)
     return next((known for known in formats if known.detect(source)), None)
 
 
+def table_format(source: Source, options: ReadOptions) -> Format:
+    """Return the reader of a table. Raise the error for a file that has no format, or lacks a column."""
+    refusal = None
+    try:
+        if table := open_table(source, options):
+            columns = columns_of(table, options)
+            return Format("table", lambda _: True, lambda *_: read_table_records(columns))
+    except NotDataError as error:
+        refusal = None if source.has_ending(_DATA_ENDINGS) else error
+    if options.target.reads_labels and detect_caid(source):
+        return _CAID
+    raise other_target(source, options) or refusal or unrecognised(source)
+
+
+def is_readable(source: Source, options: ReadOptions) -> bool:
+    """Tell whether a workbook's sheet holds data."""
+    with suppress(ParseError):
+        return bool(recognise(source, options) or table_format(source, options))
+    return False
+
+
 def other_target(source: Source, options: ReadOptions) -> ParseError | None:
     """Make the error for a file that could not be read, if it seems to hold an undeclared target."""
     if options.target.reads_labels or options.label_order or not source.is_text:
         return None
-    if source.entries.headers:
-        kind = suggested_kind(source)
-    else:
-        is_table = not detect_prediction_table(source) and detect_residue_table(source)
-        kind = "binary, classes or real" if is_table else None
+    kind = suggested_kind(source) if source.entries.headers or detect_caid(source) else None
     if kind is None:
         return None
     what = "another target, such as topology or binding"
@@ -213,11 +214,22 @@ def read_records(
     on_tracks: Callable[[Record], None] | None = None,
 ) -> list[Record]:
     """Read and check a file's records. ``on_tracks`` sees each record with tracks as soon as it is read."""
+    return checked_records(source, file_format.name, file_format.read(source, options), options, on_tracks)
+
+
+def checked_records(
+    source: Source | Table,
+    format_name: str,
+    unchecked: Iterable[Record],
+    options: ReadOptions,
+    on_tracks: Callable[[Record], None] | None = None,
+) -> list[Record]:
+    """As `read_records`, for the records that a reader yields."""
     records: list[Record] = []
     by_id: dict[tuple[str | None, int], Record] = {}  # a program may predict three states and eight
     try:
-        for record in file_format.read(source, options):
-            record.format = record.format or file_format.name
+        for record in unchecked:
+            record.format = record.format or format_name
             first = by_id.setdefault((record.id, record.states if record.predicted else 0), record)
             if first is not record and record.id:
                 record.refuse(f"duplicate id: {record.id} is also on line {first.line}")
@@ -232,7 +244,7 @@ def read_records(
     except SspEncodeError:
         raise
     except (ValueError, OverflowError) as error:  # a number or a text that cannot be converted
-        raise source.error(None, f"damaged {file_format.name} data ({error})") from None
+        raise source.error(None, f"damaged {format_name} data ({error})") from None
     if not records:
         raise source.error(None, "the file holds no chains")
     if len(records) == 1 or (len(records) == 2 and records[0].predicted and records[0].id == records[1].id):
@@ -244,7 +256,7 @@ def read_records(
 def _check(record: Record) -> None:
     """Refuse what no format allows."""
     length = len(record)
-    if not 0 < length <= limits.CHAIN_LENGTH:
+    if record.sites is None and not 0 < length <= limits.CHAIN_LENGTH:
         record.refuse(f"the chain has {length:,} residues; the limit is 1 to {limits.CHAIN_LENGTH:,}")
     if record.id and len(record.id) > limits.ID_LENGTH:
         record.id = record.id[:40]

@@ -38,7 +38,7 @@ _ENDINGS = frozenset({
     "a2m", "a3m", "afa", "ali", "all", "aln", "ascii", "blast", "cif", "concise", "csv", "dssp", "ent", "fa",
     "faa", "fas", "fasta", "fsa", "gz", "hhm", "horiz", "jnet", "labels", "mat", "mmcif", "msa", "mtx", "npy",
     "npz", "pdb", "pep", "profile", "pssm", "seq", "ss", "ss2", "ss3", "ss8", "sto", "txt",
-    "3line", "json", "jsonl", "spd33", "ssd", "stride", "tsv", "xlsx",
+    "gff", "gff3", "parquet", "3line", "json", "jsonl", "spd33", "ssd", "stride", "tsv", "xlsx",
 })  # fmt: skip
 
 _FASTA_COMMENT = re.compile(rb"^[;#].*", re.MULTILINE)
@@ -270,6 +270,12 @@ class Source:
         """Yield the lines that are not blank, with their numbers."""
         return ((number, line) for number, line in enumerate(self.lines, 1) if line.strip())
 
+    def first_lines(self, most: int) -> list[str]:
+        """Return the first lines, as far as they are known without reading on."""
+        lines = self.head.split(b"\n", most)
+        is_last_whole = self._all_read and len(lines) <= most
+        return [line.decode() for line in (lines if is_last_whole else lines[:-1])]
+
     def _open_raw(self) -> IO[bytes]:
         if self._opener:
             return self._opener()
@@ -280,11 +286,11 @@ class Source:
             whole = stream.read(limits.LINE_BYTES)
         if len(whole) < limits.LINE_BYTES:
             return whole
-        self._check_size()
+        self.check_size()
         with self.open() as stream:
             return stream.read()
 
-    def _check_size(self) -> None:
+    def check_size(self) -> None:
         """Go through a large file without keeping it."""
         is_json_list = self.head.lstrip().startswith(b"[{")  # it is written as one line
         size = 0

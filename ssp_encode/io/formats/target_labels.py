@@ -1,51 +1,20 @@
-"""The labels or predictions of a declared target.
+"""The labels or predictions of a declared target, in files that are no tables.
 
-They come as three-line records, label files, CAID's predictions, or tables with a row per residue.
+They come as three-line records, label files, or a row for each residue below a FASTA header.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from ssp_encode import limits
-from ssp_encode._util.arrays import Array
-from ssp_encode._util.escaping import from_cell
-from ssp_encode.dataset.alphabet import are_labels, are_other_annotations, is_gene, looks_like_protein
-from ssp_encode.dataset.declaration import Declaration, LabelError, tokens
+from ssp_encode.dataset.alphabet import is_gene, looks_like_protein
+from ssp_encode.dataset.declaration import Declaration, LabelError, other_kind, tokens
 from ssp_encode.dataset.record import ReadOptions, Record
-from ssp_encode.io.formats.delimited import (
-    Header,
-    ambiguous_prediction,
-    decimal_mark,
-    find_header,
-    numbers,
-    prediction_name,
-    rows_below,
-)
-from ssp_encode.io.formats.fasta import headed_records, set_split
-from ssp_encode.io.formats.labels import digits
-from ssp_encode.io.formats.polymers import letter_of
+from ssp_encode.io.formats.fasta import headed_records
 from ssp_encode.io.formats.source import Source
 
 _RECORDS_EXAMINED = 200
 _CAID_ROW = re.compile(rb"\s*\d+[ \t,;]+[A-Za-z][ \t,;]+[-+\d.,eE]*")
 _MASK_NAME = re.compile(r"mask|resolved", re.IGNORECASE)
-
-_COLUMN_NAMES = {
-    "id": ("id", "chain", "chain_id", "protein", "name"),
-    "position": ("position", "pos", "n"),
-    "residue": ("residue", "aa", "res"),
-    "label": ("target", "label", "state", "value", "prediction"),
-    "score": ("p_1", "score", "probability"),
-    "threshold": ("threshold",),
-    "mask": ("mask",),
-    "split": ("split", "set"),
-}
-
-
-# FASTA-like files
 
 
 def detect_target_three_line(source: Source) -> bool:
@@ -165,141 +134,4 @@ def suggested_kind(source: Source) -> str | None:
         is_numbered_sequence = looks_like_protein(text.translate(None, b"0123456789"))
         is_sequence = is_numbered_sequence or is_gene(entries.letters[0].upper())
         labels = text if detect_target_labels(source) and not is_sequence else b""
-    if are_labels(labels.upper()) and not (are_other_annotations(labels.upper()) or labels.isdigit()):
-        return None
-    if re.search(rb"\d[.,]\d", labels):
-        return "real"
-    return None if not labels else "classes" if labels.translate(None, b"01-?;, ") else "binary"
-
-
-# Tables with a row per residue
-
-
-def _table_header(lines: Sequence[str]) -> Header | None:
-    def accept(names: list[str]) -> bool:
-        fields = _columns(names)
-        return "position" in fields and not fields.keys().isdisjoint(("label", "score"))
-
-    return find_header(lines, accept, or_blanks=True)
-
-
-def _columns(names: Sequence[str]) -> dict[str, int]:
-    """Of a field's names, the earliest in the list counts."""
-    places = {name.lower(): place for place, name in enumerate(names)}
-    return {
-        field: places[name]
-        for field, known in _COLUMN_NAMES.items()
-        for name in known[::-1]
-        if name in places
-    }
-
-
-def _predicted_columns(source: Source, header: Header, target: Declaration) -> dict[str, int]:
-    """Find the columns of a prediction. The table may hold the truth too, which must not be scored."""
-    columns = _columns(header.names)
-    names = [name.lower() for name in header.names]
-    if "p_1" in names and "p_2" in names:  # the probability of one class among several is no score
-        del columns["score"]
-    predicted = prediction_name(source, header.line, names)
-    if own := predicted or next((name for name in ("state", "value") if name in names), None):
-        columns["label"] = names.index(own)
-        if predicted and target.kind == "real":
-            columns.pop("score", None)
-    elif "score" in columns and target.kind != "classes":
-        columns.pop("label", None)
-    elif "label" in columns:
-        others = [name for place, name in enumerate(names) if name and place not in columns.values()]
-        if others and names[columns["label"]] in ("label", "target"):
-            raise source.error(header.line, ambiguous_prediction(names[columns["label"]], others))
-    return columns
-
-
-def detect_residue_table(source: Source) -> bool:
-    return _table_header(source.opening) is not None
-
-
-def read_residue_table(source: Source, options: ReadOptions) -> Iterator[Record]:
-    header = _table_header(source.lines)
-    if header is None:
-        raise source.error(None, "the header row is too far down")
-    target = options.target
-    columns = _predicted_columns(source, header, target) if target.of_predictions else _columns(header.names)
-    names = [name.lower() for name in header.names]
-    is_own = any(name.startswith("p_") for name in names) and "state" in names
-    rows = list(rows_below(source, header))
-    cells = {field: np.array([row[column] for _, row in rows], object) for field, column in columns.items()}
-    if "label" in cells:
-        cells["label"] = np.array(list(map(from_cell, cells["label"])), object)
-    lines = np.array([line for line, _ in rows])
-    if target.kind == "real" and "label" in cells:
-        cells["label"] = _plain_numbers(source, header, lines, cells["label"])
-    positions = _positions(source, lines, cells["position"])
-    chains = defaultdict(list)
-    for row, name in enumerate(cells["id"] if "id" in cells else [None] * len(rows)):
-        if name == "":
-            raise source.error(int(lines[row]), "the row has no id")
-        chains[name and from_cell(name).removeprefix(">")].append(row)
-    for name, members in chains.items():
-        record = Record(source.path, int(lines[members[0]]), name, is_renamed=is_own)
-        record.predicted = (
-            target.of_predictions
-            or is_own
-            or ("label" in columns and names[columns["label"]] == "prediction")
-        )
-        yield _fill_from_table(
-            record, target, positions[members], {field: cells[field][members] for field in cells}
-        )
-
-
-def _plain_numbers(source: Source, header: Header, lines: Array, cells: Array) -> Array:
-    """Undo decimal commas, thousands and percentages. What is no number stays, to be judged later."""
-    mark = decimal_mark(source, header, [(line, [cell]) for line, cell in zip(lines, cells, strict=True)])
-    values = numbers(cells.tolist(), mark)
-    return np.where(np.isnan(values), cells, values.astype(str))
-
-
-def _positions(source: Source, lines: Array, cells: Array) -> Array:
-    """Return places from 0. The table counts from 1, unless it has a position 0."""
-    values = numbers([re.sub(r"[.,]0{1,2}$", "", cell) for cell in cells], ".")
-    is_bad = ~((values >= 0) & (values <= limits.CHAIN_LENGTH) & (values == values.round()))
-    if is_bad.any():
-        row = is_bad.argmax()
-        raise source.error(
-            int(lines[row]), f"{cells[row]!r} is no position from 1 to {limits.CHAIN_LENGTH:,}"
-        )
-    return np.asarray(values.astype(int) - (0 not in values))
-
-
-def _fill_from_table(
-    record: Record, target: Declaration, places: Array, cells: Mapping[str, Array]
-) -> Record:
-    """Put a chain's rows in order. A residue without a row has no label."""
-    counts = np.bincount(places)
-    if counts.max() > 1:
-        return record.refuse(f"position {cells['position'][counts[places].argmax()]} has several rows")
-
-    def in_order(field: str, absent: str) -> list[str] | None:
-        if field not in cells:
-            return None
-        ordered = np.full(len(counts), absent, object)
-        ordered[places] = cells[field]
-        return list(ordered)
-
-    record.may_be_longer = True
-    if not counts.all():
-        record.warnings = ("whose table skips positions, which get no label",)
-    if residues := in_order("residue", "X"):
-        record.with_sequence("".join(map(_letter, residues)).encode())
-    if mask := in_order("mask", "0"):
-        record.mask = digits(" ".join(mask).lower().replace("true", "1").replace("false", "0"))
-    if "split" in cells and cells["split"][0]:
-        set_split(record, cells["split"][0])
-    if "threshold" in cells:
-        record.threshold = float(cells["threshold"][0].replace(",", "."))
-    scores = in_order("score", "") if target.of_predictions or "label" not in cells else None
-    record.predicted |= scores is not None and target.kind != "real"
-    return with_prediction(record, target, in_order("label", "?"), scores)
-
-
-def _letter(cell: str) -> str:
-    return cell.upper() if len(cell) == 1 else letter_of(cell.upper()) or "?"
+    return other_kind(labels)

@@ -1,0 +1,100 @@
+"""Files of sites that have no header: GFF3, and lists of positions. Each is read as a table."""
+
+import re
+from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
+
+from ssp_encode.io.formats.delimited import TITLE_LINES
+from ssp_encode.io.formats.source import Entries, Source
+from ssp_encode.io.formats.tables.table import SAMPLE_ROWS, Row, Table
+
+_GFF_ROW = re.compile(r"[^\t]+\t[^\t]*\t[^\t]+\t\d+\t\d+\t[^\t]+\t[-+.?]\t[012.](\t|$)")
+_GFF_FASTA = re.compile(r"^(##FASTA.*\n|(?=>))", re.MULTILINE)
+_ID_AND_REST = re.compile(r'"?>?([^\s,;"]+?)"?(?::\s+|\s*[,;|]\s*(?=[\d"\[]|$)|[\s,;]+|$)(.*)')
+_POSITION = r"[A-Z]?[1-9]\d{0,5}(?:(?:-|\.\.)[1-9]\d{0,5})?"
+_POSITIONS = re.compile(rf'["\[]*(?:{_POSITION}(?:[\s,;|"]+{_POSITION})*)?[\]"\s,;|]*')
+
+
+class _Lines(Table):
+    def __init__(self, source: Source, names: list[str]) -> None:
+        super().__init__(source.path, source.stem, names)
+        self._source = source
+
+    def rows(self, columns: Sequence[int], *, may_be_short: bool = False) -> Iterator[Row]:
+        for line, cells in self._all_cells():
+            yield Row(line, [cells[column] for column in columns])
+
+    def _all_cells(self) -> Iterator[tuple[int, list[str]]]:
+        raise NotImplementedError
+
+
+def is_gff(source: Source) -> bool:
+    first_row = next((line for line in source.opening if not line.startswith("#")), "")
+    return source.opening[0].startswith("##gff-version") or _GFF_ROW.match(first_row) is not None
+
+
+class GffTable(_Lines):
+    """A row for each feature, for each chain that the file declares, and for each sequence at its end."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source, ["id", "type", "start", "end", "sequence"])
+        self.is_predicted = b"Number of predicted TMRs" in source.head
+
+    def _all_cells(self) -> Iterator[tuple[int, list[str]]]:
+        features, _, fasta = [*_GFF_FASTA.split(self._source.text, 1), "", ""][:3]
+        lines = features.split("\n")
+        for number, line in enumerate(lines, 1):
+            if line.startswith("##sequence-region") and len(words := line.split()) > 1:
+                yield number, [unquote(words[1]), "", "", "", ""]
+            elif line.strip() and not line.startswith(("#", "//")):
+                yield number, [*self._feature(number, line), ""]
+        entries = Entries.parse(fasta.encode())
+        for number, name, letters in zip(entries.lines, entries.ids, entries.letters, strict=True):
+            yield len(lines) - 1 + number, [name, "", "", "", letters.decode()]
+
+    def _feature(self, number: int, line: str) -> list[str]:
+        cells = [unquote(cell.strip()) for cell in line.split("\t")]
+        if self.is_predicted and len(cells) >= 4:  # DeepTMHMM leaves out the source
+            return cells[:4]
+        if len(cells) < 8:
+            raise self.error(
+                number, f"a row of GFF3 has nine columns between tabs, and this has {len(cells)}"
+            )
+        return [cells[0], *cells[2:5]]
+
+
+class SiteList(_Lines):
+    """A line for each chain: its id, and then its positions, with any separators."""
+
+    def __init__(self, source: Source, above: int) -> None:
+        super().__init__(source, ["id", "sites"])
+        self._above = above
+
+    @classmethod
+    def find(cls, source: Source, *, is_certain: bool) -> "SiteList | None":
+        """Unless the header or the user has said so, numbers that could be columns are no list."""
+        lines = source.first_lines(SAMPLE_ROWS)
+        rests = {number: cells[1] for number, line in enumerate(lines) if (cells := _id_and_rest(line))}
+        titles = [number for number, rest in rests.items() if not re.match(r'["\[]*([A-Z]?\d|\]|$)', rest)]
+        above = max((number + 1 for number in titles if number < TITLE_LINES), default=0)
+        lists = [rest for number, rest in rests.items() if number >= above]
+        positions = [re.findall(_POSITION, rest) for rest in lists if _POSITIONS.fullmatch(rest)]
+        sound = [listed for listed in positions if len(set(listed)) == len(listed)]
+        if not any(sound) or 2 * len(sound) <= len(lists) or len(titles) > 3:
+            return None
+        has_ranges = any(
+            re.search(r"\d(-|\.\.)\d|[A-Z]", position) for listed in sound for position in listed
+        )
+        is_one_cell = any(re.search(r"\t[^\t]*\d[,; ]+\d", line) for line in lines[above:])
+        could_be_columns = len(set(map(len, filter(None, sound)))) == 1 and not (has_ranges or is_one_cell)
+        return None if could_be_columns and not is_certain else cls(source, above)
+
+    def _all_cells(self) -> Iterator[tuple[int, list[str]]]:
+        for number, line in self._source.numbered():
+            if number > self._above and (cells := _id_and_rest(line)):
+                yield number, [cells[0], cells[1].replace('"', "")]
+
+
+def _id_and_rest(line: str) -> tuple[str, str] | None:
+    found = None if line.startswith("#") else _ID_AND_REST.fullmatch(line.strip())
+    return (found[1], found[2]) if found else None
