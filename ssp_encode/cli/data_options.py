@@ -67,7 +67,7 @@ _OPTIONS = together(
         "--role",
         multiple=True,
         metavar="FILE=ROLE",
-        help="Say what a FASTA-like file holds: sequences, labels, mask, alignment or three-line.",
+        help="Say what a FASTA-like file holds: sequences, labels, mask, alignment, three-line or capitals.",
     ),
     click.option("--s-means", type=click.Choice(["strand", "bend"]), help="What S means in label files."),
     click.option(
@@ -137,11 +137,12 @@ class Reading:
             names.setdefault(role.strip().lower(), []).append(name)
         return names
 
-    def without_labels(self) -> "Reading":
+    def without_labels(self, *, of_structure: bool = False) -> "Reading":
         """Read files whose labels may be of any target, where only their sequences and tracks matter."""
-        from ssp_encode.dataset.declaration import Declaration
+        from ssp_encode.dataset.declaration import UNUSED_LABELS, UNUSED_STRUCTURE
 
-        return replace(self, target=Declaration("unused", "classes", is_unused=True), unknown=(), classes=())
+        target = UNUSED_STRUCTURE if of_structure and not self.target else UNUSED_LABELS
+        return replace(self, target=target, unknown=(), classes=())
 
     def load_for(self, paths: Sequence[str], specs: Sequence[str] | None) -> "Dataset":
         """Read DATA for these encoders, so that a damaged profile stops none that can do without it."""

@@ -116,8 +116,7 @@ def predict_command(
     predictor = load_model(model)
     record = predictor.description
     kind = chosen_format(kind, record.target, output)
-    if not (reading.target or isinstance(record.target, SecondaryStructure)):
-        reading = reading.without_labels()
+    reading = reading.without_labels(of_structure=isinstance(record.target, SecondaryStructure))
     chains, predictions = predictor.prepared(
         reading.load_for(data, [record.encoder]),
         TrackOptions(**track_options, skip_bad=reading.skip_bad),

@@ -25,6 +25,8 @@ LABEL_LETTERS = b"HGIEBTSPCL-_~ ?"
 COIL_LETTERS = b"CL-_~"
 _COMMON_LABELS = b"HECL-_~ "
 _TOPOLOGY_LETTERS = b"IOMBHSPU.12"  # of DeepTMHMM, TOPCONS and TMbed
+_SIGNAL_LETTERS = b"TLW"  # SignalP has these too, for further kinds of signal peptide
+_FEWEST_TELLING = 40  # labels, to tell accessibility by its short runs
 
 
 def one_hot(sequence: Array) -> Array:
@@ -59,6 +61,11 @@ def stray(text: bytes, allowed: bytes) -> str | None:
 def residues_of(letters: bytes) -> bytes:
     """Return a sequence in upper case, without the 3Di letter or # that SaProt writes after each residue."""
     return letters[::2] if _WITH_3DI.fullmatch(letters) else letters.upper()
+
+
+def are_stops(sequence: bytes) -> bool:
+    """Tell whether a sequence's points are stop codons, as gffread writes them, and no alignment's gaps."""
+    return b".." not in sequence and b"-" not in sequence and 10 * sequence.count(b".") <= len(sequence)
 
 
 def sequence_fault(sequence: bytes) -> str | None:
@@ -101,7 +108,11 @@ def are_other_annotations(text: bytes) -> bool:
     """Tell whether upper-case letters mark residues, in long runs, with something that is no structure."""
     if not text.translate(None, _TOPOLOGY_LETTERS) and text.translate(None, b"HSBPM"):
         return _mean_run(text) > 2.2
+    if b"O" in text and not text.translate(None, _TOPOLOGY_LETTERS + _SIGNAL_LETTERS):
+        return _mean_run(text) > 2.2
     is_burial = b"B" in text and b"E" in text and not text.translate(None, b"BEM?")
+    if len(text) >= _FEWEST_TELLING and not (text.translate(None, b"E-?") and text.translate(None, b"B-?")):
+        is_burial = 1 < _mean_run(text) < 3  # strands and their loops are longer
     is_disorder = b"D" in text and not text.translate(None, b"DOS.-*X") and _mean_run(text) > 2.2
     return is_burial or is_disorder
 

@@ -234,6 +234,10 @@ class Declaration:
 
 STRUCTURE_DECLARATION = Declaration(STRUCTURE_NAME)
 
+# Where only sequences and tracks matter. Files of secondary structure have rules of their own, as for blanks.
+UNUSED_STRUCTURE = Declaration(STRUCTURE_NAME, is_unused=True)
+UNUSED_LABELS = Declaration("unused", "classes", is_unused=True)
+
 
 def tokens(line: str) -> list[str]:
     """Split a list of labels. Beside semicolons or blanks, a comma is a decimal mark.

@@ -140,5 +140,6 @@ def predictable(data: Dataset, tracks: Collection[str], *, skip_bad: bool) -> Da
     for what, lacks in () if skip_bad else lacking.items():
         if lacks.any():
             chains = count_and_name(data, lacks, f"of {len(data):,}")
-            raise DataError(f"{what} is missing for {chains}; add it, or go on without them with --skip-bad")
+            way_out = ", or go on without them with --skip-bad" if lacks.mean() <= 0.5 else ""
+            raise DataError(f"{what} is missing for {chains}; add it{way_out}")
     return encodable(data, tracks)

@@ -118,7 +118,10 @@ def _scorable_places(
     predicted = np.array(
         [all(place in matched.values_by_chain for matched in matches) for place in range(len(truth))]
     )
-    report_damage(damaged, skip_bad=scoring.skip_bad, nothing_left=not predicted.any())
+    is_widespread = len(damaged) > int(predicted.sum())
+    report_damage(
+        damaged, skip_bad=scoring.skip_bad, nothing_left=not predicted.any(), is_widespread=is_widespread
+    )
 
     has_labels = truth.has_labels(target)
     without(truth, ~has_labels, "without labels")

@@ -13,11 +13,17 @@ from ssp_encode._util.types import PathLike, listed
 from ssp_encode.dataset.assembly import assemble
 from ssp_encode.dataset.chain import Chain
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, ClassesArgument, Declaration
+from ssp_encode.dataset.declaration import (
+    STRUCTURE_DECLARATION,
+    UNUSED_LABELS,
+    UNUSED_STRUCTURE,
+    ClassesArgument,
+    Declaration,
+)
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.inputs import records_of_chains, records_of_labels
 from ssp_encode.dataset.record import ReadOptions, column_names, settle
-from ssp_encode.dataset.target import REDUCTIONS, STRUCTURE_NAME, check_reduction
+from ssp_encode.dataset.target import REDUCTIONS, STRUCTURE_NAME, SecondaryStructure, Target, check_reduction
 from ssp_encode.errors import DataError, UsageError, check_choice, real_number
 from ssp_encode.io.files import DEMO, find_files
 from ssp_encode.io.formats.labels import check_order
@@ -28,13 +34,15 @@ from ssp_encode.io.merging import Merger, drop_predictions, is_named_by, share_p
 from ssp_encode.io.pairing import drop_profiles, pair
 from ssp_encode.io.reading import Contents, read_files, read_frame
 from ssp_encode.io.reporting import (
+    affects_most_of_a_file,
+    mark_differing_twins,
     note_odd_letters,
     note_warnings,
     report_damage,
     report_files,
     report_orphans,
 )
-from ssp_encode.io.targets import defined_targets, derive, with_declared_target
+from ssp_encode.io.targets import check_declared, defined_targets, derive, with_declared_target
 from ssp_encode.io.tracks import TrackSource, add_track
 
 if TYPE_CHECKING:
@@ -88,7 +96,7 @@ def load(
         Folders or file patterns that win where two files give one chain's profile or labels.
     roles
         For file patterns, what FASTA-like files hold: ``"sequences"``, ``"labels"``, ``"mask"``,
-        ``"alignment"`` or ``"three-line"``.
+        ``"alignment"``, ``"three-line"``, or ``"capitals"`` for sequences whose positive residues are so.
     s_means
         What S means in label files whose letters mislead: ``"strand"`` or ``"bend"``.
     chain
@@ -165,7 +173,7 @@ def load(
         contents = read_files(found, options, roles or {}) if paths else Contents()
         for frame in frames:
             contents.records += read_frame(frame, options)
-        report_files(contents.records, options)
+        advice = [file.advice for file in report_files(contents.records, options) if file.advice]
         for given in by_id:
             contents.records += records_of_chains(given, declared)
         contents.records += records_of_labels({} if labels is None else labels, declared)
@@ -208,6 +216,8 @@ def load(
         )
     if declared.name != STRUCTURE_NAME and not declared.is_unused:
         chains = with_declared_target(chains, declared, is_new=is_new)
+        if declared.reads_labels:
+            check_declared(chains, contents.records, advice)
     elif target is None and len(chains.targets) == 1 and not chains.was_labelled(chains.target()).any():
         chains = replace(chains, default_target=next(iter(chains.targets)))
     if chains.default_target in chains.facts.predicted and not declared.is_unused:
@@ -292,7 +302,8 @@ def _paired(
     merged = [merger.merge(chain_records) for chain_records in paired.by_chain]
     chains = [chain for chain in merged if not chain.fault]
     damaged = [Skipped(chain.name, chain.fault) for chain in merged if chain.fault]
-    report_damage(damaged, skip_bad=skip_bad, nothing_left=not chains)
+    is_widespread = bool(damaged) and affects_most_of_a_file(paired.by_chain)
+    report_damage(damaged, skip_bad=skip_bad, nothing_left=not chains, is_widespread=is_widespread)
     report_orphans(paired.orphans, nothing_left=not chains)
     if predictions_as_labels:
         predicted = tuple(
@@ -301,6 +312,7 @@ def _paired(
     else:
         predicted = drop_predictions(chains)
     share_profiles(chains)
+    mark_differing_twins(chains)
     note_warnings(chains)
     stores = contents.stores.values()
     data = Dataset(*assemble(chains, defined_targets(contents.stored_targets(), declared)))
@@ -317,12 +329,17 @@ def _paired(
     return replace(data, facts=facts, skipped=tuple(skipped))
 
 
-def as_dataset(data: Data) -> Dataset:
-    """Load paths, or build a data set from chains, from sequences, or from sequences by id."""
+def as_input(data: Data, predicted: Target) -> Dataset:
+    """As `as_dataset`, for a model of this target. It has no use for labels, so they need no declaration."""
+    return as_dataset(data, UNUSED_STRUCTURE if isinstance(predicted, SecondaryStructure) else UNUSED_LABELS)
+
+
+def as_dataset(data: Data, target: Any = None) -> Dataset:
+    """Load paths or a DataFrame, or build a data set from chains, from sequences, or from sequences by id."""
     if isinstance(data, Dataset):
         return data
     if is_frame(data):
-        return load(data)
+        return load(data, target=target)
     if hasattr(data, "columns") or not isinstance(data, Iterable | os.PathLike | Chain):
         raise UsageError(
             f"a {type(data).__name__} is no data; give a Dataset, paths, a pandas DataFrame, chains, "
@@ -331,10 +348,10 @@ def as_dataset(data: Data) -> Dataset:
     if _has_ids(data):
         return Dataset.from_chains(_by_id(data))
     if isinstance(data, str) and not _is_sequence_alone(data):
-        return load(data)
+        return load(data, target=target)
     items: list[Any] = [data] if isinstance(data, str | os.PathLike | Chain) else list(data)
     if any(map(_is_path, items)):
-        return load(items)
+        return load(items, target=target)
     return Dataset.from_chains(
         [
             item if isinstance(item, Chain) else Chain(str(number), item)

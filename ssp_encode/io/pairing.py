@@ -17,6 +17,7 @@ ChainRecords: TypeAlias = list[Record]  # the records of one chain; the first gi
 _SEARCH_RESULTS = ("alignment", "stockholm", "hhm")
 _WHOLE_CHAINS = ("store", "jsonl")
 _UNIPROT_ID = re.compile(r"(?:sp|tr)\|([\w-]+)\|(\w*)")  # its tables have the accession, or the entry's name
+_LEAST_PRESENT = 0.9  # of the chains, in a whole file whose order is its own
 _MOST_TWINS_EXAMINED = 50  # a sequence can recur thousands of times
 _DOUBT = (
     "every letter is both a state and a residue; say which with --role FILE=labels or --role FILE=sequences"
@@ -216,16 +217,38 @@ def _is_flip_part(record: Record) -> bool:
 
 
 def _check_flip(by_chain: Sequence[ChainRecords], part: str) -> None:
-    """FLIP's three files must list the same chains: a missing mask or set would pass unseen."""
-    files = {
-        chain: record.path
+    """FLIP's three files should list the same chains: a missing mask or set would pass unseen.
+
+    Some of its sets have a few sequences without labels. Those stay, unless the file seems cut short.
+    """
+    parts = {
+        chain: record
         for chain, chain_records in enumerate(by_chain)
         for record in chain_records
         if record.format == part and _is_flip_part(record)
     }
-    if not 0 < len(files) < len(by_chain):
+    if not 0 < len(parts) < len(by_chain):
         return
-    companions = {by_chain[chain][0].path: file for chain, file in files.items()}  # by the file of sequences
-    for chain, (first, *_) in enumerate(by_chain):
-        if chain not in files and first.path in companions and first.format != "store":
-            first.refuse(f"{first.name} is missing from {companions[first.path]}")
+    companions = {by_chain[chain][0].path: record.path for chain, record in parts.items()}
+    for sequences, companion in companions.items():
+        chains = [chain for chain, (first, *_) in enumerate(by_chain) if first.path == sequences]
+        is_cut_short = _seems_cut_short([parts[chain].line if chain in parts else None for chain in chains])
+        for first, *others in (by_chain[chain] for chain in chains if chain not in parts):
+            if first.format == "store":
+                continue
+            if is_cut_short:
+                first.refuse(f"{first.name} is missing from {companion}, which seems to be cut short")
+            elif part == "labels":
+                first.warnings += (f"that {companion} lacks, which have no labels",)
+            elif any(record.has_labels for record in (first, *others)):
+                first.refuse(f"{first.name} is missing from {companion}")
+
+
+def _seems_cut_short(lines: Sequence[int | None]) -> bool:
+    """Judge a file by the line that it has for each chain, in the order of the sequences, or None."""
+    present = [line for line in lines if line is not None]
+    if present != sorted(present):  # its end could have held any of the chains
+        return len(present) < _LEAST_PRESENT * len(lines)
+    listed = lines.index(present[-1]) + 1
+    chance_of_a_gap = 1 - len(present) / listed
+    return bool(chance_of_a_gap ** (len(lines) - listed) < 0.01)

@@ -1,31 +1,79 @@
 """Telling the user what was wrong with the data, all at once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+
+import numpy as np
 
 from ssp_encode._util.messages import counted, note, some
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.record import FileNotes, ReadOptions, Record
+from ssp_encode.dataset.target import STRUCTURE_NAME, is_known
 from ssp_encode.errors import DataError
 
 _MOST_LISTED = 10
+_MANY = 10  # files, or chains in a file
+_STRUCTURE_FORMATS = ("dssp", "mmcif", "stride", "ss.txt", "store")
 
 
-def report_damage(damaged: Sequence[Skipped], *, skip_bad: bool, nothing_left: bool) -> None:
-    """Stop for damaged chains, or say that they are skipped."""
+def report_damage(
+    damaged: Sequence[Skipped], *, skip_bad: bool, nothing_left: bool, is_widespread: bool
+) -> None:
+    """Stop for damaged chains, or say that they are skipped.
+
+    A fault that is widespread lies in how a file is read, and the chains that escape it may be misread too.
+    """
     if not damaged:
         return
     count = counted(len(damaged), "damaged chain")
     listed = "".join(f"\n  {chain}" for chain in damaged[:_MOST_LISTED])
     if len(damaged) > _MOST_LISTED:
-        where = "" if nothing_left else "; `info --skip-bad` lists them"
+        where = "" if nothing_left or (is_widespread and not skip_bad) else "; `info --skip-bad` lists them"
         listed += f"\n  and {len(damaged) - _MOST_LISTED:,} more{where}"
     if nothing_left or not skip_bad:
-        advice = "and no sound one" if nothing_left else "(--skip-bad goes on without)"
+        advice = "(most of a file)" if is_widespread else "(--skip-bad goes on without)"
+        advice = "and no sound one" if nothing_left else advice
         raise DataError(f"{count} {advice}:{listed}")
     note(f"skipped {count}:{listed}")
+
+
+def affects_most_of_a_file(by_chain: Sequence[Sequence[Record]]) -> bool:
+    """Judge merged chains by their records. A small file among many does not count."""
+    totals = Counter(record.path for records in by_chain for record in records)
+    damaged = [records for records in by_chain if records[0].fault]
+    affected = Counter(record.path for records in damaged for record in records)
+    return 2 * len(damaged) > len(by_chain) or any(
+        2 * count > totals[path] and (totals[path] >= _MANY or len(totals) < _MANY)
+        for path, count in affected.items()
+    )
+
+
+def mark_differing_twins(chains: Iterable[Record]) -> None:
+    """Warn of identical sequences whose labels differ. A structure's copies of one chain often do."""
+    firsts: dict[bytes, Record] = {}
+    for chain in chains:
+        if not (chain.sequence and chain.has_labels) or chain.format in _STRUCTURE_FORMATS:
+            continue
+        first = firsts.setdefault(chain.sequence, chain)
+        if first is not chain and _labels_differ(first, chain):
+            for twin in (first, chain):
+                twin.warnings += ("whose labels differ from those of an identical sequence; all are kept",)
+
+
+def _labels_differ(first: Record, second: Record) -> bool:
+    ours, theirs = (
+        {
+            **(record.targets or {}),
+            **({STRUCTURE_NAME: np.frombuffer(record.labels, np.uint8)} if record.labels else {}),
+        }
+        for record in (first, second)
+    )
+    return any(
+        ((ours[name] != theirs[name]) & is_known(ours[name]) & is_known(theirs[name])).any()
+        for name in ours.keys() & theirs.keys()
+    )
 
 
 def report_orphans(orphans: Sequence[Skipped], *, nothing_left: bool) -> None:

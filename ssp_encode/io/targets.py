@@ -1,11 +1,13 @@
 """The targets other than secondary structure: which the data holds, and which the user means."""
 
-from collections.abc import Iterable, Sequence
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ssp_encode._util.arrays import Array
+from ssp_encode._util.labels import is_scored
 from ssp_encode._util.messages import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.declaration import (
@@ -18,6 +20,8 @@ from ssp_encode.dataset.record import Record
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.io.merging import masked_labels
+
+_MOST_CAUSES = 3
 
 
 def derive(records: Iterable[Record], name: str) -> None:
@@ -103,3 +107,54 @@ def _read_again(data: Dataset, target: Target, declared: Declaration) -> Dataset
     earlier = {symbol: declared.renames.get(read_as, read_as) for symbol, read_as in target.renames}
     renamed = replace(target, renames=tuple({**declared.renames, **earlier}.items()))
     return data.with_labels(with_classes(renamed, stored, data.chains), stored)
+
+
+def check_declared(data: Dataset, records: Sequence[Record], advice: Sequence[str]) -> None:
+    """Refuse a declared target that ends with no label or with one class, and give the likely cause.
+
+    ``advice`` is that of the files which gave no labels.
+    """
+    target = data.target()
+    if target.name in data.facts.predicted:
+        return
+    counts = data.counts(target).sum(axis=0)
+    if not counts.any():
+        causes = [*_causes_of_no_label(data, records), *advice] or ["add label files to the data"]
+        raise DataError(
+            f"no residue has a label of the target {target.name}; " + "\n".join(causes[:_MOST_CAUSES])
+        )
+    occurring = target.among(counts).classes
+    if len(occurring) == 1:
+        raise DataError(
+            f"only one class occurs: every labelled residue ({some(data.ids, 3)}) is {occurring}"
+            + _cause_of_one_class(data, records, occurring)
+        )
+
+
+def _causes_of_no_label(data: Dataset, records: Sequence[Record]) -> Iterator[str]:
+    name = data.default_target
+    labelled = [record for record in records if name in (record.targets or ())]
+    left_out = {chain.id for chain in data.skipped}
+    if labelled and all(record.name in left_out for record in labelled):
+        yield (
+            f"the labels are those of {some((record.name for record in labelled), 3)}, but the chains are "
+            f"called {some(data.ids, 3)}; if a table has other ids too, give --column id=NAME"
+        )
+    elif labelled:
+        yield f"all labels of {labelled[0].path} are masked or mean no label, as - and ? do"
+    elif mask := next((record for record in records if record.format == "mask"), None):
+        role = shlex.quote(f"{mask.path}=labels")
+        yield f"{mask.path} is read as a mask because of its name; if it holds the labels, give --role {role}"
+
+
+def _cause_of_one_class(data: Dataset, records: Sequence[Record], only: str) -> str:
+    target = data.target()
+    labels = data.select(data.has_labels(target)).labels(target)
+    if any(record.format == "sites" for record in records):
+        return "; the sites cover no residue, or all of them"
+    if is_scored(labels).all():
+        return "; check that the right file and column are read, and what --classes merges"
+    if any(record.format == "residue table" for record in records) and only == "1":
+        return "; if the table lists only the positive residues, read its positions with --column sites=NAME"
+    other = "1" if only == "0" else "0"
+    return f"; the other residues have no label, so if - stands for a class, add {other}=- to --classes"

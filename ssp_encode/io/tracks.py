@@ -70,7 +70,8 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
                 largest = np.maximum(largest, largest_sizes(values))
 
     damaged = [Skipped(data.chains.ids[chain], reason) for chain, reason in sorted(faults.items())]
-    report_damage(damaged, skip_bad=skip_bad, nothing_left=width is None)
+    is_widespread = len(faults) > sum(piece is not None for piece in pieces)
+    report_damage(damaged, skip_bad=skip_bad, nothing_left=width is None, is_widespread=is_widespread)
     if width is None:
         found = (
             f"it has {some(orphans, 3)}, and the data has {some(data.ids, 3)}" if orphans else "it holds none"

@@ -21,7 +21,7 @@ from ssp_encode.errors import DataError, require_extra
 from ssp_encode.evaluation.leakage import note_trained_on
 from ssp_encode.evaluation.predicted_values import PredictedValues, scored_pairs
 from ssp_encode.io.functions import EncoderFunction
-from ssp_encode.io.load import Data, as_dataset
+from ssp_encode.io.load import Data, as_input
 from ssp_encode.io.tracks import add_track
 from ssp_encode.predictors.description import ModelRecord
 from ssp_encode.predictors.model_file import SavedModel, read_given_model, write_model
@@ -136,7 +136,8 @@ class Model:
         (11, 3)
         """
         track_options = TrackOptions(device, precision, database, language_model, skip_bad)
-        return PredictionStream(self.prepared(as_dataset(data), track_options, quiet=True)[1])
+        chains = as_input(data, self.description.target)
+        return PredictionStream(self.prepared(chains, track_options, quiet=True)[1])
 
     def with_functions(self, data: Dataset) -> Dataset:
         """Add the tracks of the functions that the model was trained on."""

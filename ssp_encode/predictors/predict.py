@@ -23,7 +23,7 @@ from ssp_encode.io.formats.predictions import (
     real_text,
     ss2_text,
 )
-from ssp_encode.io.load import Data, as_dataset
+from ssp_encode.io.load import Data, as_input
 from ssp_encode.predictors.model import Model, as_model
 from ssp_encode.preparation.recompute import TrackOptions
 
@@ -84,7 +84,8 @@ def predict(
     model = as_model(model)
     kind = chosen_format(format, model.description.target, folder)
     chains, stream = model.prepared(
-        as_dataset(data), TrackOptions(device, precision, database, language_model, skip_bad)
+        as_input(data, model.description.target),
+        TrackOptions(device, precision, database, language_model, skip_bad),
     )
     predictions = PredictionList(stream)
     if folder is not None:

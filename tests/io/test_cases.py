@@ -7,7 +7,14 @@ from helpers import FIXTURES, need
 
 CASES = json.loads((FIXTURES / "cases/expected.json").read_text(encoding="utf-8"))
 # Where a case allows a refusal, these are the ones that get it.
-REFUSED = {"fasta-one-dash", "h5-special-tokens", "labels-integers", "three-line-topology"}
+REFUSED = {
+    "fasta-case-labels",
+    "fasta-one-dash",
+    "h5-special-tokens",
+    "labels-dash-negative",
+    "labels-integers",
+    "three-line-topology",
+}
 
 
 def fits(wanted, chain):
@@ -24,7 +31,7 @@ def test_case(cli, monkeypatch, name):
     if "credit" in case:
         need("mkdssp")
     monkeypatch.chdir(FIXTURES / "cases" / name)
-    if name in REFUSED:
+    if name in REFUSED or not case.keys() & {"chains", "score"}:
         message = cli("export", *case["args"], status=1).err
         assert any(word in message for word in case["refuse"])
     elif "score" in case:

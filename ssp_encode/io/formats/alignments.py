@@ -16,7 +16,7 @@ import numpy as np
 
 from ssp_encode import limits
 from ssp_encode._util.messages import some
-from ssp_encode.dataset.alphabet import RESIDUE_LETTERS, stray
+from ssp_encode.dataset.alphabet import RESIDUE_LETTERS, are_stops, stray
 from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.io.formats.profiles import set_alignment
 from ssp_encode.io.formats.source import Source
@@ -82,6 +82,10 @@ def detect_alignment(source: Source) -> bool:
         return False
     if source.has_ending(_ALIGNMENT_ENDINGS) or has_colabfold_header(source):
         return True
+    if b"-" not in entries.text and b"." in entries.text and all(map(are_stops, entries.letters)):
+        has_inner_points = any(b"." in row[:-1] for row in entries.letters)
+        if len(entries.letters) == 1 or not has_inner_points or len(set(map(len, entries.letters))) > 1:
+            return False
     if b"-" in entries.text or b"." in entries.text:
         return not _has_stray_gaps(entries.letters)
     query = entries.letters[0]

@@ -1,6 +1,7 @@
 """FASTA sequences, with the attributes that FLIP and biotrainer put in headers."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -10,10 +11,11 @@ from ssp_encode.dataset.alphabet import (
     RESIDUE_LETTERS,
     are_labels,
     are_other_annotations,
+    are_stops,
     could_be_residues,
     residues_of,
 )
-from ssp_encode.dataset.record import ReadOptions, Record
+from ssp_encode.dataset.record import FileNotes, ReadOptions, Record
 from ssp_encode.io.formats.alignments import chain_name
 from ssp_encode.io.formats.source import Source
 
@@ -27,9 +29,10 @@ _SETS = {
 }
 _FURTHER_TEST_SET = re.compile(r"(?<![a-z])test|casp|cameo|cb513|ts115|rs126|new(pisces)?364", re.IGNORECASE)
 _SHORTEST_ANNOTATION = 15
+_RECORDS_EXAMINED = 200
 OTHER_ANNOTATION = (
     "a line marks the residues with letters that are neither sequence nor secondary structure states, "
-    "such as membrane topology; --target classes reads them"
+    "such as membrane topology or accessibility; --target classes reads them"
 )
 
 
@@ -40,10 +43,12 @@ def detect_sequences(source: Source) -> bool:
 def read_sequences(source: Source, options: ReadOptions) -> Iterator[Record]:
     entries = source.entries
     all_are_residues = not entries.text.translate(None, RESIDUE_LETTERS)  # one check serves the whole file
+    notes = _notes_on_case(source)
     for record, body, letters in zip(
         headed_records(source, options), entries.bodies, entries.letters, strict=True
     ):
-        record.sequence = residues_of(letters).removesuffix(b"*")
+        record.sequence = _with_stops(residues_of(letters)).removesuffix(b"*")
+        record.file_notes = notes
         if len(body) > len(letters) + 1 or b"\n" in body[:-1]:
             _check_second_half(record, body, options)
         if all_are_residues and record.sequence:
@@ -52,6 +57,22 @@ def read_sequences(source: Source, options: ReadOptions) -> Iterator[Record]:
             yield from _complex_chains(record, source)
         else:
             yield record.with_sequence(record.sequence)
+
+
+def _notes_on_case(source: Source) -> FileNotes | None:
+    """Letter case makes no difference to a sequence, but some programs give it a meaning."""
+    first = [letters for letters in source.entries.letters[:_RECORDS_EXAMINED] if not letters.isupper()]
+    if any(len(residues_of(letters)) < len(letters) for letters in first):
+        return FileNotes(source.path, ("the 3Di letter after each residue, as SaProt has it, is left out",))
+    if all(letters.islower() for letters in first):
+        return None
+    role = shlex.quote(f"{source.path}=capitals")
+    advice = f"{source.path} mixes letter case; if capitals are the positive residues, give --role {role}"
+    return FileNotes(source.path, advice=advice)
+
+
+def _with_stops(sequence: bytes) -> bytes:
+    return sequence.replace(b".", b"*") if b"." in sequence and are_stops(sequence) else sequence
 
 
 def _check_second_half(record: Record, body: bytes, options: ReadOptions) -> None:

@@ -46,10 +46,13 @@ from ssp_encode.io.formats.tables.reader import columns_of, open_table, read_tab
 from ssp_encode.io.formats.tables.table import Table
 from ssp_encode.io.formats.target_labels import (
     detect_caid,
+    detect_labelled_rows,
     detect_target_labels,
     detect_target_mask,
     detect_target_three_line,
     read_caid,
+    read_capitals,
+    read_labelled_rows,
     read_target_labels,
     read_target_three_line,
     suggested_kind,
@@ -120,9 +123,11 @@ _OTHERS = (
     Format("ss2", detect_ss2, read_ss2),
 )
 ROLES = {known.name: known for known in _FASTA_LIKE if known.name != "ss.txt"}
+ROLES["capitals"] = Format("capitals", lambda _: False, read_capitals)
 _CAID = Format("caid", detect_caid, read_caid)
 # With a declared target, these are asked first.
 _TARGET_FASTA = (
+    Format("rows", detect_labelled_rows, read_labelled_rows),
     _CAID,
     Format("three-line", detect_target_three_line, read_target_three_line),
     Format("mask", detect_target_mask, read_mask),
@@ -151,7 +156,7 @@ def recognise(source: Source, options: ReadOptions) -> Format | None:
     ):  # ranges of states come without areas
         formats = [known for known in formats if known.name != "mmcif"]
     if is_fasta_like and options.role:
-        return next(known for known in formats if known.name == options.role)
+        return next((known for known in formats if known.name == options.role), ROLES[options.role])
     return next((known for known in formats if known.detect(source)), None)
 
 

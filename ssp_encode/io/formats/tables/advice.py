@@ -47,7 +47,8 @@ def _check_sites(columns: Columns) -> None:
 
 def _check_residues(columns: Columns) -> None:
     positions = [cells.whole_number(as_text(cell)) for cell in columns.sample("position")]
-    gives_sequences = columns.has("residue") and positions[:3] in ([], [0, 1, 2], [1, 2, 3])
+    are_all_listed = positions[:3] in ([], [0, 1, 2], [1, 2, 3]) or columns.target.is_unused
+    gives_sequences = columns.has("residue") and are_all_listed
     if not columns.has_labels and (columns.needs_labels or not gives_sequences):
         raise _lacking(columns, "prediction" if columns.target.of_predictions else "label")
     if not columns.has("position", "residue"):

@@ -241,7 +241,7 @@ def _filled(record: Record, columns: Columns, values: dict[str, Array], first_po
     target = columns.target
     record.format = "residue table"
     record.is_renamed = "state" in columns.keys and any(key.startswith("p_") for key in columns.keys)
-    record.may_be_longer = "position" in values and columns.has_labels
+    record.may_be_longer = "position" in values and (columns.has_labels or target.is_unused)
     if "position" in values:
         values = _in_order(record, values, first_position)
     whole_sequence = record.sequence

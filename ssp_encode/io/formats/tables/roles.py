@@ -143,6 +143,9 @@ def _take_for_residues(columns: Columns) -> None:
     columns.take("position", columns.with_key("residue"))  # its cells are numbers
     columns.take_usual("mask")
     columns.take_usual("threshold")
+    if target.is_unused and columns.has("residue"):
+        columns.by_role.pop("label", None)
+        return
     is_own = "state" in columns.keys and any(key.startswith("p_") for key in columns.keys)
     columns.is_predicted |= is_own or target.of_predictions
 
