@@ -76,6 +76,11 @@ class Declaration:
         return self.kind is not None
 
     @property
+    def needs_labels(self) -> bool:
+        """Whether the files are read for a declared target's labels, or for predictions."""
+        return self.of_predictions or (self.reads_labels and not self.is_unused)
+
+    @property
     def may_be_scores(self) -> bool:
         """Whether fractions among the labels are a binary prediction's scores."""
         return self.of_predictions and self.kind == "binary"

@@ -60,8 +60,9 @@ def _fault(site: Site, chain: "Record") -> str | None:
             return f"position {position:,} lies outside the chain, which has {len(chain):,} residues"
     if site.first and site.last and site.first > site.last:
         return f"the range {site.first}-{site.last} runs backwards"
-    there = (chain.sequence or b"")[(site.first or 1) - 1 :].decode()[: len(site.residues)]
-    for position, (expected, found) in enumerate(zip(site.residues, there, strict=False), site.first or 1):
+    first = site.first or 1
+    there = (chain.sequence or b"")[first - 1 : first - 1 + len(site.residues)].decode(errors="replace")
+    for position, (expected, found) in enumerate(zip(site.residues, there, strict=False), first):
         if expected != found and "X" not in (expected, found):
             return f"it has {expected} at position {position:,}, where the sequence has {found}"
     return None

@@ -173,11 +173,13 @@ def load(
         contents = read_files(found, options, roles or {}) if paths else Contents()
         for frame in frames:
             contents.records += read_frame(frame, options)
-        advice = [file.advice for file in report_files(contents.records, options) if file.advice]
         for given in by_id:
             contents.records += records_of_chains(given, declared)
         contents.records += records_of_labels({} if labels is None else labels, declared)
         declared = settle(contents.records, declared)
+        # The refusal of a target without labels names the columns again.
+        will_be_refused = not (contents.stores or any(record.targets for record in contents.records))
+        files = report_files(contents.records, options, quiet=declared.needs_labels and will_be_refused)
         if not declared.reads_labels:
             derive(contents.records, declared.name)
         is_new = any(record.targets and not record.definitions for record in contents.records)
@@ -217,7 +219,7 @@ def load(
     if declared.name != STRUCTURE_NAME and not declared.is_unused:
         chains = with_declared_target(chains, declared, is_new=is_new)
         if declared.reads_labels:
-            check_declared(chains, contents.records, advice)
+            check_declared(chains, contents.records, [file.advice for file in files if file.advice])
     elif target is None and len(chains.targets) == 1 and not chains.was_labelled(chains.target()).any():
         chains = replace(chains, default_target=next(iter(chains.targets)))
     if chains.default_target in chains.facts.predicted and not declared.is_unused:

@@ -108,7 +108,7 @@ def note_odd_letters(data: Dataset) -> None:
         )
 
 
-def report_files(records: Iterable[Record], options: ReadOptions) -> list[FileNotes]:
+def report_files(records: Iterable[Record], options: ReadOptions, *, quiet: bool = False) -> list[FileNotes]:
     """Give each remark on a file once. Refuse a column's name that no table has, as it may be misspelt."""
     files = list(dict.fromkeys(record.file_notes for record in records if record.file_notes))
     tables = [file for file in files if file.columns]
@@ -122,7 +122,7 @@ def report_files(records: Iterable[Record], options: ReadOptions) -> list[FileNo
                 raise DataError(cause)
             note(cause)  # the name may be meant for another predictor
     remarks = defaultdict(list)
-    for file in files:
+    for file in () if quiet else files:
         for remark in file.remarks:
             remarks[remark].append(file.path)
     for remark, paths in remarks.items():

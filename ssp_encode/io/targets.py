@@ -124,7 +124,8 @@ def check_declared(data: Dataset, records: Sequence[Record], advice: Sequence[st
             f"no residue has a label of the target {target.name}; " + "\n".join(causes[:_MOST_CAUSES])
         )
     occurring = target.among(counts).classes
-    if len(occurring) == 1:
+    is_new = any(target.name in (record.targets or ()) and not record.definitions for record in records)
+    if len(occurring) == 1 and is_new:  # a store opens, whatever it holds
         raise DataError(
             f"only one class occurs: every labelled residue ({some(data.ids, 3)}) is {occurring}"
             + _cause_of_one_class(data, records, occurring)

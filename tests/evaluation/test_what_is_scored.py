@@ -52,9 +52,11 @@ def test_the_same_holds_for_states_and_for_scores():
 def test_a_column_that_may_be_the_prediction_is_not_passed_over():
     chains = write("chains.csv", f"id,sequence,label,mine\na,{SEQUENCE},{TRUTH},{GUESS}\n")
     for table in (residue_table(label=TRUTH, mine=GUESS), chains):
-        with pytest.raises(DataError, match="the column label may be the truth, beside mine"):
+        with pytest.raises(DataError, match=r"label may be the truth, beside mine; .* --column prediction="):
             score(table, truth())
-    with pytest.raises(DataError, match="pred_a, pred_b all seem to be predictions"):
+        named = score(table, truth(), columns={"prediction": "mine"})
+        assert named.to_dict()["mcc"] == score({"a": GUESS}, truth()).to_dict()["mcc"] < 1
+    with pytest.raises(DataError, match="pred_a and pred_b could each hold the prediction"):
         score(residue_table(label=TRUTH, pred_a=GUESS, pred_b=GUESS), truth())
 
 

@@ -119,9 +119,11 @@ def test_chains_without_a_profile_are_not_passed_over(cli, small):
     ssp_encode.save(chains, "some.h5")
     assert "the track pssm is missing for 8 chains" in cli("predict", "m", "some.h5", "-o", "p", status=1).err
     assert (
-        "--skip-bad"
-        in cli("benchmark", "--test", "some.h5", "--predictor", "m", "--keep-overlap", status=1).err
+        "--skip-bad"  # it is no advice where most chains would go
+        not in cli("benchmark", "--test", "some.h5", "--predictor", "m", "--keep-overlap", status=1).err
     )
+    ssp_encode.save(chains[:6], "most.h5")
+    assert "--skip-bad" in cli("predict", "m", "most.h5", "-o", "p", status=1).err
     cli("predict", "m", "some.h5", "-o", "p", "--skip-bad")
     assert len(list(Path("p").iterdir())) == 4
 

@@ -133,8 +133,8 @@ def test_a_store_holds_several_targets_beside_secondary_structure(cli, small, sm
 
 def test_a_store_of_version_1_takes_a_target_and_one_of_version_2_opens():
     old = load(FIXTURES / "store_v1.h5")
-    zeros = {chain.id: "0" * len(chain.sequence) for chain in old if chain.sequence}
-    save(load(FIXTURES / "store_v1.h5", target="binary", labels=zeros), "new.h5")
+    labels = {chain.id: "1".ljust(len(chain.sequence), "0") for chain in old if chain.sequence}
+    save(load(FIXTURES / "store_v1.h5", target="binary", labels=labels), "new.h5")
     assert contents(load("new.h5")) == contents(old)
     for kind in LABELS:
         assert shown(load(FIXTURES / "store_v2.h5", target=f"my_{kind}")["a"].target) == expected(kind)

@@ -44,8 +44,9 @@ def find_header(lines: Sequence[str], accept: Callable[[list[str]], bool]) -> He
 def split(line: str, separator: str, *, keep_empty: bool = False) -> list[str]:
     """Split a line, and drop the empty cells at its end."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+    line = " ".join(line.split()) if separator == " " else line.strip(" ")
     try:
-        cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return []
     names = [cell.strip() for cell in cells]
@@ -66,7 +67,7 @@ def rows_of(
 
     pandas is not used for this: it fills a short row with NaN, and takes a long row's first cell as an index.
     """
-    body = (f"{line.strip() if header.separator == ' ' else line}\n" for line in lines)
+    body = (f"{' '.join(line.split()) if header.separator == ' ' else line}\n" for line in lines)
     reader = csv.reader(body, delimiter=header.separator, skipinitialspace=True)
     width = len(header.names)
     try:

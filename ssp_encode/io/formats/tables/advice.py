@@ -13,7 +13,7 @@ from ssp_encode.io.formats.tables.columns import STRUCTURE_ROLES, TARGET_ROLES, 
 from ssp_encode.io.formats.tables.table import SAMPLE_ROWS, Cell, as_text
 
 _NOT_WORTH_NAMING = re.compile(r"|unnamed_\d+|index|len|length|p_\w")
-_MOST_OPTIONS = 6
+_MOST_OPTIONS = 8
 _COULD_HOLD: dict[str, Test] = {
     "sequence": cells.are_sequences,
     "id": cells.are_names,
@@ -49,10 +49,15 @@ def _check_residues(columns: Columns) -> None:
     positions = [cells.whole_number(as_text(cell)) for cell in columns.sample("position")]
     are_all_listed = positions[:3] in ([], [0, 1, 2], [1, 2, 3]) or columns.target.is_unused
     gives_sequences = columns.has("residue") and are_all_listed
-    if not columns.has_labels and (columns.needs_labels or not gives_sequences):
+    if not columns.has_labels and (columns.target.needs_labels or not gives_sequences):
         raise _lacking(columns, "prediction" if columns.target.of_predictions else "label")
     if not columns.has("position", "residue"):
         raise _lacking(columns, "position")
+    unread = [columns.table.sample[column] for column in _unread(columns)]
+    if "position" not in columns.by_role and any(map(cells.count_with_gaps, unread)):
+        raise _lacking(
+            columns, "position", "; to take each chain's rows in their order, give --column position="
+        )
     if "id" not in columns.by_role and not (columns.has("sequence") or columns.layout):
         names = [columns.table.sample[column] for column in columns.free(cells.are_names)]
         if len(set(positions)) < len(positions) or not all(map(cells.are_distinct, names)):
@@ -65,13 +70,17 @@ def _check_chains(columns: Columns) -> None:
         if columns.target.of_predictions and not columns.has_labels:
             raise _lacking(columns, "prediction")
     elif not columns.has_labels:
-        other_shapes = (
-            "; if a row is a residue, name the id, the position and the label, "
-            "and if it lists sites, name the id and the sites, or the start and the end"
+        if _candidates(columns, "sequence") or _candidates(columns, "sites"):
+            raise _lacking(columns, "sequence")
+        with_id = "" if columns.has("id") else " --column id=NAME"
+        raise columns.refusal(
+            "none is known to hold sequences, labels or positions. Name them:\n"
+            f"  for a row a chain,{with_id} --column sequence=NAME or --column label=NAME, or both\n"
+            f"  for a row a residue,{with_id} --column position=NAME --column label=NAME\n"
+            f"  for sites or regions,{with_id} --column sites=NAME, or --column start=NAME --column end=NAME"
         )
-        raise _lacking(columns, "sequence", other_shapes)
     elif not columns.has("id"):
-        raise _lacking(columns, "sequence", "; if another file has the sequences, name the id")
+        raise _lacking(columns, "sequence", "; if another file has the sequences, give --column id=NAME")
 
 
 def _check_kind(columns: Columns) -> None:
@@ -108,7 +117,7 @@ def _check_prediction(columns: Columns) -> None:
 def file_notes(columns: Columns) -> FileNotes:
     """Say which columns were chosen by their cells, and which are not read."""
     names = columns.table.names
-    remarks = [f"the column {columns.name_of(role)} is read as the {role}" for role in columns.guessed_roles]
+    remarks = list(columns.remarks)
     unread = [names[column] for column in _unread(columns)]
     if unread and not (columns.target.is_unused or columns.layout):
         subject = f"the column {unread[0]} is" if len(unread) == 1 else f"the columns {some(unread, 30)} are"
@@ -136,7 +145,7 @@ def _candidates(columns: Columns, role: str) -> list[int]:
     labels = _could_be_labels(columns)
     if role in ("label", "prediction"):
         states = [column for name in STRUCTURE_ROLES for column in columns.by_role.get(name, ())]
-        return labels if columns.has(*TARGET_ROLES) or not columns.needs_labels else [*labels, *states]
+        return labels if columns.has(*TARGET_ROLES) or not columns.target.needs_labels else [*labels, *states]
     could_hold = _COULD_HOLD.get(role, _COULD_HOLD["position"])
     found = [column for column in _unread(columns) if could_hold(columns.table.sample[column])]
     if columns.shape is Shape.CHAIN:
@@ -159,6 +168,8 @@ def _lacking(columns: Columns, role: str, more: str = "") -> NotDataError:
     has_candidates = any(_candidates(columns, one) for one in roles)
     if role == "label" and columns.shape is Shape.CHAIN and not has_candidates:
         return columns.refusal(
-            "none has a label for each residue; if one lists positions, give --column sites=NAME"
+            "none has a label for each residue; for positions, give --column sites=NAME, "
+            "and for a region, --column start=NAME --column end=NAME"
         )
-    return columns.refusal(f"none is known to hold the {role}; give {_options(columns, roles, role)}{more}")
+    what = " or ".join(f"the {one}" for one in roles if one == role or _candidates(columns, one))
+    return columns.refusal(f"none is known to hold {what}; give {_options(columns, roles, role)}{more}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from statistics import median
 
 from ssp_encode.dataset.alphabet import looks_like_protein, residues_of
@@ -74,6 +75,13 @@ def are_residues(cells: Sequence[Cell]) -> bool:
 
 def are_whole_numbers(cells: Sequence[Cell]) -> bool:
     return all(whole_number(text) is not None for text in filled(cells))
+
+
+def count_with_gaps(cells: Sequence[Cell]) -> bool:
+    """Tell whether whole numbers mostly go up, and not always by one, as positions may."""
+    numbers = [whole_number(text) or 0 for text in filled(cells)] if are_whole_numbers(cells) else []
+    steps = [later - earlier for earlier, later in pairwise(numbers)]
+    return max(steps, default=0) > 1 and sum(step > 0 for step in steps) > 0.6 * len(steps)
 
 
 def are_names(cells: Sequence[Cell]) -> bool:

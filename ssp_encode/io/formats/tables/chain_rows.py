@@ -62,7 +62,8 @@ def _fill(record: Record, columns: Columns, fields: Fields, *, has_stop: bool) -
         _check_sequence(record, lengths, has_stop=has_stop)
 
     record.labels = next(iter(states.values()), None)
-    record.states = 8 if record.labels and (fields.named("dssp8") or fields.named("eight_states")) else 0
+    has_eight_states = fields.named("dssp8") or cells.flag(fields.text("eight_states")) == "1"
+    record.states = 8 if record.labels and has_eight_states else 0
     if "primary" in columns.keys:
         spell(record, _TAPE_ORDERS[record.states])
     record.mask = joint_mask(list(masks.values()))

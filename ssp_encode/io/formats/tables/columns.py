@@ -11,14 +11,14 @@ from ssp_encode._util.messages import some
 from ssp_encode.dataset.record import ReadOptions
 from ssp_encode.errors import NotDataError
 from ssp_encode.io.formats.tables import cells
-from ssp_encode.io.formats.tables.table import Cell, Table, key_of
+from ssp_encode.io.formats.tables.table import Cell, Table, as_text, key_of
 
 Test: TypeAlias = Callable[[Sequence[Cell]], bool]  # of a column's first cells
 
 # Each role's usual names, as `key_of` writes them. An earlier name wins over a later one, but two that are
 # joined by | mean the same, so a table with both is refused.
 USUAL_NAMES = {
-    "id": ("id", "entry", "acc", "accession", "protein_id", "uniprot_id", "pdb_id", "protein", "name"),
+    "id": ("id", "entry", "acc", "accession", "protein_id", "uniprot_id", "pdb_id", "pdb", "protein", "name"),
     "chain": ("chain_id", "chain_code", "chain"),
     "sequence": ("sequence|input|seq|primary",),
     "position": ("position", "pos", "n"),
@@ -101,7 +101,7 @@ class Columns:
         self.shape = Shape.CHAIN
         self.by_role: dict[str, list[int]] = {}  # a role with no columns is closed to all
         self.named_roles: set[str] = set()  # that the user has given
-        self.guessed_roles: list[str] = []  # that were told by their cells alone
+        self.remarks: list[str] = []  # on choices that the user may not expect
 
     def has(self, *roles: str) -> bool:
         """Tell whether some column has one of these roles."""
@@ -110,11 +110,6 @@ class Columns:
     @property
     def has_labels(self) -> bool:
         return self.has(*TARGET_ROLES, *STRUCTURE_ROLES)
-
-    @property
-    def needs_labels(self) -> bool:
-        """Whether the user has asked for a target's labels or for predictions."""
-        return self.target.of_predictions or (self.target.reads_labels and not self.target.is_unused)
 
     @property
     def used(self) -> list[int]:
@@ -192,8 +187,15 @@ class Columns:
     def refusal(self, cause: str) -> NotDataError:
         """Make an error that lists the columns, and the names that the user gave in vain."""
         table = self.table
-        names = some((name or "(no name)" for name in table.names), 30)
-        found = f"the table has {'' if table.has_header else 'no header, and '}the columns {names}"
+        names = [name or "(no name)" for name in table.names]
+        found = f"the table has the columns {some(names, 30)}"
+        if not table.has_header:
+            firsts = (
+                f"{name} ({as_text(first[0])[:12]})"
+                for name, first in zip(names, table.sample, strict=True)
+                if first
+            )
+            found = f"the table has no header, so its columns go by number: {some(firsts, 30)}"
         absent = [
             name
             for role, given in self.options.columns.items()

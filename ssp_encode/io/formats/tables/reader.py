@@ -11,10 +11,10 @@ from ssp_encode.io.formats.tables.advice import check_roles, file_notes
 from ssp_encode.io.formats.tables.chain_rows import read_chain_rows
 from ssp_encode.io.formats.tables.columns import Columns, Shape, count_known
 from ssp_encode.io.formats.tables.frames import PARQUET, ParquetTable
+from ssp_encode.io.formats.tables.headerless import GffTable, SiteList, SpreadRows, is_gff
 from ssp_encode.io.formats.tables.json_tables import JsonTable, first_keys, may_be_table, starts_like_json
 from ssp_encode.io.formats.tables.residue_rows import read_residue_rows
 from ssp_encode.io.formats.tables.roles import assign_roles
-from ssp_encode.io.formats.tables.site_files import GffTable, SiteList, is_gff
 from ssp_encode.io.formats.tables.site_rows import read_site_rows
 from ssp_encode.io.formats.tables.table import Table, key_of
 from ssp_encode.io.formats.tables.text import TextTable, any_header, known_header
@@ -41,6 +41,8 @@ def open_table(source: Source, options: ReadOptions) -> Table | None:
     is_list = header is not None and len(header.names) == 2 and key_of(header.names[1]) == "sites"
     if (is_list or not (header or options.columns)) and (sites := SiteList.find(source, is_certain=is_list)):
         return sites
+    if not header and (spread := SpreadRows.find(source)):
+        return spread
     header = header or any_header(source, known)
     return TextTable(source, header) if header else None
 

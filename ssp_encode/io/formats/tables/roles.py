@@ -82,7 +82,7 @@ def _take_sequence(columns: Columns) -> None:
         found = [column for column in columns.free(cells.are_sequences) if column not in regions]
         if len(found) == 1:
             columns.take("sequence", found)
-            columns.guessed_roles.append("sequence")
+            columns.remarks.append(f"the sequences are read from the column {columns.name_of('sequence')}")
 
 
 def _shape(columns: Columns) -> Shape:
@@ -93,7 +93,7 @@ def _shape(columns: Columns) -> Shape:
     labels = [column for role in ("label", "sites", *STRUCTURE_ROLES) for column in columns.usual(role)]
     labels += columns.predictions()
     has_lines_of_labels = any(columns.fit_sequences(columns.table.sample[column]) for column in labels)
-    if columns.has("sequence") and (has_lines_of_labels or not columns.needs_labels):
+    if columns.has("sequence") and (has_lines_of_labels or not columns.target.needs_labels):
         return Shape.CHAIN
     has_features = len(columns.free(cells.are_features)) == 1 and not columns.has("label")
     if columns.usual("sites") or has_features or (columns.usual("start") and columns.usual("end")):
@@ -184,6 +184,10 @@ def _take_for_sites(columns: Columns) -> None:
     if columns.has("start") or not columns.has("sites"):
         columns.take_usual("start")
         columns.take_usual("end")
+        if "label" not in columns.by_role and columns.with_key("label"):
+            columns.remarks.append(
+                "the column label gives each region's class; if it is the protein's, give --column label="
+            )
         columns.take("label", columns.usual("type"))
         if _has_sequences_of_regions(columns):
             columns.by_role["residue"] = columns.by_role.pop("sequence")
@@ -205,7 +209,7 @@ def _take_sets(columns: Columns) -> None:
         do_sets_matter = not (columns.target.is_unused or columns.target.of_predictions)
         if len(found) == 1 or do_sets_matter:
             columns.take("split", found)
-            columns.guessed_roles.append("split")
+            columns.remarks.append(f"the sets are read from the column {columns.name_of('split')}")
     if columns.has("split") or "split" not in columns.named_roles:
         columns.take_usual("validation", cells.are_flags)
         columns.take_usual("test", cells.are_flags)

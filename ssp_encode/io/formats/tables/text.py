@@ -3,7 +3,7 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
@@ -22,7 +22,7 @@ from ssp_encode.io.formats.delimited import (
 )
 from ssp_encode.io.formats.source import NOT_TEXT, Source
 from ssp_encode.io.formats.tables.frames import coded_series
-from ssp_encode.io.formats.tables.table import SAMPLE_ROWS, Block, Coded, Row, Table, as_text
+from ssp_encode.io.formats.tables.table import SAMPLE_ROWS, Block, Coded, Row, Table, as_text, key_of
 
 _BLOCK_CHARACTERS = 1 << 21
 _WORTH_PANDAS = 1 << 16  # characters; the csv module reads fewer than these before pandas is imported
@@ -166,34 +166,38 @@ def any_header(source: Source, count_known: Callable[[list[str]], int]) -> Heade
     """Find a table by its shape alone: most lines have one number of cells. Its first row may be data."""
     lines = source.first_lines(TITLE_LINES + _ROWS_BELOW)
     filled = {number: line for number, line in enumerate(lines, 1) if line.strip(SEPARATORS + ' "')}
-    for separator in "\t;,| ":
-        rows = {number: split(line, separator, keep_empty=True) for number, line in filled.items()}
-        width, count = max(
-            Counter(map(len, rows.values())).items(), key=lambda pair: pair[::-1], default=(0, 0)
-        )
-        if width < 2 or count < max(2, len(rows) * (0.9 if separator == " " else 0.5)):
-            continue
-        full = {
-            number: split(filled[number], separator) for number, cells in rows.items() if len(cells) == width
-        }
-        number, names = next(
-            ((number, names) for number, names in full.items() if sum(map(bool, names)) > 1), (0, [])
-        )
-        if not names:
-            continue
-        if _are_data(names) and not (count_known(names) and min(map(len, names)) > 1):
-            return Header(
-                number - 1, separator, [str(place) for place in range(1, width + 1)], is_written=False
-            )
-        return Header(number, separator, names)
+    separator = max("\t;,| ", key=lambda separator: len(_even_rows(filled, separator)))
+    rows = _even_rows(filled, separator)
+    for number, cells in rows.items():
+        names = split(filled[number], separator)
+        is_known = count_known([name for name in names if len(name) > 1])  # N is a residue too
+        if _are_data(names) and not is_known:
+            numbers = [str(place) for place in range(1, len(cells) + 1)]
+            return Header(number - 1, separator, numbers, is_written=False)
+        if sum(map(bool, names)) > 1:  # a title may be padded with empty cells
+            return Header(number, separator, names)
     for number, line in islice(filled.items(), 3):
-        if len(names := split(line, ",")) == 1 and count_known(names):
+        if len(names := split(line, ",")) == 1 and key_of(names[0]) in ("sequence", "seq"):
             return Header(number, ",", names)
     return None
 
 
+def _even_rows(lines: Mapping[int, str], separator: str) -> dict[int, list[str]]:
+    """Split the lines that have the commonest number of cells. Return none if they are too few."""
+    rows = {number: split(line, separator, keep_empty=True) for number, line in lines.items()}
+    counts = Counter(len(cells) for cells in rows.values() if len(cells) > 1)
+    width = max(counts, key=lambda width: (counts[width], width), default=0)
+    without_comments = sum(not line.startswith("#") for line in lines.values())
+    fewest = max(2, without_comments * (0.9 if separator == " " else 0.5))  # prose has blanks too
+    return {
+        number: cells for number, cells in rows.items() if len(cells) == width and counts[width] >= fewest
+    }
+
+
 def _are_data(cells: Sequence[str]) -> bool:
     """A header's names are no numbers or sequences, and the first has no digit, as an id has."""
+    if sum(map(bool, cells)) < 2:
+        return False
     return any(map(str.isdigit, cells[0].removeprefix("Unnamed: 0"))) or any(
         _NUMBERS.fullmatch(cell) or (len(cell) > 14 and cell.isalpha() and looks_like_protein(cell.encode()))
         for cell in cells

@@ -1,10 +1,10 @@
-"""Files of sites that have no header: GFF3, and lists of positions. Each is read as a table."""
+"""Files whose layout tells their columns: GFF3, lists of positions, and rows with a cell for each residue."""
 
 import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
-from ssp_encode.io.formats.delimited import TITLE_LINES
+from ssp_encode.io.formats.delimited import TITLE_LINES, split
 from ssp_encode.io.formats.source import Entries, Source
 from ssp_encode.io.formats.tables.table import SAMPLE_ROWS, Row, Table
 
@@ -13,6 +13,9 @@ _GFF_FASTA = re.compile(r"^(##FASTA.*\n|(?=>))", re.MULTILINE)
 _ID_AND_REST = re.compile(r'"?>?([^\s,;"]+?)"?(?::\s+|\s*[,;|]\s*(?=[\d"\[]|$)|[\s,;]+|$)(.*)')
 _POSITION = r"[A-Z]?[1-9]\d{0,5}(?:(?:-|\.\.)[1-9]\d{0,5})?"
 _POSITIONS = re.compile(rf'["\[]*(?:{_POSITION}(?:[\s,;|"]+{_POSITION})*)?[\]"\s,;|]*')
+_VALUE = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?|\S?|nan?", re.IGNORECASE)
+_MOST_LEADING = 3  # cells before the labels: the id, the sequence and a name
+_ROWS_EXAMINED = 20
 
 
 class _Lines(Table):
@@ -98,3 +101,41 @@ class SiteList(_Lines):
 def _id_and_rest(line: str) -> tuple[str, str] | None:
     found = None if line.startswith("#") else _ID_AND_REST.fullmatch(line.strip())
     return (found[1], found[2]) if found else None
+
+
+class SpreadRows(_Lines):
+    """A line for each chain: its id, perhaps a few more cells, and then a cell for each residue's label."""
+
+    has_header = False
+
+    def __init__(self, source: Source, leading: int) -> None:
+        super().__init__(source, ["id", *map(str, range(2, leading + 1)), "labels"])
+
+    @classmethod
+    def find(cls, source: Source) -> "SpreadRows | None":
+        """The rows of any other table have one width, which is not the length of their sequences."""
+        lines = source.first_lines(_ROWS_EXAMINED)
+        rows = [cells for line in lines if not line.startswith("#") and any(cells := _spread(line))]
+        counts = {
+            max((place + 1 for place, cell in enumerate(row) if not _VALUE.fullmatch(cell)), default=1)
+            for row in rows
+        }
+        if len(counts) != 1 or (leading := counts.pop()) > _MOST_LEADING:
+            return None
+        labels = [len(row) - leading for row in rows]
+        fit_sequences = labels == [len(row[leading - 1]) for row in rows]
+        return (
+            cls(source, leading)
+            if min(labels) > _MOST_LEADING and (len(set(labels)) > 1 or fit_sequences)
+            else None
+        )
+
+    def _all_cells(self) -> Iterator[tuple[int, list[str]]]:
+        leading = len(self.names) - 1
+        for number, line in self._source.numbered():
+            if not line.startswith("#") and any(cells := _spread(line)):
+                yield number, [*(cells + [""] * leading)[:leading], ";".join(cells[leading:])]
+
+
+def _spread(line: str) -> list[str]:
+    return split(line, next((separator for separator in "\t;," if separator in line), " "))
