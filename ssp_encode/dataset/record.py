@@ -184,7 +184,8 @@ def settle(records: Iterable[Record], declared: Declaration) -> Declaration:
         return declared
     name = declared.name
     stored = {record: record.targets[name] for record in records if record.targets and name in record.targets}
-    codes = set(b"".join(labels.tobytes() for labels in stored.values() if labels.dtype == np.uint8))
+    everything = b"".join(labels.tobytes() for labels in stored.values() if labels.dtype == np.uint8)
+    codes = {code for code in range(256) if code in everything}
     settled = declared.settled(codes)
     if codes.isdisjoint(declared.pending):
         return settled

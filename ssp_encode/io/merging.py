@@ -62,7 +62,7 @@ class Merger:
             if record.fault:
                 chain.fault = record.fault
                 return chain
-        if len(chain_records) > 1 or chain.targets:
+        if len(chain_records) > 1 or (chain.targets and (chain.mask or chain.predicted)):
             try:
                 self._merge(chain, chain_records)
             except _ConflictError as conflict:

@@ -18,6 +18,7 @@ from typing import IO, BinaryIO, TypeAlias
 from urllib.parse import unquote
 from zipfile import BadZipFile, ZipExtFile
 
+import numpy as np
 from charset_normalizer import CharsetMatch, from_bytes
 from xopen import xopen
 
@@ -156,8 +157,8 @@ class Source:
         self._opener = opener
         with self.open() as stream:
             self.start: bytes = stream.read(_HEAD_BYTES)
-        self._all_read = len(self.start) < _HEAD_BYTES
-        self._charset = _charset(self.start if self._all_read else _without_cut_character(self.start))
+        self.is_small = len(self.start) < _HEAD_BYTES  # its start is then all of it
+        self._charset = _charset(self.start if self.is_small else _without_cut_character(self.start))
         self.head = _plain(self._charset) if self._charset else b""  # the start as text; empty if it is none
 
     def sheets(self) -> list["Source"]:
@@ -239,7 +240,7 @@ class Source:
     @cached_property
     def data(self) -> bytes:
         """The whole text, as UTF-8 with LF line ends."""
-        if self._all_read and self._charset:
+        if self.is_small and self._charset:
             return self.head
         charset = _charset(self._whole())
         if charset is None:
@@ -273,7 +274,7 @@ class Source:
     def first_lines(self, most: int) -> list[str]:
         """Return the first lines, as far as they are known without reading on."""
         lines = self.head.split(b"\n", most)
-        is_last_whole = self._all_read and len(lines) <= most
+        is_last_whole = self.is_small and len(lines) <= most
         return [line.decode() for line in (lines if is_last_whole else lines[:-1])]
 
     def _open_raw(self) -> IO[bytes]:
@@ -300,8 +301,8 @@ class Source:
         with self.open() as stream:
             while block := stream.read(1 << 20):
                 size += len(block)
-                line_feeds += block.count(b"\n")
-                returns += block.count(b"\r")
+                line_feeds += count_lines(block)
+                returns += count_lines(block, b"\r")
                 lines = max(line_feeds, returns)
                 line_end = max(block.rfind(b"\n"), block.rfind(b"\r"))
                 line_length = line_length + len(block) if line_end < 0 else len(block) - line_end - 1
@@ -314,6 +315,11 @@ class Source:
                     raise self.error(
                         None, f"unpacks to more than the limit of {limit}; split it into several files"
                     )
+
+
+def count_lines(text: bytes, end: bytes = b"\n") -> int:
+    """NumPy counts short lines several times as fast as ``bytes.count`` does."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == end[0]))
 
 
 def _charset(content: bytes) -> CharsetMatch | None:

@@ -98,6 +98,7 @@ class Columns:
         self.keys = list(map(key_of, table.names))
         self.layout = next((layout for layout in _LAYOUTS if layout.names <= set(self.keys)), None)
         self.is_predicted = table.is_predicted or self.layout is not None
+        self.is_own_prediction = "state" in self.keys and any(key.startswith("p_") for key in self.keys)
         self.shape = Shape.CHAIN
         self.by_role: dict[str, list[int]] = {}  # a role with no columns is closed to all
         self.named_roles: set[str] = set()  # that the user has given
@@ -105,7 +106,7 @@ class Columns:
 
     def has(self, *roles: str) -> bool:
         """Tell whether some column has one of these roles."""
-        return any(self.by_role.get(role) for role in roles)
+        return any(map(self.by_role.get, roles))
 
     @property
     def has_labels(self) -> bool:

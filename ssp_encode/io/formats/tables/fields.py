@@ -16,17 +16,18 @@ class Fields:
     """One row's cells, by their roles. Those without a value are left out."""
 
     def __init__(self, columns: Columns, row: Mapping[int, Cell]) -> None:
-        self._by_role = {
-            role: [(columns.table.names[place], row[place]) for place in places if row.get(place)]
-            for role, places in columns.by_role.items()
-        }
+        self._names = columns.table.names
+        self._places = columns.by_role
+        self._row = {place: cell for place, cell in row.items() if cell}
 
     def named(self, role: str) -> list[tuple[str, Cell]]:
-        """Return each of a role's cells, after the name of its column."""
-        return [(name, cell) for name, cell in self._by_role.get(role, ()) if not cells.is_missing(cell)]
+        """Return each of a role's cells, after the name of its column. A word such as NA is no value."""
+        places = filter(self._row.__contains__, self._places.get(role, ()))
+        return [(self._names[at], self._row[at]) for at in places if not cells.is_missing(self._row[at])]
 
     def cell(self, role: str) -> Cell:
-        return next((cell for _, cell in self._by_role.get(role, ())), "")
+        places = self._places.get(role)
+        return self._row.get(places[0], "") if places else ""
 
     def text(self, role: str) -> str:
         return as_text(self.cell(role))
@@ -34,11 +35,12 @@ class Fields:
     @property
     def id(self) -> str:
         """It is empty if the row has none."""
-        return ":".join(as_text(cell) for _, cell in self._by_role.get("id", ())).removeprefix(">").strip()
+        parts = [as_text(self._row[place]) for place in self._places.get("id", ()) if place in self._row]
+        return ":".join(parts).removeprefix(">").strip()
 
     def of_chain(self) -> dict[str, str]:
         """Return the cells that must be the same in all rows of a chain."""
-        return {role: self.text(role) for role in CHAIN_ROLES if self.named(role)}
+        return {role: self.text(role) for role in CHAIN_ROLES if role in self._places and self.named(role)}
 
 
 def new_record(columns: Columns, line: int, chain_id: str, number: int) -> Record:
@@ -60,10 +62,11 @@ def mark_chain(record: Record, columns: Columns, rows: Sequence[Mapping[str, str
         record.sequence = cells.sequence_in(marks["sequence"])
     if "split" in marks:
         set_split(record, marks["split"])
-    _apply_flags(record, columns, marks)
+    if columns.has("validation", "test"):
+        _apply_flags(record, columns, marks)
     if "group" in marks and "group" in columns.named_roles:
         record.group = (Path(), marks["group"])  # the user's groups hold across files
-    elif (group := cells.whole_number(marks.get("group", ""))) is not None:
+    elif "group" in marks and (group := cells.whole_number(marks["group"])) is not None:
         record.group = (record.path, group)
     if "threshold" in marks:
         record.threshold = float(marks["threshold"].replace(",", "."))
@@ -79,5 +82,5 @@ def _apply_flags(record: Record, columns: Columns, marks: Mapping[str, str]) -> 
             )
         elif flag == "1" and record.split != "test":
             record.split = split
-    if columns.has("validation", "test") and not columns.has("split"):
+    if not columns.has("split"):
         record.split = record.split or "train"

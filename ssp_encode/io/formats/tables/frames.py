@@ -1,6 +1,6 @@
 """Tables whose columns have types: a DataFrame that a program holds, and Parquet files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
 PARQUET = b"PAR1"
+_BUFFER_BYTES = 1 << 20  # without a buffer, a whole group of rows is read at once
 _SAVED_INDEX = "__index_level_0__"
 
 
@@ -42,9 +43,9 @@ class _TypedTable(Table):
                 if any(cells := list(map(as_value, values))):
                     yield Row(number, cells)
 
-    def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
+    def blocks(self, columns: Sequence[int], numeric: Collection[int]) -> Iterator[Block]:
         above = 0
-        for frame in self._frames(columns, 4 * BLOCK_ROWS):
+        for frame in self._frames(columns, 2 * BLOCK_ROWS):
             coded = [coded_series(frame.iloc[:, place]) for place in range(len(columns))]
             yield Block(np.arange(len(frame)) + above + 1, coded)
             above += len(frame)
@@ -92,7 +93,7 @@ class ParquetTable(_TypedTable):
 
         with self._source.open() as stream:
             try:
-                yield ParquetFile(stream)
+                yield ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
             except (pyarrow.ArrowException, OSError) as error:
                 raise self._source.error(
                     None, f"the Parquet file is damaged or cut short ({error})"
@@ -106,19 +107,23 @@ class ParquetTable(_TypedTable):
 
 
 def coded_series(series: "Series") -> Coded:
-    """Return a column's rows. Floats and Python's objects are taken one by one, as few of them repeat."""
+    """Return a column's rows. Fractions are taken one by one, as few of them repeat."""
     if series.dtype.kind == "f":
-        codes, values = series.factorize(use_na_sentinel=False)
-        return Coded(codes, values.to_numpy(np.float64, na_value=np.nan))
+        numbers = series.to_numpy(np.float64, na_value=np.nan)
+        if (numbers > np.floor(numbers)).any():
+            return Coded(np.arange(len(numbers)), numbers)
+        values, codes = np.unique(numbers, return_inverse=True)
+        return Coded(codes, values)
     if series.dtype == object:
         from pandas.api.types import infer_dtype
 
-        if infer_dtype(series, skipna=False) == "string":
-            return Coded(np.arange(len(series)), series.to_numpy())
-        return Coded.of(map(as_value, series.where(series.notna(), None)))
+        if infer_dtype(series) != "string":  # a list cannot be hashed, and True would count as 1
+            return Coded.of(map(as_value, series.where(series.notna(), None)))
     codes, values = series.factorize()
     texts = [as_text(as_value(value)) for value in values.tolist()]
-    return Coded(np.where(codes < 0, len(texts), codes), object_array([*texts, ""]))
+    if codes.min(initial=0) < 0:  # a missing value
+        return Coded(np.where(codes < 0, len(texts), codes), object_array([*texts, ""]))
+    return Coded(codes, object_array(texts))
 
 
 def is_frame(value: object) -> bool:

@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 
 from ssp_encode import limits
-from ssp_encode._util.arrays import Array
+from ssp_encode._util.arrays import Array, object_array
 from ssp_encode.dataset.alphabet import COIL_LETTERS
 from ssp_encode.dataset.record import Record, are_scores
 from ssp_encode.dataset.target import UNKNOWN, no_label
@@ -20,6 +20,7 @@ from ssp_encode.io.merging import disagreement, fit_to
 
 _STATE_ROLES = {"dssp3": 3, "dssp8": 8}
 _RESIDUE_ROLES = ("residue", "mask", "score", "label", *_STATE_ROLES)
+_IN_ORDER = np.arange(limits.CHAIN_LENGTH, dtype=np.int32).tobytes()
 _ABSENT = {"residue": ord("X"), "mask": ord("0")}  # where a position has no row; labels are unknown there
 
 
@@ -34,16 +35,19 @@ def read_residue_rows(columns: Columns) -> Iterator[Record]:
         columns.by_role["score"] = columns.by_role.pop("label")
         rows = _Rows(columns)
     chains = rows.by_chain()
-    if columns.has("position"):
+    if chains and columns.has("position"):
         _check_size(columns, rows, chains)
+    has_marks = columns.has(*CHAIN_ROLES)
     for number, members in enumerate(chains):
         values = {role: array[members] for role, array in rows.arrays.items()}
-        record = new_record(columns, int(values["line"][0]), rows.id_of(values["chain"][0]), number + 1)
+        chain = int(values["chain"][0])
+        record = new_record(columns, int(values["line"][0]), rows.ids[chain], number + 1)
         if len(chains) == 1 and record.has_made_up_id:
             record.id = None  # the file's stem names it
             record.has_made_up_id = False
-        record.fault = rows.faults.get(int(values["chain"][0]))
-        mark_chain(record, columns, rows.marks[values["chain"][0]])
+        record.fault = rows.faults.get(chain)
+        if has_marks:
+            mark_chain(record, columns, rows.marks[chain])
         if columns.layout and not columns.target.reads_labels:
             yield from _predicted_states(record, columns, values)
         else:
@@ -56,28 +60,28 @@ class _Rows:
     def __init__(self, columns: Columns) -> None:
         self._columns = columns
         self._numbers: dict[tuple[str, str], int] = {}  # by the id, or without one by the sequence
+        self._numbers_of_rows: dict[tuple[str, ...], int] = {}
         self.marks: list[list[dict[str, str]]] = []
         self.faults: dict[int, str] = {}
         pieces = defaultdict(list)
         used = columns.used
-        for block in columns.table.blocks(used):
+        real_roles = ("score", "label") if columns.target.kind == "real" else ("score",)
+        numeric = [place for role in real_roles for place in columns.by_role.get(role, ())]
+        for block in columns.table.blocks(used, numeric):
             for role, array in self._read(
                 _without_fillers(block, [columns.table.names[c] for c in used])
             ).items():
                 pieces[role].append(array)
         self.arrays = {role: np.concatenate(pieces.pop(role)) for role in list(pieces)}
-        self._ids = [chain_id for chain_id, _ in self._numbers]
+        self.ids = [chain_id for chain_id, _ in self._numbers]
         self.first_position = int(self.arrays.get("position", np.ones(1)).min(initial=1))
         if not columns.target.reads_labels:
             for role in self.arrays.keys() & {"label", *_STATE_ROLES}:
                 _decide_blanks(self.arrays[role])
 
-    def id_of(self, chain: int) -> str:
-        return self._ids[chain]
-
     def by_chain(self) -> Sequence[Array | slice]:
         """Return each chain's rows. A program's files may have been joined, so its chains need no ids."""
-        if not self._ids:
+        if not self.ids:
             return []
         chains = self.arrays["chain"]
         order = None if (chains[1:] >= chains[:-1]).all() else np.argsort(chains, kind="stable")
@@ -105,23 +109,30 @@ class _Rows:
 
     def _chains(self, block: Block, by_place: Mapping[int, Coded]) -> Array:
         """Return each row's chain. Rows that say the same of their chain are looked at only once."""
-        columns = self._columns
-        places = [place for role in ("id", *CHAIN_ROLES) for place in columns.by_role.get(role, ())]
-        differs = np.zeros(len(block.lines), bool)
-        differs[0] = True
-        for place in places:
-            differs[1:] |= by_place[place].codes[1:] != by_place[place].codes[:-1]
-        starts = np.flatnonzero(differs)
-        texts = {place: by_place[place].texts() for place in places}
-        runs = zip(*(by_place[place].codes[starts].tolist() for place in places), strict=True)
-        known: dict[tuple[int, ...], int] = {}
-        numbers = []
-        for codes, line in zip(runs if places else [()], block.lines[starts].tolist(), strict=True):
-            if codes not in known:
-                row = {place: texts[place][code] for place, code in zip(places, codes, strict=True)}
-                known[codes] = self._chain_of(Fields(columns, row), line)
-            numbers.append(known[codes])
-        return np.repeat(np.array(numbers, np.int32), np.diff(starts, append=len(differs)))
+        by_role = self._columns.by_role
+        places = [place for role in ("id", *CHAIN_ROLES) for place in by_role.get(role, ())]
+        kinds = np.zeros(len(block.lines), np.int64)  # rows of one kind have the same cells in these columns
+        for count, place in enumerate(places):
+            codes, values = by_place[place]
+            kinds = (
+                np.unique(kinds * len(values) + codes, return_inverse=True)[1]
+                if count
+                else codes.astype(np.int64, copy=False)
+            )
+        starts = np.flatnonzero(np.append(True, kinds[1:] != kinds[:-1]))
+        firsts = np.full(kinds.max() + 1, len(kinds))
+        np.minimum.at(firsts, kinds[starts], starts)
+        rows = np.sort(firsts[firsts < len(kinds)])
+        texts = (object_array(by_place[place].texts())[by_place[place].codes[rows]] for place in places)
+        known = self._numbers_of_rows
+        numbers = np.zeros(len(firsts), np.int32)
+        for kind, line, *cells_of_row in zip(
+            kinds[rows].tolist(), block.lines[rows].tolist(), *texts, strict=True
+        ):
+            if (row := tuple(cells_of_row)) not in known:
+                known[row] = self._chain_of(Fields(self._columns, dict(zip(places, row, strict=True))), line)
+            numbers[kind] = known[row]
+        return numbers.take(kinds)
 
     def _chain_of(self, fields: Fields, line: int) -> int:
         chain_id = fields.id
@@ -134,7 +145,7 @@ class _Rows:
         )
         if number == len(self.marks):
             self.marks.append([])
-        if (marks := fields.of_chain()) not in self.marks[number][-2:]:
+        if marks := fields.of_chain():
             self.marks[number].append(marks)
         return number
 
@@ -142,7 +153,7 @@ class _Rows:
         texts = column.texts()
         numbers = [cells.whole_number(text) for text in texts]
         known = [-1 if number is None or number > limits.CHAIN_LENGTH else number for number in numbers]
-        positions = np.array(known, np.int32)[column.codes]
+        positions = np.array(known, np.int32).take(column.codes)
         if positions.min() < 0:
             row = positions.argmin()
             cause = f"{texts[column.codes[row]]!r} is no position from 1 to {limits.CHAIN_LENGTH:,}"
@@ -187,7 +198,7 @@ class _Rows:
                 cause = f"{text!r} in the column {columns.table.names[place]} {cause}"
                 error = columns.table.error(int(block.lines[row]), cause)
                 self.faults.setdefault(int(arrays["chain"][row]), error.message)
-        return np.asarray(stored[column.codes])
+        return np.asarray(stored.take(column.codes))
 
 
 def _state(text: str) -> str | None:
@@ -210,17 +221,19 @@ def _decide_blanks(states: Array) -> None:
 
 def _without_fillers(block: Block, names: Sequence[str]) -> Block:
     """Drop the empty rows, and the header that files which were joined repeat."""
+    if not block.columns:
+        return block
     is_filler = np.zeros(len(block.lines), bool)
     for filler in ([""] * len(names), names):
         matches = np.ones(len(block.lines), bool)
         for column, text in zip(block.columns, filler, strict=True):
             is_text = column.values.dtype == object
-            matches &= (column.values == text if is_text else np.isnan(column.values) & (not text))[
-                column.codes
-            ]
-            if not matches.any():
+            is_alike = column.values == text if is_text else np.isnan(column.values) & (not text)
+            if not is_alike.any():
                 break
-        is_filler |= matches
+            matches &= is_alike[column.codes]
+        else:
+            is_filler |= matches
     if not is_filler.any():
         return block
     kept = []
@@ -232,7 +245,10 @@ def _without_fillers(block: Block, names: Sequence[str]) -> Block:
 
 def _check_size(columns: Columns, rows: _Rows, chains: Sequence[Array | slice]) -> None:
     """A few rows at far positions would make long chains."""
-    if sum(int(rows.arrays["position"][members].max()) for members in chains) > limits.TEXT_BYTES:
+    positions = rows.arrays["position"]
+    if len(chains) * int(positions.max()) <= limits.TEXT_BYTES:
+        return
+    if sum(int(positions[members].max()) for members in chains) > limits.TEXT_BYTES:
         raise columns.table.error(None, f"the chains pass the limit of {limits.TEXT_BYTES:,} residues in all")
 
 
@@ -240,7 +256,7 @@ def _filled(record: Record, columns: Columns, values: dict[str, Array], first_po
     """Put a chain's rows in order. A residue without a row has no label."""
     target = columns.target
     record.format = "residue table"
-    record.is_renamed = "state" in columns.keys and any(key.startswith("p_") for key in columns.keys)
+    record.is_renamed = columns.is_own_prediction
     record.may_be_longer = "position" in values and (columns.has_labels or target.is_unused)
     if "position" in values:
         values = _in_order(record, values, first_position)
@@ -255,14 +271,15 @@ def _filled(record: Record, columns: Columns, values: dict[str, Array], first_po
         record.targets = {target.name: values["score"]}
     elif "label" in values or "score" in values:
         record.scores = None if target.is_unused else values.get("score")
-        record.targets = {target.name: values.get("label", np.full(len(values["line"]), UNKNOWN, np.uint8))}
+        labels = values["label"] if "label" in values else np.full(len(values["score"]), UNKNOWN, np.uint8)
+        record.targets = {target.name: labels}
     return _on_sequence(record, whole_sequence) if whole_sequence else record
 
 
 def _in_order(record: Record, values: dict[str, Array], first_position: int) -> dict[str, Array]:
     """The table counts from 1, unless it has a position 0."""
     places = values["position"] - first_position
-    if places[0] == 0 and (np.diff(places) == 1).all():
+    if places.tobytes() == _IN_ORDER[: places.nbytes]:
         return values
     counts = np.bincount(places)
     if counts.max() > 1:

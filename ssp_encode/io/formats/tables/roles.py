@@ -146,8 +146,7 @@ def _take_for_residues(columns: Columns) -> None:
     if target.is_unused and columns.has("residue"):
         columns.by_role.pop("label", None)
         return
-    is_own = "state" in columns.keys and any(key.startswith("p_") for key in columns.keys)
-    columns.is_predicted |= is_own or target.of_predictions
+    columns.is_predicted |= columns.is_own_prediction or target.of_predictions
 
     predictions = columns.predictions()
     is_scored = target.kind == "binary" or (target.kind == "real" and not predictions)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -69,8 +69,8 @@ class Table:
         """Yield these columns' cells. ``may_be_short`` lets a line of text lack its last cells."""
         raise NotImplementedError
 
-    def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
-        """Yield the same cells for a table of millions of rows."""
+    def blocks(self, columns: Sequence[int], numeric: Collection[int]) -> Iterator[Block]:
+        """Yield the same cells for a table of millions of rows. Those of ``numeric`` may come as floats."""
         rows = self.rows(columns)
         while part := list(islice(rows, BLOCK_ROWS)):
             yield self.block_of(part)
@@ -79,7 +79,7 @@ class Table:
         if damaged := next((row for row in rows if row.fault), None):
             raise self.error(damaged.line, damaged.fault)
         columns = zip(*(row.cells for row in rows), strict=True)
-        return Block(np.array([row.line for row in rows]), [Coded.of(cells) for cells in columns])
+        return Block(np.array([row.line for row in rows], int), [Coded.of(cells) for cells in columns])
 
     def plain_numbers(self, column: Coded, lines: Array) -> Array:
         """Return a column's values with its numbers as Python writes them. What is no number stays."""

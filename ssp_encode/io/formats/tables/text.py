@@ -3,13 +3,16 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ssp_encode._util.arrays import Array, object_array
 from ssp_encode._util.escaping import from_cell
+from ssp_encode._util.threads import thread_count, thread_map
 from ssp_encode.dataset.alphabet import looks_like_protein
 from ssp_encode.io.formats.delimited import (
     SEPARATORS,
@@ -20,12 +23,17 @@ from ssp_encode.io.formats.delimited import (
     rows_of,
     split,
 )
-from ssp_encode.io.formats.source import NOT_TEXT, Source
+from ssp_encode.io.formats.source import NOT_TEXT, Source, count_lines
 from ssp_encode.io.formats.tables.frames import coded_series
 from ssp_encode.io.formats.tables.table import SAMPLE_ROWS, Block, Coded, Row, Table, as_text, key_of
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 _BLOCK_CHARACTERS = 1 << 21
 _WORTH_PANDAS = 1 << 16  # characters; the csv module reads fewer than these before pandas is imported
+_MOST_THREADS = 2  # each holds some blocks, and more could not be kept busy
+_WIDEST_CELL = 64  # bytes; a longer one is read as an object
 _ROWS_BELOW = 8  # that tell a header from a title
 _MOST_EXAMINED = 2_000  # numbers, to tell the decimal mark
 _NUMBERS = re.compile(r"[-+\d\s.,;\[\]()]*\d[-+\d\s.,;\[\]()]*")
@@ -57,72 +65,109 @@ class TextTable(Table):
         for line, cells in rows_of(self._source, self._header, lines, above, may_be_short=may_be_short):
             yield Row(line, [from_cell(cells[column]) for column in columns])
 
-    def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
-        """Only one block's text is in memory at a time."""
+    def blocks(self, columns: Sequence[int], numeric: Collection[int]) -> Iterator[Block]:
+        """Only a few blocks' text is in memory at a time."""
         self._source.check_size()
+
+        def read(piece: tuple[int, bytes]) -> Block:
+            above, text = piece
+            if len(text) > _WORTH_PANDAS and self._is_regular(text):
+                return self._checked(self._block_by_pandas(text, above, columns, numeric))
+            return self._checked(self.block_of(list(self._rows(text.decode().split("\n"), above, columns))))
+
+        if self._source.is_small:
+            return map(read, self._pieces())
+        return thread_map(read, self._pieces(), min(thread_count(None), _MOST_THREADS))
+
+    def _pieces(self) -> Iterator[tuple[int, bytes]]:
+        """Yield whole rows of text, each time with the number of lines above them."""
         above = self._header.line
         with self._source.open_text() as stream:
             for _ in range(above):
                 stream.readline()
-            while text := stream.read(_BLOCK_CHARACTERS):
-                text = (text + stream.readline()).removesuffix("\n") + "\n"
-                if text.count('"') % 2:  # a quoted cell may go on in the next lines
+            while start := stream.read(_BLOCK_CHARACTERS):
+                text = start + stream.readline()
+                if '"' in text and text.count('"') % 2:  # a quoted cell may go on in the next lines
                     text += _rest_of_cell(stream)
-                if len(text) > _WORTH_PANDAS and self._is_regular(text):
-                    yield self._checked(self._block_by_pandas(text, above, columns))
-                elif rows := list(self._rows(text.split("\n"), above, columns)):
-                    yield self._checked(self.block_of(rows))
-                above += text.count("\n")
+                encoded = text.encode() if text.endswith("\n") else f"{text}\n".encode()
+                yield above, encoded
+                above += count_lines(encoded)
 
-    def _is_regular(self, text: str) -> bool:
+    def _is_regular(self, text: bytes) -> bool:
         """Tell whether each line is one row of the header's width. pandas would not say if it were not."""
         separator = self._header.separator
-        if separator == " " or "'" in text or "\0" in text:
+        if separator == " " or b"\0" in text:
             return False
-        characters = np.frombuffer(text.encode(), np.uint8)
+        characters = np.frombuffer(text, np.uint8)
         is_end = characters == ord("\n")
         is_mark = is_end | (characters == ord(separator))
-        if '"' in text:
+        if b'"' in text:
             is_mark &= ~np.logical_xor.accumulate(characters == ord('"'))
-        ends = is_end[is_mark]
+        marks = np.flatnonzero(is_mark)
         width = len(self.names)
-        return len(ends) == width * np.count_nonzero(is_end) and bool(ends[width - 1 :: width].all())
+        return len(marks) == width * np.count_nonzero(is_end) and bool(
+            is_end[marks[width - 1 :: width]].all()
+        )
 
-    def _block_by_pandas(self, text: str, above: int, columns: Sequence[int]) -> Block:
+    def _block_by_pandas(
+        self, text: bytes, above: int, columns: Sequence[int], numeric: Collection[int]
+    ) -> Block:
+        """Text is read as bytes of one width, which spares a Python object for each cell."""
         import pandas as pd
 
-        frame = pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=self._header.separator,
-            header=None,
-            usecols=set(columns),
-            dtype={column: object if self._seldom_repeats(column) else "category" for column in columns},
-            na_filter=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
-        coded = [coded_series(frame[column]) for column in columns]
-        if " " in text or "\u00a0" in text:
-            coded = [
-                one._replace(values=object_array([cell.strip() for cell in one.values])) for one in coded
-            ]
-        return Block(np.arange(len(frame)) + above + 1, coded)
+        def parse(types: Mapping[int, object]) -> "DataFrame":
+            return pd.read_csv(
+                io.BytesIO(text),
+                sep=self._header.separator,
+                decimal=self._decimal_mark(numeric),
+                header=None,
+                usecols=set(columns),
+                dtype=types,
+                keep_default_na=False,
+                na_values={column: ["", "NA", "nan"] for column in numeric},
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                low_memory=False,
+            )
 
-    def _seldom_repeats(self, column: int) -> bool:
-        cells = list(map(as_text, self.sample[column]))
-        return 2 * len(set(cells)) > len(cells) and not "".join(cells).isdigit()
+        widths = {column: self._width(column) for column in columns if column not in numeric}
+        frame = parse({column: f"S{width}" for column, width in widths.items()})
+        arrays = {column: frame[column].to_numpy(f"S{width}") for column, width in widths.items()}
+        coded = {
+            column: coded_series(frame[column]) for column in numeric if frame[column].dtype.kind in "if"
+        }
+        for column, array in arrays.items():
+            if not array.view(np.uint8)[array.itemsize - 1 :: array.itemsize].any():  # no cell has been cut
+                coded[column] = _coded_bytes(array)
+        if others := [column for column in columns if column not in coded]:
+            frame = parse(dict.fromkeys(columns, object))
+            coded |= {column: _cleaned(coded_series(frame[column])) for column in others}
+        return Block(np.arange(len(frame)) + above + 1, [coded[column] for column in columns])
+
+    def _width(self, column: int) -> int:
+        """Return a multiple of 8 bytes that holds the first cells, with one to spare."""
+        longest = max(map(len, self.sample[column]), default=0)
+        return min(8 * (longest // 8 + 1), _WIDEST_CELL)
+
+    def _decimal_mark(self, numeric: Collection[int]) -> str:
+        """Tell it by the first rows. A later number that has the other mark stays text."""
+        if self._header.separator == ",":
+            return "."
+        firsts = ((self._header.line + 1, map(as_text, self.sample[column])) for column in numeric)
+        return decimal_mark(self._source, self._header, firsts)
 
     def _checked(self, block: Block) -> Block:
         """The encoding was told by the start of the file, and a later letter may prove it wrong."""
         for column in block.columns:
-            if "\ufffd" in "".join(column.values):
+            if column.values.dtype == object and "\ufffd" in "".join(column.values):
                 rows = np.array(["\ufffd" in value for value in column.values])[column.codes]
                 raise self.error(int(block.lines[rows.argmax()]), NOT_TEXT)
         return block
 
     def plain_numbers(self, column: Coded, lines: Array) -> Array:
         """Undo decimal commas, thousands and percentages."""
+        if column.values.dtype != object:
+            return column.values
         text = "\n".join(column.values)
         if "," not in text and "%" not in text and self._header.separator != ";":
             return column.values
@@ -135,10 +180,30 @@ class TextTable(Table):
         return np.where(np.isnan(values), column.values, values.astype(str))
 
 
+def _coded_bytes(cells: Array) -> Coded:
+    """A short cell is taken as one number. Longer ones, such as ids, mostly repeat the row above."""
+    import pandas as pd
+
+    words = cells.view(np.uint64).reshape(len(cells), -1)
+    if words.shape[1] == 1:
+        codes, distinct = pd.factorize(words[:, 0])
+        values = distinct.view(cells.dtype)
+    else:
+        differs = reduce(np.logical_or, (word[1:] != word[:-1] for word in words.T))
+        starts = np.flatnonzero(np.append(True, differs))
+        numbers, values = pd.factorize(cells[starts].astype(object))
+        codes = np.repeat(numbers, np.diff(starts, append=len(cells)))
+    return _cleaned(Coded(codes, object_array([value.decode() for value in values.tolist()])))
+
+
+def _cleaned(column: Coded) -> Coded:
+    return column._replace(values=object_array([from_cell(value.strip()) for value in column.values]))
+
+
 def _rest_of_cell(stream: Iterable[str]) -> str:
     lines = []
     for line in islice(stream, SAMPLE_ROWS):
-        lines.append(line.removesuffix("\n") + "\n")
+        lines.append(line)
         if line.count('"') % 2:
             break
     return "".join(lines)
