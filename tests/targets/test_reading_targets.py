@@ -249,3 +249,54 @@ def test_no_class_is_advised_for_a_position_or_a_missing_label(kind, labels, adv
 def test_no_class_is_advised_for_a_residue():
     with pytest.raises(DataError, match="'M' at position 1 is a residue, and no label"):
         load({"a": SEQUENCE}, labels={"a": SEQUENCE}, target="binary")
+
+
+def test_capitals_are_labels_if_the_user_says_so():
+    write("e.fasta", ">a\nmkVLawdrYn\n")
+    with pytest.raises(DataError, match=r"--role e\.fasta=capitals"):
+        load("e.fasta", target="binary")
+    chain = only("e.fasta", target="binary", roles={"e.fasta": "capitals"})
+    assert (chain.sequence, chain.target) == (SEQUENCE, "0011000010")
+
+
+def test_one_of_several_lines_of_labels():
+    write("a", f">a\n{SEQUENCE}\n0011000010\n1000000000\n0000000001\n")
+    assert only("a", target="binary", columns={"label": 3}).target == "1000000000"
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "cause"),
+    [
+        ("labels", "--11------", "only one class occurs.* add 0=- to --classes"),
+        ("labels", "0000000000", "only one class occurs.* is 0"),
+        ("labels", "??????????", "no residue has a label.* masked or mean no label"),
+        ("resolved_sites", "0011000010", "no residue has a label.* --role resolved_sites=labels"),
+    ],
+)
+def test_a_target_without_two_classes_is_refused_with_its_cause(name, line, cause):
+    with pytest.raises(DataError, match=cause):
+        load({"a": SEQUENCE}, write(name, f">a\n{line}\n"), target="binary")
+
+
+@pytest.mark.parametrize(("damaged", "is_advised"), [(2, True), (8, False)])
+def test_skipping_is_advised_only_for_a_few_chains(damaged, is_advised):
+    def records(prefix, bad):
+        return "".join(f">{prefix}{n}\n{SEQUENCE}\n001100001{'D' if n < bad else '0'}\n" for n in range(12))
+
+    with pytest.raises(DataError, match=f"{damaged} damaged chains") as refusal:
+        load(write("a", records("a", 0)), write("b", records("b", damaged)), target="binary")
+    assert ("--skip-bad" in str(refusal.value)) is is_advised
+
+
+def test_flips_labels_may_lack_some_chains_but_not_their_end(caplog):
+    names = [f"s{number}" for number in range(100)]
+    write("sequences.fasta", "".join(f">{name}\n{SEQUENCE}\n" for name in names))
+    records = [
+        f">{name} SET=train VALIDATION=False\n0011000010\n" for name in names if name not in ("s7", "s40")
+    ]
+    data = load("sequences.fasta", write("sampled.fasta", "".join(records)), target="binary")
+    assert [chain.id for chain in data if chain.target is None] == ["s7", "s40"]
+    assert "2 chains that sampled.fasta lacks" in caplog.text
+    for cut_short in (records[:90], records[::-1][:70]):
+        with pytest.raises(DataError, match="seems to be cut short"):
+            load("sequences.fasta", write("sampled.fasta", "".join(cut_short)), target="binary")

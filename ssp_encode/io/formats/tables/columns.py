@@ -42,6 +42,7 @@ USUAL_NAMES = {
 STRUCTURE_ROLES = ("dssp8", "dssp3", "states")  # the first that a chain has is read
 TARGET_ROLES = ("label", "score", "sites", "start")
 _KNOWN_NAMES = {name for names in USUAL_NAMES.values() for alike in names for name in alike.split("|")}
+_KNOWN_NAMES -= {"n", "validation", "test"}  # a row of data may have these too
 _JOINED_ROLES = ("id", "sites", "mask")  # several columns may have one of these
 _PREDICTION_NAME = re.compile(r"(?:.*_)?(?:pred(?:s|icted|ictions?)?|y_?hat)(?:_.*)?")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
-from ssp_encode.io.formats.delimited import TITLE_LINES, split
+from ssp_encode.io.formats.delimited import Header, split
 from ssp_encode.io.formats.source import Entries, Source
 from ssp_encode.io.formats.tables.table import SAMPLE_ROWS, Row, Table
 
@@ -13,6 +13,9 @@ _GFF_FASTA = re.compile(r"^(##FASTA.*\n|(?=>))", re.MULTILINE)
 _ID_AND_REST = re.compile(r'"?>?([^\s,;"]+?)"?(?::\s+|\s*[,;|]\s*(?=[\d"\[]|$)|[\s,;]+|$)(.*)')
 _POSITION = r"[A-Z]?[1-9]\d{0,5}(?:(?:-|\.\.)[1-9]\d{0,5})?"
 _POSITIONS = re.compile(rf'["\[]*(?:{_POSITION}(?:[\s,;|"]+{_POSITION})*)?[\]"\s,;|]*')
+_TITLE = re.compile(r"^\D*$|[A-Za-z]{4}")  # what follows a line's first word
+_LIST_IN_A_CELL = re.compile(r'[\t"][^\t"]*\d[,; ]+\d')
+_MOST_TITLES = 4
 _VALUE = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?|\S?|nan?", re.IGNORECASE)
 _MOST_LEADING = 3  # cells before the labels: the id, the sequence and a name
 _ROWS_EXAMINED = 20
@@ -74,23 +77,23 @@ class SiteList(_Lines):
         self._above = above
 
     @classmethod
-    def find(cls, source: Source, *, is_certain: bool) -> "SiteList | None":
-        """Unless the header or the user has said so, numbers that could be columns are no list."""
+    def find(cls, source: Source, header: Header | None) -> "SiteList | None":
+        """Unless a header says that they are sites, numbers that could be columns are no list."""
         lines = source.first_lines(SAMPLE_ROWS)
         rests = {number: cells[1] for number, line in enumerate(lines) if (cells := _id_and_rest(line))}
-        titles = [number for number, rest in rests.items() if not re.match(r'["\[]*([A-Z]?\d|\]|$)', rest)]
-        above = max((number + 1 for number in titles if number < TITLE_LINES), default=0)
+        with_positions = (number for number, rest in rests.items() if not _TITLE.search(rest))
+        first = next(with_positions, len(lines))
+        titles = [number for number, rest in rests.items() if number < first and re.search("[A-Za-z]", rest)]
+        above = header.line if header else max(titles, default=-1) + 1
         lists = [rest for number, rest in rests.items() if number >= above]
         positions = [re.findall(_POSITION, rest) for rest in lists if _POSITIONS.fullmatch(rest)]
         sound = [listed for listed in positions if len(set(listed)) == len(listed)]
-        if not any(sound) or 2 * len(sound) <= len(lists) or len(titles) > 3:
+        if not any(sound) or 2 * len(sound) <= len(lists) or len(titles) > _MOST_TITLES:
             return None
-        has_ranges = any(
-            re.search(r"\d(-|\.\.)\d|[A-Z]", position) for listed in sound for position in listed
-        )
-        is_one_cell = any(re.search(r"\t[^\t]*\d[,; ]+\d", line) for line in lines[above:])
+        has_ranges = any(re.search(r"[-.A-Z]", position) for listed in sound for position in listed)
+        is_one_cell = any(_LIST_IN_A_CELL.search(line) for line in lines[above:])
         could_be_columns = len(set(map(len, filter(None, sound)))) == 1 and not (has_ranges or is_one_cell)
-        return None if could_be_columns and not is_certain else cls(source, above)
+        return None if could_be_columns and not header else cls(source, above)
 
     def _all_cells(self) -> Iterator[tuple[int, list[str]]]:
         for number, line in self._source.numbered():

@@ -26,7 +26,8 @@ def first_keys(source: Source) -> list[str]:
 
 def may_be_table(source: Source, count_known: Callable[[list[str]], int]) -> bool:
     """Tell by the start of the file. A structure predictor's scores are large, and not worth parsing."""
-    return bool(count_known(first_keys(source)) or _SEQUENCE.search(source.head))
+    keys = first_keys(source)
+    return bool(count_known(keys) or "columns" in keys or _SEQUENCE.search(source.head))
 
 
 class JsonTable(Table):

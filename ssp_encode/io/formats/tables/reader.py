@@ -39,7 +39,7 @@ def open_table(source: Source, options: ReadOptions) -> Table | None:
         return GffTable(source)
     header = known_header(source, known)
     is_list = header is not None and len(header.names) == 2 and key_of(header.names[1]) == "sites"
-    if (is_list or not (header or options.columns)) and (sites := SiteList.find(source, is_certain=is_list)):
+    if (is_list or not (header or options.columns)) and (sites := SiteList.find(source, header)):
         return sites
     if not header and (spread := SpreadRows.find(source)):
         return spread

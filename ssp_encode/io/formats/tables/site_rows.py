@@ -11,7 +11,7 @@ from ssp_encode.dataset.declaration import NO_VALUE, LabelError
 from ssp_encode.dataset.record import Record
 from ssp_encode.dataset.sites import Site, mark_sites
 from ssp_encode.dataset.target import UNKNOWN
-from ssp_encode.errors import NotDataError
+from ssp_encode.errors import NotDataError, ParseError
 from ssp_encode.io.formats.tables import cells
 from ssp_encode.io.formats.tables.columns import Columns
 from ssp_encode.io.formats.tables.fields import Fields, mark_chain, new_record
@@ -66,7 +66,8 @@ def read_site_rows(columns: Columns) -> Iterator[Record]:
         record = chain.record
         record.format = "sites"
         mark_chain(record, columns, chain.marks)
-        record.sites = [Site(codes[site.type], *site[1:]) for site in chain.sites if site.type in codes]
+        parts = [part for site in chain.sites if site.type in codes for part in _bonded(site)]
+        record.sites = [Site(codes[part.type], part.first, part.last, part.residues) for part in parts]
         record.targets = {columns.target.name: columns.target.read("")}
         if record.sequence:
             mark_sites(record, record.with_sequence(record.sequence))
@@ -84,7 +85,7 @@ def _sites_of_row(record: Record, columns: Columns, fields: Fields) -> list[_Lis
         sites = [
             sites[0]._replace(residues=(cells.residue_in(residues) or "") if is_one else residues.upper())
         ]
-    return [part for site in sites for part in _bonded(site._replace(type=site_type or site.type))]
+    return [site._replace(type=site_type or site.type) for site in sites]
 
 
 def _bonded(site: _Listed) -> list[_Listed]:
@@ -176,4 +177,7 @@ def _codes_of_types(columns: Columns, types: Counter[str]) -> dict[str, int]:
     listed = some((f"{name} ({types[name]:,})" for name in others), 30)
     option = "--classes '1=TYPE|TYPE'" if target.kind == "binary" else "--classes 'LETTER=TYPE,LETTER=TYPE'"
     cause = f"the sites are of the types {listed}; choose those to read with {option}"
-    raise NotDataError(columns.table.path, columns.table.line, cause)
+    # Predictions that are damaged are read again, with the classes that the truth was given.
+    raise (ParseError if target.of_predictions else NotDataError)(
+        columns.table.path, columns.table.line, cause
+    )

@@ -235,8 +235,7 @@ def any_header(source: Source, count_known: Callable[[list[str]], int]) -> Heade
     rows = _even_rows(filled, separator)
     for number, cells in rows.items():
         names = split(filled[number], separator)
-        is_known = count_known([name for name in names if len(name) > 1])  # N is a residue too
-        if _are_data(names) and not is_known:
+        if _are_data(names) and not count_known(names):
             numbers = [str(place) for place in range(1, len(cells) + 1)]
             return Header(number - 1, separator, numbers, is_written=False)
         if sum(map(bool, names)) > 1:  # a title may be padded with empty cells
