@@ -1,6 +1,7 @@
 """What the user has declared of a target, and labels as they read under that."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -31,6 +32,7 @@ _NEGATIVE = "-1"  # the other class beside 1, but more likely no label beside 0 
 _SEPARATOR = re.compile(r"[;,\s]")
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _WORD = re.compile(r"[a-z]{3}")
+_WRITTEN_AS_FLOAT = re.compile(r"-?\d{1,15}([.,]0+|([.,]\d+)?[eE]\+\d\d)")
 _REFUSED = 0  # in a table of bytes
 _FIRST_PENDING = 128  # the codes from here on stand for symbols whose meaning the whole set decides
 
@@ -66,7 +68,7 @@ class Declaration:
             raise UsageError(f"unknown kind of target {kind!r}; choose from {', '.join(KINDS)}")
         if not TRACK_NAME.fullmatch(name):
             raise UsageError(f"a target cannot be called {name!r}: use letters, digits, _ . and -")
-        symbols = tuple(_plain(str(value)) for value in listed(unknown) if value is not None)
+        symbols = tuple(plain_symbol(str(value)) for value in listed(unknown) if value is not None)
         renames, letters = _renames(classes)
         return cls(name, kind or (name if name in KINDS else None), symbols, renames, letters)
 
@@ -121,7 +123,7 @@ class Declaration:
 
     def cause(self, symbol: str, beside: Sequence[str]) -> str:
         """Say why a label is refused, and what would read it. The labels beside it show what it may be."""
-        symbols = list(dict.fromkeys(map(_plain, beside[:_MOST_EXAMINED])))
+        symbols = list(dict.fromkeys(map(plain_symbol, beside[:_MOST_EXAMINED])))
         if (
             all(len(one) == 1 for one in symbols)
             and len(beside) > 9
@@ -133,7 +135,7 @@ class Declaration:
             if is_number and symbol.count(".") + symbol.count(",") < 2:
                 return f"is above the limit of {limits.LARGEST_VALUE:g}"
             return "is no number; if it means no label, give it as --unknown"
-        symbol = _plain(symbol)
+        symbol = plain_symbol(symbol)
         if re.fullmatch(r"-?\d*[.,]\d+(e[-+]?\d+)?|-?\de-\d+", symbol.lower()):
             return "is no class; real values are read with --target real"
         if re.fullmatch(r"-\d+|99+", symbol):
@@ -144,6 +146,8 @@ class Declaration:
         if symbol.isdigit() and (len(symbol) > 1 or self.kind == "binary"):
             kinds = "real" if len(symbol) > 1 else "classes or real"
             return f"is no class here; {found}, so give --target {kinds}, or rename them with --classes"
+        if self.kind == "binary" and {"0", "1"} < set(symbols):
+            return f"is neither 0 nor 1; if it means no label, give --unknown {shlex.quote(symbol)}"
         if self.kind == "binary":
             return f"is neither 0 nor 1; {found}, so say which is which with --classes 1=POSITIVE,0=NEGATIVE"
         return f"is not one letter, digit or sign; {found}, so give each word one with --classes LETTER=WORD"
@@ -219,7 +223,7 @@ class Declaration:
         return np.array([self._code(chr(code)) for code in range(128)], np.uint8)
 
     def _code(self, symbol: str) -> int:
-        symbol = _plain(symbol)
+        symbol = plain_symbol(symbol)
         if symbol in self.unknown:
             return UNKNOWN
         if symbol in self._pending_codes:
@@ -284,9 +288,16 @@ def with_classes(target: Target, stored: Array, chains: ChainTable) -> Target:
     return replace(target, classes=bytes(symbols).decode())
 
 
-def _plain(symbol: str) -> str:
-    """Spreadsheets and pandas write the class 1 as 1.0."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", symbol.strip().replace("−", "-"))
+def plain_symbol(symbol: str) -> str:
+    """Write a whole number in digits alone. Spreadsheets and pandas write 1 as 1.0 or 1E+00.
+
+    >>> plain_symbol("1,0"), plain_symbol("−1.2E+01"), plain_symbol("1.25e+01")
+    ('1', '-12', '1.25e+01')
+    """
+    symbol = symbol.strip().replace("−", "-")
+    if _WRITTEN_AS_FLOAT.fullmatch(symbol) and (number := float(symbol.replace(",", "."))).is_integer():
+        return str(int(number))
+    return symbol
 
 
 def _is_class(symbol: str) -> bool:
@@ -308,7 +319,7 @@ def _renames(classes: ClassesArgument) -> tuple[dict[str, str], dict[str, str]]:
             raise UsageError(
                 f"write --classes like H=Hh,B=Bb, with one letter, digit or sign for a class; not {read_as!r}"
             )
-        for symbol in map(_plain, symbols):
+        for symbol in map(plain_symbol, symbols):
             if renames.setdefault(symbol, read_as) != read_as:
                 raise UsageError(f"--classes gives {symbol!r} to both {renames[symbol]} and {read_as}")
             if len(symbols) == 1 and not re.fullmatch(r"-?\d\d+|-\d", symbol):

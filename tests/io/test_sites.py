@@ -31,6 +31,7 @@ def labels(text, **options):
     [
         "P00001\t12,4,5,6\nP00002\t2\nP00003\t\n",
         "Sites that bind\n\nP00001 4-6 12\nP00002 2\nP00003\n",
+        "12,4,5,6\tP00001\tzinc finger\n2\tP00002\t\n\tP00003\t\n",
         "P00001,4,5,6,12\nP00002,2,,,\nP00003,,,,\n",
         "id,sites\nONE_HUMAN,4,5,6,12\nP00002,2\nP00003,\n",
         'id;sites\nP00001;"L4, A5, Glu6, F12"\nP00002;S2\nP00003;-\n',

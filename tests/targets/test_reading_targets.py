@@ -215,7 +215,15 @@ def test_a_word_does_not_rename_its_letters(classes, lines, read_as):
 
 @pytest.mark.parametrize(
     "line",
-    ["False;True;FALSE", "no;Yes;no", "-1;1;-1", "-1.0 +1 −1", "0\t1\t0", "[np.int64(0), np.int64(1), 0]"],
+    [
+        "False;True;FALSE",
+        "no;Yes;no",
+        "-1;1;-1",
+        "-1.0 +1 −1",
+        "0\t1\t0",
+        "0E+00;1.0e+00;0,0",
+        "[np.int64(0), np.int64(1), 0]",
+    ],
 )
 def test_the_usual_spellings_of_binary_labels(line):
     assert listed_labels(line, target="binary") == ["010"]

@@ -124,6 +124,7 @@ def numbers(cells: Sequence[str], mark: str) -> Array:
     def number(cell: str) -> float:
         if cell.endswith("%"):
             return number(cell[:-1].rstrip()) / 100
+        cell = re.sub(r"(?<=\d)[ \u00a0\u202f](?=\d{3}\b)", "", cell) if len(cell.split()) > 1 else cell
         if thousands in cell:
             if not _GROUPED[thousands].fullmatch(cell.partition(mark)[0]):
                 return np.nan

@@ -124,6 +124,8 @@ def file_notes(columns: Columns) -> FileNotes:
         roles = ["label", "sites"] if columns.has("id") else ["label", "sites", "id"]
         remarks.append(f"{subject} not read; to read one, give {_options(columns, roles, 'ROLE')}")
     advice = "" if columns.has(*TARGET_ROLES) else _lacking(columns, "label").message
+    if columns.has("label") and not cells.filled(columns.sample("label")):
+        advice = f"{columns.table.path}: the column {columns.name_of('label')} is empty"
     return FileNotes(columns.table.path, tuple(remarks), advice, tuple(names), frozenset(columns.named_roles))
 
 

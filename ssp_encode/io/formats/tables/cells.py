@@ -6,13 +6,13 @@ from itertools import pairwise
 from statistics import median
 
 from ssp_encode.dataset.alphabet import looks_like_protein, residues_of
-from ssp_encode.dataset.declaration import BOOLEANS, NO_VALUE, tokens
+from ssp_encode.dataset.declaration import BOOLEANS, NO_VALUE, plain_symbol, tokens
 from ssp_encode.io.formats.fasta import set_named
 from ssp_encode.io.formats.polymers import letter_of
 from ssp_encode.io.formats.tables.table import Cell, as_text
 
 _SHORTEST_TELLING = 10  # residues; shorter texts could be words
-_WHOLE_NUMBER = re.compile(r"(\d{1,18})(?:[.,]0+)?")
+_MOST_DIGITS = 18  # that 64 bits hold
 _NUMBER = re.compile(r"[-+\d.%eE]+")
 _FEATURE = re.compile(r"[A-Z][A-Z_]+ (?:[\w-]+:)?[<>?\d]+(?:\.\.[<>?\d]+)?(?:;|$)")
 _POSITION_LIST = re.compile(
@@ -35,8 +35,9 @@ def _mostly(test: Callable[[str], object], cells: Sequence[Cell]) -> bool:
 
 
 def whole_number(text: str) -> int | None:
-    """Read 12, or 12.0 as pandas writes it."""
-    return int(found[1]) if (found := _WHOLE_NUMBER.fullmatch(text)) else None
+    """Read 12, or 12.0 as pandas writes it, or 1.2e+01."""
+    text = plain_symbol(text)
+    return int(text) if text.isdecimal() and len(text) <= _MOST_DIGITS else None
 
 
 def flag(text: str) -> str | None:

@@ -55,7 +55,7 @@ def mark_chain(record: Record, columns: Columns, rows: Sequence[Mapping[str, str
     """Give a record what `Fields.of_chain` has found in its rows. Refuse rows that disagree."""
     marks: dict[str, str] = {}
     for role, text in (pair for row in rows for pair in row.items()):
-        if marks.setdefault(role, text) != text:
+        if marks.setdefault(role, text).lower() != text.lower():
             both = f"{marks[role][:20]!r} and {text[:20]!r}"
             record.refuse(f"the column {columns.name_of(role)} varies within the chain: {both}")
     if "sequence" in marks:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from statistics import mode
 from urllib.parse import unquote
 
 from ssp_encode.io.formats.delimited import Header, split
@@ -111,34 +112,39 @@ class SpreadRows(_Lines):
 
     has_header = False
 
-    def __init__(self, source: Source, leading: int) -> None:
-        super().__init__(source, ["id", *map(str, range(2, leading + 1)), "labels"])
+    def __init__(self, source: Source, names: list[str], above: int) -> None:
+        super().__init__(source, names)
+        self._above = above
 
     @classmethod
     def find(cls, source: Source) -> "SpreadRows | None":
         """The rows of any other table have one width, which is not the length of their sequences."""
-        lines = source.first_lines(_ROWS_EXAMINED)
-        rows = [cells for line in lines if not line.startswith("#") and any(cells := _spread(line))]
-        counts = {
-            max((place + 1 for place, cell in enumerate(row) if not _VALUE.fullmatch(cell)), default=1)
-            for row in rows
+        lines = dict(enumerate(map(_spread, source.first_lines(_ROWS_EXAMINED))))
+        are_values = {
+            number: [bool(_VALUE.fullmatch(cell)) for cell in row[1:]] for number, row in lines.items()
         }
-        if len(counts) != 1 or (leading := counts.pop()) > _MOST_LEADING:
+        rows = {number: lines[number] for number, found in are_values.items() if sum(found) > _MOST_LEADING}
+        leading = mode([are_values[number].index(True) + 1 for number in rows] or [0])
+        if not 0 < leading <= _MOST_LEADING:
             return None
-        labels = [len(row) - leading for row in rows]
-        fit_sequences = labels == [len(row[leading - 1]) for row in rows]
-        return (
-            cls(source, leading)
-            if min(labels) > _MOST_LEADING and (len(set(labels)) > 1 or fit_sequences)
-            else None
+        labels = [len(row) - leading for row in rows.values()]
+        fitting = sum(
+            len(row[leading - 1]) == count for row, count in zip(rows.values(), labels, strict=True)
         )
+        names = ["id", *map(str, range(2, leading + 1)), "labels"]
+        if leading > 1 and 2 * fitting > len(rows):
+            names[-2] = "sequence"
+        elif len(set(labels)) == 1 or min(rows) > _MOST_TITLES:
+            return None
+        return cls(source, names, min(rows))
 
     def _all_cells(self) -> Iterator[tuple[int, list[str]]]:
         leading = len(self.names) - 1
         for number, line in self._source.numbered():
-            if not line.startswith("#") and any(cells := _spread(line)):
+            if number > self._above and any(cells := _spread(line)):
                 yield number, [*(cells + [""] * leading)[:leading], ";".join(cells[leading:])]
 
 
 def _spread(line: str) -> list[str]:
-    return split(line, next((separator for separator in "\t;," if separator in line), " "))
+    separator = next((separator for separator in "\t;|," if separator in line), " ")
+    return [] if line.startswith("#") else split(line, separator)

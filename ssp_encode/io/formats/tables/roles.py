@@ -26,6 +26,7 @@ def assign_roles(table: Table, options: ReadOptions) -> Columns:
     _take_layout(columns)
     _take_target(columns)
     _take_sequence(columns)
+    _take_unnamed_sites(columns)
     columns.shape = _shape(columns)
     if columns.shape is Shape.CHAIN:
         _take_for_chains(columns)
@@ -83,6 +84,15 @@ def _take_sequence(columns: Columns) -> None:
         if len(found) == 1:
             columns.take("sequence", found)
             columns.remarks.append(f"the sequences are read from the column {columns.name_of('sequence')}")
+
+
+def _take_unnamed_sites(columns: Columns) -> None:
+    """Without a header, the one column that lists positions holds the sites."""
+    if not (columns.table.has_header or columns.named_roles) and columns.target.kind == "binary":
+        found = columns.free(cells.are_position_lists)
+        columns.take("sites", found if len(found) == 1 else [])
+        if columns.table.id_column in columns.used:
+            columns.take("id", columns.free(cells.are_names)[:1])
 
 
 def _shape(columns: Columns) -> Shape:

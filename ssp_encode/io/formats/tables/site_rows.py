@@ -165,6 +165,7 @@ def _codes_of_types(columns: Columns, types: Counter[str]) -> dict[str, int]:
     if "" in types:
         codes[""] = UNKNOWN if columns.has("label") else _POSITIVE
     others = [name for name, _ in types.most_common() if name not in codes]
+    is_one_type = len(set(map(key_of, others))) == 1
     if not others:
         return codes
     if set(codes.values()) - {UNKNOWN}:
@@ -172,7 +173,7 @@ def _codes_of_types(columns: Columns, types: Counter[str]) -> dict[str, int]:
         return codes
     # To name UniProt's columns is to choose the types already.
     are_all_meant = target.kind == "binary" and all(_FEATURE.match(f"{name} 1") for name in others)
-    if not target.renames and (len(others) == 1 or (are_all_meant and not columns.has("label"))):
+    if not target.renames and (is_one_type or (are_all_meant and not columns.has("label"))):
         return codes | dict.fromkeys(others, _POSITIVE)
     listed = some((f"{name} ({types[name]:,})" for name in others), 30)
     option = "--classes '1=TYPE|TYPE'" if target.kind == "binary" else "--classes 'LETTER=TYPE,LETTER=TYPE'"

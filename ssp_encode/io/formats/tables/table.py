@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -107,7 +108,7 @@ def key_of(name: str) -> str:
     >>> key_of(" Binding site"), key_of("#POS"), key_of("#")
     ('binding_site', 'pos', '#')
     """
-    return re.sub(r"[\W_]+", "_", name.lower()).strip("_") or name.strip()
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).lower()).strip("_") or name.strip()
 
 
 def as_value(value: Any) -> Cell:

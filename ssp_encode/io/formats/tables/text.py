@@ -169,12 +169,13 @@ class TextTable(Table):
         if column.values.dtype != object:
             return column.values
         text = "\n".join(column.values)
-        if "," not in text and "%" not in text and self._header.separator != ";":
+        is_plain = not re.search(r"%|[^\S\n]", text)
+        if is_plain and "," not in text and self._header.separator != ";":
             return column.values
         examined = len(lines) if "," in text and "." in text else _MOST_EXAMINED
         cells = zip(lines[:examined].tolist(), column.values[column.codes[:examined], None], strict=True)
         mark = decimal_mark(self._source, self._header, cells)
-        if {",": ".", ".": ","}[mark] not in text and "%" not in text:
+        if is_plain and {",": ".", ".": ","}[mark] not in text:
             return object_array([value.replace(mark, ".") for value in column.values])
         values = numbers(column.values.tolist(), mark)
         return np.where(np.isnan(values), column.values, values.astype(str))
