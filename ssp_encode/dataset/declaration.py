@@ -199,7 +199,8 @@ class Declaration:
             values = np.array(list(labels) if isinstance(labels, str) else labels, np.float64)
         except ValueError:
             values = np.array([self._number(text) for text in labels])
-        values[np.isin(values, self._unknown_numbers)] = np.nan
+        for number in self._unknown_numbers:
+            values[values == number] = np.nan
         return values
 
     def _number(self, text: str) -> float:

@@ -17,6 +17,7 @@ from ssp_encode.errors import DataError
 from ssp_encode.evaluation.predicted_values import PredictedValues
 from ssp_encode.io.merging import disagreement, fit_to
 
+_TRUTH = Path("the truth")
 _USUAL_THRESHOLD = 0.5
 
 
@@ -103,7 +104,7 @@ def _observed_records(truth: Dataset, target: Target) -> Iterator[Record]:
             batch.each(), batch.spans(), batch.was_labelled(target), strict=True
         ):
             sequence = chain.sequence.encode() if chain.sequence else None
-            record = Record(Path("the truth"), id=chain.id, sequence=sequence)
+            record = Record(_TRUTH, id=chain.id, sequence=sequence)
             yield record.with_stored(target, stored[rows]) if has_labels else record
 
 
