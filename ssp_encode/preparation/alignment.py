@@ -31,6 +31,8 @@ _NARROW_MARGIN = 8
 _WIDE_BAND = 128
 
 _MOST_DIFFERENCES = 19  # among the 32 reduced letters around two seeds; chance gives 23
+_SHORTEST_PROTEIN = 32  # residues
+_NO_LETTERS = int(np.uint64(NO_LETTER * 0x1111111111111111).view(np.int64))  # 16 of them, packed
 _GAP_OPENING = 11
 _GAP_EXTENSION = 1
 
@@ -104,7 +106,7 @@ def find_candidates(
     Both arrays are sorted, so those are the seeds that agree with it furthest. Each row of the result is a
     candidate and its score without gaps.
     """
-    residues, reduced, starts, _, _, chain_of_block, least_scores = chains
+    residues, reduced, starts, lengths, _, chain_of_block, least_scores = chains
     scores = criteria.scores
     around_offered = _surroundings(reduced, offered)
     around_asked = around_offered if asked is offered else _surroundings(reduced, asked)
@@ -116,12 +118,20 @@ def find_candidates(
             place += 1
         ours = seed & _POSITION
         first = chain_of_block[ours // BLOCK]
+        is_peptide = lengths[first] < _SHORTEST_PROTEIN
         for index in range(max(place - before, 0), min(place + after, len(offered))):
             differences = _differences(left ^ around_offered[index, 0]) + _differences(
                 right ^ around_offered[index, 1]
             )
             if differences > _MOST_DIFFERENCES or (offered[index] ^ seed) >> _SHARED_BITS:
                 continue
+            if is_peptide:  # all of them would look alike by their padding
+                shared = _shared_padding(left, around_offered[index, 0])
+                if (
+                    differences + shared + _shared_padding(right, around_offered[index, 1])
+                    > _MOST_DIFFERENCES
+                ):
+                    continue
             theirs = offered[index] & _POSITION
             second = chain_of_block[theirs // BLOCK]
             if group[first] == group[second]:
@@ -185,6 +195,12 @@ def _differences(bits: int) -> int:
     bits |= bits >> 1
     bits = (bits | bits >> 2) & 0x1111111111111111
     return (bits + (bits >> 4) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56
+
+
+@kernel
+def _shared_padding(ours: int, theirs: int) -> int:
+    """Count the places at which neither of two packed stretches has a letter."""
+    return 16 - _differences((ours ^ _NO_LETTERS) | (theirs ^ _NO_LETTERS))
 
 
 @kernel

@@ -23,7 +23,7 @@ EVALUE = 1e-3
 IDENTITY = 0.25
 COVERAGE = 0.5
 # Stores and cache keys hold it, so raise it whenever the built-in search's results change.
-_SEARCH_VERSION = "1"
+_SEARCH_VERSION = "2"
 
 
 class HomologySearch(Protocol):
