@@ -8,6 +8,7 @@ import numpy as np
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.labels import is_scored
+from ssp_encode._util.memory import collector_paused
 from ssp_encode._util.messages import counted, note, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.names import ChainIndex
@@ -30,6 +31,7 @@ class Matches:
     threshold: float | None  # of a binary prediction's scores, if all chains have the same
 
 
+@collector_paused()
 def match(records: Sequence[Record], truth: Dataset, target: Target, threshold: float | None) -> Matches:
     """Find each prediction's chain: by id, then by file stem, then by a sequence that it alone has."""
     observed = list(_observed_records(truth, target))
@@ -42,8 +44,8 @@ def match(records: Sequence[Record], truth: Dataset, target: Target, threshold: 
     orphans = []
     # Named predictions go first, so that none loses its chain to one that only has the same sequence.
     records = _in_wanted_states(records, target)
-    for record in sorted(records, key=lambda record: not _named(record, index, observed)):
-        named = _named(record, index, observed)
+    with_chains = [(record, _named(record, index, observed)) for record in records]
+    for record, named in sorted(with_chains, key=lambda pair: not pair[1]):
         chains = named or index.with_sequence(record.sequence)
         if record.has_made_up_id and not named:  # the program was given each of the twins
             chains = [chain for chain in chains if chain not in accepted][:1]
@@ -100,11 +102,15 @@ def _in_wanted_states(records: Sequence[Record], target: Target) -> list[Record]
 def _observed_records(truth: Dataset, target: Target) -> Iterator[Record]:
     for batch in truth.batches():
         stored = target.stored(batch.labels(target))
-        for chain, rows, has_labels in zip(
-            batch.each(), batch.spans(), batch.was_labelled(target), strict=True
+        residues = batch.read("sequence").tobytes()
+        for chain_id, rows, has_sequence, has_labels in zip(
+            batch.ids,
+            batch.spans(),
+            (batch.hashes != 0).tolist(),
+            batch.was_labelled(target).tolist(),
+            strict=True,
         ):
-            sequence = chain.sequence.encode() if chain.sequence else None
-            record = Record(_TRUTH, id=chain.id, sequence=sequence)
+            record = Record(_TRUTH, id=chain_id, sequence=residues[rows] if has_sequence else None)
             yield record.with_stored(target, stored[rows]) if has_labels else record
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ssp_encode._util.arrays import Array, as_array
+from ssp_encode._util.memory import collector_paused
 from ssp_encode._util.messages import some
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.dataset.alphabet import LABEL_LETTERS, stray
@@ -36,6 +37,7 @@ IN_MEMORY = Path("the prediction")
 _SUM_TOLERANCE = 0.02  # half precision and two decimals both stay within it
 
 
+@collector_paused()
 def read_predictions(
     predicted: Predicted, target: Target, reading: ReadOptions, *, may_be_empty: bool = False
 ) -> list[Record]:

@@ -14,6 +14,7 @@ import numpy as np
 
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array
+from ssp_encode._util.memory import collector_paused
 from ssp_encode._util.messages import progress
 from ssp_encode._util.threads import thread_count, thread_map
 from ssp_encode.dataset import alphabet
@@ -139,6 +140,7 @@ class SeedSearch:
         confirm = partial(alignment.confirm, chains, self._criteria, group=group, joins=joins)
         return np.concatenate(list(thread_map(confirm, parts, self.threads)))
 
+    @collector_paused()
     def _point_mutants(self, sequences: Sequence[str], queries: range, targets: range) -> Array:
         """Pair sequences of one length that hardly differ, in rows as those of `alignment.confirm`.
 
