@@ -72,12 +72,12 @@ def _check_chains(columns: Columns) -> None:
     elif not columns.has_labels:
         if _candidates(columns, "sequence") or _candidates(columns, "sites"):
             raise _lacking(columns, "sequence")
-        with_id = "" if columns.has("id") else " --column id=NAME"
+        with_id = " --column id=NAME" if _candidates(columns, "id") and not columns.has("id") else ""
         raise columns.refusal(
             "none is known to hold sequences, labels or positions. Name them:\n"
-            f"  for a row a chain,{with_id} --column sequence=NAME or --column label=NAME, or both\n"
-            f"  for a row a residue,{with_id} --column position=NAME --column label=NAME\n"
-            f"  for sites or regions,{with_id} --column sites=NAME, or --column start=NAME --column end=NAME"
+            f"  if a row is a chain,{with_id} --column sequence=NAME or --column label=NAME, or both\n"
+            f"  if a row is a residue,{with_id} --column position=NAME --column label=NAME\n"
+            f"  if it lists sites,{with_id} --column sites=NAME, or --column start=NAME --column end=NAME"
         )
     elif not columns.has("id"):
         raise _lacking(columns, "sequence", "; if another file has the sequences, give --column id=NAME")
