@@ -114,6 +114,7 @@ def report_files(records: Iterable[Record], options: ReadOptions, *, quiet: bool
     tables = [file for file in files if file.columns]
     for role, names in options.columns.items() if tables else ():
         is_for_these = (role == "prediction") == options.target.of_predictions
+        is_for_these &= not options.target.is_unused or role in ("id", "sequence", "split")
         if is_for_these and not any(role in table.named_roles for table in tables):
             cause = (
                 f"no table has the column {some(names)}; {tables[0].path} has {some(tables[0].columns, 30)}"

@@ -326,3 +326,19 @@ def test_memory_grows_by_a_few_bytes_a_row(large):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] - peaks[0] < 80 * 4 * text.count("\n")
+
+
+@pytest.mark.parametrize("shape", [by_chain, by_residue])
+def test_the_bounds_of_a_domain_are_not_taken_for_the_labels(shape):
+    frame = shape().assign(start=2, end=5)
+    assert chains(frame) == chains(frame.rename(columns={"label": "sites"})) == EXPECTED
+    with pytest.raises(DataError, match="--column label=binds"):
+        chains(by_chain().assign(start=2, end=5).rename(columns={"label": "binds"}))
+
+
+@pytest.mark.parametrize("container", ["frame", "parquet", "json lines"])
+def test_embeddings_are_named_and_ranges_may_be_pairs(container, caplog):
+    frame = by_sites().assign(sites=[[[4, 5], [12, 12]], [[7, 9]], [[2, 2], [9, 10]]])
+    frame["esm"] = [np.full((len(sequence), 4), 0.5).tolist() for sequence in frame["sequence"]]
+    assert chains(CONTAINERS[container](frame)) == EXPECTED
+    assert "the column esm is not read" in caplog.text

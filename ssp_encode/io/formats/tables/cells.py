@@ -87,7 +87,10 @@ def count_with_gaps(cells: Sequence[Cell]) -> bool:
 
 def are_names(cells: Sequence[Cell]) -> bool:
     """Tell words such as ids from numbers, single letters, lists and sentences."""
-    return _mostly(lambda text: re.fullmatch(r"[^\s,;]{2,40}", text) and not _NUMBER.fullmatch(text), cells)
+    are_words = _mostly(
+        lambda text: re.fullmatch(r"[^\s,;]{2,40}", text) and not _NUMBER.fullmatch(text), cells
+    )
+    return are_words and not are_flags(cells)
 
 
 def are_distinct(*columns: Sequence[Cell]) -> bool:

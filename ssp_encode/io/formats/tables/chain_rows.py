@@ -36,9 +36,9 @@ def read_chain_rows(columns: Columns) -> Iterator[Record]:
         except (ValueError, TypeError, OverflowError) as error:
             record.refuse(str(error))
         if not (record.has_labels or record.fault):
-            if not record.sequence or (record.id, record.sequence) in unlabelled:
+            if not record.sequence or (record.id, record.sequence, record.split) in unlabelled:
                 continue  # the row says nothing, or nothing new
-            unlabelled.add((record.id, record.sequence))
+            unlabelled.add((record.id, record.sequence, record.split))
         records.append(record)
         yield record
     if columns.has("resolved") and columns.keys[columns.by_role["resolved"][0]] == "disorder":

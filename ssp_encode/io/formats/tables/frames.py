@@ -1,5 +1,6 @@
 """Tables whose columns have types: a DataFrame that a program holds, and Parquet files."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from ssp_encode.errors import NotDataError, ProgramError, require_extra
 from ssp_encode.io.formats.source import Source
 from ssp_encode.io.formats.tables.table import (
     BLOCK_ROWS,
+    MATRIX,
     SAMPLE_ROWS,
     Block,
     Coded,
@@ -79,6 +81,7 @@ class ParquetTable(_TypedTable):
         self._source = source
         with self._file() as file:
             names = file.schema_arrow.names
+            self._matrices = {field.name for field in file.schema_arrow if _holds_matrices(field.type)}
             if file.metadata.num_rows > limits.LINES:
                 raise source.error(None, f"the table has more than the limit of {limits.LINES:,} rows")
         super().__init__(source.path, source.stem, ["" if name == _SAVED_INDEX else name for name in names])
@@ -101,9 +104,20 @@ class ParquetTable(_TypedTable):
 
     def _frames(self, columns: Sequence[int], size: int) -> Iterator["DataFrame"]:
         names = [self._stored_names[column] for column in columns]
+        skipped = dict.fromkeys(self._matrices.intersection(names), MATRIX)
+        wanted = [name for name in dict.fromkeys(names) if name not in skipped]
         with self._file() as file:
-            for batch in file.iter_batches(size, columns=list(dict.fromkeys(names)), use_threads=False):
-                yield batch.replace_schema_metadata().to_pandas(integer_object_nulls=True)[names]
+            for batch in file.iter_batches(size, columns=wanted, use_threads=False):
+                yield (
+                    batch.replace_schema_metadata()
+                    .to_pandas(integer_object_nulls=True)
+                    .assign(**skipped)[names]
+                )
+
+
+def _holds_matrices(arrow_type: Any) -> bool:
+    """Tell lists of lists of floats. Lists of lists of whole numbers may be ranges."""
+    return bool(re.search(r"list<.*list<.*(float|double)", str(arrow_type)))
 
 
 def coded_series(series: "Series") -> Coded:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from ssp_encode.io.formats.source import Source
@@ -37,12 +37,13 @@ class JsonTable(Table):
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        first = [value for _, value in islice(self._values(), SAMPLE_ROWS)]
+        values = (value for _, value in self._values())
+        first = list(islice(values, 2))
         self._nested = _nested_rows(first[0]) if len(first) == 1 and isinstance(first[0], dict) else None
-        keys = _keys(first if self._nested is None else self._nested)
+        keys = _keys(chain(first, islice(values, SAMPLE_ROWS)) if self._nested is None else self._nested)
         further_key = re.compile(rf'"(?!(?:{"|".join(map(re.escape, keys))})")[^"]*"\s*:')
-        if len(first) == SAMPLE_ROWS and further_key.search(source.text):
-            keys = _keys(value for _, value in self._values())
+        if self._nested is None and further_key.search(source.text):
+            keys = list(dict.fromkeys([*keys, *_keys(values)]))
         super().__init__(source.path, source.stem, keys)
         if "" in keys:
             self.id_column = keys.index("")
@@ -85,10 +86,17 @@ def _nested_rows(whole: dict[str, Any]) -> list[Any] | None:
     """Find the rows in a file's only object. Return None if that object is itself the only row."""
     values = list(whole.values())
     if isinstance(whole.get("data"), list) and isinstance(whole.get("columns"), list):  # pandas' "split"
-        return [dict(zip(map(str, whole["columns"]), row, strict=True)) for row in whole["data"]]
+        names = list(map(str, whole["columns"]))
+        return [
+            dict(zip(names, row, strict=True))
+            if isinstance(row, list) and len(row) == len(names)
+            else "the row does not fit the columns"
+            for row in whole["data"]
+        ]
     if isinstance(whole.get("data"), list):  # as DisProt's download has them
         return list(whole["data"])
-    if values and all(isinstance(value, list) for value in values):  # a list for each column
+    lengths = {len(value) if isinstance(value, list) else None for value in values}
+    if len(lengths) == 1 and None not in lengths:  # a list for each column
         return [dict(zip(whole, row, strict=True)) for row in zip(*values, strict=True)]
     if not (values and all(isinstance(value, dict) for value in values)):
         return None

@@ -48,7 +48,7 @@ def read_residue_rows(columns: Columns) -> Iterator[Record]:
         record.fault = rows.faults.get(chain)
         if has_marks:
             mark_chain(record, columns, rows.marks[chain])
-        if columns.layout and not columns.target.reads_labels:
+        if columns.layout and columns.has("residue") and not columns.target.reads_labels:
             yield from _predicted_states(record, columns, values)
         else:
             yield _filled(record, columns, values, rows.first_position)

@@ -102,15 +102,20 @@ def _shape(columns: Columns) -> Shape:
         return Shape.RESIDUE
     labels = [column for role in ("label", "sites", *STRUCTURE_ROLES) for column in columns.usual(role)]
     labels += columns.predictions()
-    has_lines_of_labels = any(columns.fit_sequences(columns.table.sample[column]) for column in labels)
-    if columns.has("sequence") and (has_lines_of_labels or not columns.target.needs_labels):
-        return Shape.CHAIN
+    if columns.has("sequence"):
+        cells_of = columns.table.sample
+        has_lines_of_labels = any(
+            columns.fit_sequences(cells_of[column]) for column in labels + columns.free()
+        )
+        if has_lines_of_labels or not columns.target.needs_labels:
+            return Shape.CHAIN
+    if labels and columns.with_key("position", "pos"):  # a sequence may stand in each of its rows
+        return Shape.RESIDUE
     has_features = len(columns.free(cells.are_features)) == 1 and not columns.has("label")
     if columns.usual("sites") or has_features or (columns.usual("start") and columns.usual("end")):
         return Shape.SITES
-    if columns.has("sequence"):  # it may stand in the row of each labelled position
-        return Shape.RESIDUE if labels and columns.with_key("position", "pos") else Shape.CHAIN
-    return Shape.RESIDUE if columns.usual("position") or columns.usual("residue") else Shape.CHAIN
+    has_residue_rows = not columns.has("sequence") and (columns.usual("position") or columns.usual("residue"))
+    return Shape.RESIDUE if has_residue_rows else Shape.CHAIN
 
 
 def _take_for_chains(columns: Columns) -> None:
@@ -167,6 +172,7 @@ def _take_for_residues(columns: Columns) -> None:
         columns.take("dssp3", [] if columns.has("dssp8") else columns.usual("dssp3"))
     if not columns.has(*STRUCTURE_ROLES):
         columns.take("label", [column for column in columns.usual("label") if column not in predictions])
+        columns.take("label", columns.with_key("sites"))
     is_one_of_many_classes = "p_2" in columns.keys
     if is_scored and not is_one_of_many_classes and (target.of_predictions or not columns.has_labels):
         columns.take_usual("score")

@@ -104,7 +104,7 @@ def _position(text: str) -> int:
 def _sites_in(record: Record, cell: Cell, columns: Columns) -> Iterator[_Listed]:
     if isinstance(cell, list) and all(isinstance(item, dict) for item in cell):
         yield from map(_region, cell)
-    elif _FEATURE.match(text := as_text(cell)):
+    elif _FEATURE.match(text := cell if isinstance(cell, str) else str(list(map(as_value, cell)))):
         yield from _features(record, text)
     elif text not in NO_VALUE and text != "set()":
         yield from map(_listed, _items(text))

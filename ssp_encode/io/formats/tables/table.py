@@ -19,6 +19,7 @@ Cell: TypeAlias = str | list[Any]  # a missing value is an empty text
 
 SAMPLE_ROWS = 200
 BLOCK_ROWS = 1 << 16
+MATRIX = "a matrix"  # it stands for a cell of embeddings, which would be dear to look at
 
 
 class Row(NamedTuple):
@@ -91,7 +92,9 @@ class Table:
         """Each column's first cells. A damaged row may end them, and is refused when its turn comes."""
         rows: list[Sequence[Cell]] = []
         with suppress(ParseError):
-            rows.extend(row.cells for row in islice(self.first_rows(), SAMPLE_ROWS) if not row.fault)
+            for row in islice(self.first_rows(), SAMPLE_ROWS):
+                if not row.fault:
+                    rows.append([MATRIX if _is_matrix(cell) else cell for cell in row.cells])
         return [[cells[column] for cells in rows] for column in range(len(self.names))]
 
     def first_rows(self) -> Iterator[Row]:
@@ -100,6 +103,10 @@ class Table:
     def error(self, line: int | None, cause: str) -> ParseError:
         """Make an error about this table."""
         return ParseError(self.path, line, cause)
+
+
+def _is_matrix(cell: Cell) -> bool:
+    return isinstance(cell, list) and bool(cell) and isinstance(cell[0], list) and len(cell[0]) > 2
 
 
 def key_of(name: str) -> str:
@@ -113,6 +120,8 @@ def key_of(name: str) -> str:
 
 def as_value(value: Any) -> Cell:
     """Make a cell of what JSON, Parquet or a DataFrame holds."""
+    if getattr(value, "ndim", 0) > 1:
+        return as_value(value.reshape(-1)) if value.shape[1:] == (1,) else MATRIX
     if hasattr(value, "tolist"):  # an array, a tensor, or one of NumPy's numbers
         value = value.tolist()
     if isinstance(value, str | list):
