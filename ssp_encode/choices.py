@@ -14,7 +14,7 @@ COLUMN_ROLES = (
 )  # fmt: skip
 COEFFICIENTS = ("pearson", "dcor")
 PROBES = ("auto", "all", "none")
-MODELS = ("mlp", "paper-mlp", "cnn", "head")
+MODELS = ("mlp", "paper-mlp", "cnn", "head", "ridge")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 PREDICTION_FORMATS = ("ss2", "horiz", "fasta", "csv", "jsonl")

@@ -16,6 +16,7 @@ from ssp_encode.cli.options import together
 
 if TYPE_CHECKING:
     from ssp_encode.dataset.dataset import Dataset
+    from ssp_encode.dataset.target import Target
     from ssp_encode.io.tracks import TrackSource
 
 _OPTIONS = together(
@@ -25,6 +26,7 @@ _OPTIONS = together(
         help="Read the labels as binary, classes or real; or pick a stored target, rsa or disorder.  "
         "[default: secondary structure, or a store's only target]",
     ),
+    click.option("--per-protein", is_flag=True, help="The target has one label for each protein."),
     click.option("--unknown", multiple=True, metavar="VALUE", help="A symbol or number that means no label."),
     click.option(
         "--classes",
@@ -94,6 +96,7 @@ class Reading:
     """The values of those options."""
 
     target: Any  # the option's text; a command may put a `Declaration` in its place
+    per_protein: bool
     unknown: tuple[str, ...]
     classes: tuple[str, ...]
     column: tuple[str, ...]
@@ -137,12 +140,14 @@ class Reading:
             names.setdefault(role.strip().lower(), []).append(name)
         return names
 
-    def without_labels(self, *, of_structure: bool = False) -> "Reading":
+    def without_labels(self, like: "Target | None" = None) -> "Reading":
         """Read files whose labels may be of any target, where only their sequences and tracks matter."""
-        from ssp_encode.dataset.declaration import UNUSED_LABELS, UNUSED_STRUCTURE
+        from ssp_encode.dataset.declaration import unused_labels
 
-        target = UNUSED_STRUCTURE if of_structure and not self.target else UNUSED_LABELS
-        return replace(self, target=target, unknown=(), classes=())
+        is_other_target = self.target and like and not like.per_protein
+        declared = unused_labels(None if is_other_target else like)
+        declared = replace(declared, per_protein=declared.per_protein or self.per_protein)
+        return replace(self, target=declared, unknown=(), classes=())
 
     def load_for(self, paths: Sequence[str], specs: Sequence[str] | None) -> "Dataset":
         """Read DATA for these encoders, so that a damaged profile stops none that can do without it."""
@@ -172,6 +177,7 @@ class Reading:
             query=self.query,
             profiles=profiles,
             target=self.target,
+            per_protein=self.per_protein,
             unknown=self.unknown,
             classes=",".join(self.classes),
             columns=self.columns(),

@@ -26,7 +26,9 @@ _SHIPPED_TABLE = "\n".join(
 @click.option(
     "--window", type=int, metavar="W", help="An odd window, for the parts that have no @W. cnn needs none."
 )
-@click.option("--model", type=click.Choice(MODELS), default="mlp", help="The predictor.")
+@click.option(
+    "--model", type=click.Choice(MODELS), help="The predictor.  [default: mlp; ridge with --per-protein]"
+)
 @options.states
 @options.overlap
 @options.epochs
@@ -105,7 +107,6 @@ def predict_command(
     """
     from ssp_encode._util.messages import counted
     from ssp_encode.dataset.chain import predictions_figure
-    from ssp_encode.dataset.target import SecondaryStructure
     from ssp_encode.predictors.model import load_model
     from ssp_encode.predictors.predict import chosen_format, write_predictions, write_stream
     from ssp_encode.preparation.recompute import TrackOptions
@@ -116,7 +117,7 @@ def predict_command(
     predictor = load_model(model)
     record = predictor.description
     kind = chosen_format(kind, record.target, output)
-    reading = reading.without_labels(of_structure=isinstance(record.target, SecondaryStructure))
+    reading = reading.without_labels(record.target)
     chains, predictions = predictor.prepared(
         reading.load_for(data, [record.encoder]),
         TrackOptions(**track_options, skip_bad=reading.skip_bad),

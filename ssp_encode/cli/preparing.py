@@ -9,6 +9,7 @@ import click
 
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.preparation.embed import add_for_target
 
 
 @click.command("profile")
@@ -92,7 +93,7 @@ def embed_command(
     """
     from ssp_encode.cli.printing import show_saved
     from ssp_encode.io.save import saving
-    from ssp_encode.preparation.embed import add_layers, check_names
+    from ssp_encode.preparation.embed import check_names
     from ssp_encode.preparation.embedding_cache import EmbeddingCache
     from ssp_encode.preparation.language_models import LanguageModel
 
@@ -102,7 +103,7 @@ def embed_command(
         check_names(chains, model)
         store.check(chains, adding=model.tracks)
         cache = EmbeddingCache.of_job(store.cache)
-        chains = add_layers(chains, model, cache)
+        chains = add_for_target(chains, model, cache)
         store.write(chains)
     cache.clear()
     show_saved(chains, output)

@@ -89,6 +89,9 @@ def _track(name: str, chains: Sequence[Record], lengths: Array) -> Track:
     ]
     origins = [(chain.origins or {})[name] for chain, known in zip(chains, status, strict=True) if known]
     _check_alike(name, origins)
+    if len({origin.pooling for origin in origins}) > 1:
+        raise DataError(f"the track {name} is not pooled alike in all of the data; make it anew")
+    lengths = np.ones_like(lengths) if origins[0].pooling else lengths
     return Track(join(pieces, lengths), np.array(status, np.uint8), _commonest_origin(name, origins))
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ssp_encode._util.arrays import Array
+from ssp_encode.errors import UsageError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,7 +38,8 @@ class Chain:
         ``"train"``, ``"validation"`` or ``"test"``, if the data marks it.
     target : str or numpy.ndarray or None
         The labels of the target that was chosen in place of secondary structure: a class for each residue
-        or ``?``, or real values with NaN. None if there is no such target, or the chain has no label.
+        or ``?``, or real values with NaN. None if there is no such target, or the chain has no label. A
+        target of whole proteins has one class or one number.
 
     Examples
     --------
@@ -51,7 +53,7 @@ class Chain:
     tracks: Mapping[str, Array] = field(default_factory=dict, repr=False)
     breaks: tuple[int, ...] = ()
     split: str | None = None
-    target: str | Array | None = field(default=None, repr=False)
+    target: str | float | Array | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +79,9 @@ class Prediction:
         For a binary target, the probability from which a residue is called positive.
     is_renamed : bool
         Whether a class goes by a symbol that the training's files used for another class.
+    class_names : tuple of str or None
+        Only for a target with one label a protein: each class as it was written. The arrays then have one
+        row, and `target` is the prediction.
     """
 
     id: str
@@ -87,6 +92,18 @@ class Prediction:
     values: Array | None = field(default=None, repr=False)
     threshold: float | None = None
     is_renamed: bool = field(default=False, repr=False)
+    class_names: tuple[str, ...] | None = field(default=None, repr=False)
+
+    @property
+    def target(self) -> str | float | None:
+        """The one class or number of the whole protein; None if each residue has its own."""
+        if self.class_names is None:
+            return None
+        return (
+            self.class_names[self.classes.index(self.states)]
+            if self.values is None
+            else float(self.values[0])
+        )
 
     def plot(self, width: str | float | None = None) -> "Figure":
         """Draw the classes and their confidence, or the real values, along the sequence.
@@ -111,6 +128,7 @@ class Prediction:
         pandas.DataFrame
             ``id``, ``position`` (from 1) and ``residue``; then ``state`` and a probability for each class,
             such as ``p_H``, or for a real target ``value``. These are the columns of ``predict -o all.csv``.
+            A target of whole proteins has one row, with ``id``, ``prediction`` and the probabilities.
         """
         return predictions_frame([self])
 
@@ -153,6 +171,10 @@ def residue_frame(ids: Sequence[str] | Array, lengths: Array, residues: str) -> 
 
 def predictions_frame(predictions: Sequence[Prediction]) -> "DataFrame":
     """Put one model's predictions into a table."""
+    if predictions and predictions[0].class_names is not None:
+        import pandas as pd
+
+        return pd.DataFrame([{"id": one.id, **protein_cells(one)} for one in predictions])
     lengths = np.array([len(one.sequence) for one in predictions], int)
     frame = residue_frame(
         [one.id for one in predictions], lengths, "".join(one.sequence for one in predictions)
@@ -169,11 +191,21 @@ def predictions_frame(predictions: Sequence[Prediction]) -> "DataFrame":
     return frame if first.threshold is None else frame.assign(threshold=first.threshold)
 
 
+def protein_cells(prediction: Prediction) -> dict[str, object]:
+    """Return what a table has for a whole protein's prediction, by the columns' names."""
+    names = [f"p_{name}" for name in prediction.class_names or ()]
+    probabilities = [float(f"{value:.7g}") for value in prediction.probabilities[0].tolist()]
+    threshold = {} if prediction.threshold is None else {"threshold": prediction.threshold}
+    return {"prediction": prediction.target, **dict(zip(names, probabilities, strict=True)), **threshold}
+
+
 def predictions_figure(predictions: Sequence[Prediction], width: str | float | None) -> "Figure":
     """Draw one model's predictions, a chain below the other."""
     from ssp_encode.report.figures import ChainPanel, along_chains
     from ssp_encode.report.style import at_width
 
+    if predictions[0].class_names is not None:
+        raise UsageError("a whole protein's prediction is one value, so there is nothing to draw along it")
     panels = []
     for one in predictions:
         if one.values is None:

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 RESIDUE_COLUMNS = ("sequence", "labels", "mask", "breaks")
+_HASHES = "hashes"  # a column of `as_proteins`, whose chains no longer have their residues
 _BATCH_RESIDUES = 1 << 16
 _BATCH_VALUES = 1 << 24
 
@@ -232,7 +233,8 @@ class Dataset:
         -------
         pandas.DataFrame
             The columns ``id``, ``position`` (from 1), ``residue`` and ``label``, which is missing where a
-            residue is not scored. ``split`` and ``group`` follow if some chains have them.
+            residue is not scored. ``split`` and ``group`` follow if some chains have them. With a label for
+            each protein, a row is a protein, and has ``id``, ``sequence`` and ``label``.
 
         Examples
         --------
@@ -246,12 +248,18 @@ class Dataset:
         import pandas as pd
 
         target = self.target(states)
-        table = self.chains
-        frame = residue_frame(table.ids, table.lengths, self.read("sequence").tobytes().decode())
-        frame["residue"] = frame["residue"].mask(np.repeat(self.hashes == 0, table.lengths))
-        labels = self.labels(target)
-        shown = target.shown(labels)
-        frame["label"] = pd.Series(list(shown) if isinstance(shown, str) else shown).where(is_scored(labels))
+        table = self.as_proteins().chains if target.per_protein else self.chains
+        if target.per_protein:
+            labels_of_proteins = [chain.target for chain in self.each(target=target)]
+            frame = pd.DataFrame({"id": self.ids, "sequence": self.sequences(), "label": labels_of_proteins})
+        else:
+            frame = residue_frame(table.ids, table.lengths, self.read("sequence").tobytes().decode())
+            frame["residue"] = frame["residue"].mask(np.repeat(self.hashes == 0, table.lengths))
+            labels = self.labels(target)
+            shown = target.shown(labels)
+            frame["label"] = pd.Series(list(shown) if isinstance(shown, str) else shown).where(
+                is_scored(labels)
+            )
         if table.split.any():
             frame["split"] = np.repeat(np.array(SPLITS)[table.split], table.lengths)
         if (table.group >= 0).any():
@@ -268,6 +276,8 @@ class Dataset:
     @cached_property
     def hashes(self) -> Array:
         """A 64-bit hash of each chain's sequence; 0 for a chain without one."""
+        if _HASHES in self.columns:
+            return self.read(_HASHES)
         hashes = []
         for batch in self.batches():
             letters = batch.read("sequence").tobytes()
@@ -352,6 +362,7 @@ class Dataset:
             target=target.name,
             kind=target.kind,
             base_rate=target.base_rate(counts),
+            per_protein=target.per_protein,
             preparation=(target.methods(counts, was_reduced=was_reduced), *preparation),
         )
 
@@ -379,7 +390,7 @@ class Dataset:
             scored_residues=int(counts.sum()),
             labelled_chains=int(self.was_labelled(target).sum()),
             eight_state_chains=int(np.sum(table.states == 8)),
-            class_counts={letter: by_class[letter] for letter in target.listed(counts)},
+            class_counts={target.named(letter): by_class[letter] for letter in target.listed(counts)},
             reduction=self.reduction,
             splits={name: int(chosen.sum()) for name, chosen in members.items()},
             split_residues={name: int(table.lengths[chosen].sum()) for name, chosen in members.items()},
@@ -397,7 +408,7 @@ class Dataset:
 
     def select(self, chosen: Array | slice) -> "Dataset":
         """Keep some chains. No residue is read or copied."""
-        tracks = {name: replace(track, status=track.status[chosen]) for name, track in self.tracks.items()}
+        tracks = {name: track.select(self.chains, chosen) for name, track in self.tracks.items()}
         part = replace(self, chains=self.chains.take(chosen), tracks=tracks)
         if "hashes" in vars(self):
             vars(part)["hashes"] = self.hashes[chosen]
@@ -433,6 +444,24 @@ class Dataset:
         """Read the chains into memory, with these tracks only."""
         return self._compact(tracks, gather)
 
+    def as_proteins(self) -> "Dataset":
+        """Make each chain one row, which has its pooled tracks and the labels of its first residue.
+
+        A target of whole proteins keeps its labels there. All that works on residues then serves for
+        proteins, at window 1. The sequences are lost, so homologues must be found before.
+        """
+        if _HASHES in self.columns:
+            return self
+        ones = np.ones(len(self), int)
+        columns = {name: gather(column, self.chains.starts, ones) for name, column in self.columns.items()}
+        pooled = {name: track for name, track in self.tracks.items() if track.is_pooled}
+        return replace(
+            self,
+            chains=replace(self.chains, starts=np.arange(len(self)), lengths=ones),
+            columns={**columns, _HASHES: self.hashes},
+            tracks=pooled,
+        )
+
     def batches(self, width: int = 1) -> Iterator["Dataset"]:
         """Yield runs of whole chains, about equally long, and small enough for features of this width."""
         return (self.select(chains) for chains in self.batch_slices(width))
@@ -458,8 +487,8 @@ class Dataset:
         return sequences
 
     def track(self, name: str) -> Array:
-        """Read a track, (residues, width)."""
-        return gather(self.tracks[name].values, self.chains.starts, self.chains.lengths)
+        """Read a track, (residues, width), or a pooled one, (chains, width)."""
+        return gather(self.tracks[name].values, *self.tracks[name].places(self.chains))
 
     def labels(self, target: Target) -> Array:
         """Return each residue's class number, or NO_CLASS where it is not scored; or real values with NaN."""
@@ -499,15 +528,19 @@ class Dataset:
                     sequence=None if ord(letters[rows.start]) == NO_RESIDUE else letters[rows],
                     states=states[rows] if batch.chains.states[chain] else None,
                     tracks={
-                        name: values[name][rows].copy() for name in names if batch.tracks[name].status[chain]
+                        name: values[name][chain if batch.tracks[name].is_pooled else rows].copy()
+                        for name in names
+                        if batch.tracks[name].status[chain]
                     },
                     breaks=tuple(np.flatnonzero(breaks[rows]).tolist()),
                     split=SPLITS[batch.chains.split[chain]],
                     target=labels[chain],
                 )
 
-    def _labels_by_chain(self, target: Target) -> Sequence[str | Array | None]:
+    def _labels_by_chain(self, target: Target) -> Sequence[str | float | Array | None]:
         labels = self.labels(target)
+        if target.per_protein:
+            return [target.of_protein(labels[rows.start]) for rows in self.spans()]
         return [
             target.shown(labels[rows]) if is_scored(labels[rows]).any() else None for rows in self.spans()
         ]
@@ -546,7 +579,8 @@ class Dataset:
             chains=replace(self.chains, starts=np.cumsum(lengths) - lengths),
             columns={name: taken(column) for name, column in self.columns.items()},
             tracks={
-                name: replace(self.tracks[name], values=taken(self.tracks[name].values)) for name in tracks
+                name: replace(track, values=take(track.values, *track.places(self.chains)), rows=None)
+                for name, track in ((name, self.tracks[name]) for name in tracks)
             },
         )
 

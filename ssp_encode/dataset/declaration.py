@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import string
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -18,7 +19,7 @@ from ssp_encode._util.types import listed
 from ssp_encode.choices import KINDS
 from ssp_encode.dataset.alphabet import are_labels, are_other_annotations, looks_like_protein
 from ssp_encode.dataset.chain import ChainTable
-from ssp_encode.dataset.target import STRUCTURE_NAME, UNKNOWN, Target
+from ssp_encode.dataset.target import STRUCTURE_NAME, UNKNOWN, SecondaryStructure, Target
 from ssp_encode.dataset.tracks import TRACK_NAME
 from ssp_encode.errors import DataError, UsageError
 
@@ -33,6 +34,7 @@ _SEPARATOR = re.compile(r"[;,\s]")
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _WORD = re.compile(r"[a-z]{3}")
 _WRITTEN_AS_FLOAT = re.compile(r"-?\d{1,15}([.,]0+|([.,]\d+)?[eE]\+\d\d)")
+_LETTERS_FOR_WORDS = string.ascii_letters + "!$%&()*+/<=@[]^_{}~"
 _REFUSED = 0  # in a table of bytes
 _FIRST_PENDING = 128  # the codes from here on stand for symbols whose meaning the whole set decides
 
@@ -57,11 +59,15 @@ class Declaration:
     # The H and h of H=Hh, each with that text. They are renamed too, unless the text is a word.
     letters: Mapping[str, str] = field(default_factory=dict)
     is_settled: bool = False  # the whole set has been seen, so every symbol has its meaning
+    per_protein: bool = False
+    words: Mapping[str, str] = field(default_factory=dict)  # the letter of each class that is a word
     of_predictions: bool = False  # numbers may then be a binary target's scores
     is_unused: bool = False  # labels are only to be told from residues, and then dropped
 
     @classmethod
-    def parse(cls, target: str, unknown: Any, classes: ClassesArgument) -> "Declaration":
+    def parse(
+        cls, target: str, unknown: Any, classes: ClassesArgument, *, per_protein: bool = False
+    ) -> "Declaration":
         """Read ``[NAME=]KIND`` or ``NAME``, and the options that go with it."""
         name, equals, kind = (part.strip() for part in target.lower().partition("="))
         if equals and kind not in KINDS:
@@ -70,7 +76,14 @@ class Declaration:
             raise UsageError(f"a target cannot be called {name!r}: use letters, digits, _ . and -")
         symbols = tuple(plain_symbol(str(value)) for value in listed(unknown) if value is not None)
         renames, letters = _renames(classes)
-        return cls(name, kind or (name if name in KINDS else None), symbols, renames, letters)
+        return cls(
+            name,
+            kind or (name if name in KINDS else None),
+            symbols,
+            renames,
+            {} if per_protein else letters,
+            per_protein=per_protein,
+        )
 
     @property
     def reads_labels(self) -> bool:
@@ -102,6 +115,38 @@ class Declaration:
             place = int(is_refused.argmax())
             raise LabelError(f"{labels[place]!r} at position {place + 1} {self.cause(labels[place], labels)}")
         return stored
+
+    def is_word(self, label: str) -> bool:
+        """Tell whether a protein's label is a class that still needs a letter."""
+        is_fraction = re.fullmatch(r"-?\d*[.,]\d+", plain_symbol(label))
+        return (
+            self.kind == "classes" and self._code(label) == _REFUSED and not (is_fraction or self.is_unused)
+        )
+
+    def with_words(self, words: Iterable[str], taken: Collection[str]) -> "Declaration":
+        """Give each new word a letter that no other class has. Letter case does not tell words apart."""
+        known = dict(self.words)
+        free = (letter for letter in _LETTERS_FOR_WORDS if letter not in {*taken, *self.words.values()})
+        spellings = {word.lower() for word in known}
+        for word in sorted(set(words)):
+            if word.lower() not in spellings:
+                spellings.add(word.lower())
+                known[word] = next(free, "")
+        if len(known) > limits.TARGET_CLASSES + len(self.words):
+            raise DataError(
+                f"the target {self.name} has {len(known):,} classes ({some(known, 3)}), and the limit is "
+                f"{limits.TARGET_CLASSES}; merge some with --classes"
+            )
+        return replace(self, words=known)
+
+    def target(self, kind: str) -> Target:
+        """Define the target that is declared, with this kind."""
+        words = tuple((letter, word) for word, letter in self.words.items())
+        return replace(
+            Target.of(self.name, kind, renames=self.renames.items()),
+            per_protein=self.per_protein,
+            words=words,
+        )
 
     def numbers(self, labels: Sequence[str]) -> Array:
         """Read a prediction's scores, with NaN for none."""
@@ -140,7 +185,8 @@ class Declaration:
             return "is no class; real values are read with --target real"
         if re.fullmatch(r"-\d+|99+", symbol):
             return f"is no class; if it means no label, give --unknown {symbol}"
-        if re.fullmatch(r"\d\d+|\d+(-|\.\.)\d+|[A-Z]\d+", symbol) and len(symbols) == len(beside):
+        could_be_position = re.fullmatch(r"\d\d+|\d+(-|\.\.)\d+|[A-Z]\d+", symbol) and not self.per_protein
+        if could_be_position and len(symbols) == len(beside):
             return "seems to be a position; a table's positions are read with --column sites=NAME"
         found = f"the labels have {some(sorted(symbols), 8)}"
         if symbol.isdigit() and (len(symbol) > 1 or self.kind == "binary"):
@@ -244,9 +290,12 @@ class Declaration:
 
 STRUCTURE_DECLARATION = Declaration(STRUCTURE_NAME)
 
-# Where only sequences and tracks matter. Files of secondary structure have rules of their own, as for blanks.
-UNUSED_STRUCTURE = Declaration(STRUCTURE_NAME, is_unused=True)
-UNUSED_LABELS = Declaration("unused", "classes", is_unused=True)
+
+def unused_labels(like: Target | None = None) -> Declaration:
+    """Declare labels that do not matter, but must be told from sequences. They are likely of this target."""
+    if isinstance(like, SecondaryStructure):  # its files have rules of their own, as for blanks
+        return Declaration(STRUCTURE_NAME, is_unused=True)
+    return Declaration("unused", "classes", per_protein=bool(like and like.per_protein), is_unused=True)
 
 
 def tokens(line: str) -> list[str]:

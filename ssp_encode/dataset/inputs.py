@@ -6,6 +6,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ssp_encode import limits
@@ -16,7 +17,7 @@ from ssp_encode.dataset.alphabet import AMINO_ACIDS, GENE_FAULT, LABEL_LETTERS, 
 from ssp_encode.dataset.chain import SPLITS, Chain
 from ssp_encode.dataset.declaration import Declaration
 from ssp_encode.dataset.origin import PROFILE_TRACKS, UNKNOWN_ORIGIN
-from ssp_encode.dataset.record import Record
+from ssp_encode.dataset.record import PER_PROTEIN_HINT, Record
 from ssp_encode.dataset.tracks import MatrixError, check_track_name, checked_matrix
 from ssp_encode.errors import DataError, UsageError
 
@@ -113,11 +114,16 @@ def records_of_labels(
     records = []
     for name, values in labels.items():
         record = Record(place, id=str(name), format="labels")
-        if target.reads_labels:
+        if target.per_protein:
+            record.with_target(
+                target, ["" if one is None else str(one) for one in np.ravel(np.array(values, object))]
+            )
+        elif target.reads_labels:
             array = None if isinstance(values, str) else as_array(values)
             if array is not None and array.ndim != 1:
                 raise DataError(
                     f"chain {name}: the labels have the shape {array.shape}, and not one for each residue"
+                    + (f"; {PER_PROTEIN_HINT}" if not array.ndim else "")
                 )
             is_boolean = array is not None and array.dtype == bool
             symbols = (

@@ -7,8 +7,11 @@ from dataclasses import dataclass, field, fields
 
 from ssp_encode._util.messages import some
 from ssp_encode._util.types import Json
+from ssp_encode.dataset.pooling import pooling_sentence
 
 PROFILE_TRACKS = ("pssm", "freq")
+BUILT_IN_ENCODER = "ssp_encode encoder"  # of a track that is pooled from the sequence alone
+GIVEN = "given"  # the pooling of a track that a user gives with one vector for each protein
 LANGUAGE_MODEL = "transformers"
 FUNCTION = "function"
 SCALE = "scale"
@@ -36,6 +39,7 @@ class Origin:
     table: Mapping[str, list[float]] | None = None  # their values, by amino acid
     parameters: Mapping[str, object] | None = None
     log_odds: str | None = None  # how they were obtained, if they are not as the program printed them
+    pooling: str | None = None  # such as "mean", for a track with one row a chain; GIVEN if it came so
     mixed_with: tuple[str, ...] | None = None  # the programs that made some of the chains
     other: Mapping[str, object] = field(default_factory=dict)  # what another writer of a store has added
 
@@ -87,6 +91,8 @@ class Origin:
         """Say how two origins are known to differ in their function, table, layer or weights."""
         if not all(origin.fingerprint or origin.program == LANGUAGE_MODEL for origin in (self, other)):
             return None
+        if self.pooling != other.pooling:
+            return f"it was pooled by the {self.pooling}, and is now pooled by the {other.pooling}"
         replaced = f"it was from {self.maker}, and is now from {other.maker}"
         if (self.program, self.layer) != (other.program, other.layer):
             return replaced
@@ -167,16 +173,24 @@ def tracks_sentences(origins: Iterable[tuple[str, Origin]]) -> list[str]:
     """Describe tracks, given with their names. The layers of one language model share a sentence."""
     sentences = []
     layers: dict[str, list[int | None]] = defaultdict(list)
-    for name, origin in origins:
+    poolings: dict[str, None] = {}
+    for full_name, origin in origins:
+        name = full_name.partition(":")[0]
+        if origin.pooling not in (None, GIVEN):
+            poolings[str(origin.pooling)] = None
+        if origin.program == BUILT_IN_ENCODER:
+            continue
         if origin.program == LANGUAGE_MODEL:
             layers[_language_model(origin)].append(origin.layer)
         else:
-            sentences.append(_profiles(origin) if name in PROFILE_TRACKS else _other_track(name, origin))
+            sentences.append(
+                _profiles(origin) if name in (*PROFILE_TRACKS, "slbl") else _other_track(name, origin)
+            )
     sentences += [
         f"Embeddings were taken from layer {some(dict.fromkeys(numbers), 50)} of {model}."
         for model, numbers in layers.items()
     ]
-    return list(dict.fromkeys(sentences))
+    return list(dict.fromkeys([*sentences, *([pooling_sentence(list(poolings))] if poolings else [])]))
 
 
 def homology_clause(search: Origin) -> str:

@@ -89,6 +89,7 @@ class Scope:
     target: str = STRUCTURE_NAME
     kind: str = SecondaryStructure.kind
     base_rate: float | None = None  # the share of positive residues, for a binary target
+    per_protein: bool = False
     # Sentences on its labels, tracks and groups.
     preparation: tuple[str, ...] = field(default=(), compare=False)
 
@@ -102,9 +103,13 @@ class Scope:
     def to_dict(self) -> Json:
         saved = asdict(self) | {"sources": list(self.sources)}
         del saved["preparation"]
+        if not self.per_protein:
+            del saved["per_protein"]
         return saved
 
     def __str__(self) -> str:
+        if self.per_protein:
+            return counted(self.chains, "protein")
         return f"{counted(self.residues, 'residue')} of {counted(self.chains, 'chain')}"
 
     @property
@@ -119,7 +124,8 @@ class Scope:
     def size(self, name: str) -> str:
         groups = f" in {counted(self.groups, 'homology group')}" if self.groups else ""
         sources = f" ({some(self.sources)})" if self.sources else ""
-        return f"{name}{sources} held {self}{groups}, not counting masked residues."
+        masked = "" if self.per_protein else ", not counting masked residues"
+        return f"{name}{sources} held {self}{groups}{masked}."
 
     @property
     def details(self) -> str:

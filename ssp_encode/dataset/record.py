@@ -1,7 +1,8 @@
 """What one file, or a program, says of one chain. Records are paired and assembled into a data set."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import string
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,11 +14,19 @@ from ssp_encode._util.types import listed
 from ssp_encode.choices import COLUMN_ROLES
 from ssp_encode.dataset.alphabet import sequence_fault
 from ssp_encode.dataset.columns import Column
-from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, Declaration, LabelError, tokens
+from ssp_encode.dataset.declaration import (
+    STRUCTURE_DECLARATION,
+    Declaration,
+    LabelError,
+    plain_symbol,
+    tokens,
+)
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.dataset.sites import Site
 from ssp_encode.dataset.target import STRUCTURE_NAME, SecondaryStructure, Target
 from ssp_encode.errors import UsageError, check_choice
+
+PER_PROTEIN_HINT = "if it is one label for the whole protein, give --per-protein"
 
 
 @dataclass(frozen=True)
@@ -78,6 +87,7 @@ class Record:
     probabilities: Probabilities | None = None  # where a program hands them over; files round them
     threshold: float | None = None  # the score from which its program calls a residue positive
     sites: Sequence[Site] | None = None  # they stand for its target's labels until the chain is known
+    of_protein: str | None = None  # the one label of the whole chain, as it is written
     may_be_longer: bool = False  # its file need not list the residues after its last label
     resolved: bytes | None = None  # of 0 and 1, where the file tells which residues have no atoms
     evaluated: bytes | None = None  # the mask but for that
@@ -145,6 +155,8 @@ class Record:
 
     def with_target(self, target: Declaration, labels: str | Sequence[str]) -> "Record":
         """Set the labels of the declared target, or mark the chain as damaged."""
+        if target.per_protein:
+            return self._with_one_label(target, labels)
         length = len(self.sequence) if self.sequence else None
         try:
             if target.may_be_scores and are_scores(labels):
@@ -154,6 +166,26 @@ class Record:
         except LabelError as error:
             self.refuse(str(error))
         return self
+
+    def _with_one_label(self, target: Declaration, labels: str | Sequence[str]) -> "Record":
+        """It is that of the first residue. A word gets its letter from `settle`."""
+        if not isinstance(labels, str) and len(labels) != 1:
+            return self.refuse(f"there are {len(labels):,} labels, but --per-protein takes one")
+        label = self.of_protein = plain_symbol(labels if isinstance(labels, str) else labels[0])
+        self.may_be_longer = True
+        if (
+            self.sequence
+            and len(self.sequence) > 20
+            and len(self.sequence) in (len(label), len(tokens(label)))
+            and len(set(label)) < 9
+        ):
+            return self.refuse("there is a label for each residue; leave out --per-protein")
+        if target.may_be_scores and are_scores([label]):
+            self.scores = target.numbers([label])
+            label = "?"
+        stored, (is_refused,) = target.stored(["?" if target.is_word(label) else label])
+        self.targets = {target.name: stored}
+        return self.refuse(f"the label {label!r} {target.cause(label, [label])}") if is_refused else self
 
     def refuse(self, cause: str) -> "Record":
         """Mark the chain as damaged; the first cause stands."""
@@ -178,8 +210,10 @@ def are_scores(labels: str | Sequence[str]) -> bool:
     return re.search(r"\d\.\d*[1-9]|\de-\d|\d,\d*[1-9]\d*[; ]", text) is not None
 
 
-def settle(records: Iterable[Record], declared: Declaration) -> Declaration:
+def settle(records: Sequence[Record], declared: Declaration) -> Declaration:
     """Decide the labels whose meaning depends on the whole set. Return the declaration that says so."""
+    if declared.per_protein:
+        declared = _settle_words(records, declared)
     if not declared.pending:
         return declared
     name = declared.name
@@ -202,6 +236,18 @@ def settle(records: Iterable[Record], declared: Declaration) -> Declaration:
             cause = settled.cause(symbol, [symbols[code] for code in codes])
             record.refuse(f"{symbol!r} at position {place + 1} {cause}")
     return settled
+
+
+def _settle_words(records: Sequence[Record], declared: Declaration) -> Declaration:
+    labels = {record.of_protein or "" for record in records}
+    words = set(filter(declared.is_word, labels))
+    taken = {*(label for label in labels if len(label) == 1), *declared.renames.values(), *string.digits}
+    declared = declared.with_words(words, taken)
+    letters = {word.lower(): ord(letter) for word, letter in declared.words.items()}
+    for record in records:
+        if record.of_protein in words and record.targets:
+            record.targets[declared.name][0] = letters[str(record.of_protein).lower()]
+    return declared
 
 
 def joint_mask(masks: Sequence[bytes]) -> bytes | None:

@@ -10,7 +10,7 @@ from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import SecondaryStructure, Target
 from ssp_encode.dataset.tracks import ABSENT
-from ssp_encode.errors import DataError
+from ssp_encode.errors import DataError, UsageError
 
 _MERGED_BRIDGES = "some labels come from mmCIF ranges, which do not tell a bridge (B) from a strand (E)"
 
@@ -61,6 +61,12 @@ def check_truth(data: Dataset, target: Target) -> None:
             "or the output of `mkdssp --output-format=dssp`"
         )
     check_target(data, target)
+
+
+def check_by_residue(data: Dataset, what: str, advice: str) -> None:
+    """Refuse a target of whole proteins for what works on windows."""
+    if data.target().per_protein:
+        raise UsageError(f"{what} needs a label for each residue, and these proteins have one each; {advice}")
 
 
 def _hides_bridges(data: Dataset, target: Target) -> bool:

@@ -56,6 +56,8 @@ class Target(ABC):
     renames: tuple[tuple[str, str], ...] = ()  # each symbol in the files, with the class that it was read as
     states: int = 0  # the number of DSSP's states that a chain's labels must tell apart
     reduction: str | None = None  # the 8→3 rule, where there are states to reduce
+    per_protein: bool = False  # a chain has one label, which is stored as that of its first residue
+    words: tuple[tuple[str, str], ...] = ()  # each letter that only stands for a word, with that word
 
     @staticmethod
     def of(name: str, kind: str, classes: str = "", renames: Iterable[Sequence[str]] = ()) -> "Target":
@@ -72,16 +74,41 @@ class Target(ABC):
     def from_dict(saved: Json) -> "Target":
         """Read what `to_dict` wrote of a target that a user has declared."""
         target = Target.of(saved["name"], saved["kind"], saved["classes"], saved.get("renames", {}).items())
+        target = replace(
+            target, per_protein=saved.get("per_protein", False), words=tuple(saved.get("words", {}).items())
+        )
         return target.scaled(float(saved.get("centre", 0)), float(saved.get("scale", 1)))
 
     def to_dict(self) -> Json:
         saved: Json = {"name": self.name, "kind": self.kind, "classes": self.classes}
-        return saved | ({"renames": dict(self.renames)} if self.renames else {})
+        extras = {"renames": dict(self.renames), "per_protein": self.per_protein, "words": dict(self.words)}
+        return saved | {key: value for key, value in extras.items() if value}
+
+    def named(self, letter: str) -> str:
+        """Return a class as the user knows it."""
+        return dict(self.words).get(letter, letter)
+
+    def of_protein(self, label: float) -> str | float | None:
+        """Return one class number as its class, or one real value as it is; None for no label."""
+        if not self.classes:
+            return None if np.isnan(label) else float(label)
+        return None if label == NO_CLASS else self.named(self.classes[int(label)])
+
+    @property
+    def chain_word(self) -> str:
+        """What a chain is called in results."""
+        return "protein" if self.per_protein else "chain"
+
+    @property
+    def unit(self) -> str:
+        """What has a label."""
+        return "protein" if self.per_protein else "residue"
 
     @property
     def title(self) -> str | None:
         """How `info` names the target; None if that goes without saying."""
-        return self.name if self.name == self.kind else f"{self.name} ({self.kind})"
+        title = self.name if self.name == self.kind else f"{self.name} ({self.kind})"
+        return f"{title}, one label for each protein" if self.per_protein else title
 
     @property
     def reuses_symbols(self) -> bool:
@@ -93,12 +120,18 @@ class Target(ABC):
         )
 
     def has_kind_of(self, other: "Target") -> bool:
-        return self.kind == other.kind
+        return (self.kind, self.per_protein) == (other.kind, other.per_protein)
+
+    @property
+    def full_kind(self) -> str:
+        return f"{self.kind} per protein" if self.per_protein else self.kind
 
     def check_kind(self, owner: str, other: "Target", other_owner: str) -> None:
         """Refuse a target of another kind. The owners' names are for the message."""
         if not self.has_kind_of(other):
-            raise UsageError(f"the target of {owner} is {self.kind}, but that of {other_owner} {other.kind}")
+            raise UsageError(
+                f"the target of {owner} is {self.full_kind}, but that of {other_owner} {other.full_kind}"
+            )
 
     # Reading labels
 

@@ -10,7 +10,7 @@ from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import note, some
 from ssp_encode.dataset.columns import Column, Reordered
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.origin import Origin
+from ssp_encode.dataset.origin import BUILT_IN_ENCODER, LANGUAGE_MODEL, Origin
 from ssp_encode.dataset.tracks import Track
 from ssp_encode.errors import DataError
 
@@ -25,6 +25,26 @@ class TrainedTrack:
 
 def trained_tracks(data: Dataset, names: Iterable[str]) -> dict[str, TrainedTrack]:
     return {name: TrainedTrack(data.tracks[name].width, data.tracks[name].origin) for name in names}
+
+
+def before_pooling(trained: Mapping[str, TrainedTrack], data: Dataset) -> dict[str, TrainedTrack]:
+    """Put in place of each pooled track the one that it is pooled from, if it needs any.
+
+    A language model's layer that the data lacks stays, as it is pooled while it is made.
+    """
+    needed = {}
+    for name, track in trained.items():
+        source, is_pooled, _ = name.partition(":")
+        source = "freq" if source == "slbl" else source
+        if not is_pooled or (track.origin.program == LANGUAGE_MODEL and source not in data.tracks):
+            needed[name] = track
+        elif track.origin.program != BUILT_IN_ENCODER:
+            is_held_pooled = (
+                source in data.tracks and data.tracks[source].origin.pooling == track.origin.pooling
+            )
+            origin = track.origin if is_held_pooled else replace(track.origin, pooling=None)
+            needed[source] = TrainedTrack(track.width, origin)
+    return needed
 
 
 def with_trained_tracks(
@@ -42,6 +62,9 @@ def with_trained_tracks(
         if name not in tracks:
             raise DataError(f"{fitted} needs {expected.origin.how_to_add(name)}")
         given = tracks[name] = _in_order(name, tracks[name], expected.origin.columns, fitted)
+        if given.is_pooled != (expected.origin.pooling is not None):
+            unit = "protein" if expected.origin.pooling else "residue"
+            raise DataError(f"{fitted} was trained on a track {name} that has a row for each {unit}")
         if given.width != expected.width:
             raise DataError(
                 f"the track {name} has {given.width} values per residue, "
@@ -77,7 +100,7 @@ def _in_order(name: str, track: Track, wanted: tuple[str, ...] | None, fitted: s
             f"{some(wanted, 10)}"
         )
     values = Reordered(track.values, [present.index(column) for column in wanted])
-    return Track(values, track.status, replace(track.origin, columns=wanted, table=None))
+    return replace(track, values=values, origin=replace(track.origin, columns=wanted, table=None))
 
 
 @dataclass(frozen=True, slots=True)

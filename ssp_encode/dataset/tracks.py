@@ -1,12 +1,13 @@
 """Tracks: named matrices with a row per residue, and the checks on those that a user gives."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ssp_encode import limits
 from ssp_encode._util.arrays import Array
+from ssp_encode.dataset.chain import ChainTable
 from ssp_encode.dataset.columns import Column
 from ssp_encode.dataset.origin import Origin
 from ssp_encode.errors import UsageError
@@ -20,15 +21,31 @@ RESERVED_NAMES = ("psoh", "scma", "freq", "pssm", "slbl", "onehot", "blosum", "f
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """A matrix with a row per residue."""
+    """A matrix with a row per residue, or if its origin has a pooling, with a row per chain."""
 
     values: Column
     status: Array  # per chain
     origin: Origin
+    rows: Array | None = field(default=None, kw_only=True)  # each chain's own row, if they are not in order
 
     @property
     def width(self) -> int:
         return int(self.values.shape[1])
+
+    @property
+    def is_pooled(self) -> bool:
+        return self.origin.pooling is not None
+
+    def places(self, chains: ChainTable) -> tuple[Array, Array]:
+        """Return each chain's first row among the values, and its number of rows."""
+        if not self.is_pooled:
+            return chains.starts, chains.lengths
+        return np.arange(len(self.status)) if self.rows is None else self.rows, np.ones(len(self.status), int)
+
+    def select(self, chains: ChainTable, chosen: Array | slice) -> "Track":
+        """Keep some of these chains."""
+        rows = self.places(chains)[0][chosen] if self.is_pooled else None
+        return replace(self, status=self.status[chosen], rows=rows)
 
 
 def check_track_name(name: str) -> str:
@@ -105,7 +122,7 @@ def _likely_cause(shape: tuple[int, ...], length: int) -> str:
     if not shape:
         return ""
     if len(shape) == 1 or (len(shape) == 2 and shape[0] == 1):
-        return "; this looks like one vector per protein, and one row per residue is needed"
+        return "; this looks like one vector per protein, which needs a target with --per-protein"
     if len(shape) > 2:
         return "; if this is a stack of layers, give each as a track of its own"
     if shape[0] - length in (1, 2):

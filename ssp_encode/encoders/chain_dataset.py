@@ -11,6 +11,7 @@ from ssp_encode._util.memory import ScratchArray
 from ssp_encode._util.messages import some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import (
+    check_by_residue,
     check_truth,
     encodable,
     for_batches,
@@ -128,7 +129,9 @@ class ChainDataset:
     ) -> None:
         require_extra("train", "torch")
         (window,) = check_windows([window])
-        data, spec = with_function(for_batches(as_dataset(data)), encoder)
+        data = as_dataset(data)
+        check_by_residue(data, "ChainDataset", "load the sequences without the target")
+        data, spec = with_function(for_batches(data), encoder)
         parsed = Encoder.parse(spec)
         if isinstance(fit_on, ChainDataset):
             self._fitted: _Fitted = fit_on._fitted

@@ -11,6 +11,7 @@ from ssp_encode._util.messages import counted, note, some
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.choices import NAMED_MODELS, NamedModel
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.pooling import DEFAULT_POOLING
 from ssp_encode.dataset.tracks import RESERVED_NAMES
 from ssp_encode.encoders.builtin import ALIASES, BUILTINS
 from ssp_encode.encoders.encoder import Encoder
@@ -35,22 +36,30 @@ def with_functions(data: Dataset, wanted: EncodersArgument) -> tuple[Dataset, li
 
 
 def choose_encoders(
-    data: Dataset, wanted: EncodersArgument, device: str = "auto", language_models: Sequence[PathLike] = ()
+    data: Dataset,
+    wanted: EncodersArgument,
+    device: str = "auto",
+    language_models: Sequence[PathLike] = (),
+    *,
+    poolings: Sequence[str] = (DEFAULT_POOLING,),
 ) -> tuple[Dataset, list[Encoder]]:
     """Fill in the default, expand patterns, and check each encoder against the data that is returned.
 
-    Every layer of the ``language_models`` joins the encoders.
+    Every layer of the ``language_models`` joins the encoders. For a target of whole proteins, a SPEC that
+    names no pooling stands for one with each of the ``poolings``.
     """
     data, specs = with_functions(data, _defaults(data) if wanted is None else wanted)
     for source in language_models:
         data, model = with_planned_model(data, source)
         specs += model.tracks
     encoders = [Encoder.parse(spec) for pattern in specs for spec in _expanded(pattern, data)]
+    encoders = [_for_target(encoder, data, pooling) for encoder in encoders for pooling in poolings]
+    encoders = list(dict.fromkeys(encoders))
     if not encoders:
         raise UsageError("no encoder was given")
     for encoder in encoders:
         data = encoder.supplied(data, device)
-    return data, list(dict.fromkeys(encoders))
+    return data, encoders
 
 
 def with_function(data: Dataset, encoder: str | EncoderFunction) -> tuple[Dataset, str]:
@@ -64,7 +73,32 @@ def with_function(data: Dataset, encoder: str | EncoderFunction) -> tuple[Datase
                 f"{source}.{model.layers}, and let `rank` find the best"
             )
         parts.append(_track_name(source, data) + rest)
-    return data, "+".join(parts)
+    spec = "+".join(parts)
+    return data, spec and _for_target(Encoder.parse(spec), data, DEFAULT_POOLING).name
+
+
+def _for_target(encoder: Encoder, data: Dataset, pooling: str) -> Encoder:
+    """Pool each part that has a row for each residue, if the target has one label for each protein."""
+    are_pooled = [
+        part.is_pooled or (part.source in data.tracks and data.tracks[part.source].is_pooled)
+        for part in encoder.parts
+    ]
+    if not data.target().per_protein:
+        if any(are_pooled):
+            raise UsageError(
+                f"{encoder.name} has one row for each protein, so it needs a target with --per-protein"
+            )
+        return encoder
+    if any(part.window not in (None, 1) for part in encoder.parts):
+        raise UsageError(
+            f"{encoder.name} has a window, but a protein has one label; pool with :first=K or :last=K"
+        )
+    return Encoder(
+        tuple(
+            part.at(None) if is_pooled else part.pooled_by(pooling)
+            for part, is_pooled in zip(encoder.parts, are_pooled, strict=True)
+        )
+    )
 
 
 def whole_models(data: Dataset, wanted: EncodersArgument) -> list[NamedModel]:
@@ -141,7 +175,7 @@ def _track_name(source: str, data: Dataset) -> str:
 def _matching(pattern: str, data: Dataset) -> list[str]:
     """Match what the data has. Failing that, a pattern that spells out a model's name matches its layers."""
     builtins = [name for name, builtin in BUILTINS.items() if builtin.track in (None, *data.tracks)]
-    usable = list(dict.fromkeys([*builtins, *held_tracks(data)]))
+    usable = list(dict.fromkeys([*builtins, *(name for name in held_tracks(data) if ":" not in name)]))
     of_tracks = _track_name(pattern, data)
     model = named_model(pattern.partition(".")[0])
     for wanted, known in (

@@ -9,7 +9,14 @@ from ssp_encode._util.labels import is_scored
 from ssp_encode._util.messages import note, progress
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import check_truth, encodable, for_stages, is_held_out, without
+from ssp_encode.dataset.selection import (
+    check_by_residue,
+    check_truth,
+    encodable,
+    for_stages,
+    is_held_out,
+    without,
+)
 from ssp_encode.dataset.target import REDUCTIONS, Target
 from ssp_encode.dataset.track_checks import trained_tracks, with_trained_tracks
 from ssp_encode.encoders.batches import encoded
@@ -82,7 +89,9 @@ def encode(
     >>> ssp_encode.encode({"a": "MQIFVK"}, "atchley", 3, "windows.h5")
     (6, 15)
     """
-    data, spec = with_function(as_dataset(data), encoder)
+    data = as_dataset(data)
+    check_by_residue(data, "encode", "`embed` and `export --format npz` give each protein's mean of a layer")
+    data, spec = with_function(data, encoder)
     parsed, window = single_setting(spec, window)
     target = data.target(states)
     check_truth(data, target)

@@ -16,7 +16,9 @@ from ssp_encode.choices import NAMED_MODELS
 from ssp_encode.dataset.alphabet import AMINO_ACIDS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import rows_in_order, shuffled_chains, standard_order
-from ssp_encode.dataset.origin import how_to_add_profiles
+from ssp_encode.dataset.origin import BUILT_IN_ENCODER, Origin, how_to_add_profiles
+from ssp_encode.dataset.pooling import is_pooling, pooled
+from ssp_encode.dataset.tracks import Track
 from ssp_encode.encoders.builtin import ALIASES, BUILTINS
 from ssp_encode.encoders.scales import with_scales
 from ssp_encode.encoders.stages import Stage, parse_stage
@@ -25,6 +27,7 @@ from ssp_encode.errors import DataError, UsageError
 from ssp_encode.preparation.on_demand import (
     held_tracks,
     is_named_layer,
+    is_planned,
     with_made_tracks,
     with_planned_layers,
 )
@@ -63,7 +66,46 @@ class Part:
                 f"in {text.strip()!r}, @ must come last, with a window; write it like pssm:logistic@15"
             )
         own_window = check_windows([int(window)])[0] if at_sign else None
-        return cls(ALIASES.get(source, source), tuple(map(parse_stage, stages)), own_window)
+        source = ALIASES.get(source, source)
+        if pooled := [place for place, stage in enumerate(stages, 1) if is_pooling(stage)]:
+            if len(pooled) > 1 or any(parse_stage(stage).learns for stage in stages[: pooled[0] - 1]):
+                raise UsageError(f"in {text.strip()!r}, pool once, and before any stage that learns")
+            source = ":".join([source, *stages[: pooled[0]]])
+            stages = stages[pooled[0] :]
+        return cls(source, tuple(map(parse_stage, stages)), own_window)
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether its source is a track of pooled values, which is named like ``pssm:logistic:mean``."""
+        return ":" in self.source
+
+    def pooled_by(self, pooling: str) -> "Part":
+        """Put a pooling before the first stage that learns, or else last."""
+        steps = [self.source, *map(str, self.stages)]
+        steps.insert(next((at for at, one in enumerate(self.stages, 1) if one.learns), len(steps)), pooling)
+        return Part.parse(":".join(steps))
+
+    def with_pooled_track(self, data: Dataset, device: str) -> Dataset:
+        """Add the track that the part reads. That of a language model's layer is only planned."""
+        steps, _, pooling = self.source.rpartition(":")
+        part = Part.parse(steps)
+        data = Encoder((part,)).supplied(data, device)
+        given = data.tracks[part.track] if part.track else None
+        origin = replace(given.origin if given else Origin(BUILT_IN_ENCODER), pooling=pooling)
+        if given and (given.is_pooled or is_planned(data, part.source)):
+            if part.stages or given.origin.pooling not in (None, pooling):
+                raise UsageError(f"{self.source} needs {part.source} for each residue, which is not kept")
+            track = replace(given, origin=origin)
+        else:
+            rows = [
+                pooled(values[span], pooling)
+                for batch in data.batches(part.width(data))
+                for values in [part(batch)]
+                for span in batch.spans()
+            ]
+            status = given.status if given else (data.hashes != 0).astype(np.uint8)
+            track = Track(np.array(rows, np.float32), status, origin)
+        return replace(data, tracks={**data.tracks, self.source: track})
 
     @property
     def name(self) -> str:
@@ -128,7 +170,7 @@ class Part:
         return replace(self, stages=tuple(fitted))
 
     def __call__(self, batch: Dataset) -> Array:
-        if self.learns and self.at(None).name in batch.tracks:  # preloaded; no other track's name has a colon
+        if self.learns and self.at(None).name in batch.tracks:  # preloaded; no other track has such a name
             return batch.track(self.at(None).name)
         values = self._source_values(batch)
         for stage in self.stages:
@@ -183,6 +225,9 @@ class Encoder:
 
     def supplied(self, data: Dataset, device: str = "auto") -> Dataset:
         """Add the scales that are named, and plan the layers. Refuse data that cannot feed the encoder."""
+        for part in self.parts:
+            if part.is_pooled and part.source not in data.tracks:
+                data = part.with_pooled_track(data, device)
         data = with_planned_layers(with_scales(data, self.tracks), self.tracks, device)
         for part in self.parts:
             if part.track is None or part.track in data.tracks:

@@ -149,7 +149,8 @@ def parse_stage(text: str) -> Stage:
     known = (name, equals) in [spelling.partition("=")[:2] for spelling in spellings]
     if not known or (equals and not re.fullmatch(r"[1-9]\d{0,5}", number)):
         raise UsageError(
-            f"unknown stage {text!r}; choose from {', '.join(spellings[:-1])} and {spellings[-1]}"
+            f"unknown stage {text!r}; choose from {', '.join(spellings[:-1])} and {spellings[-1]}, "
+            "or pool a protein by mean, max, first=K or last=K"
         )
     return STAGES[name](int(number) if equals else None)
 

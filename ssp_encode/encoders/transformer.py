@@ -10,7 +10,7 @@ from ssp_encode._util.arrays import Array
 from ssp_encode._util.labels import is_scored
 from ssp_encode._util.messages import some
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import for_stages
+from ssp_encode.dataset.selection import check_by_residue, for_stages
 from ssp_encode.dataset.track_checks import trained_tracks, with_trained_tracks
 from ssp_encode.dataset.tracks import ABSENT
 from ssp_encode.encoders.batches import encoded
@@ -71,7 +71,9 @@ class WindowEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             If a chain lacks its sequence, or a track that the encoder reads.
         """
         check_windows([self.window])
-        data, spec = with_function(as_dataset(X), self.encoder)
+        data = as_dataset(X)
+        check_by_residue(data, "WindowEncoder", "load the sequences without the target")
+        data, spec = with_function(data, self.encoder)
         encoder = Encoder.parse(spec)
         data = _checked(data, encoder)
         self._tracks = trained_tracks(data, encoder.tracks)

@@ -102,3 +102,10 @@ class Setting(NamedTuple):
     def __str__(self) -> str:
         every_part_has_one = all("@" in part for part in self.encoder.split("+"))
         return self.encoder if every_part_has_one else f"{self.encoder} at window {self.window}"
+
+
+def no_window(given: Iterable[int] | None) -> list[int]:
+    """Refuse windows for a target of whole proteins, each of which is one row."""
+    if set(given or ()) - {1}:
+        raise UsageError("a protein has one label, so there is no window; pool with :first=K or :last=K")
+    return [1]

@@ -69,12 +69,17 @@ def evaluate(
 ) -> list[ScoreRow]:
     """Score the predictors on the chains that all have predicted and none has seen, of a named test set."""
     target = target.including(symbols_of(record for one in predictors for run in one.runs for record in run))
+    target = _with_predicted_words(
+        target, [record for one in predictors for run in one.runs for record in run]
+    )
     matches = [[match(run, truth, target, scoring.threshold) for run in one.runs] for one in predictors]
     places, skipped = _scorable_places(truth, target, [run for runs in matches for run in runs], scoring)
     whole = truth.select(places)
     overlaps = [one.overlap and one.overlap.among(whole) for one in predictors]
     is_unseen = unseen_chains(whole, filter(None, overlaps), scoring.overlap)
     data = scoring.overlap.grouped(without(whole, ~is_unseen, "that a training set overlaps"))
+    if target.per_protein:
+        whole, data = whole.as_proteins(), data.as_proteins()
     test = ScoredSet.of(name, data, target, scoring.sov, skipped)
 
     rows = []
@@ -97,6 +102,23 @@ def evaluate(
             )
         )
     return rows
+
+
+def _with_predicted_words(target: Target, records: Sequence[Record]) -> Target:
+    """Name the classes that are predicted for whole proteins, and that the truth does not have."""
+    if not (target.per_protein and target.has_open_classes):
+        return target
+    words = {
+        chr(stored[0]): one.of_protein
+        for one in records
+        if one.of_protein and (stored := one.stored(target)) is not None
+    }
+    new = {
+        letter: word
+        for letter, word in words.items()
+        if len(word) > 1 and letter not in dict(target.renames).values()
+    }
+    return replace(target, words=tuple((new | dict(target.words)).items()))
 
 
 def _whole_scores(whole: Dataset, by_seed: Sequence[PredictedValues], measures: Measures) -> OtherScores:

@@ -125,15 +125,15 @@ def _predicted_values(record: Record, target: Target, threshold: float | None) -
     probabilities = None
     if given := record.probabilities:
         probabilities = given.values.astype(np.float64) @ target.membership(given.classes)
+    rows = slice(1 if target.per_protein else None)
     if record.scores is None:
-        labels = _labels(record, target)
+        labels = _labels(record, target)[rows]
         return (
             PredictedValues(labels, None, probabilities) if target.classes else PredictedValues(values=labels)
         )
-    is_positive = record.scores.astype(np.float64) >= _threshold(record, threshold)
-    return PredictedValues(
-        np.where(np.isnan(record.scores), NO_CLASS, is_positive), record.scores, probabilities
-    )
+    scores = record.scores[rows]
+    is_positive = scores.astype(np.float64) >= _threshold(record, threshold)
+    return PredictedValues(np.where(np.isnan(scores), NO_CLASS, is_positive), scores, probabilities)
 
 
 def _threshold(record: Record, given: float | None) -> float:

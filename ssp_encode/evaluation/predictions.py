@@ -49,7 +49,13 @@ def read_predictions(
     paths = [item for item in items if not isinstance(item, Prediction)]
     labels = predicted if isinstance(predicted, Mapping) else {}
     kind = None if isinstance(target, SecondaryStructure) else target.kind
-    declared = Declaration(target.name, kind, of_predictions=True)
+    declared = Declaration(
+        target.name,
+        kind,
+        per_protein=target.per_protein,
+        words={word: letter for letter, word in target.words},
+        of_predictions=True,
+    )
 
     def read(declared: Declaration) -> list[Record]:
         return _written(paths, frames, labels, target, replace(reading, target=declared))
@@ -61,7 +67,10 @@ def read_predictions(
             _turn_scores(records)
     if target.has_threshold:
         _set_own_threshold(records, target)
-    records += [model_record(item, target) for item in items if isinstance(item, Prediction)]
+    own = [model_record(item, target) for item in items if isinstance(item, Prediction)]
+    if target.per_protein:
+        settle(own, declared)
+    records += own
     records = [record for record in records if record.fault or record.stored(target) is not None]
     if not (records or may_be_empty):
         raise DataError(
@@ -132,6 +141,8 @@ def _written(
 
 def held_records(held: Mapping[str, ArrayLike], target: Target, declared: Declaration) -> list[Record]:
     """Make a record of each chain's prediction."""
+    if target.per_protein:
+        return records_of_labels(held, declared, IN_MEMORY)
     arrays = {name: as_array(values) for name, values in held.items() if not isinstance(values, str)}
     numbers = [array for array in arrays.values() if array.ndim == 1 and array.dtype.kind in "iu"]
     has_places = bool(numbers) and _are_places(np.unique(np.concatenate(numbers)), target)
@@ -218,10 +229,13 @@ def _from_probabilities(name: str, rows: Array, target: Target) -> Record:
 def model_record(prediction: Prediction, target: Target) -> Record:
     """Make a record of what one of our models has predicted."""
     record = Record(IN_MEMORY, id=prediction.id, sequence=prediction.sequence.encode())
-    if (target.kind == "real") != (prediction.values is not None):
+    is_per_protein = prediction.class_names is not None
+    if (target.kind == "real") != (prediction.values is not None) or target.per_protein != is_per_protein:
         raise UsageError(
             f"the prediction for {prediction.id} is of another kind than the target {target.name}"
         )
+    if is_per_protein:
+        return _with_one_prediction(record, prediction, target)
     if prediction.values is not None:
         record.targets = {target.name: np.asarray(prediction.values, np.float64)}
         return record
@@ -236,3 +250,18 @@ def model_record(prediction: Prediction, target: Target) -> Record:
         record.scores = prediction.probabilities[:, 1]
         record.threshold = prediction.threshold
     return record.with_target(Declaration(target.name, target.kind).settled(), prediction.states)
+
+
+def _with_one_prediction(record: Record, prediction: Prediction, target: Target) -> Record:
+    """A model and the truth may have other letters for the same words, so the words are compared."""
+    record.with_target(
+        Declaration(target.name, target.kind, per_protein=True).settled(), str(prediction.target)
+    )
+    letters = {target.named(letter).lower(): letter for letter in target.classes}
+    classes = "".join(letters.get(name.lower(), "?") for name in prediction.class_names or ())
+    if classes and "?" not in classes:
+        record.probabilities = Probabilities(np.asarray(prediction.probabilities), classes)
+    if target.kind == "binary" and prediction.classes == target.classes:
+        record.scores = prediction.probabilities[:, 1]
+        record.threshold = prediction.threshold
+    return record

@@ -155,7 +155,8 @@ def benchmark(
         if training is None:
             raise UsageError("--encoders and --model need DATA to train on")
         all_options = [
-            TrainingOptions.of(name, epochs, device, scoring.seed) for name in listed(model or "mlp")
+            TrainingOptions.of(name, epochs, device, scoring.seed, per_protein=target.per_protein)
+            for name in listed(model)
         ]
         learnt = training.target(states)
         by_groups = not tests and has_groups(training)
@@ -173,7 +174,7 @@ def benchmark(
         for name, test in test_sets.items()
     ]
 
-    seeds = seeds or (COMPARED_SEEDS if len(compared.names) > 1 else 1)
+    seeds = 1 if target.per_protein else seeds or (COMPARED_SEEDS if len(compared.names) > 1 else 1)
     if jobs:
         seeded = [job.with_seed(scoring.seed + step) for job in jobs for step in range(seeds)]
         with open_trainer(threads, scheduler, device, cache) as trainer:
@@ -181,7 +182,7 @@ def benchmark(
         by_job = [models[first : first + seeds] for first in range(0, len(models), seeds)]
         compared = compared.with_trained(by_job)
     rows = [row for test_set in prepared_sets for row in compared.evaluated(test_set, scoring, device)]
-    untested = list(map(str, jobs)) if seeds == 1 else []
+    untested = list(map(str, jobs)) if seeds == 1 and not target.per_protein else []  # ridge draws nothing
     table = _against(baseline, ScoreTable(rows), untested)
     if untested and len(compared.names) > 1:
         note(_ONE_SEED)

@@ -9,6 +9,7 @@ from ssp_encode._util.threads import blas_threads, heeding_threads
 from ssp_encode._util.types import PathLike
 from ssp_encode.choices import PROTOCOLS, SOV_AVERAGES
 from ssp_encode.compute.workers import Workers
+from ssp_encode.dataset.selection import check_by_residue
 from ssp_encode.encoders.choosing import EncodersArgument, with_functions
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Setting
@@ -137,6 +138,9 @@ def validate(
     options = TrainingOptions.of(model or ("paper-mlp" if paper else "mlp"), epochs, device, seed)
 
     data = as_dataset(data)
+    check_by_residue(
+        data, "validate", "`rank` compares encoders, also joined by +, and `benchmark` trains them"
+    )
     target = data.target(states)
     procedure = Procedure.of(target, probe=probe, intervals=False, sampled=paper, seed=options.seed)
     candidates = Candidates.of(data, encoders, windows, device=device)

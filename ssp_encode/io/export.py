@@ -66,8 +66,9 @@ def export(
 
 
 def _fasta(data: Dataset, target: Target) -> Iterator[str]:
-    chains = encodable(data, ()).each()
-    return (f"{fasta_header(chain.id, chain.split)}{chain.sequence}\n" for chain in chains)
+    """A protein's one label goes into its header, as biotrainer has it."""
+    for chain in encodable(data, ()).each(target=target if target.per_protein else None):
+        yield f"{fasta_header(chain.id, chain.split, label=_labels(chain))}{chain.sequence}\n"
 
 
 def _three_line(data: Dataset, target: Target) -> Iterator[str]:
@@ -81,7 +82,7 @@ def _labels(chain: Chain) -> str | None:
     """Write the labels of another target than secondary structure, with semicolons between real values."""
     if chain.target is None or isinstance(chain.target, str):
         return chain.target
-    return ";".join(map(repr, chain.target.tolist()))
+    return ";".join(map(repr, np.ravel(chain.target).tolist()))
 
 
 def _csv(data: Dataset, target: Target) -> Iterator[str]:
@@ -167,7 +168,7 @@ def _not_held(data: Dataset, kind: str, target: Target) -> Iterator[str]:
     """Name what the data has and a text format lacks."""
     is_fasta_like = kind in ("fasta", "three-line")
     is_other_target = not _is_structure(target)
-    if kind == "fasta" and (data.chains.states.any() or is_other_target):
+    if kind == "fasta" and (data.chains.states.any() or (is_other_target and not target.per_protein)):
         yield "the labels"
     elif kind == "three-line" and is_other_target and data.chains.states.any():
         yield "the secondary structure"
@@ -177,8 +178,9 @@ def _not_held(data: Dataset, kind: str, target: Target) -> Iterator[str]:
         yield f"the 8→3 rule (read it with --reduction {data.reduction})"
     if target.name in data.facts.predicted and kind in ("three-line", "csv"):
         yield "the fact that the labels are predictions"
-    if is_other_target and kind != "fasta":
-        yield f"the target's kind (read it with --target {target.kind})"
+    if is_other_target and (kind != "fasta" or target.per_protein):
+        per_protein = " --per-protein" if target.per_protein else ""
+        yield f"the target's kind (read it with --target {target.kind}{per_protein})"
     yield from (f"the target {name}" for name in data.targets if name != target.name)
     if is_fasta_like and any(batch.read("breaks").any() for batch in data.batches()):
         yield "the chain breaks"
@@ -194,6 +196,8 @@ def export_text(data: Dataset, kind: str, target: Target) -> Iterator[str]:
     check_target(data, target)
     if kind not in _TEXT_WRITERS:
         raise UsageError(f"{kind} is not text, so it needs a file: add -o FILE")
+    if kind == "three-line" and target.per_protein:
+        raise UsageError("three-line records have a label for each residue; fasta has one for each protein")
     if lost := list(_not_held(data, kind, target)):
         note(f"{kind} cannot hold {some(lost, 10)}; npz holds everything")
     return _TEXT_WRITERS[kind](data, target)

@@ -13,17 +13,11 @@ from ssp_encode._util.types import PathLike, listed
 from ssp_encode.dataset.assembly import assemble
 from ssp_encode.dataset.chain import Chain
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.declaration import (
-    STRUCTURE_DECLARATION,
-    UNUSED_LABELS,
-    UNUSED_STRUCTURE,
-    ClassesArgument,
-    Declaration,
-)
+from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, ClassesArgument, Declaration, unused_labels
 from ssp_encode.dataset.history import Facts, Skipped
 from ssp_encode.dataset.inputs import records_of_chains, records_of_labels
 from ssp_encode.dataset.record import ReadOptions, column_names, settle
-from ssp_encode.dataset.target import REDUCTIONS, STRUCTURE_NAME, SecondaryStructure, Target, check_reduction
+from ssp_encode.dataset.target import REDUCTIONS, STRUCTURE_NAME, Target, check_reduction
 from ssp_encode.errors import DataError, UsageError, check_choice, real_number
 from ssp_encode.io.files import DEMO, find_files
 from ssp_encode.io.formats.labels import check_order
@@ -72,6 +66,7 @@ def load(
     labels: Mapping[str, ArrayLike] | None = None,
     predictions_as_labels: bool = False,
     columns: Mapping[str, str | Sequence[str] | None] | None = None,
+    per_protein: bool = False,
 ) -> Dataset:
     """Read stores, files and folders, and pair what they hold into chains.
 
@@ -128,6 +123,8 @@ def load(
         The tables' columns by their roles, where they have unusual names: ``"id"``, ``"sequence"``,
         ``"position"``, ``"residue"``, ``"label"``, ``"sites"``, ``"start"``, ``"end"``, ``"prediction"``,
         ``"split"``, ``"mask"`` and ``"group"``. A role may have several names, or None for no column.
+    per_protein
+        The target has one label for each protein, and its classes may be words. A store remembers it.
 
     Returns
     -------
@@ -158,7 +155,7 @@ def load(
         check_choice("role", role, ROLES)
     check_choice("meaning of S", s_means or "bend", ("strand", "bend"))
     rule = check_reduction(reduction) if reduction else None
-    declared = _declared(target, unknown, classes)
+    declared = _declared(target, unknown, classes, per_protein=per_protein)
     options = ReadOptions(
         chain=chain,
         query=query,
@@ -219,15 +216,22 @@ def load(
     if declared.name != STRUCTURE_NAME and not declared.is_unused:
         chains = with_declared_target(chains, declared, is_new=is_new)
         if declared.reads_labels:
-            check_declared(chains, contents.records, [file.advice for file in files if file.advice])
+            check_declared(
+                chains,
+                contents.records,
+                [file.advice for file in files if file.advice],
+                per_protein=declared.per_protein,
+            )
     elif target is None and len(chains.targets) == 1 and not chains.was_labelled(chains.target()).any():
         chains = replace(chains, default_target=next(iter(chains.targets)))
+    if per_protein and not (chains.target().per_protein or declared.is_unused):
+        raise UsageError("--per-protein needs --target binary, classes or real")
     if chains.default_target in chains.facts.predicted and not declared.is_unused:
         note("the data holds only a program's predictions, which no study takes for labels")
     if subset:
         chains = chains.subset(*listed(subset))
     for name, source in (tracks or {}).items():
-        chains = add_track(chains, name, source, skip_bad=skip_bad)
+        chains = add_track(chains, name, source, skip_bad=skip_bad, may_be_pooled=declared.per_protein)
     return chains
 
 
@@ -251,11 +255,13 @@ def _by_id(sequences: Any) -> list[Chain]:
     return [Chain(name, sequence) for name, sequence in sequences.items()]
 
 
-def _declared(target: str | Declaration | None, unknown: Any, classes: ClassesArgument) -> Declaration:
+def _declared(
+    target: str | Declaration | None, unknown: Any, classes: ClassesArgument, *, per_protein: bool
+) -> Declaration:
     if isinstance(target, Declaration):
         return target
     if target is not None:
-        return Declaration.parse(target, unknown, classes)
+        return Declaration.parse(target, unknown, classes, per_protein=per_protein)
     if classes or [value for value in listed(unknown) if value is not None]:
         raise UsageError("--unknown and --classes need --target")
     return STRUCTURE_DECLARATION
@@ -333,7 +339,7 @@ def _paired(
 
 def as_input(data: Data, predicted: Target) -> Dataset:
     """As `as_dataset`, for a model of this target. It has no use for labels, so they need no declaration."""
-    return as_dataset(data, UNUSED_STRUCTURE if isinstance(predicted, SecondaryStructure) else UNUSED_LABELS)
+    return as_dataset(data, unused_labels(predicted))
 
 
 def as_dataset(data: Data, target: Any = None) -> Dataset:

@@ -7,7 +7,7 @@ import numpy as np
 from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.origin import PROFILE_TRACKS
-from ssp_encode.dataset.record import Record, joint_mask
+from ssp_encode.dataset.record import PER_PROTEIN_HINT, Record, joint_mask
 from ssp_encode.dataset.sites import mark_sites
 from ssp_encode.dataset.target import STRUCTURE_NAME, no_label
 from ssp_encode.io.files import matches
@@ -25,6 +25,8 @@ def disagreement(first: Record, second: Record) -> str | None:
     """Say how two records of one chain differ in length or residues. X matches anything, and B is D or N."""
     if len(first) != len(second):
         hint = min(first, second, key=len).hint
+        if 4 * len(shorter := min(first, second, key=len)) < max(len(first), len(second)) and shorter.targets:
+            hint = hint or PER_PROTEIN_HINT
         cause = f"the lengths differ: {_length(first)}, but {_length(second)}"
         return f"{cause}; {hint}" if hint else cause
     if not (first.sequence and second.sequence) or first.sequence == second.sequence:
@@ -222,13 +224,14 @@ def fit_to(record: Record, chain: Record) -> None:
         mark_sites(record, chain)
     elif record.may_be_longer:
         _lengthen(record, len(chain))
+        record.may_be_longer = False
 
 
 def _lengthen(record: Record, length: int) -> None:
     """Add unknown residues without labels."""
-    missing = max(length - len(record), 0)
+    missing = max(length - (1 if record.of_protein is not None else len(record)), 0)
     record.labels = record.labels and record.labels + b"?" * missing
-    record.sequence = record.sequence and record.sequence + b"X" * missing
+    record.sequence = record.sequence and record.sequence.ljust(length, b"X")
     record.mask = record.mask and record.mask + b"0" * missing
     record.targets = {
         name: np.append(stored, np.full(missing, no_label(stored.dtype), stored.dtype))
@@ -236,7 +239,7 @@ def _lengthen(record: Record, length: int) -> None:
     }
     if record.scores is not None:
         record.scores = np.append(record.scores, np.full(missing, np.nan))
-    if missing:
+    if missing and record.of_protein is None:
         record.warnings += ("whose table ends before the sequence does; the rest gets no label",)
 
 

@@ -30,7 +30,7 @@ from ssp_encode.dataset.tracks import ABSENT, STAND_IN, TRACK_NAME, Track
 from ssp_encode.errors import DataError, NotDataError, SspEncodeError, check_version
 
 FORMAT = "ssp_encode store"
-VERSION = 2
+VERSION = 3
 
 HDF5 = b"\x89HDF\r\n\x1a\n"
 
@@ -304,12 +304,17 @@ def write_store(data: Dataset, path: Path) -> None:
     columns |= {
         f"targets/{name}/values": data.columns[target.column] for name, target in data.targets.items()
     }
-    columns |= {f"tracks/{name}/values": track.values for name, track in data.tracks.items()}
+    columns |= {
+        f"tracks/{name}/values": track.values for name, track in data.tracks.items() if not track.is_pooled
+    }
     with create_file(path) as (file, check_writes):
         file.attrs["format"] = np.bytes_(FORMAT)
         file.attrs["version"] = VERSION
         for key, values in _small_arrays(data).items():
             create_array(file, key, values.shape, values.dtype)[...] = values
+        for name in filter(lambda name: data.tracks[name].is_pooled, data.tracks):
+            values = data.track(name)
+            create_array(file, f"tracks/{name}/values", values.shape, values.dtype)[...] = values
         for key, column in columns.items():
             array = create_array(file, key, (data.residues, *column.shape[1:]), column.dtype)
             start = 0
@@ -354,7 +359,7 @@ def check_dataset(data: Dataset) -> None:
         if column.shape != (data.residues,) or column.dtype != dtype:
             raise ValueError(f"{name} is not {data.residues} values of {dtype}")
     for name, track in data.tracks.items():
-        _check_track(name, track, data.residues)
+        _check_track(name, track, len(data) if track.is_pooled else data.residues)
 
 
 def _check_chains(data: Dataset) -> None:
@@ -371,12 +376,12 @@ def _check_chains(data: Dataset) -> None:
         raise ValueError("a chain has an unknown number of states or an unknown split")
 
 
-def _check_track(name: str, track: Track, residues: int) -> None:
+def _check_track(name: str, track: Track, rows: int) -> None:
     shape = track.values.shape
     widths = (20,) if name in PROFILE_TRACKS else range(1, limits.TRACK_WIDTH + 1)
-    fits = len(shape) == 2 and shape[0] == residues and shape[1] in widths
+    fits = len(shape) == 2 and shape[0] == rows and shape[1] in widths
     if not fits or track.values.dtype.kind not in "iuf":
-        raise ValueError(f"the track {name} has the shape {shape} for {residues} residues")
+        raise ValueError(f"the track {name} has the shape {shape} for {rows} rows")
     if not TRACK_NAME.fullmatch(name):
         raise ValueError(f"the track {name!r} has a bad name")
 
@@ -394,9 +399,10 @@ def records_of(data: Dataset, path: Path) -> Iterator[Record]:
         mask = mask_text(batch.read("mask"))
         breaks = batch.read("breaks")
         targets = {name: batch.read(target.column) for name, target in data.targets.items()}
+        bounds = {
+            name: np.cumsum(track.places(table), axis=0).T.tolist() for name, track in batch.tracks.items()
+        }
         for chain, rows in enumerate(batch.spans()):
-            start = int(table.starts[chain])
-            stop = start + int(table.lengths[chain])
             tracks = {name: track for name, track in batch.tracks.items() if track.status[chain] != ABSENT}
             yield Record(
                 path,
@@ -410,7 +416,7 @@ def records_of(data: Dataset, path: Path) -> Iterator[Record]:
                 split=SPLITS[table.split[chain]],
                 states=int(table.states[chain]),
                 breaks=tuple(np.flatnonzero(breaks[rows]).tolist()),
-                tracks={name: Stretch(track.values, start, stop) for name, track in tracks.items()},
+                tracks={name: Stretch(track.values, *bounds[name][chain]) for name, track in tracks.items()},
                 origins=origins,
                 stand_ins=tuple(name for name, track in tracks.items() if track.status[chain] == STAND_IN),
                 group=(path, int(table.group[chain])) if table.group[chain] >= 0 else None,

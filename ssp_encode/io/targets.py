@@ -53,13 +53,19 @@ def defined_targets(stored: Sequence[Target], declared: Declaration) -> list[Tar
     kind = declared.kind or DERIVED_KINDS.get(declared.name)
     is_stored = any(target.name == declared.name for target in stored)
     if kind and not declared.is_unused and (declared.reads_labels or not is_stored):
-        targets.append(Target.of(declared.name, kind, renames=declared.renames.items()))
+        targets.append(declared.target(kind))
     by_name: dict[str, Target] = {}
     for target in targets:
         first = by_name.setdefault(target.name, target)
         if not first.has_kind_of(target):
             raise DataError(
-                f"the target {target.name} is both {first.kind} and {target.kind}; give one another name"
+                f"the target {target.name} is both {first.full_kind} and {target.full_kind}; "
+                "give one another name"
+            )
+        if first.words != target.words:
+            raise DataError(
+                f"the target {target.name} has other classes in one part of the data than in another; "
+                "import all of its files at once"
             )
     return list(by_name.values())
 
@@ -76,6 +82,8 @@ def with_declared_target(data: Dataset, declared: Declaration, *, is_new: bool) 
         raise DataError(_lacking(data, declared))
     if declared.kind not in (None, data.targets[name].kind):
         raise UsageError(f"the target {name} is {data.targets[name].kind}, not {declared.kind}")
+    if declared.per_protein and not data.targets[name].per_protein:
+        raise UsageError(f"the target {name} has a label for each residue; leave out --per-protein")
     if not is_new and (declared.unknown or declared.renames):
         data = _read_again(data, data.targets[name], declared)
     data = replace(data, default_target=name)
@@ -109,7 +117,9 @@ def _read_again(data: Dataset, target: Target, declared: Declaration) -> Dataset
     return data.with_labels(with_classes(renamed, stored, data.chains), stored)
 
 
-def check_declared(data: Dataset, records: Sequence[Record], advice: Sequence[str]) -> None:
+def check_declared(
+    data: Dataset, records: Sequence[Record], advice: Sequence[str], *, per_protein: bool
+) -> None:
     """Refuse a declared target that ends with no label or with one class, and give the likely cause.
 
     ``advice`` is that of the files which gave no labels.
@@ -121,14 +131,16 @@ def check_declared(data: Dataset, records: Sequence[Record], advice: Sequence[st
     if not counts.any():
         causes = [*_causes_of_no_label(data, records), *advice] or ["add label files to the data"]
         raise DataError(
-            f"no residue has a label of the target {target.name}; " + "\n".join(causes[:_MOST_CAUSES])
+            f"no {'protein' if per_protein else 'residue'} has a label of the target {target.name}; "
+            + "\n".join(causes[:_MOST_CAUSES])
         )
     occurring = target.among(counts).classes
     is_new = any(target.name in (record.targets or ()) and not record.definitions for record in records)
     if len(occurring) == 1 and is_new:  # a store opens, whatever it holds
         raise DataError(
-            f"only one class occurs: every labelled residue ({some(data.ids, 3)}) is {occurring}"
-            + _cause_of_one_class(data, records, occurring)
+            f"only one class occurs: every labelled {target.unit} ({some(data.ids, 3)}) "
+            f"is {target.named(occurring)}"
+            + ("" if target.per_protein else _cause_of_one_class(data, records, occurring))
         )
 
 

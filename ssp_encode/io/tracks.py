@@ -1,5 +1,6 @@
 """Adding a user's own features, from files, arrays or a function, as a track."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,7 +20,7 @@ from ssp_encode.dataset.columns import Column, Spool, join
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.history import Skipped
 from ssp_encode.dataset.names import EmbeddingIndex
-from ssp_encode.dataset.origin import FUNCTION, Origin
+from ssp_encode.dataset.origin import FUNCTION, GIVEN, Origin
 from ssp_encode.dataset.tracks import (
     Matrix,
     MatrixError,
@@ -44,12 +45,18 @@ _HASH = re.compile(r"[0-9a-f]{32}|[0-9a-f]{64}")
 _PICKLED = "torch's .pt files are pickles, which are never loaded; save each matrix with numpy.save"
 
 
-def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool = False) -> Dataset:
-    """Check every chain's matrix and add them all, keeping in memory no more than a spool does."""
+def add_track(
+    data: Dataset, name: str, source: TrackSource, *, skip_bad: bool = False, may_be_pooled: bool = False
+) -> Dataset:
+    """Check every chain's matrix and add them all, keeping in memory no more than a spool does.
+
+    For a target of whole proteins, a track may have one vector for each chain. Its first chain decides.
+    """
     name = check_track_name(name)
     matrices, origin = _matrices(data, source)
     index = EmbeddingIndex(data)
     lengths = data.chains.lengths
+    may_be_pooled = may_be_pooled or data.target().per_protein
     spool = Spool()
     pieces: list[Column | None] = [None] * len(data)
     faults: dict[int, str] = {}
@@ -60,7 +67,13 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
         try:
             if pieces[chain] is not None:
                 raise MatrixError("a second matrix for this chain")
-            values = checked_matrix(matrix.read(), int(lengths[chain]), width)
+            values = matrix.read()
+            if may_be_pooled and width is None and _is_one_vector(values, int(lengths[chain])):
+                origin = replace(origin, pooling=GIVEN)
+                lengths = np.ones_like(lengths)
+            if origin.pooling and _is_one_vector(values, 0):
+                values = values.reshape(1, -1)
+            values = checked_matrix(values, int(lengths[chain]), width)
         except MatrixError as error:
             faults[chain] = f"{matrix.place}: {error}"
         else:
@@ -93,6 +106,12 @@ def add_track(data: Dataset, name: str, source: TrackSource, *, skip_bad: bool =
         data, given=(*data.given, name), files=(*data.files, *read), skipped=(*data.skipped, *damaged)
     )
     return data.select(~np.isin(np.arange(len(data)), list(faults))) if faults else data
+
+
+def _is_one_vector(values: Array, length: int) -> bool:
+    """A vector as long as its chain has one value for each residue."""
+    shape = np.shape(values)
+    return len(shape) > 0 and math.prod(shape) == shape[-1] != length and isinstance(values, np.ndarray)
 
 
 def _with_chains(

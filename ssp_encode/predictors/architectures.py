@@ -11,7 +11,7 @@ from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, HasTracks
 from ssp_encode.encoders.windows import Band
 from ssp_encode.predictors.description import History
-from ssp_encode.predictors.networks import HEAD_CHANNELS, Ensemble, Network, Perceptron
+from ssp_encode.predictors.networks import HEAD_CHANNELS, Affine, Ensemble, Network, Perceptron
 from ssp_encode.predictors.schedules import Run, fit_cnn, fit_head, fit_mlp, fit_paper_mlp
 
 
@@ -20,7 +20,7 @@ class Architecture:
     """A kind of network, and how it is trained."""
 
     network: Callable[[Sequence[Band], int], Network]  # from the inputs' layout and the number of classes
-    schedule: Callable[[Run], History]
+    schedule: Callable[[Run], History] | None  # None if the weights are solved for
     default_encoder: str | None = None  # of its parts, those are taken that the data can feed
     takes_window: bool = True
     needs_validation: bool = False
@@ -34,7 +34,7 @@ class Architecture:
         if self.default_encoder is None:
             return None
         parts = Encoder.parse(self.default_encoder).parts
-        return "+".join(part.name for part in parts if part.track in (None, *data.tracks))
+        return "+".join(part.name for part in parts if part.is_pooled or part.track in (None, *data.tracks))
 
 
 ARCHITECTURES = {
@@ -55,4 +55,5 @@ ARCHITECTURES = {
         needs_validation=True,
         is_half=True,
     ),
+    "ridge": Architecture(Affine, None, default_encoder="psoh:mean", takes_window=False),
 }

@@ -10,6 +10,7 @@ from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target, secondary_structure
 from ssp_encode.dataset.track_checks import TrainedTrack
 from ssp_encode.encoders.windows import Setting
+from ssp_encode.metrics.ridge import ridge_methods
 
 _ADAMW = "trained with AdamW (Loshchilov and Hutter 2019) and a one-cycle rate"
 _NETWORKS = {
@@ -26,6 +27,7 @@ class History:
 
     epochs: int
     best_epoch: int | None = None  # whose weights were kept, where training stops early
+    penalty: float | None = None  # that a ridge regression has chosen
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Training:
 
     @classmethod
     def from_dict(cls, saved: Json) -> "Training":
-        history = History(saved["epochs"], saved.get("best_epoch"))
+        history = History(saved["epochs"], saved.get("best_epoch"), saved.get("penalty"))
         return cls(Scope.from_dict(saved), history, saved["seed"], saved["device"], saved["g_as_helix"])
 
     def to_dict(self) -> Json:
@@ -124,6 +126,8 @@ def setting_name(model: str, encoder: str, window: int | None) -> str:
 
 def network_sentence(model: str, epochs: Iterable[int]) -> str:
     """Describe a network and its training, for a methods paragraph."""
+    if model == "ridge":
+        return f"The model was {ridge_methods()}."
     fewest, most = min(counts := list(epochs)), max(counts)
     length = counted(most, "epoch") if fewest == most else f"{fewest} to {most} epochs"
     return f"The {model} was {_NETWORKS[model]} for {length}, on standardised inputs."

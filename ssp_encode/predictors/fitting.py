@@ -1,17 +1,24 @@
 """Training a network on chains that have been checked. `train` and `validate` share it."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
+from ssp_encode._util.arrays import Array
+from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.folds import standard_order
 from ssp_encode.dataset.track_checks import trained_tracks
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
-from ssp_encode.predictors.description import ModelRecord, Training
+from ssp_encode.metrics.ridge import fit_ridge
+from ssp_encode.predictors.description import History, ModelRecord, Training
 from ssp_encode.predictors.model import Model
-from ssp_encode.predictors.networks import EncodedData
+from ssp_encode.predictors.networks import EncodedData, Network
 from ssp_encode.predictors.options import TrainingOptions
+from ssp_encode.predictors.outputs import best_threshold
 from ssp_encode.predictors.schedules import Run
 from ssp_encode.preparation.held_out import counts_g_as_helix
 from ssp_encode.preparation.prepare import Prepared
@@ -46,6 +53,8 @@ def fit(
     generator = torch.Generator().manual_seed(options.seed)
     network = architecture.build(encoder, data, window, target).to(device)
     dtype = encoder.exact_dtype(data) if architecture.is_half else np.float32
+    if architecture.schedule is None:
+        return _fit_ridge(replace(training, target=target), encoder, network, options, hashes)
     samples = EncodedData.of(data, encoder, network.bands, target, device, dtype)
     network.initialise(samples.inputs, generator)
     network.standardise(samples.inputs)
@@ -72,3 +81,35 @@ def fit(
         return model
     has_both_classes = validation is not None and validation.counts(target).sum(axis=0).all()
     return model.with_threshold_from(validation if validation and has_both_classes else data, device)
+
+
+def _fit_ridge(
+    training: Prepared, encoder: Encoder, network: Network, options: TrainingOptions, hashes: Array
+) -> Model:
+    """Fit the model that `rank` has forecast. A binary one's threshold comes from its inner folds."""
+    data = training.chains
+    target = training.target
+    order = standard_order(data)
+    labels = target.standardised(data.labels(target))[order]
+    with blas_threads(1):
+        ridge = fit_ridge(encoder(data)[order], labels, training.groups[order], target.outputs)
+    weights = {
+        "mean": ridge.mean,
+        "scale": ridge.scale,
+        "output.weight": ridge.weights.T,
+        "output.bias": ridge.bias,
+    }
+    network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
+    threshold = None
+    if target.has_threshold:
+        threshold = best_threshold(labels == 1, torch.tensor(ridge.held_out).softmax(dim=1)[:, 1].numpy())
+    record = ModelRecord(
+        model=options.model,
+        encoder=encoder.name,
+        window=None,
+        target=target,
+        tracks=trained_tracks(data, encoder.tracks),
+        training=Training(data.scope(target), History(1, penalty=ridge.penalty), options.seed, "cpu", None),
+        threshold=threshold,
+    )
+    return Model(record, encoder, network, hashes)

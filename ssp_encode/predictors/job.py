@@ -11,6 +11,7 @@ from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import count_and_name, in_split, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, single_setting
+from ssp_encode.encoders.windows import no_window
 from ssp_encode.errors import UsageError
 from ssp_encode.evaluation.leakage import OverlapOptions
 from ssp_encode.evaluation.measures import measures_of
@@ -45,13 +46,15 @@ class TrainingJob:
         if options.architecture.takes_window:
             encoder, window = single_setting(spec, window)
         else:
-            if window is not None or "@" in spec:
+            if target.per_protein:
+                no_window(None if window is None else [window])
+            elif window is not None or "@" in spec:
                 note(f"{options.model} sees whole chains, so the window is not used")
             encoder = Encoder.parse(spec).without_windows()
             window = None
         prepared = prepare(
             encoder.supplied(data, options.device), target, encoder.tracks, groups=overlap.groups
-        )
+        ).as_rows(encoder.tracks)
         training = without(
             prepared.chains, in_split(prepared.chains, "validation"), "marked as the validation set"
         )

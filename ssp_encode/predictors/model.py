@@ -14,7 +14,7 @@ from ssp_encode.dataset.chain import Prediction, PredictionStream
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.selection import predictable
 from ssp_encode.dataset.target import Target
-from ssp_encode.dataset.track_checks import with_trained_tracks
+from ssp_encode.dataset.track_checks import before_pooling, with_trained_tracks
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError, require_extra
@@ -142,15 +142,19 @@ class Model:
     def with_functions(self, data: Dataset) -> Dataset:
         """Add the tracks of the functions that the model was trained on."""
         for name, function in self.functions.items():
-            data = data if name in data.tracks else add_track(data, name, function)
+            data = (
+                data
+                if name in data.tracks
+                else add_track(data, name, function, may_be_pooled=self.target.per_protein)
+            )
         return data
 
     def prepared(
         self, data: Dataset, track_options: TrackOptions, *, quiet: bool = False
     ) -> tuple[Dataset, Iterator[Prediction]]:
         """Return the chains that the model can read, and their predictions. Say what would mislead."""
-        trained = self.description.tracks
         data = self.with_functions(data)
+        trained = before_pooling(self.description.tracks, data)
         embedder = Embedder(data, trained, track_options)
         given = {name: track for name, track in trained.items() if name not in embedder.tracks}
         data = with_trained_tracks(with_profiles(data, given, track_options), given)
@@ -165,6 +169,7 @@ class Model:
     def predictions(self, data: Dataset, device: str) -> Iterator[Prediction]:
         """Predict chains that have all tracks."""
         target = self.target
+        sequences = iter(data.sequences()) if target.per_protein else None
         for batch, outputs in self._outputs(data, device):
             sequence = batch.read("sequence").tobytes().decode()
             predicted = self._output.predicted(outputs, target, self.description.threshold)
@@ -172,13 +177,14 @@ class Model:
             for chain_id, rows in zip(batch.ids, batch.spans(), strict=True):
                 yield Prediction(
                     id=chain_id,
-                    sequence=sequence[rows],
+                    sequence=(next(sequences) or "") if sequences else sequence[rows],
                     states=states[rows],
                     probabilities=outputs[rows, : len(target.classes)],
                     classes=target.classes,
                     values=outputs[rows, 0] if predicted.classes is None else None,
                     threshold=self.description.threshold,
                     is_renamed=target.reuses_symbols,
+                    class_names=tuple(map(target.named, target.classes)) if target.per_protein else None,
                 )
 
     def predicted_values(self, data: Dataset, target: Target, device: str) -> PredictedValues:
@@ -216,6 +222,8 @@ class Model:
 
         from ssp_encode.predictors.networks import Inputs
 
+        if self.target.per_protein:
+            data = self._encoder.supplied(data).as_proteins()
         device = choose_device(device)
         within_memory = partial(refusing_without_memory, device, "predicting", "close other programs")
         with within_memory():

@@ -20,7 +20,7 @@ from ssp_encode.errors import DataError, check_version
 from ssp_encode.predictors.description import ModelRecord
 
 FORMAT = "ssp_encode model"
-VERSION = 2
+VERSION = 3
 SHIPPED_FOLDER = Path(__file__).parents[1] / "shipped"
 _KEY = "ssp_encode"
 

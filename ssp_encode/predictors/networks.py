@@ -157,6 +157,18 @@ class Perceptron(Network):
         return torch.cat([self(inputs.values, rows) for rows in inputs.rows.split(_ROWS_AT_ONCE)])
 
 
+class Affine(Network):
+    """One layer over a single row, whose weights a ridge regression gives."""
+
+    def __init__(self, bands: Sequence[Band], classes: int) -> None:
+        super().__init__(bands)
+        self.output = nn.Linear(bands[-1].columns.stop, classes)
+
+    def logits(self, inputs: Inputs) -> Tensor:
+        logits: Tensor = self.output(inputs.values[inputs.rows])
+        return logits
+
+
 class Convolutions(nn.Module):
     """Residual dilated convolutions over whole chains."""
 

@@ -9,7 +9,7 @@ from ssp_encode._util.atomic import filling, replacing
 from ssp_encode._util.escaping import csv_text, file_names
 from ssp_encode._util.types import Json, PathLike
 from ssp_encode.choices import PREDICTION_FORMATS, STANDARD_STREAM
-from ssp_encode.dataset.chain import Prediction, PredictionList
+from ssp_encode.dataset.chain import Prediction, PredictionList, protein_cells
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.target import EIGHT_STATES, SecondaryStructure, Target
 from ssp_encode.errors import UsageError, check_choice
@@ -94,12 +94,24 @@ def predict(
 
 
 def _fasta(prediction: Prediction) -> str:
+    if prediction.class_names is not None:
+        return f"{fasta_header(prediction.id, label=str(prediction.target))}{prediction.sequence}\n"
     labels = prediction.states if prediction.values is None else ";".join(map(real_text, prediction.values))
     return f"{fasta_header(prediction.id, is_renamed=prediction.is_renamed)}{labels}\n"
 
 
 def _jsonl(prediction: Prediction) -> str:
     line: Json = {"id": prediction.id, "sequence": prediction.sequence, "predicted": True}
+    if prediction.class_names is not None:
+        line["target"] = prediction.target
+        if prediction.class_names:
+            cells = protein_cells(prediction)
+            line["classes"] = prediction.class_names
+            line["probabilities"] = [cells[f"p_{name}"] for name in prediction.class_names]
+        return (
+            json.dumps(line | ({} if prediction.threshold is None else {"threshold": prediction.threshold}))
+            + "\n"
+        )
     if prediction.values is not None:
         return json.dumps(line | {"target": prediction.values.tolist()}) + "\n"
     is_structure = prediction.classes in (PSIPRED_STATES, EIGHT_STATES)
@@ -129,7 +141,11 @@ def chosen_format(kind: str | None, target: Target, output: PathLike | None) -> 
     to_stream = output == STANDARD_STREAM
     is_structure = isinstance(target, SecondaryStructure)
     fits_psipred = is_structure and target.classes == PSIPRED_STATES
-    kind = kind or named or ("fasta" if to_stream else "ss2" if fits_psipred else "csv")
+    kind = (
+        kind
+        or named
+        or ("csv" if target.per_protein else "fasta" if to_stream else "ss2" if fits_psipred else "csv")
+    )
     check_choice("format", kind, PREDICTION_FORMATS)
     if kind in _PSIPRED_FORMATS and not fits_psipred:
         predicted = "eight" if is_structure else target.name

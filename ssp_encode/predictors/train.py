@@ -19,7 +19,7 @@ def train(
     encoder: str | EncoderFunction | None = None,
     window: int | None = None,
     *,
-    model: str = "mlp",
+    model: str | None = None,
     states: int = 3,
     epochs: int | None = None,
     groups: bool = True,
@@ -42,7 +42,8 @@ def train(
     window
         An odd number of residues, for the parts without one of their own. ``"cnn"`` and ``"head"`` take none.
     model
-        ``"mlp"``, ``"paper-mlp"``, ``"cnn"``, or ``"head"`` for a language model's layers.
+        ``"mlp"``, which is the default, ``"paper-mlp"``, ``"cnn"``, or ``"head"`` for a language model's
+        layers. A target with one label a protein is always learnt by ``"ridge"``.
     states
         3 or 8.
     epochs
@@ -82,9 +83,9 @@ def train(
     >>> ssp_encode.train(ssp_encode.load("demo"), "pssm", 5, epochs=1)
     <Model: mlp on pssm at window 5>
     """
-    options = TrainingOptions.of(model, epochs, device, seed)
-
-    data, spec = with_function(as_dataset(data), encoder or "")
+    data = as_dataset(data)
+    options = TrainingOptions.of(model, epochs, device, seed, per_protein=data.target().per_protein)
+    data, spec = with_function(data, encoder or "")
     target = data.target(states)
     overlap = OverlapOptions(groups, keep_overlap)
     if (is_test := is_set_aside(data)).any() and not keep_overlap:

@@ -10,7 +10,8 @@ from ssp_encode._util.messages import counted, inform, progress, size_text, time
 from ssp_encode._util.types import PathLike
 from ssp_encode.dataset.columns import Column, Spool, join
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.origin import LANGUAGE_MODEL
+from ssp_encode.dataset.origin import LANGUAGE_MODEL, Origin
+from ssp_encode.dataset.pooling import DEFAULT_POOLING, pooled
 from ssp_encode.dataset.tracks import Track
 from ssp_encode.errors import DataError, UsageError
 from ssp_encode.io.load import Data, as_dataset
@@ -31,6 +32,8 @@ def embed(
     revision: str | None = None,
 ) -> Dataset:
     """Add a float16 track for each chosen layer of a protein language model, named like ``esm2_t6.5``.
+
+    For a target with one label a protein, each track holds only the chains' means.
 
     Parameters
     ----------
@@ -84,7 +87,16 @@ def embed(
     """
     chains = as_dataset(data)
     language_model = LanguageModel(model, layers, name, device, precision, revision)
-    return add_layers(chains, language_model, EmbeddingCache.of_job(cache))
+    return add_for_target(chains, language_model, EmbeddingCache.of_job(cache))
+
+
+def add_for_target(data: Dataset, model: LanguageModel, cache: EmbeddingCache) -> Dataset:
+    """Add the model's layers. For a target of whole proteins, only each chain's mean is kept."""
+    if not data.target().per_protein:
+        return add_layers(data, model, cache)
+    check_names(data, model)
+    origins = (replace(model.origin, layer=layer, pooling=DEFAULT_POOLING) for layer in model.layers)
+    return add_pooled_layers(data, model, dict(zip(model.tracks, origins, strict=True)), cache)
 
 
 def add_layers(data: Dataset, model: LanguageModel, cache: EmbeddingCache) -> Dataset:
@@ -116,6 +128,64 @@ def add_layers_to_batch(batch: Dataset, model: LanguageModel, advance: Callable[
     embedded = _kept(model.run(list(ids)), ids, model, EmbeddingCache(None), advance)
     advance(batch.residues - sum(map(len, ids)))  # those of repeated sequences
     return _with_tracks(batch, model, embedded)
+
+
+def add_pooled_layers(
+    data: Dataset,
+    model: LanguageModel,
+    wanted: Mapping[str, Origin],
+    cache: EmbeddingCache,
+    advance: Callable[[int], None] | None = None,
+) -> Dataset:
+    """Add tracks with a row for each chain, by their origins' layers and poolings.
+
+    No residue's values are kept. The earlier layers cost nothing more, so the cache gets them too. A batch of
+    a longer job reports its residues to ``advance``.
+    """
+    ids = _ids_by_sequence(data)
+    row_of = {sequence: row for row, sequence in enumerate(ids)}
+    poolings = list(dict.fromkeys(str(origin.pooling) for origin in wanted.values()))
+    values = {name: np.empty((len(ids), model.width), np.float16) for name in wanted}
+
+    def keep(sequence: str, by_pooling: Mapping[str, Array]) -> None:
+        for name, origin in wanted.items():
+            values[name][row_of[sequence]] = by_pooling[str(origin.pooling)][origin.layer]
+
+    todo = []
+    for sequence in ids:
+        cached = {
+            one: layers for one in poolings if (layers := cache.get_pooled(model, sequence, one)) is not None
+        }
+        if len(cached) == len(poolings):
+            keep(sequence, cached)
+        else:
+            todo.append(sequence)
+    lengths = list(map(len, todo))
+    if todo and not advance:
+        cache.check_room(2 * len(todo) * len(poolings) * (model.layers[-1] + 1) * model.width)
+        seconds = expected_speed(model).seconds(model, lengths)
+        inform(f"{model.name} embeds {counted(len(todo), 'protein')}. That takes about {time_text(seconds)}.")
+    with progress(
+        "Embedding residues", sum(lengths), quiet=bool(advance) or not todo, with_speed=True
+    ) as shown:
+        for sequence, layers in model.run(todo, with_earlier_layers=True):
+            _check_finite(layers, ids[sequence])
+            by_pooling = {one: pooled(layers, one).astype(np.float16) for one in poolings}
+            for pooling, rows in by_pooling.items():
+                cache.put_pooled(model, sequence, pooling, rows)
+            keep(sequence, by_pooling)
+            (advance or shown)(len(sequence))
+    if advance:
+        advance(data.residues - sum(lengths))
+    rows = np.array([row_of.get(sequence or "", 0) for sequence in data.sequences()])
+    status = (data.hashes != 0).astype(np.uint8)
+    tracks = {name: Track(values[name], status, origin, rows=rows) for name, origin in wanted.items()}
+    return replace(data, tracks={**data.tracks, **tracks})
+
+
+def _check_finite(values: Array, chain_id: str) -> None:
+    if not np.isfinite(values).all():
+        raise DataError(f"chain {chain_id}: the model gave NaN, or a value too large for float16")
 
 
 def _ids_by_sequence(data: Dataset) -> dict[str, str]:
@@ -155,8 +225,7 @@ def _kept(
     spool = Spool()
     embedded = {}
     for sequence, values in results:
-        if not np.isfinite(values).all():
-            raise DataError(f"chain {ids[sequence]}: the model gave NaN, or a value too large for float16")
+        _check_finite(values, ids[sequence])
         cache.put(model, sequence, list(values))
         embedded[sequence] = cache.get(model, sequence) or [spool.keep(layer) for layer in values]
         advance(len(sequence))

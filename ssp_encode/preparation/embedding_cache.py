@@ -37,12 +37,17 @@ def _read(path: Path) -> Sequence[Column]:
     return [_CachedLayer(path, layer, values.shape[1:], values.dtype) for layer in range(len(values))]
 
 
-def _write(layers: Sequence[Column], path: Path) -> None:
+def _save(values: Array, path: Path) -> None:
     with path.open("wb") as file:
-        np.save(file, np.stack([layer[:] for layer in layers]))
+        np.save(file, values)
+
+
+def _write(layers: Sequence[Column], path: Path) -> None:
+    _save(np.stack([layer[:] for layer in layers]), path)
 
 
 _LAYERS = Codec(".npy", _read, _write)
+_POOLED = Codec(".npy", np.load, _save)
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,20 @@ class EmbeddingCache:
         """Keep a sequence's layers."""
         for files, key, places in self._files(model, sequence):
             files.put(key, layers[places])
+
+    def get_pooled(self, model: LanguageModel, sequence: str, pooling: str) -> Array | None:
+        """Return a sequence's pooled (layers, width) values, if they reach from 0 to the model's last."""
+        layers = self._pooled(model).get(digest(model.conditions, pooling, sequence))
+        is_whole = (
+            layers is not None and layers.shape[1:] == (model.width,) and len(layers) > model.layers[-1]
+        )
+        return layers if is_whole else None
+
+    def put_pooled(self, model: LanguageModel, sequence: str, pooling: str, layers: Array) -> None:
+        self._pooled(model).put(digest(model.conditions, pooling, sequence), layers)
+
+    def _pooled(self, model: LanguageModel) -> Cache[Array]:
+        return Cache(self.folder, f"{_TOPIC}/{full_prefix(model.checkpoint.name)}.pooled", _POOLED)
 
     def check_room(self, size: int) -> None:
         """Refuse, before the work, so many more bytes than the disk has room for."""

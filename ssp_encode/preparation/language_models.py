@@ -167,12 +167,15 @@ class LanguageModel:
             )
         return total * max(self.layers[-1], 1)
 
-    def run(self, sequences: Sequence[str]) -> Iterator[tuple[str, Array]]:
+    def run(
+        self, sequences: Sequence[str], *, with_earlier_layers: bool = False
+    ) -> Iterator[tuple[str, Array]]:
         """Yield each sequence with its (layers, residues, width) values."""
+        wanted = list(range(self.layers[-1] + 1)) if with_earlier_layers else self.layers
         parts = []
         return_freed_memory()
         for batch in _mixed(self._batches(sequences)):
-            values = self._layer_values([self._tokens(piece.sequence[piece.seen]) for piece in batch])
+            values = self._layer_values([self._tokens(piece.sequence[piece.seen]) for piece in batch], wanted)
             return_freed_memory()
             for piece, layers in zip(batch, values, strict=True):
                 shift = self._family.leading_tokens - piece.seen.start
@@ -245,7 +248,7 @@ class LanguageModel:
             )
         return tokens
 
-    def _layer_values(self, chains: Sequence[list[int]]) -> list[Array]:
+    def _layer_values(self, chains: Sequence[list[int]], layers: list[int]) -> list[Array]:
         """Return each chain's (layers, tokens, width) values. Where memory runs out, take half as many."""
         import torch
 
@@ -259,9 +262,7 @@ class LanguageModel:
             while rest := chains[len(values) :]:
                 taken = rest[: max(self._most_tokens // len(rest[0]), 1)]
                 try:
-                    values += [
-                        one.numpy() for one in forward.values(list(map(torch.tensor, taken)), self.layers)
-                    ]
+                    values += [one.numpy() for one in forward.values(list(map(torch.tensor, taken)), layers)]
                 except RuntimeError as error:
                     if len(taken) == 1 or not is_out_of_memory(error):
                         raise

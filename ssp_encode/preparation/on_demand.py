@@ -18,7 +18,7 @@ from ssp_encode.choices import NAMED_MODELS, NamedModel
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.tracks import Track
 from ssp_encode.errors import UsageError
-from ssp_encode.preparation.embed import add_layers, namesake
+from ssp_encode.preparation.embed import add_layers, add_pooled_layers, namesake
 from ssp_encode.preparation.embedding_cache import EmbeddingCache
 from ssp_encode.preparation.language_models import LanguageModel, full_prefix
 
@@ -124,11 +124,17 @@ def planned_models(data: Dataset, tracks: Iterable[str]) -> list[LanguageModel]:
 
 def with_made_tracks(data: Dataset, tracks: Iterable[str], cache: EmbeddingCache | None = None) -> Dataset:
     """Embed these chains for the planned ones among these tracks. If there are any, the other plans go."""
-    models = planned_models(data, tracks)
+    planned = [name for name in tracks if name in data.tracks and is_planned(data, name)]
+    models = planned_models(data, planned)
+    pooled = {name: data.tracks[name].origin for name in planned if data.tracks[name].is_pooled}
     if models:
         data = replace(data, tracks={name: data.tracks[name] for name in held_tracks(data)})
     while models:  # each model's weights are let go before the next one's are read
-        data = add_layers(data, models.pop(0), cache or EmbeddingCache.shared())
+        model = models.pop(0)
+        if own := {name: origin for name, origin in pooled.items() if name.startswith(f"{model.prefix}.")}:
+            data = add_pooled_layers(data, model, own, EmbeddingCache.shared())
+        else:
+            data = add_layers(data, model, cache or EmbeddingCache.shared())
     return data
 
 

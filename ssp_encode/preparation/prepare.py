@@ -44,6 +44,12 @@ class Prepared:
         """Embed the chains for the planned ones among these tracks."""
         return replace(self, chains=with_made_tracks(self.chains, tracks, cache))
 
+    def as_rows(self, tracks: Iterable[str]) -> "Prepared":
+        """For a target of whole proteins, make each chain one row of these tracks, in memory."""
+        if not self.target.per_protein:
+            return self
+        return replace(self, chains=self.chains.as_proteins().loaded(tracks))
+
     def occurring(self) -> "Prepared":
         """Narrow the target down to the classes that occur, and scale it to the values."""
         return replace(self, target=self.chains.occurring(self.target))
@@ -95,10 +101,10 @@ def is_set_aside(data: Dataset) -> Array:
 
 def _check_variety(chains: Dataset, target: Target) -> None:
     """Refuse labels that are all the same, from which nothing can be learnt."""
-    every_residue = f"every labelled residue ({some(chains.ids, 3)})"
+    every_residue = f"every labelled {target.unit} ({some(chains.ids, 3)})"
     occurring = target.among(chains.counts(target).sum(axis=0)).classes
     if len(occurring) == 1:
-        raise DataError(f"only one class occurs: {every_residue} is {occurring}")
+        raise DataError(f"only one class occurs: {every_residue} is {target.named(occurring)}")
     spread = chains.spread(target)
     if spread and spread.lowest == spread.highest:
         raise DataError(f"the target is constant: {every_residue} has {spread.lowest:g}")

@@ -5,7 +5,7 @@ A model needs this for new data, and any study may use it, since it lies below t
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ssp_encode._util.cache import user_cache
@@ -14,9 +14,9 @@ from ssp_encode._util.types import Json, PathLike
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import LANGUAGE_MODEL, PROFILE_TRACKS, Origin
 from ssp_encode.dataset.selection import predictable
-from ssp_encode.dataset.track_checks import TrainedTrack, with_trained_tracks
+from ssp_encode.dataset.track_checks import TrainedTrack, before_pooling, with_trained_tracks
 from ssp_encode.errors import DataError
-from ssp_encode.preparation.embed import add_layers, add_layers_to_batch
+from ssp_encode.preparation.embed import add_layers, add_layers_to_batch, add_pooled_layers
 from ssp_encode.preparation.embedding_cache import EmbeddingCache
 from ssp_encode.preparation.language_models import LanguageModel
 from ssp_encode.preparation.profile import profile
@@ -72,7 +72,11 @@ class Embedder:
     def whole(self, data: Dataset) -> Dataset:
         """Return all the chains with the tracks, through the cache of those that are made on demand."""
         for model in self._models:
-            data = add_layers(data, model.at_layers(model.layers), EmbeddingCache.shared())
+            own = model.at_layers(model.layers)
+            if pooled := self._pooled(model):
+                data = add_pooled_layers(data, own, pooled, EmbeddingCache.shared())
+            else:
+                data = add_layers(data, own, EmbeddingCache.shared())
         return data
 
     def batches(self, data: Dataset, *, quiet: bool) -> Iterator[Dataset]:
@@ -83,12 +87,22 @@ class Embedder:
         with progress("Predicting residues", data.residues, quiet=quiet, with_speed=True) as advance:
             for number, batch in enumerate(data.batches(width)):
                 for model in self._models:  # a residue counts as done when the last model has embedded it
-                    batch = add_layers_to_batch(
-                        batch, model, advance if model is self._models[-1] else _ignore
-                    )
+                    count = advance if model is self._models[-1] else _ignore
+                    if pooled := self._pooled(model):
+                        batch = add_pooled_layers(batch, model, pooled, EmbeddingCache(None), count)
+                    else:
+                        batch = add_layers_to_batch(batch, model, count)
                 yield with_trained_tracks(batch, self.tracks) if number == 0 else batch
                 if not self._models:
                     advance(batch.residues)
+
+    def _pooled(self, model: LanguageModel) -> dict[str, Origin]:
+        """Return the origins of the pooled tracks that are wanted of a model."""
+        return {
+            name: replace(model.origin, layer=track.origin.layer, pooling=track.origin.pooling)
+            for name, track in self.tracks.items()
+            if track.origin.pooling and name.rpartition(".")[0] == model.prefix
+        }
 
 
 def _ignore(residues: int) -> None:
@@ -97,7 +111,7 @@ def _ignore(residues: int) -> None:
 
 def with_trained_layers(data: Dataset, trained: Mapping[str, TrainedTrack], device: str = "auto") -> Dataset:
     """Make the language models' layers that the training data had, and that this data lacks."""
-    return Embedder(data, trained, TrackOptions(device)).whole(data)
+    return Embedder(data, before_pooling(trained, data), TrackOptions(device)).whole(data)
 
 
 def with_all_tracks(
@@ -107,6 +121,7 @@ def with_all_tracks(
     fitted: str,
 ) -> Dataset:
     """Return the chains that a model can read, with its tracks made at once so that several can read them."""
+    trained = before_pooling(trained, data)
     data = Embedder(data, trained, options).whole(with_profiles(data, trained, options, fitted))
     return predictable(with_trained_tracks(data, trained, fitted), trained, skip_bad=options.skip_bad)
 

@@ -8,9 +8,10 @@ from ssp_encode._util.messages import note, some
 from ssp_encode._util.types import PathLike
 from ssp_encode.choices import NamedModel
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.pooling import COMPARED_POOLINGS
 from ssp_encode.encoders.choosing import EncodersArgument, choose_encoders, whole_models
 from ssp_encode.encoders.encoder import Encoder, Part, tracks_of
-from ssp_encode.encoders.windows import check_windows
+from ssp_encode.encoders.windows import check_windows, no_window
 from ssp_encode.errors import UsageError
 from ssp_encode.preparation.language_models import LanguageModel
 from ssp_encode.preparation.on_demand import open_named_model, planned_models
@@ -49,7 +50,9 @@ class Candidates:
     ) -> "Candidates":
         """Read what the user has asked for. A baseline that lies outside the grid joins it."""
         given = None if windows is None else check_windows(windows)
-        data, chosen = choose_encoders(data, encoders, device, language_models)
+        if data.target().per_protein:
+            given = no_window(given)
+        data, chosen = choose_encoders(data, encoders, device, language_models, poolings=COMPARED_POOLINGS)
         data, bases = (data, []) if baseline is None else choose_encoders(data, baseline, device)
         if len(bases) > 1:
             raise UsageError(f"the baseline must be one encoder, and {baseline!r} names {len(bases)}")
@@ -92,7 +95,8 @@ def models_of(
 
 def models_read(encoder: Encoder, models: Iterable[LanguageModel]) -> tuple[LanguageModel, ...]:
     """List those of these models that an encoder reads a layer of."""
-    return tuple(model for model in models if set(model.tracks).intersection(encoder.tracks))
+    layers = {track.partition(":")[0] for track in encoder.tracks}
+    return tuple(model for model in models if layers.intersection(model.tracks))
 
 
 def _settings(grid: Grid) -> frozenset[Encoder]:

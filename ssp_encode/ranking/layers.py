@@ -72,7 +72,8 @@ class LayerScreen:
         seconds = self._seconds()
         inform(
             f"scoring the layers of {some(model.name for model in models)} on {which} "
-            f"{counted(self._all_chains, 'chain')} ({counted(chains.residues, 'residue')}) "
+            f"{counted(self._all_chains, self.sample.prepared.target.chain_word)} "
+            f"({counted(chains.residues, 'residue')}) "
             + (f"will take about {time_text(seconds)}" if seconds else "was finished before")
         )
 
@@ -86,7 +87,8 @@ class LayerScreen:
             for model in planned_models(data, part.tracks):
                 seconds += expected_speed(model).seconds(model, data.chains.lengths.tolist())
             features = sum(encoder.features(data, windows[0]) for encoder, windows in part.grid.items())
-            seconds += _OPERATIONS_PER_VALUE * features * data.residues / product_speed("cpu", "float32")
+            rows = len(data) if self.sample.prepared.target.per_protein else data.residues
+            seconds += _OPERATIONS_PER_VALUE * features * rows / product_speed("cpu", "float32")
         return seconds
 
     def _rows(self, part: Candidates, workers: Workers, threads: int | None) -> list[SettingScores]:
@@ -106,7 +108,7 @@ class LayerScreen:
     ) -> Sequence[SettingScores]:
         """Embed the sample and score it. The layers that could win end up in the shared cache."""
         planned, share, _ = self.sample
-        has_few_layers = len(part.grid) <= KEPT_LAYERS
+        has_few_layers = len(part.grid) <= KEPT_LAYERS or planned.target.per_protein  # pooled ones are small
         made = planned.with_made_tracks(part.tracks, None if has_few_layers else all_layers)
         inform(f"scoring {counted(len(part.grid), 'layer')} of {some(model.name for model in part.models)}")
         ranking, _ = rank_grid(made, part, self._procedure, workers, threads, seeds=1, share=share)
@@ -117,6 +119,8 @@ class LayerScreen:
 
     def _best(self, rows: Sequence[SettingScores]) -> list[Encoder]:
         """Keep the best few among the encoders that differ only in their layers."""
+        if self.sample.prepared.target.per_protein:  # the first sample is too small to rule out a layer
+            return list(self._candidates.grid)
         by_name = {encoder.name: encoder for encoder in self._candidates.grid}
         alike: dict[str, list[Encoder]] = defaultdict(list)
         for row in best_forecasts_first(rows):

@@ -56,7 +56,7 @@ def compare_models(
         if not sample.is_largest and (in_doubt := this_round.in_doubt()):
             sample = draw_sample(prepared, procedure.seed, candidates.width, doublings)
             names = some(dict.fromkeys(model.name for models in in_doubt for model in models))
-            chains = counted(len(sample.prepared.chains), "chain")
+            chains = counted(len(sample.prepared.chains), prepared.target.chain_word)
             inform(f"the answer is in doubt, so the sample grows to {chains} for {names}")
         elif this_round.choice() == () and sample.share < 1 and not baseline_needs_a_model:
             # The other encoders have won. They need no embedding, so all chains choose among them.
@@ -148,7 +148,13 @@ class _Round:
             for models in best
             if models != choice and could_gain(models, choice) > tolerance and could_gain(models, leader) >= 0
         ]
-        return [choice, *rivals] if rivals else []
+        return [choice, *rivals] if rivals or (choice and self._has_rival_layers(choice, tolerance)) else []
+
+    def _has_rival_layers(self, models: Models, tolerance: float) -> bool:
+        """With one label for each protein, the layer and the pooling matter as much as the model does."""
+        lead, *others = (self._forecasts[row] for row in self._rows[models])
+        is_in_doubt = any((other - lead).at_most(len(others)) > tolerance for other in others)
+        return self._ranking.target.per_protein and is_in_doubt
 
     def narrowed_to(self, running: Sequence[Models]) -> Candidates:
         """Keep the other encoders, and of these models the settings that tie with the model's best."""
@@ -167,6 +173,8 @@ class _Round:
 
     def _has_signal(self) -> bool:
         """Least squares can miss a wide layer's signal on few residues, so the probe has a say too."""
+        if self._ranking.target.per_protein:
+            return self._ranking.recommendation is not None
         lead = next(iter(self._forecasts.values()))
         gain = (lead - self._prober.constant_forecast()).best_of(len(self._forecasts))
         return has_signal(self._ranking.rows) or gain.is_significant_gain
@@ -194,7 +202,7 @@ def _oversampled(sample: Sample, prepared: Prepared) -> list[str]:
     counts = (one.chains.counts(target).sum(axis=0) for one in (sample.prepared, prepared))
     in_sample, in_data = (own / own.sum() for own in counts)
     shares = {
-        letter: f"{letter} is {percent(ours)}% against {percent(theirs)}%"
+        letter: f"{target.named(letter)} is {percent(ours)}% against {percent(theirs)}%"
         for letter, ours, theirs in zip(target.classes, in_sample, in_data, strict=True)
         if ours > _OVERSAMPLED * theirs
     }

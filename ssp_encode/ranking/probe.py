@@ -23,6 +23,7 @@ from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, Part
 from ssp_encode.evaluation.measures import Measures, measures_of
 from ssp_encode.metrics.float16 import widened
+from ssp_encode.metrics.ridge import as_columns, fit_ridge
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.probe_network import Input, ProbeNetwork, training_batches, weight_decay
 from ssp_encode.stats import FEWEST_GROUPS, Estimate, pooled_groups
@@ -102,17 +103,18 @@ class ProbeSample:
     scored: Array
     labels: Array  # of the scored residues
     chain: Array  # of the scored residues
+    groups: Array  # of the chains
     recent: _RecentValues = field(default_factory=_RecentValues)
 
     @classmethod
-    def of(cls, data: Dataset, target: Target, widest_window: int) -> "ProbeSample":
+    def of(cls, data: Dataset, target: Target, widest_window: int, groups: Array) -> "ProbeSample":
         plain = data.loaded([])
         rows, length = spaced(plain.segments(), widest_window // 2)
         labels = target.standardised(plain.labels(target))
         chain = plain.chain_of_rows()
         in_order = rows_in_order(plain, standard_order(data))
         scored = in_order[is_scored(labels[in_order])]
-        return cls(data, rows, length, scored, labels[scored], chain[scored])
+        return cls(data, rows, length, scored, labels[scored], chain[scored], groups)
 
     def values(self, part: Part) -> Array:
         """Return a fitted part's values in the layout, standardised, in float32."""
@@ -186,7 +188,7 @@ class Prober:
         target = prepared.target
         fold_of_chain = prepared.folds(FOLDS, seed) if held_out is None else np.where(held_out, 0, 1)
         drawn = draw_chains(data, target, fold_of_chain, size.width, seed)
-        self._sample = ProbeSample.of(data.select(drawn), target, size.window)
+        self._sample = ProbeSample.of(data.select(drawn), target, size.window, prepared.groups[drawn])
         is_informative = self._is_informative(target)
         group_of_residue = prepared.groups[drawn][self._sample.chain]
         self._folds = _folds(
@@ -203,9 +205,10 @@ class Prober:
         self._informative_groups = len(informative_groups) if target.may_have_rare_classes else None
         self._measures = measures_of(target)
         self._seed = seed
-        self._training_seeds = range(seed, seed + seeds)
+        self._training_seeds = range(seed, seed + (1 if target.per_protein else seeds))  # ridge draws nothing
         self._workers = workers
         self.known: dict[Encoder, Estimate] = {}
+        self._explained: list[Estimate] = []  # by each ridge regression, beyond the mean of its training
 
     def forecasts(self, settings: Sequence[Encoder], what: str = "Probing settings") -> list[Estimate]:
         """Train and score a probe on each setting that has had none."""
@@ -221,11 +224,24 @@ class Prober:
             predictions = self._workers.each(tasks)
             for setting in new:
                 by_seed = [
-                    np.concatenate([next(predictions) for _ in self._folds]) for _ in self._training_seeds
+                    np.concatenate([next(predictions) for _ in self._folds], axis=-1)
+                    for _ in self._training_seeds
                 ]
+                if self._measures.target.per_protein:
+                    ((predicted, explained),) = by_seed
+                    totals = np.bincount(self._group, explained)[:, None]
+                    self._explained.append(Estimate.of_mean(totals, np.bincount(self._group), self._seed))
+                    by_seed = [predicted.astype(int) if self._measures.target.has_open_classes else predicted]
                 self.known[setting] = self._forecast(by_seed)
                 advance(1)
         return [self.known[setting] for setting in settings]
+
+    def explains_labels(self) -> bool:
+        """Tell whether some ridge regression has a significantly smaller squared error than a constant."""
+        best = max(self._explained, key=lambda explained: explained.value)
+        nothing = Estimate.of_mean(np.zeros((self._group.max() + 1, 1)), np.bincount(self._group), self._seed)
+        gain = (best - nothing).best_of(len(self._explained))
+        return gain.is_significant_gain if best.interval else best.value > 0
 
     def with_half_the_training(self) -> "Prober":
         """Return a prober that scores the same residues, and learns from the first half of the others."""
@@ -235,6 +251,7 @@ class Prober:
             for fold in self._folds
         ]
         halved.known = {}
+        halved._explained = []
         return halved
 
     @property
@@ -298,6 +315,8 @@ def _folds(
 
 def _predictions(sample: ProbeSample, fold: _Fold, setting: Encoder, measures: Measures, seed: int) -> Array:
     """Return the held-out residues' classes, or the numbers that a binary or real target is scored by."""
+    if measures.target.per_protein:
+        return _ridge_predictions(sample, fold, setting, measures)
     inputs = [Input(sample.values(part), part.window or 1) for part in setting.parts]
     network = ProbeNetwork(inputs, measures.target.outputs, seed)
     rows = sample.rows[sample.scored]
@@ -305,3 +324,16 @@ def _predictions(sample: ProbeSample, fold: _Fold, setting: Encoder, measures: M
     decays = [weight_decay(one.features, len(fold.training), fold.share) for one in inputs]
     network.train(rows[batches], sample.labels[batches], decays)
     return measures.from_logits(network.predict(rows[fold.held_out]))
+
+
+def _ridge_predictions(sample: ProbeSample, fold: _Fold, setting: Encoder, measures: Measures) -> Array:
+    """As `_predictions`, above a second row: how much less each one's squared error is than a constant's."""
+    outputs = measures.target.outputs
+    values = setting(sample.data)
+    groups = sample.groups[sample.chain[fold.training]]
+    ridge = fit_ridge(values[sample.scored[fold.training]], sample.labels[fold.training], groups, outputs)
+    logits = ridge(values[sample.scored[fold.held_out]])
+    wanted = as_columns(sample.labels[fold.held_out], outputs)
+    constant = as_columns(sample.labels[fold.training], outputs).mean(axis=0)
+    explained = np.square(wanted - constant) - np.square(wanted - logits / ridge.temperature)
+    return np.stack([measures.from_logits(logits.T), explained.sum(axis=1)])

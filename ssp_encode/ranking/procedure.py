@@ -9,6 +9,7 @@ from ssp_encode.choices import COEFFICIENTS, METRIC_NAMES, METRICS, PROBES
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import UsageError, check_choice, real_number, whole_number
+from ssp_encode.metrics.ridge import ridge_methods
 from ssp_encode.ranking.exact import ExactScorer
 from ssp_encode.ranking.intervals import score_intervals
 from ssp_encode.ranking.probe import MARGIN
@@ -54,6 +55,11 @@ class Procedure:
     ) -> "Procedure":
         """Check the arguments of `rank`, and fill in their defaults."""
         dcor = coefficient == "dcor"
+        if target.per_protein:
+            if probe == "none" or metric or sampled or dcor:
+                raise UsageError("proteins are too few for the metrics to rank by, so only the forecast does")
+            probe = "all"
+            intervals = False
         probe = probe or ("none" if metric or sampled or dcor else "auto")
         check_choice("probe", probe, PROBES)
         if has_baseline and probe == "none":
@@ -119,6 +125,13 @@ class Procedure:
 
     def methods(self, scope: Scope, target: Target) -> str:
         """Describe the ranking for a methods paragraph."""
+        if target.per_protein:
+            return (
+                f"Each encoder was given to {ridge_methods()}. It was trained on two thirds of the "
+                f"{scope.groups_in_words} and scored on the rest, in turn. The recommended encoder has "
+                "the fewest features among those that tie with the best score and lie "
+                f"within {100 * MARGIN:g} points of it."
+            )
         sentences = [
             "Encoders and centred, zero-padded windows were "
             f"{'ranked' if self.probe == 'none' else 'screened'} by the "

@@ -44,6 +44,7 @@ def rank_grid(
     seed = procedure.seed
     target = prepared.target
     scope = prepared.chains.scope(target, candidates.tracks)
+    prepared = prepared.as_rows(candidates.tracks)
     screened = ScreenData.of(prepared, seed)
     is_local = isinstance(workers, Threads)
 
@@ -63,12 +64,14 @@ def rank_grid(
         rows = probe_all(rows, prober) if procedure.probe == "all" else probe_shortlist(rows, prober)
 
     baseline, rows = with_gains(rows, candidates.baseline, candidates.scored_before)
+    # Least squares, which the screen rests on, needs many more rows than features.
+    is_worth_it = prober.explains_labels() if target.per_protein else has_signal(rows)
     ranking = Ranking(
         scope,
         target,
         procedure,
         rows,
-        recommend_by_forecast(rows, baseline) if has_signal(rows) else None,
+        recommend_by_forecast(rows, baseline) if is_worth_it else None,
         baseline=baseline,
         constant=prober.constant_forecast(),
         probe_residues=prober.training_residues,

@@ -13,6 +13,7 @@ from ssp_encode.ranking.probe import most_residues
 # What the first sample holds at least, as far as the data has it.
 FIRST_RESIDUES = 20_000  # that are scored
 _RESIDUES_PER_VALUE = 15  # for each value per residue of the widest encoder
+FIRST_PROTEINS = 400  # in place of those two, where each has one label
 FIRST_GROUPS = 60
 _GROUPS_WITH_CLASS = 15  # for each class, where classes may be rare
 
@@ -32,13 +33,13 @@ def draw_sample(prepared: Prepared, seed: int, width: int, doublings: int = 0) -
     counts = data.counts(prepared.target)
     scored = np.cumsum(counts[order].sum(axis=1))
     growth = 2**doublings
+    per_protein = prepared.target.per_protein
+    first = FIRST_PROTEINS if per_protein else max(FIRST_RESIDUES, _RESIDUES_PER_VALUE * width)
     count = max(
-        int(np.searchsorted(scored, growth * max(FIRST_RESIDUES, _RESIDUES_PER_VALUE * width))) + 1,
-        min(FIRST_GROUPS, prepared.groups.max() + 1),
+        int(np.searchsorted(scored, growth * first)) + 1, min(FIRST_GROUPS, prepared.groups.max() + 1)
     )
-    most = min(
-        int(np.searchsorted(np.cumsum(data.chains.lengths[order]), most_residues(width))) + 1, len(data)
-    )
+    rows = scored if per_protein else np.cumsum(data.chains.lengths[order])
+    most = min(int(np.searchsorted(rows, most_residues(width))) + 1, len(data))
     is_largest = count >= _NEARLY_ALL * most
     drawn = np.zeros(len(data), bool)
     drawn[order[: most if is_largest else count]] = True

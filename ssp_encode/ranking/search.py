@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from ssp_encode._util.threads import blas_threads, heeding_threads
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.compute.workers import Workers, open_workers
+from ssp_encode.dataset.selection import check_by_residue
 from ssp_encode.encoders.choosing import EncodersArgument
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import check_seed
@@ -85,6 +86,9 @@ def search(
     9
     """
     data = as_dataset(data)
+    check_by_residue(
+        data, "search", "`rank` compares encoders, also joined by +, and `benchmark` trains them"
+    )
     seed = check_seed(seed)
     target = data.target(states)
     data, pool = gather_pool(data, encoders, windows, listed(language_model))

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from ssp_encode.dataset.alphabet import (
     RESIDUE_LETTERS,
@@ -136,7 +136,8 @@ def _apply(record: Record, attributes: dict[str, str], options: ReadOptions) -> 
     elif validation not in ("true", "false"):
         record.refuse(f"VALIDATION={attributes['VALIDATION']} is neither True nor False")
     if "TARGET" in attributes and options.target.reads_labels:
-        record.with_target(options.target, attributes["TARGET"])
+        label = attributes["TARGET"]
+        record.with_target(options.target, unquote(label) if options.target.per_protein else label)
     elif "TARGET" in attributes:
         record.labels = attributes["TARGET"].encode().upper()
     record.is_renamed = "RENAMED" in attributes
@@ -144,8 +145,11 @@ def _apply(record: Record, attributes: dict[str, str], options: ReadOptions) -> 
         record.mask = record.resolved = attributes["MASK"].replace(";", "").encode()
 
 
-def fasta_header(chain_id: str, split: str | None = None, *, is_renamed: bool = False) -> str:
+def fasta_header(
+    chain_id: str, split: str | None = None, *, is_renamed: bool = False, label: str | None = None
+) -> str:
     """Write a FASTA header. White space would end the id, so it is percent-encoded."""
     name = re.sub(r"\s", lambda found: quote(found[0]), chain_id)
     attribute = f" SET={split.replace('validation', 'val')}" if split else ""
+    attribute += "" if label is None else f" TARGET={quote(label, safe='/+')}"
     return f">{name}{attribute}{' RENAMED=True' * is_renamed}\n"

@@ -148,7 +148,7 @@ def write_npz(data: Dataset, path: Path, target: Target) -> None:
         _EXPORT_MANIFEST: np.array(json.dumps(manifest)),
         "ids": table.ids.astype(str),
         "offsets": np.append(0, np.cumsum(table.lengths)),
-        "y": data.labels(target),
+        "y": (data.as_proteins() if target.per_protein else data).labels(target),
         **{name: getattr(table, name) for name in ("states", "split", "group")},
         **{name: data.read(name) for name in RESIDUE_COLUMNS},
     }

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ssp_encode._util.escaping import csv_text
 from ssp_encode.dataset.alphabet import sequence_fault
-from ssp_encode.dataset.chain import Prediction
+from ssp_encode.dataset.chain import Prediction, protein_cells
 from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.io.formats.source import Source
 
@@ -162,6 +162,8 @@ def real_text(value: float) -> str:
 
 
 def csv_header(prediction: Prediction) -> list[str]:
+    if prediction.class_names is not None:
+        return list(protein_cells(prediction))
     if prediction.values is not None:
         return ["position", "residue", "value"]
     threshold = [] if prediction.threshold is None else ["threshold"]
@@ -170,6 +172,8 @@ def csv_header(prediction: Prediction) -> list[str]:
 
 def csv_rows(prediction: Prediction) -> list[list[object]]:
     """A binary prediction is scored by its probabilities, so it has more digits, and states its threshold."""
+    if prediction.class_names is not None:
+        return [list(protein_cells(prediction).values())]
     if prediction.values is not None:
         cells = [[real_text(value)] for value in prediction.values.tolist()]
     else:
@@ -185,4 +189,7 @@ def csv_rows(prediction: Prediction) -> list[list[object]]:
 
 
 def csv_prediction(prediction: Prediction) -> str:
+    """A protein's one row has its id too, so that it is a table of proteins."""
+    if prediction.class_names is not None:
+        return csv_text([["id", *csv_header(prediction)], [prediction.id, *csv_rows(prediction)[0]]])
     return csv_text([csv_header(prediction), *csv_rows(prediction)])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ssp_encode import limits
 from ssp_encode.dataset.alphabet import GENE_FAULT, LABEL_LETTERS, is_gene, stray
-from ssp_encode.dataset.record import ReadOptions, Record
+from ssp_encode.dataset.record import PER_PROTEIN_HINT, ReadOptions, Record
 from ssp_encode.errors import NotDataError, ParseError, SspEncodeError
 from ssp_encode.io.formats.alignments import (
     detect_alignment,
@@ -57,6 +57,7 @@ from ssp_encode.io.formats.target_labels import (
     read_target_three_line,
     suggested_kind,
 )
+from ssp_encode.io.merging import fit_to
 
 _DECIMALS = r"\s*(?:-?\d*\.\d+\s+){%d}-?\d*\.\d+\s*$"
 _USE_PROFILE = "not a PSI-BLAST PSSM; JPred keeps that as .profile"
@@ -242,6 +243,8 @@ def checked_records(
                 spell(record, options.label_order)
             if record.sequence and not options.role and record.format != "store" and is_gene(record.sequence):
                 record.refuse(f"{GENE_FAULT}, or say that it is a protein with --role FILE=sequences")
+            if record.of_protein is not None and record.sequence:
+                fit_to(record, record)
             _check(record)
             if on_tracks and record.tracks:
                 on_tracks(record)
@@ -277,7 +280,8 @@ def _check(record: Record) -> None:
             record.refuse(f"{length} residues but {len(record.labels)} labels{hint}")
     for values in (record.targets or {}).values():
         if len(values) != length:
-            record.refuse(f"{length} residues but {len(values)} labels")
+            hint = f"; {PER_PROTEIN_HINT}" if 4 * len(values) < length else ""
+            record.refuse(f"{length} residues but {len(values)} labels{hint}")
     if record.mask is not None:
         if found := stray(record.mask, b"01"):
             record.refuse(f"the mask holds {found}, not 0 or 1")

@@ -30,6 +30,7 @@ def check_roles(columns: Columns) -> None:
         _check_residues(columns)
     else:
         _check_chains(columns)
+    _check_unit(columns)
     _check_kind(columns)
     if columns.target.of_predictions and "truth" not in columns.by_role and not columns.layout:
         _check_prediction(columns)
@@ -83,6 +84,23 @@ def _check_chains(columns: Columns) -> None:
         raise _lacking(columns, "sequence", "; if another file has the sequences, give --column id=NAME")
 
 
+def _check_unit(columns: Columns) -> None:
+    """Refuse a column that the user has named, if it has one label for each protein against their word."""
+    firsts = columns.sample("label")
+    if columns.shape is Shape.CHAIN and not columns.target.per_protein and _are_single(columns, firsts):
+        kind = "" if columns.target.reads_labels else " and --target binary, classes or real"
+        cause = (
+            f"the column {columns.name_of('label')} has one label for each protein; give --per-protein{kind}"
+        )
+        raise NotDataError(columns.table.path, columns.table.line, cause)
+
+
+def _are_single(columns: Columns, firsts: Sequence[Cell]) -> bool:
+    if not cells.filled(firsts) or columns.fit_sequences(firsts) or cells.are_position_lists(firsts):
+        return False
+    return not cells.are_long(firsts, columns.lengths if columns.has("sequence") else None)
+
+
 def _check_kind(columns: Columns) -> None:
     """The kind of a target is never guessed, so other labels than secondary structure are refused."""
     if columns.target.reads_labels or columns.options.label_order or not columns.has("label"):
@@ -123,6 +141,8 @@ def file_notes(columns: Columns) -> FileNotes:
         subject = f"the column {unread[0]} is" if len(unread) == 1 else f"the columns {some(unread, 30)} are"
         roles = ["label", "sites"] if columns.has("id") else ["label", "sites", "id"]
         remarks.append(f"{subject} not read; to read one, give {_options(columns, roles, 'ROLE')}")
+        if columns.shape is Shape.CHAIN and not (columns.has_labels or columns.target.per_protein):
+            remarks[-1] += ", with --per-protein if it has one label for each protein"
     advice = "" if columns.has(*TARGET_ROLES) else _lacking(columns, "label").message
     if columns.has("label") and not cells.filled(columns.sample("label")):
         advice = f"{columns.table.path}: the column {columns.name_of('label')} is empty"
@@ -137,7 +157,7 @@ def _unread(columns: Columns) -> list[int]:
 
 def _could_be_labels(columns: Columns) -> list[int]:
     unread = _unread(columns)
-    if columns.shape is Shape.RESIDUE:
+    if columns.shape is Shape.RESIDUE or columns.target.per_protein:
         return unread
     return [column for column in unread if columns.fit_sequences(columns.table.sample[column])]
 
@@ -170,8 +190,8 @@ def _lacking(columns: Columns, role: str, more: str = "") -> NotDataError:
     has_candidates = any(_candidates(columns, one) for one in roles)
     if role == "label" and columns.shape is Shape.CHAIN and not has_candidates:
         return columns.refusal(
-            "none has a label for each residue; for positions, give --column sites=NAME, "
-            "and for a region, --column start=NAME --column end=NAME"
+            "none has a label for each residue; for one label a protein, give --per-protein, for positions "
+            "--column sites=NAME, and for a region --column start=NAME --column end=NAME"
         )
     what = " or ".join(f"the {one}" for one in roles if one == role or _candidates(columns, one))
     return columns.refusal(f"none is known to hold {what}; give {_options(columns, roles, role)}{more}")

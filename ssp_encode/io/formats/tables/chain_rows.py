@@ -57,6 +57,9 @@ def _fill(record: Record, columns: Columns, fields: Fields, *, has_stop: bool) -
     masks = {name: _flags(name, cell) for role in ("mask", "resolved") for name, cell in fields.named(role)}
     for _, cell in fields.named("label") if columns.target.reads_labels else ():
         record.with_target(columns.target, cell if isinstance(cell, str) else list(map(str, cell)))
+    if fields.named("score"):
+        record.with_target(columns.target, fields.text("label") or "?")
+        record.scores = columns.target.numbers([fields.text("score")])
     lengths = {name: len(values) for name, values in (states | masks).items()}
     if columns.has("sequence"):
         _check_sequence(record, lengths, has_stop=has_stop)
@@ -109,7 +112,7 @@ def _fill_from_own_output(record: Record, columns: Columns, fields: Fields) -> N
     if cells.flag(fields.text("predicted")) == "1":
         record.predicted = record.is_renamed = True
     if record.is_renamed and record.targets and record.threshold is not None:
-        scores = np.array(fields.cell("probabilities"), float).reshape(len(record), 2)[:, 1]
+        scores = np.array(fields.cell("probabilities"), float).reshape(-1, 2)[:, 1]
         if columns.target.kind == "real":
             record.targets = {columns.target.name: scores}
         else:

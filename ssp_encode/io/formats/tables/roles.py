@@ -96,6 +96,8 @@ def _take_unnamed_sites(columns: Columns) -> None:
 
 
 def _shape(columns: Columns) -> Shape:
+    if columns.target.per_protein:
+        return Shape.CHAIN
     if columns.has("sites", "start"):
         return Shape.SITES
     if columns.has("position", "residue"):
@@ -135,6 +137,10 @@ def _take_for_chains(columns: Columns) -> None:
         columns.take_usual("label", are_lines)
         columns.take("label", columns.usual("sites", columns.fit_sequences))
     predictions = [column for column in columns.predictions() if are_lines(columns.table.sample[column])]
+    if columns.target.per_protein:
+        _take_probabilities(columns)
+        _take_prediction(columns, predictions)
+        return
     _take_prediction(columns, predictions)
     columns.take("mask", columns.with_key(*USUAL_NAMES["mask"]))
     may_be_the_target = columns.target.reads_labels and not columns.has_labels
@@ -142,9 +148,16 @@ def _take_for_chains(columns: Columns) -> None:
         columns.take_usual("resolved", are_lines)
 
 
+def _take_probabilities(columns: Columns) -> None:
+    """A protein's predicted class may have a probability for each class beside it."""
+    if columns.target.may_be_scores:
+        columns.take_usual("score")
+        columns.take_usual("threshold")
+
+
 def _are_lines_of_labels(columns: Columns, firsts: Sequence[Cell]) -> bool:
     """A column called label may hold one class for each protein, or positions. Damaged lines must count."""
-    if columns.fit_sequences(firsts) or not cells.filled(firsts):
+    if columns.target.per_protein or columns.fit_sequences(firsts) or not cells.filled(firsts):
         return True
     if cells.are_position_lists(firsts):
         return False
