@@ -104,6 +104,13 @@ class Setting(NamedTuple):
         return self.encoder if every_part_has_one else f"{self.encoder} at window {self.window}"
 
 
+class PooledSetting(Setting):
+    """A setting for whole proteins. Its window is always 1, so it is not worth naming."""
+
+    def __str__(self) -> str:
+        return self.encoder
+
+
 def no_window(given: Iterable[int] | None) -> list[int]:
     """Refuse windows for a target of whole proteins, each of which is one row."""
     if set(given or ()) - {1}:

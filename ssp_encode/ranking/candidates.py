@@ -95,8 +95,13 @@ def models_of(
 
 def models_read(encoder: Encoder, models: Iterable[LanguageModel]) -> tuple[LanguageModel, ...]:
     """List those of these models that an encoder reads a layer of."""
-    layers = {track.partition(":")[0] for track in encoder.tracks}
-    return tuple(model for model in models if layers.intersection(model.tracks))
+    return tuple(model for model in models if layers_read(encoder, model))
+
+
+def layers_read(encoder: Encoder, model: LanguageModel) -> list[int]:
+    """List the layers of a model that an encoder reads, pooled or not."""
+    read = {track.partition(":")[0] for track in encoder.tracks}
+    return [layer for layer, track in zip(model.layers, model.tracks, strict=True) if track in read]
 
 
 def _settings(grid: Grid) -> frozenset[Encoder]:

@@ -1,5 +1,6 @@
 """The result of `rank` where it has compared language models."""
 
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,17 +11,18 @@ from typing import TYPE_CHECKING
 from ssp_encode._util.messages import counted, size_text, some, time_text
 from ssp_encode._util.types import Json
 from ssp_encode.choices import NAMED_MODELS
+from ssp_encode.dataset.pooling import DEFAULT_POOLING
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.evaluation.wording import SCORE_NAMES, estimate_cells
 from ssp_encode.preparation.language_models import LanguageModel
-from ssp_encode.ranking.candidates import models_read
+from ssp_encode.ranking.candidates import layers_read, models_read
 from ssp_encode.ranking.layers import KEPT_LAYERS, without_layers
 from ssp_encode.ranking.model_scores import PROTEINS, Cost, ModelScores, best_of
 from ssp_encode.ranking.procedure import tolerance_for
 from ssp_encode.ranking.recommendation import best_forecasts_first, recommend_by_forecast
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores
-from ssp_encode.ranking.summary import forecast_text, gains_sentence, use_sentence
+from ssp_encode.ranking.summary import forecast_model, forecast_text, gains_sentence, use_sentence
 from ssp_encode.report.blocks import Block
 from ssp_encode.report.result import Captioned, flattened, software
 from ssp_encode.stats import COMPARED_SEEDS
@@ -31,6 +33,13 @@ if TYPE_CHECKING:
     from ssp_encode.ranking.model_figure import CostPoint
 
 _STORE = "embedded.h5"
+_LAYERS = (
+    f"Every layer was probed on the first sample, and each model's {KEPT_LAYERS} best layers again with "
+    f"{COMPARED_SEEDS} seeds. On a sample, the probe's weight decay grew with the features per residue."
+)
+_POOLED_LAYERS = (
+    "Every layer was scored on the first sample, and again for as long as it tied with its model's best."
+)
 
 
 @dataclass(frozen=True)
@@ -84,17 +93,18 @@ class ModelRanking(Ranking):
             [f"{count:,}", estimate_cells(row.forecast)[0] if row.forecast else ""]
             for row, count in zip(rows, chains, strict=True)
         ]
+        shown = 1 if self.target.per_protein else 2  # its table has the forecasts already
         return replace(
             block,
-            header=[*block.header, "chains", "forecast"],
-            rows=[[*cells, *more] for cells, more in zip(block.rows, added, strict=True)],
+            header=[*block.header, *[self._chains, "forecast"][:shown]],
+            rows=[[*cells, *more[:shown]] for cells, more in zip(block.rows, added, strict=True)],
         )
 
     def figures(self) -> Iterator[Captioned]:
         from ssp_encode.ranking.model_figure import depth_and_cost
 
         yield Captioned(
-            f"The forecast for every layer, on {counted(self.samples[0].scope.chains, 'chain')}; and each "
+            f"The forecast for every layer, on {self._counted(self.samples[0].scope.chains)}; and each "
             f"model's best forecast with its 95% interval, against the time to embed {PROTEINS:,} proteins.",
             depth_and_cost(
                 self._depth_lines(), self._cost_points(), self._best_other(), f"forecast {self._score_name}"
@@ -111,10 +121,8 @@ class ModelRanking(Ranking):
                 "The data" if self.scope.chains == self.all_chains else "The last sample of the data"
             ),
             f"The language models {names} were compared on nested samples of {sizes} of the "
-            f"{counted(self.all_chains, 'chain')}, drawn in turn from each group.",
-            f"Every layer was probed on the first sample, and each model's {KEPT_LAYERS} best layers "
-            f"again with {COMPARED_SEEDS} seeds.",
-            "On a sample, the probe's weight decay grew with the features per residue.",
+            f"{self._counted(self.all_chains)}, drawn in turn from each group.",
+            _POOLED_LAYERS if self.target.per_protein else _LAYERS,
             "The sample was doubled for the models that might still have beaten the choice by "
             f"{100 * tolerance_for(self.target.measure):g} points.",
             "The smallest model that tied with the best was chosen, and its settings were ranked as follows.",
@@ -133,11 +141,11 @@ class ModelRanking(Ranking):
 
     def _model_sentences(self, chosen: SettingScores, used: Sequence[ModelScores]) -> Iterator[str]:
         forecasts = best_forecasts_first(self.rows)
-        yield use_sentence(self._name(chosen), forecasts[chosen], self.target.measure, self._base_rate)
+        yield use_sentence(self._name(chosen), forecasts[chosen], self.target, self._base_rate)
         if self.oversampled:
             yield "That is from a sample in which rare classes are commoner, so all the data may score lower."
         elif self.scope.chains < self.all_chains:
-            yield f"That is from a sample; with all {self.all_chains:,} chains it should score higher."
+            yield f"That is from a sample; with all {self._counted(self.all_chains)} it should score higher."
         rival = next((row for row in forecasts if self._models_of(row) != used), None)
         if rival and rival in self._ties:
             yield f"It ties with {self._name(rival)}, which costs more."
@@ -160,7 +168,7 @@ class ModelRanking(Ranking):
                 other = next(row for row in forecasts if not self._models_of(row))
                 gain = forecast_text(forecasts[model] - forecasts[other])
                 return (
-                    f"No language model is worth its cost: on {counted(sample.scope.chains, 'chain')}, "
+                    f"No language model is worth its cost: on {self._counted(sample.scope.chains)}, "
                     f"the best of them, {self._name(model)}, gains {gain} over {other.setting}."
                 )
         return ""
@@ -169,6 +177,8 @@ class ModelRanking(Ranking):
         """Name a model and its layer, where that is all there is to the setting."""
         for used in self._models_of(row):
             layer = row.setting.encoder.removeprefix(f"{used.model.prefix}.")
+            if pooled := re.fullmatch(r"(\d+):([^:+]+)", layer if self.target.per_protein else ""):
+                return f"layer {pooled[1]} of {used.model.name}, pooled by {pooled[2]}"
             if layer.isdigit():
                 window = "" if row.setting.window == 1 else f", at window {row.setting.window}"
                 return f"layer {layer} of {used.model.name}{window}"
@@ -180,12 +190,16 @@ class ModelRanking(Ranking):
         spec = _with_short_names(chosen.setting.encoder)
         window = chosen.setting.window
         others = [model for model in used if model.name not in NAMED_MODELS]
+        poolings = {part.source.rpartition(":")[2] for part in chosen.encoder.parts if part.is_pooled}
+        if others and poolings - {DEFAULT_POOLING}:
+            yield "(give `embed` the sequences without the target, as it otherwise keeps only their means)"
         if self.command_line is None:
             for model in others:
                 keywords = f"layers={model.layers}, name={model.prefix!r}"
                 yield f"data = ssp_encode.embed(data, {model.name!r}, {keywords})"
             states = ", states=8" if self.target.states == 8 else ""
-            yield f"ssp_encode.train(data, {spec!r}, {window}{states})"
+            setting = repr(spec) if self.target.per_protein else f"{spec!r}, {window}"
+            yield f"ssp_encode.train(data, {setting}{states})"
             return
         data = self.command_line.data
         for model in others:
@@ -193,7 +207,8 @@ class ModelRanking(Ranking):
             options = ["--model", model.name, "--layers", layers, "--name", model.prefix, "-o", _STORE]
             yield shlex.join(["ssp-encode", "embed", *data, *options])
             data = [_STORE] if self.target.states else [_STORE, "--target", self.target.name]
-        options = [*self.command_line.options, "--encoder", spec, "--window", str(window), "-o", "best.model"]
+        windows = [] if self.target.per_protein else ["--window", str(window)]
+        options = [*self.command_line.options, "--encoder", spec, *windows, "-o", "best.model"]
         yield shlex.join(["ssp-encode", "train", *data, *options])
 
     # The tables and the figure
@@ -211,12 +226,12 @@ class ModelRanking(Ranking):
         ]
         remarks = ["* recommended."] if any(row.best is self._chosen() for row in self.models) else []
         if len(rows) > 1:
-            remarks.append("A gain is over the model above, on the same chains.")
+            remarks.append(f"A gain is over the model above, on the same {self._chains}.")
         if len({row.chains for row in self.models}) > 1:
-            remarks.append("Only forecasts on equally many chains can be compared.")
-        header = ["model", "layer ", "chains", self._score_name, "95% interval", "gain", "95% interval"]
+            remarks.append(f"Only forecasts on equally many {self._chains} can be compared.")
+        header = ["model", "layer ", self._chains, self._score_name, "95% interval", "gain", "95% interval"]
         return Block(
-            f"Each model's best layer, and the forecast of the mlp's {self._score_name}",
+            f"Each model's best layer, and the forecast of {forecast_model(self.target)}'s {self._score_name}",
             header,
             rows,
             footnote=" ".join(remarks),
@@ -243,7 +258,7 @@ class ModelRanking(Ranking):
         lines = defaultdict(list)
         for row in self.layers:
             models = models_read(row.encoder, self._whole_models)
-            layer = max(place for place, track in enumerate(models[-1].tracks) if track in row.encoder.tracks)
+            layer = max(layers_read(row.encoder, models[-1]))
             assert row.forecast
             lines[without_layers(row.cell.encoder, models)].append((layer, row.forecast.value))
         return {name: sorted(points) for name, points in lines.items()}
@@ -283,6 +298,13 @@ class ModelRanking(Ranking):
         return [row.model.at_all_layers() for row in self.models]
 
     @property
+    def _chains(self) -> str:
+        return f"{self.target.chain_word}s"
+
+    def _counted(self, chains: int) -> str:
+        return counted(chains, self.target.chain_word)
+
+    @property
     def _score_name(self) -> str:
         return SCORE_NAMES[self.target.measure]
 
@@ -299,4 +321,6 @@ def _with_short_names(spec: str) -> str:
         for layer, track in enumerate(model.tracks)
     }
     parts = Encoder.parse(spec).parts
-    return Encoder(tuple(replace(part, source=names.get(part.source, part.source)) for part in parts)).name
+    sources = (part.source.partition(":") for part in parts)
+    renamed = (names.get(track, track) + colon + pooling for track, colon, pooling in sources)
+    return Encoder(tuple(replace(part, source=name) for part, name in zip(parts, renamed, strict=True))).name

@@ -10,7 +10,7 @@ from ssp_encode._util.types import Json
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.preparation.embedding_speed import measured_speed
 from ssp_encode.preparation.language_models import LanguageModel
-from ssp_encode.ranking.candidates import Candidates, models_read
+from ssp_encode.ranking.candidates import Candidates, layers_read, models_read
 from ssp_encode.ranking.recommendation import best_forecasts_first
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores, forecast_dict, gain_dict
@@ -70,9 +70,7 @@ def model_scores(candidates: Candidates, samples: Sequence[Ranking]) -> list[Mod
         gains = [own[ranking][1] - smaller[ranking][1] for ranking in own if ranking in smaller]
         last = list(own)[-1]
         best_row, forecast = own[last]
-        at_best = model.at_layers(
-            layer for layer, track in enumerate(model.tracks) if track in best_row.encoder.tracks
-        )
+        at_best = model.at_layers(layers_read(best_row.encoder, model))
         rows.append(
             ModelScores(
                 at_best,
@@ -107,13 +105,16 @@ def _costs(model: LanguageModel, data: Dataset) -> tuple[float, Cost, Cost]:
     distinct = readable.select(np.sort(np.unique(readable.hashes, return_index=True)[1]))
     timed = list(filter(None, distinct.select(slice(_TIMED_CHAINS)).sequences()))
     speed = measured_speed(model.at_layers(model.layers), timed)  # any weights go with this copy
+    per_protein = data.target().per_protein
+    rows, distinct_rows = (len(part) if per_protein else part.residues for part in (data, distinct))
+    row_bytes = 2 * model.width * (model.layers[-1] + 1) if per_protein else model.bytes_per_residue
     running = speed.seconds(model, distinct.chains.lengths.tolist()) - speed.loading_seconds
     scale = PROTEINS / len(distinct)
     return (
         distinct.residues / running,
-        Cost(speed.loading_seconds + running, data.residues * model.bytes_per_residue),
+        Cost(speed.loading_seconds + running, rows * row_bytes),
         Cost(
             speed.loading_seconds + scale * running,
-            round(scale * distinct.residues * model.bytes_per_residue),
+            round(scale * distinct_rows * row_bytes),
         ),
     )

@@ -54,6 +54,7 @@ def rank_grid(
         )
         screened = replace(screened, data=loaded.chains)
         rows = screen(screened, target, grid, procedure, workers, threads, is_local=is_local)
+        rows = [row.of_whole_proteins() for row in rows] if target.per_protein else rows
         if procedure.probe == "none":
             return Ranking(scope, target, procedure, rows, recommend_by_metric(rows, procedure.metric)), None
 

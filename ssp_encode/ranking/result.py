@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import counted
 from ssp_encode._util.types import Json
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.overview import Scope
@@ -25,9 +26,11 @@ from ssp_encode.ranking.recommendation import Recommendation
 from ssp_encode.ranking.sampled import RUNS
 from ssp_encode.ranking.setting_scores import SettingScores
 from ssp_encode.ranking.summary import (
+    forecast_model,
     forecast_sentences,
     gains_sentence,
     metric_sentences,
+    no_signal_in_proteins,
     no_signal_sentences,
 )
 from ssp_encode.report.blocks import Block, percent, span
@@ -42,6 +45,7 @@ if TYPE_CHECKING:
 _FOREST_CAPTION = (
     " Below it, the probe's forecasts, which decide: solid if recommended, and half so for a tie."
 )
+_MOST_SHOWN = 12
 _MOST_WINDOW_COLUMNS = 9  # with more, a table fits a terminal better with the windows down its side
 
 
@@ -72,13 +76,15 @@ class Ranking(Result):
     @property
     def summary(self) -> str:
         measure = self.target.measure
-        if self.recommendation is None:
+        if self.recommendation is None and self.target.per_protein:
+            sentences = no_signal_in_proteins(self.rows, measure)
+        elif self.recommendation is None:
             sentences = no_signal_sentences(self.rows, measure, self.constant)
         elif self.constant is None:
             sentences = metric_sentences(self.rows, self.recommendation, self.procedure.metric)
         else:
             sentences = forecast_sentences(
-                self.rows, self.recommendation, measure, self._base_rate, self.baseline
+                self.rows, self.recommendation, self.target, self._base_rate, self.baseline
             )
         gains = [] if self.baseline is None else [gains_sentence(self.rows, self.baseline)]
         return " ".join([*sentences, *gains])
@@ -104,6 +110,9 @@ class Ranking(Result):
         }
 
     def blocks(self) -> Iterator[Block]:
+        if self.target.per_protein:
+            yield self._forecast_block()
+            return
         cells = {row.cell: percent(self.ranked_score(row).overall) + self._sign(row) for row in self.rows}
         encoders, windows = self._axes()
         table = [[cells.get(Setting(encoder, window), "") for window in windows] for encoder in encoders]
@@ -121,6 +130,11 @@ class Ranking(Result):
             yield self._forecast_block()
 
     def details(self) -> Block:
+        if self.target.per_protein:
+            header = ["encoder", "features", f"forecast {SCORE_NAMES[self.target.measure]}", "95% interval"]
+            probed = [(row, row.forecast) for row in self.rows if row.forecast]
+            rows = [[row.setting.encoder, f"{row.features:,}", *estimate_cells(one)] for row, one in probed]
+            return Block("Every encoder, ×100", header, rows)
         classes = self.rows[0].heldout.classes
         header = ["encoder", "window", "features", *METRIC_NAMES.values(), "95% interval"]
         header += [f"held-out {letter}" for letter in classes]
@@ -153,6 +167,12 @@ class Ranking(Result):
                 "Each setting's paired gain and its 95% interval, solid where its corrected p is below 0.05."
             )
             yield Captioned(caption, self._gains_forest().figure())
+        if self.target.per_protein:
+            caption = (
+                "The best forecasts with their 95% intervals: solid if recommended, and half so for a tie."
+            )
+            yield Captioned(caption, self._forecasts_forest().figure())
+            return
         below = _FOREST_CAPTION if self._forecasts else ""
         yield Captioned(
             f"The score against the window for each encoder{bands}.{below}",
@@ -178,9 +198,11 @@ class Ranking(Result):
     def methods(self) -> str:
         sentences = [self.scope.methods(), self.procedure.methods(self.scope, self.target)]
         if self.baseline is not None:
+            seeds = "" if self.target.per_protein else f"Each probe was trained with {COMPARED_SEEDS} seeds. "
+            test = "a paired test over the groups" if self.target.per_protein else SEEDS_TEST
             sentences.append(
-                f"Each probe was trained with {COMPARED_SEEDS} seeds. Gains over {self.baseline} were "
-                f"tested by {SEEDS_TEST}, with Holm's correction (Holm 1979). "
+                f"{seeds}Gains over {self.baseline} were "
+                f"tested by {test}, with Holm's correction (Holm 1979). "
                 "Only a significant gain could displace the baseline."
             )
         return " ".join([*sentences, software(self.procedure.seed, "numpy")])
@@ -225,19 +247,28 @@ class Ranking(Result):
     def _forecasts(self) -> list[tuple[SettingScores, Estimate]]:
         """The settings that were probed, the best first."""
         probed = [(row, row.forecast) for row in self.rows if row.forecast]
-        return sorted(probed, key=lambda pair: -pair[1].value)
+        probed.sort(key=lambda pair: -pair[1].value)
+        if not self.target.per_protein:
+            return probed
+        always = (self.recommended, self.baseline)  # layers times poolings are too many to show
+        return [pair for place, pair in enumerate(probed) if place < _MOST_SHOWN or pair[0].setting in always]
 
     def _forecast_block(self) -> Block:
         score_name = SCORE_NAMES[self.target.measure]
-        header = ["encoder", "window ", "features", score_name, "95% interval"]
-        title = f"Forecast of the mlp's {score_name} when trained on {self.probe_residues:,} residues"
+        per_protein = self.target.per_protein
+        header = ["encoder", *([] if per_protein else ["window "]), "features", score_name, "95% interval"]
+        trained_on = counted(self.probe_residues, self.target.unit)
+        title = f"Forecast of {forecast_model(self.target)}'s {score_name} when trained on {trained_on}"
+        if per_protein and len(self._forecasts) < len(self.rows):
+            title += f", for the best of {len(self.rows)} encoders"
         if self.baseline is not None:
             header += ["gain", "95% interval", "p (Holm)"]
             title += f", and the gain over {self.baseline}"
         rows = []
         for row, forecast in self._forecasts:
-            cells = [row.setting.encoder, f"{row.setting.window}{self._sign(row)}", f"{row.features:,}"]
-            cells += estimate_cells(forecast)
+            cells = [row.setting.encoder] if per_protein else [row.setting.encoder, str(row.setting.window)]
+            cells[-1] += self._sign(row)
+            cells += [f"{row.features:,}", *estimate_cells(forecast)]
             if row.gain:
                 cells += ["baseline", "", ""] if row.setting == self.baseline else difference_cells(row.gain)
             rows.append(cells)

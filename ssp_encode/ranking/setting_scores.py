@@ -1,13 +1,13 @@
 """One row of a ranking: all that is known of a setting, and its form in JSON."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypedDict
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Json, as_list, as_lists
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.encoders.windows import Setting
+from ssp_encode.encoders.windows import PooledSetting, Setting
 from ssp_encode.metrics.values import MetricValues
 from ssp_encode.stats import Difference, Estimate, Resampled
 
@@ -53,6 +53,10 @@ class SettingScores:
             "forecast": forecast_dict(self.forecast),
             "gain": gain_dict(self.gain),
         }
+
+    def of_whole_proteins(self) -> "SettingScores":
+        """Drop what speaks of windows."""
+        return replace(self, setting=PooledSetting(*self.setting), positions=None)
 
 
 def simplest_first(rows: Iterable[SettingScores]) -> list[SettingScores]:

@@ -5,6 +5,7 @@ from itertools import combinations
 
 from ssp_encode._util.messages import some
 from ssp_encode.choices import METRIC_NAMES
+from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.windows import Setting
 from ssp_encode.evaluation.wording import SCORE_NAMES, a_score, beside_base_rate, constant_name
 from ssp_encode.ranking.probe import MARGIN
@@ -19,7 +20,7 @@ _CLIMBING = "The score is still climbing at the widest window tried; try wider o
 def forecast_sentences(
     rows: Sequence[SettingScores],
     recommendation: Recommendation,
-    measure: str,
+    target: Target,
     base_rate: float | None,
     baseline: Setting | None,
 ) -> Iterator[str]:
@@ -27,7 +28,7 @@ def forecast_sentences(
     forecasts = best_forecasts_first(rows)
     chosen = recommendation.chosen
     best = recommendation.best
-    yield use_sentence(str(chosen.setting), forecasts[chosen], measure, base_rate)
+    yield use_sentence(str(chosen.setting), forecasts[chosen], target, base_rate)
 
     if recommendation.redundant:
         yield f"{recommendation.redundant.setting} adds nothing to it."
@@ -48,14 +49,19 @@ def forecast_sentences(
         yield f"Its lead over the next encoder, {runner_up.setting}, is {lead}."
     if recommendation.is_climbing:
         yield _CLIMBING
-    if pair := _equivalent_encoders(rows, "heldout"):
+    if not target.per_protein and (pair := _equivalent_encoders(rows, "heldout")):
         yield _equivalence_sentence(pair)
 
 
-def use_sentence(name: str, forecast: Estimate, measure: str, base_rate: float | None) -> str:
+def forecast_model(target: Target) -> str:
+    """Name the model that the forecasts are of."""
+    return "ridge regression" if target.per_protein else "the mlp"
+
+
+def use_sentence(name: str, forecast: Estimate, target: Target, base_rate: float | None) -> str:
     """Name what to use, and what it should score."""
-    reached = f"{a_score(measure)} of {forecast_text(forecast)}"
-    return f"Use {name}: the mlp should reach {reached} on it{beside_base_rate(base_rate)}."
+    reached = f"{a_score(target.measure)} of {forecast_text(forecast)}"
+    return f"Use {name}: {forecast_model(target)} should reach {reached} on it{beside_base_rate(base_rate)}."
 
 
 def metric_sentences(
@@ -110,6 +116,14 @@ def no_signal_sentences(
             f"The probe does find what no linear fit sees: its {SCORE_NAMES[measure]} on {best.setting} is "
             f"{forecast_text(forecast)}, against {percent(constant.value)} for {constant_name(measure)}."
         )
+
+
+def no_signal_in_proteins(rows: Sequence[SettingScores], measure: str) -> Iterator[str]:
+    """As `no_signal_sentences`, where only the forecasts count."""
+    best, forecast = next(iter(best_forecasts_first(rows).items()))
+    yield "No encoder carries signal: none has a significantly smaller error than a constant."
+    yield f"The best {SCORE_NAMES[measure]}, for {best.setting}, is {forecast_text(forecast)}."
+    yield "Check that the labels belong to these proteins, or add more proteins."
 
 
 def _equivalent_encoders(rows: Sequence[SettingScores], metric: str) -> tuple[str, ...]:
