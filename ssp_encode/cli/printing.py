@@ -34,19 +34,26 @@ def show_saved(data: Dataset, path: Path) -> None:
 
 def show_model(record: ModelRecord, path: Path) -> None:
     training = record.training
-    sentences = [f"Trained {record}, for {counted(training.history.epochs, 'epoch')} on {training.scope}."]
+    history = training.history
+    how = (
+        f"for {counted(history.epochs, 'epoch')}"
+        if history.penalty is None
+        else f"with a penalty of {history.penalty:.3g},"
+    )
+    sentences = [f"Trained {record}, {how} on {training.scope}."]
     if score := record.validation:
+        chains = counted(score.chains, f"validation {record.target.chain_word}")
         sentences.append(
             f"{SCORE_NAMES[record.target.measure]} is {percent(score.accuracy)} "
-            f"on the {counted(score.chains, 'validation chain')}{beside_base_rate(score.base_rate)}."
+            f"on the {chains}{beside_base_rate(score.base_rate)}."
         )
     if record.threshold is not None:
-        sentences.append(f"A residue is positive from a probability of {record.threshold:g}.")
+        sentences.append(f"A {record.target.unit} is positive from a probability of {record.threshold:g}.")
     say(" ".join([*sentences, f"Wrote {path}."]))
 
 
 def _overview_blocks(overview: Overview) -> Iterator[Block]:
-    size = f"{counted(overview.chains, 'chain')}, {counted(overview.residues, 'residue')}"
+    size = f"{counted(overview.chains, overview.target.chain_word)}, {counted(overview.residues, 'residue')}"
     yield Block(size, [], list(_facts(overview)), labels=2)
     if overview.tracks:
         rows = [
@@ -68,8 +75,9 @@ def _overview_blocks(overview: Overview) -> Iterator[Block]:
 
 def _facts(overview: Overview) -> Iterator[tuple[str, str]]:
     scored = overview.scored_residues
-    yield "labelled", f"{counted(overview.labelled_chains, 'chain')}, {counted(scored, 'scored residue')}"
     target = overview.target
+    labelled = counted(overview.labelled_chains, target.chain_word)
+    yield "labelled", labelled if target.per_protein else f"{labelled}, {counted(scored, 'scored residue')}"
     if target.title:
         yield "target", target.title
     if spread := overview.spread:
@@ -81,7 +89,7 @@ def _facts(overview: Overview) -> Iterator[tuple[str, str]]:
         shares = (f"{state} {percent(count / scored)}%" for state, count in overview.class_counts.items())
         yield target.classes_word, "  ".join(shares) if scored else "none"
     if others := [
-        f"{name} ({other.kind})" for name, other in overview.targets.items() if name != target.name
+        f"{name} ({other.full_kind})" for name, other in overview.targets.items() if name != target.name
     ]:
         yield "other targets", ", ".join(others)
     if overview.eight_state_chains and target.reduction:
@@ -90,7 +98,9 @@ def _facts(overview: Overview) -> Iterator[tuple[str, str]]:
             f"{counted(overview.eight_state_chains, 'chain')}, reduced by {target.reduction}",
         )
     for split, count in overview.splits.items():
-        if count:
+        if count and target.per_protein:
+            yield f"marked {split}", counted(count, "protein")
+        elif count:
             residues = counted(overview.split_residues[split], "residue")
             yield (
                 f"marked {split}",

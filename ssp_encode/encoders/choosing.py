@@ -51,7 +51,9 @@ def choose_encoders(
     data, specs = with_functions(data, _defaults(data) if wanted is None else wanted)
     for source in language_models:
         data, model = with_planned_model(data, source)
-        specs += model.tracks
+        # `train` cannot make such a model's layers, and `embed` keeps only their means.
+        only_means = data.target().per_protein and model.name not in NAMED_MODELS
+        specs += [f"{track}:{DEFAULT_POOLING}" if only_means else track for track in model.tracks]
     encoders = [Encoder.parse(spec) for pattern in specs for spec in _expanded(pattern, data)]
     encoders = [_for_target(encoder, data, pooling) for encoder in encoders for pooling in poolings]
     encoders = list(dict.fromkeys(encoders))

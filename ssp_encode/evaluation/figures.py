@@ -31,7 +31,8 @@ _FEWEST_IN_BIN = 20  # residues; a frequency among fewer is mostly chance
 def figures_of(rows: Sequence[ScoreRow], key: str) -> Iterator[Captioned]:
     """Draw all figures of `score`, the main one first. ``key`` names the main score."""
     ours = rows[0]
-    if len(rows) > 1:
+    target = ours.test.measures.target
+    if len(rows) > 1 and not target.per_protein:
         caption = "The predictors chain by chain; a point is a chain. On the line they score the same."
         yield Captioned(caption, chain_by_chain(rows, key))
     with_values = [one for one in rows if one.values is not None]
@@ -45,7 +46,7 @@ def figures_of(rows: Sequence[ScoreRow], key: str) -> Iterator[Captioned]:
     caption = f"The confusion matrix of {ours.predictor}, as shares of each observed class."
     yield Captioned(caption, confusion_matrix(counts, list(ours.confusion)))
     if calibrations := [(one.predictor, one.calibration) for one in rows if one.calibration]:
-        caption = f"The calibration, in the bins that have at least {_FEWEST_IN_BIN} residues."
+        caption = f"The calibration, in the bins that have at least {_FEWEST_IN_BIN} {target.unit}s."
         yield Captioned(caption, reliability(calibrations))
 
 
@@ -53,9 +54,14 @@ def confusion_matrix(counts: Array, classes: Sequence[str]) -> Figure:
     """Draw what each observed class was predicted as, in percent. ``counts`` is (observed, predicted)."""
     shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     size = 2.2 + 0.45 * len(classes)
+    names = list(map(shortened, classes))
+    longest = max(map(len, names))
+    size += 0.07 * (longest - 1)
     with drawing(size + 0.3, size) as figure:
         axes = figure.subplots()
-        shaded_table(axes, shares, classes, classes, "Blues").set_clim(0, 100)
+        shaded_table(axes, shares, names, names, "Blues").set_clim(0, 100)
+        if longest > 3:
+            axes.set_xticks(axes.get_xticks(), names, rotation=45, ha="right", rotation_mode="anchor")
         axes.set(xlabel="predicted (% of the row)", ylabel="observed")
     return figure
 
@@ -91,7 +97,7 @@ def predicted_against_observed(rows: Sequence[ScoreRow]) -> Figure:
             axes.axline((0, 0), slope=1, color=COLOURS[1], linewidth=0.9)
             title = shortened(one.predictor) if len(rows) > 1 else ""
             axes.set(xlabel="observed", ylabel="predicted", title=title, **limits)
-            figure.colorbar(cells, label="residues", format="%g").ax.minorticks_off()
+            figure.colorbar(cells, label=f"{one.test.measures.target.unit}s", format="%g").ax.minorticks_off()
     return figure
 
 

@@ -125,7 +125,7 @@ class Measures(ABC):
     def performance(self, sums: Array, classes: str) -> Performance:
         """Name the scores of one row of sums, or their means over several seeds' rows, for these classes."""
         sums = np.atleast_2d(sums)
-        places = {letter: self.target.classes.index(letter) for letter in classes}
+        places = {self.target.named(letter): self.target.classes.index(letter) for letter in classes}
         return Performance(
             overall={key: finite_or_none(values.mean()) for key, values in self.overall(sums).items()},
             by_class={
@@ -156,7 +156,7 @@ class Measures(ABC):
 
     def methods(self) -> str:
         """Say how the scores are averaged, for a methods paragraph."""
-        return "Scores are pooled over residues."
+        return f"Scores are pooled over {self.target.unit}s."
 
     def footnote(self, thresholds: str) -> str:
         """Return what stands below a table of the scores, given the predictors' thresholds."""
@@ -355,10 +355,10 @@ class BinaryMeasures(_PooledMeasures):
         return pseudo_values.auprc(observed == 1, predicted)
 
     def methods(self) -> str:
-        return "Scores are pooled over residues, and AUPRC is the average precision."
+        return f"Scores are pooled over {self.target.unit}s, and AUPRC is the average precision."
 
     def footnote(self, thresholds: str) -> str:
-        return f"F1 and MCC call a residue positive from {thresholds}." if thresholds else ""
+        return f"F1 and MCC call a {self.target.unit} positive from {thresholds}." if thresholds else ""
 
 
 class RealMeasures(_PooledMeasures):

@@ -1,6 +1,6 @@
 """The result of `score`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
@@ -37,7 +37,7 @@ class Scores(Result):
         key = self.table.main_score
         sentences = [self._comparison(key) if self._others else self._own_scores(key)]
         if ours.overlap and ours.whole:
-            chains = counted(len(ours.overlap.ids), "chain")
+            chains = counted(len(ours.overlap.ids), self.table.measures.target.chain_word)
             scores = some((score_text(key, row.whole_score(key)) for row in self.table.rows), 20)
             sentences.append(
                 f"With the {chains} that the training set overlaps, {SCORE_NAMES[key]} is {scores}."
@@ -86,6 +86,8 @@ class Scores(Result):
             yield overlap_block(overlaps, key, "")
 
     def details(self) -> Block:
+        if self.table.measures.target.per_protein:
+            return self._by_protein()
         key = self.table.main_score
         header = ["chain", "residues", *(SCORE_NAMES[name] for name in self._first.performance.overall)]
         header += [f"{SCORE_NAMES[key]} of {other.predictor}" for other in self._others]
@@ -99,6 +101,19 @@ class Scores(Result):
             for ours, *theirs in zip(*(one.per_chain for one in self.table.rows), strict=True)
         ]
         return Block("By chain, ×100", header, rows)
+
+    def _by_protein(self) -> Block:
+        """One label has no correlation. A prediction is right or wrong, or off by some amount."""
+
+        def cell(scores: Mapping[str, float | None]) -> str:
+            if "mae" in scores:
+                return score_text("mae", scores["mae"])
+            # F1 is undefined for a negative protein that is called negative.
+            return "wrong" if scores.get("accuracy", scores.get("f1")) == 0 else "right"
+
+        by_protein = zip(*(row.per_chain for row in self.table.rows), strict=True)
+        rows = [[chains[0].id, *(cell(one.overall) for one in chains)] for chains in by_protein]
+        return Block("Each protein's error", ["protein", *(row.predictor for row in self.table.rows)], rows)
 
     def figures(self) -> Iterator[Captioned]:
         from ssp_encode.evaluation.figures import figures_of

@@ -33,6 +33,8 @@ from ssp_encode.stats import (
 
 Differences: TypeAlias = Mapping[str, Difference]  # by the score's key
 
+_WIDEST_NAMES = 32  # letters, of all classes together, that fit the header of a table
+
 
 @dataclass(frozen=True, eq=False)
 class ScoredSet:
@@ -111,7 +113,7 @@ class ScoreRow:
         measures = self.test.measures
         counts = measures.confusion(self._totals.mean(axis=0)).round().astype(int)
         shown = {
-            letter: place
+            measures.target.named(letter): place
             for place, letter in enumerate(measures.target.classes)
             if letter in self.test.classes or counts[:, place].any()
         }
@@ -123,7 +125,7 @@ class ScoreRow:
     def to_dict(self) -> Json:
         overall = {key: as_list(self.estimate(key).interval) for key in self.performance.overall}
         by_class = {
-            name: {letter: as_list(self._class_interval(name, letter)) for letter in self.test.classes}
+            name: {letter: as_list(self._class_interval(name, letter)) for letter in self._class_sums}
             for name in self.performance.by_class
         }
         return self.performance.to_dict() | {
@@ -156,6 +158,10 @@ class ScoreRow:
         ]
         header = ["observed", "MCC", "95% interval", "precision", "recall"]
         header += [f"as {letter}" for letter in self.confusion]
+        if sum(map(len, self.confusion)) > _WIDEST_NAMES:  # classes that are words go by their rows' numbers
+            numbers = {name: number for number, name in enumerate(self.confusion, 1)}
+            header[5:] = [f"as {number}" for number in numbers.values()]
+            rows = [[f"{numbers[name]} {name}", *cells] for name, *cells in rows]
         return Block(f"By class, and the confusion matrix of {self.predictor}", header, rows)
 
     @cached_property
@@ -165,7 +171,11 @@ class ScoreRow:
 
     @cached_property
     def _class_sums(self) -> Mapping[str, GroupSums]:
-        return {letter: self.test.measures.class_sums(self.sums, letter) for letter in self.test.classes}
+        measures = self.test.measures
+        return {
+            measures.target.named(letter): measures.class_sums(self.sums, letter)
+            for letter in self.test.classes
+        }
 
     def _class_interval(self, name: str, letter: str) -> Interval | None:
         return Estimate(self._class_sums[letter], name).interval
@@ -213,7 +223,9 @@ class ScoreTable:
         if any(row.values is not None for row in self.rows):
             sentences.append("Areas and correlations were resampled to first order, through their influence.")
         if thresholds := self._thresholds():
-            sentences.append(f"A residue counted as positive from a score of {thresholds}.")
+            sentences.append(
+                f"A {self.measures.target.unit} counted as positive from a score of {thresholds}."
+            )
         if any(row.calibration for row in self.rows):
             sentences.append(
                 f"The expected calibration error has {BINS} bins of equal width (Guo et al. 2017)."

@@ -178,7 +178,8 @@ class Benchmark(Result):
     def _overlap_sentences(self) -> Iterator[str]:
         overlaps = [(row, row.overlap) for row in self.table.rows if row.overlap]
         if dropped := {chain for _, overlap in overlaps for chain in overlap.dropped}:
-            yield f"The training left out {counted(len(dropped), 'chain')} with a relative in a test set."
+            chains = counted(len(dropped), self.table.measures.target.chain_word)
+            yield f"The training left out {chains} with a relative in a test set."
         for test, (first, *_) in self.table.by_test.items():
             if first.whole:
                 seen = counted(first.whole.chains - test.scope.chains, "chain")
@@ -241,7 +242,12 @@ class Benchmark(Result):
             ]
             for row in self.table.rows
         ]
-        header = ["test", "predictor", "chains", *(SCORE_NAMES[key] for key in keys)]
+        header = [
+            "test",
+            "predictor",
+            f"{self.table.measures.target.chain_word}s",
+            *(SCORE_NAMES[key] for key in keys),
+        ]
         return Block("All scores ×100", header, rows, labels=2, footnote=self.table.footnote())
 
     def _rows(self) -> list[Json]:

@@ -36,6 +36,7 @@ def depth_and_cost(
     samples: Mapping[int, Sequence[CostPoint]],
     other: tuple[str, float] | None,
     label: str,
+    unit: str,
 ) -> Figure:
     """Draw a line of (layer, score) for each SPEC, and beside it the models against their cost.
 
@@ -55,7 +56,7 @@ def depth_and_cost(
             names.append(other[0])
         depth.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         depth.set(xlabel="layer", ylabel=label)
-        _draw_costs(cost, samples, styles)
+        _draw_costs(cost, samples, styles, unit)
         cost.set(xlabel=f"time to embed {PROTEINS:,} proteins", ylabel=label)
         more_handles, more_names = cost.get_legend_handles_labels()
         for axes in (depth, cost):
@@ -64,7 +65,9 @@ def depth_and_cost(
     return figure
 
 
-def _draw_costs(axes: Any, samples: Mapping[int, Sequence[CostPoint]], styles: Mapping[str, Any]) -> None:
+def _draw_costs(
+    axes: Any, samples: Mapping[int, Sequence[CostPoint]], styles: Mapping[str, Any], unit: str
+) -> None:
     """Draw the first sample, which has every model, and the last one. The first is then hollow."""
     first, last = min(samples), max(samples)
     for chains in dict.fromkeys([first, last]):
@@ -74,7 +77,7 @@ def _draw_costs(axes: Any, samples: Mapping[int, Sequence[CostPoint]], styles: M
         scores = [100 * point.forecast.value for point in points]
         axes.plot(seconds, scores, color="grey", linewidth=0.8, linestyle="-" if chains == last else ":")
         fill = {} if chains == last else {"markerfacecolor": "white"}
-        axes.plot([], [], "o", color="grey", **fill, label=f"on {chains:,} chains")
+        axes.plot([], [], "o", color="grey", **fill, label=f"on {chains:,} {unit}")
         for point, x, y in zip(points, seconds, scores, strict=True):
             style = styles.get(point.name, {"color": "black", "marker": "o"})
             if interval := point.forecast.interval:

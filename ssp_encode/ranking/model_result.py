@@ -107,7 +107,11 @@ class ModelRanking(Ranking):
             f"The forecast for every layer, on {self._counted(self.samples[0].scope.chains)}; and each "
             f"model's best forecast with its 95% interval, against the time to embed {PROTEINS:,} proteins.",
             depth_and_cost(
-                self._depth_lines(), self._cost_points(), self._best_other(), f"forecast {self._score_name}"
+                self._depth_lines(),
+                self._cost_points(),
+                self._best_other(),
+                f"forecast {self._score_name}",
+                self._chains,
             ),
         )
         if self.baseline:
@@ -192,7 +196,7 @@ class ModelRanking(Ranking):
         others = [model for model in used if model.name not in NAMED_MODELS]
         poolings = {part.source.rpartition(":")[2] for part in chosen.encoder.parts if part.is_pooled}
         if others and poolings - {DEFAULT_POOLING}:
-            yield "(give `embed` the sequences without the target, as it otherwise keeps only their means)"
+            yield "# Leave the target out of `embed`, which otherwise keeps only each protein's mean."
         if self.command_line is None:
             for model in others:
                 keywords = f"layers={model.layers}, name={model.prefix!r}"
@@ -231,7 +235,8 @@ class ModelRanking(Ranking):
             remarks.append(f"Only forecasts on equally many {self._chains} can be compared.")
         header = ["model", "layer ", self._chains, self._score_name, "95% interval", "gain", "95% interval"]
         return Block(
-            f"Each model's best layer, and the forecast of {forecast_model(self.target)}'s {self._score_name}",
+            "Each model's best layer, and the forecast of "
+            f"{forecast_model(self.target)}'s {self._score_name}",
             header,
             rows,
             footnote=" ".join(remarks),

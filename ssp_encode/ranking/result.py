@@ -57,7 +57,7 @@ class Ranking(Result):
     above the forecasts; with a baseline, it draws the gains.
     """
 
-    title = "Which encoder and window?"
+    title = "Which encoding?"
 
     scope: Scope
     target: Target

@@ -120,7 +120,7 @@ def test_a_store_holds_several_targets_beside_secondary_structure(cli, small, sm
         stored = {chain.id: shown(chain.target) for chain in load("a.h5", target=f"my_{kind}")}
         assert stored == {name: shown(values) for name, values in labels[kind].items()}
     with h5py.File("a.h5") as file:
-        assert file.attrs["version"] == 2
+        assert file.attrs["version"] == 3
         assert file["targets/my_binary/values"][()].tobytes().decode() == "".join(labels["binary"].values())
     assert "would replace the target my_classes" in (
         cli("import", "a.h5", "--target", "my_classes", "--classes", "a=aA", "-o", "a.h5", status=1).err

@@ -15,7 +15,7 @@ from ssp_encode.dataset.alphabet import (
     could_be_residues,
     residues_of,
 )
-from ssp_encode.dataset.record import FileNotes, ReadOptions, Record
+from ssp_encode.dataset.record import PER_PROTEIN_HINT, FileNotes, ReadOptions, Record
 from ssp_encode.io.formats.alignments import chain_name
 from ssp_encode.io.formats.source import Source
 
@@ -100,9 +100,9 @@ def headed_records(source: Source, options: ReadOptions) -> list[Record]:
     records = [
         Record(source.path, line, name or None) for line, name in zip(entries.lines, entries.ids, strict=True)
     ]
-    for record, header in zip(records, entries.headers, strict=True):
+    for record, header, letters in zip(records, entries.headers, entries.letters, strict=True):
         if "=" in header and (attributes := dict(_ATTRIBUTE.findall(header))):
-            _apply(record, attributes, options)
+            _apply(record, attributes, len(letters), options)
         if record.id is None and len(records) > 1:
             record.refuse("the header has no id")
     return records
@@ -127,7 +127,7 @@ def set_named(name: str) -> tuple[str | None, bool]:
     return "test", bool(_FURTHER_TEST_SET.search(name))
 
 
-def _apply(record: Record, attributes: dict[str, str], options: ReadOptions) -> None:
+def _apply(record: Record, attributes: dict[str, str], length: int, options: ReadOptions) -> None:
     if "SET" in attributes:
         set_split(record, attributes["SET"])
     validation = attributes.get("VALIDATION", "false").lower()
@@ -135,8 +135,10 @@ def _apply(record: Record, attributes: dict[str, str], options: ReadOptions) -> 
         record.split = "validation"
     elif validation not in ("true", "false"):
         record.refuse(f"VALIDATION={attributes['VALIDATION']} is neither True nor False")
-    if "TARGET" in attributes and options.target.reads_labels:
-        label = attributes["TARGET"]
+    label = attributes.get("TARGET", "")
+    if options.target.needs_labels and not options.target.per_protein and 0 < 4 * len(label) < length:
+        record.refuse(f"TARGET={label} is far shorter than the sequence; {PER_PROTEIN_HINT}")
+    elif "TARGET" in attributes and options.target.reads_labels:
         record.with_target(options.target, unquote(label) if options.target.per_protein else label)
     elif "TARGET" in attributes:
         record.labels = attributes["TARGET"].encode().upper()

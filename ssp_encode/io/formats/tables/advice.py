@@ -140,6 +140,8 @@ def file_notes(columns: Columns) -> FileNotes:
     if unread and not (columns.target.is_unused or columns.layout):
         subject = f"the column {unread[0]} is" if len(unread) == 1 else f"the columns {some(unread, 30)} are"
         roles = ["label", "sites"] if columns.has("id") else ["label", "sites", "id"]
+        if columns.target.per_protein and columns.has_labels and not columns.has("id"):
+            roles = ["id", "label"]
         remarks.append(f"{subject} not read; to read one, give {_options(columns, roles, 'ROLE')}")
         if columns.shape is Shape.CHAIN and not (columns.has_labels or columns.target.per_protein):
             remarks[-1] += ", with --per-protein if it has one label for each protein"
@@ -165,6 +167,8 @@ def _could_be_labels(columns: Columns) -> list[int]:
 def _candidates(columns: Columns, role: str) -> list[int]:
     """List the columns that could have a role, by their first cells."""
     labels = _could_be_labels(columns)
+    if role == "id" and columns.target.per_protein:
+        return [column for column in labels if cells.are_names(columns.table.sample[column])]
     if role in ("label", "prediction"):
         states = [column for name in STRUCTURE_ROLES for column in columns.by_role.get(name, ())]
         return labels if columns.has(*TARGET_ROLES) or not columns.target.needs_labels else [*labels, *states]

@@ -15,7 +15,7 @@ from ssp_encode.io.formats.tables.table import Cell, Table, as_text, key_of
 
 # What `export` and `predict` write beside the usual columns. Each is a role of its own.
 _OWN_NAMES = ("breaks", "reduction")
-_OWN_KEYS = ("eight_states", "threshold", "probabilities", *PROFILE_TRACKS)  # in JSON only
+_OWN_KEYS = ("eight_states", "threshold", "classes", "probabilities", *PROFILE_TRACKS)  # in JSON only
 _LONGEST_CHAIN_NAME = 4
 
 
