@@ -25,6 +25,7 @@ from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Json
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.metrics.ridge import fit_ridge
+from ssp_encode.preparation.on_demand import with_made_tracks
 
 KINDS = {"eSOL": "real", "DeepLoc": "classes"}
 MEASURES = {"eSOL": "spearman", "DeepLoc": "macro_f1"}
@@ -89,14 +90,17 @@ def choice() -> None:
     print_table("The test score of `rank`'s choice", [*header, "with relatives"], rows)
 
 
+def encoded(data: Dataset, spec: str) -> Array:
+    encoder = Encoder.parse(spec)
+    return encoder(with_made_tracks(encoder.supplied(data), encoder.tracks).as_proteins())
+
+
 def with_layers(name: str, frame: pd.DataFrame) -> Dataset:
     """Give the proteins each setting's values as a ready track, so that `rank` takes all and no sample."""
     data = proteins(frame, KINDS[name])
     tracks = {}
     for number, spec in enumerate(SETTINGS):
-        encoder = Encoder.parse(spec)
-        values = encoder(encoder.supplied(data).as_proteins())
-        tracks[f"setting{number}"] = dict(zip(data.ids, values, strict=True))
+        tracks[f"setting{number}"] = dict(zip(data.ids, encoded(data, spec), strict=True))
     return proteins(frame, KINDS[name], tracks)
 
 
@@ -142,8 +146,7 @@ def coverage() -> None:
     """
     frame = pd.concat(tables("eSOL"), ignore_index=True)
     data = proteins(frame, "real")
-    encoder = Encoder.parse("+".join(f"esm2_t6.{layer}:mean" for layer in (1, 2, 4, 6)))
-    values = encoder(encoder.supplied(data).as_proteins())
+    values = encoded(data, "+".join(f"esm2_t6.{layer}:mean" for layer in (1, 2, 4, 6)))
     labels = frame["label"].to_numpy()
     data = proteins(frame, "real", {"wide": dict(zip(data.ids, values, strict=True))})
     random = np.random.default_rng(0)

@@ -230,6 +230,7 @@ def load(
         note("the data holds only a program's predictions, which no study takes for labels")
     if subset:
         chains = chains.subset(*listed(subset))
+    contents.records.clear()  # the tracks may need their memory
     for name, source in (tracks or {}).items():
         chains = add_track(chains, name, source, skip_bad=skip_bad, may_be_pooled=declared.per_protein)
     return chains

@@ -1,6 +1,6 @@
 """Adding a user's own features, from files, arrays or a function, as a track."""
 
-import math
+import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -41,6 +41,7 @@ from ssp_encode.io.store import FORMAT, HDF5, array_at, opened, text_of
 
 TrackSource: TypeAlias = PathLike | EncoderFunction | Mapping[str, ArrayLike]
 
+_DECIDING_CHAINS = 9
 _HASH = re.compile(r"[0-9a-f]{32}|[0-9a-f]{64}")
 _PICKLED = "torch's .pt files are pickles, which are never loaded; save each matrix with numpy.save"
 
@@ -50,7 +51,7 @@ def add_track(
 ) -> Dataset:
     """Check every chain's matrix and add them all, keeping in memory no more than a spool does.
 
-    For a target of whole proteins, a track may have one vector for each chain. Its first chain decides.
+    For a target of whole proteins, a track may have one vector for each chain. Its first chains decide.
     """
     name = check_track_name(name)
     matrices, origin = _matrices(data, source)
@@ -63,14 +64,17 @@ def add_track(
     orphans: list[str] = []
     width = None
     largest = np.zeros(())  # of each column, where the type can hold values that are too small
-    for matrix, chain in _with_chains(matrices, index, orphans):
+    paired = _with_chains(matrices, index, orphans)
+    first = list(itertools.islice(paired, _DECIDING_CHAINS if may_be_pooled else 0))
+    vectors = sum(_is_one_vector(matrix.values, int(lengths[chain])) for matrix, chain in first)
+    if vectors and 2 * vectors >= len(first):
+        origin = replace(origin, pooling=GIVEN)
+        lengths = np.ones_like(lengths)
+    for matrix, chain in itertools.chain(first, paired):
         try:
             if pieces[chain] is not None:
                 raise MatrixError("a second matrix for this chain")
             values = matrix.read()
-            if may_be_pooled and width is None and _is_one_vector(values, int(lengths[chain])):
-                origin = replace(origin, pooling=GIVEN)
-                lengths = np.ones_like(lengths)
             if origin.pooling and _is_one_vector(values, 0):
                 values = values.reshape(1, -1)
             values = checked_matrix(values, int(lengths[chain]), width)
@@ -108,10 +112,9 @@ def add_track(
     return data.select(~np.isin(np.arange(len(data)), list(faults))) if faults else data
 
 
-def _is_one_vector(values: Array, length: int) -> bool:
+def _is_one_vector(values: object, length: int) -> bool:
     """A vector as long as its chain has one value for each residue."""
-    shape = np.shape(values)
-    return len(shape) > 0 and math.prod(shape) == shape[-1] != length and isinstance(values, np.ndarray)
+    return isinstance(values, np.ndarray) and values.ndim > 0 and values.size == values.shape[-1] != length
 
 
 def _with_chains(

@@ -329,11 +329,11 @@ def _predictions(sample: ProbeSample, fold: _Fold, setting: Encoder, measures: M
 def _ridge_predictions(sample: ProbeSample, fold: _Fold, setting: Encoder, measures: Measures) -> Array:
     """As `_predictions`, above a second row: how much less each one's squared error is than a constant's."""
     outputs = measures.target.outputs
-    values = setting(sample.data)
-    groups = sample.groups[sample.chain[fold.training]]
-    ridge = fit_ridge(values[sample.scored[fold.training]], sample.labels[fold.training], groups, outputs)
-    logits = ridge(values[sample.scored[fold.held_out]])
+    training, held_out = sample.chain[fold.training], sample.chain[fold.held_out]
+    labels = sample.labels[fold.training]
+    ridge = fit_ridge(setting(sample.data.select(training)), labels, sample.groups[training], outputs)
+    logits = ridge(setting(sample.data.select(held_out)))
     wanted = as_columns(sample.labels[fold.held_out], outputs)
-    constant = as_columns(sample.labels[fold.training], outputs).mean(axis=0)
+    constant = as_columns(labels, outputs).mean(axis=0)
     explained = np.square(wanted - constant) - np.square(wanted - logits / ridge.temperature)
     return np.stack([measures.from_logits(logits.T), explained.sum(axis=1)])

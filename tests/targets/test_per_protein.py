@@ -200,6 +200,12 @@ def test_ready_embeddings_are_tracks(table):
         load(table[["id", "sequence"]], tracks={"t5": "per-protein.h5"})
 
 
+def test_a_first_protein_as_long_as_its_vector_misleads_nothing(table):
+    width = len(table["sequence"][0])
+    data = proteins(table, "real", tracks={"mine": {name: np.arange(width) for name in table["id"]}})
+    assert data["p1"].tracks["mine"].tolist() == list(range(width))
+
+
 @pytest.mark.parametrize("ending", ["csv", "jsonl", "fasta"])
 def test_from_a_table_to_scores(cli, table, kind, ending):
     """The test set lacks a class, so that its letters for the words are not the model's."""
