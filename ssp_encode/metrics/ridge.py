@@ -28,10 +28,22 @@ class Ridge:
     penalty: float
     temperature: float  # the least-squares fit times this gives the logits; 1 for real values
     held_out: Array  # each training row's outputs, from the inner fold that did not see it
+    inner_weights: Array  # (inner folds, features, outputs)
 
     def __call__(self, values: Array) -> Array:
         blocks = _standardised(values, self.mean, self.scale)
         return np.concatenate([rows @ self.weights + self.bias for rows in blocks])
+
+    def chance_share(self, values: Array) -> float:
+        """Estimate how much of the variance of these rows' outputs comes from the draw of the training rows.
+
+        It is a jackknife over the inner folds.
+        """
+        blocks = _standardised(values, values.mean(axis=0, dtype=np.float64), self.scale)
+        outputs = np.concatenate([rows @ self.inner_weights for rows in blocks], axis=1)
+        by_chance = (len(outputs) - 1) * outputs.var(axis=0).sum()
+        in_all = np.square(outputs.mean(axis=0)).sum()
+        return float(by_chance / in_all) if by_chance < in_all else 1.0
 
 
 def as_columns(labels: Array, outputs: int) -> Array:
@@ -60,8 +72,10 @@ def fit_ridge(values: Array, labels: Array, groups: Array, outputs: int) -> Ridg
     moments = [_Moments.of(rows_of(number), wanted[fold == number]) for number in range(fold.max() + 1)]
     everything = sum(moments[1:], moments[0])
     held_out = np.zeros((len(penalties), *wanted.shape), np.float32)
+    inner_weights = np.zeros((len(moments), len(penalties), *everything.with_labels[:-1].shape), np.float32)
     for number, own in enumerate(moments if len(moments) > 1 else ()):
         weights, bias = (everything - own).solved(penalties)
+        inner_weights[number] = weights
         held_out[:, fold == number] = (
             np.concatenate([rows @ weights for rows in rows_of(number)], axis=1) + bias[:, None]
         )
@@ -78,6 +92,7 @@ def fit_ridge(values: Array, labels: Array, groups: Array, outputs: int) -> Ridg
         float(penalties[best]),
         temperature,
         temperature * held_out[best],
+        inner_weights[:, best] if basis is None else basis @ inner_weights[:, best],
     )
 
 

@@ -228,11 +228,9 @@ class Prober:
                     for _ in self._training_seeds
                 ]
                 if self._measures.target.per_protein:
-                    ((predicted, explained),) = by_seed
-                    totals = np.bincount(self._group, explained)[:, None]
-                    self._explained.append(Estimate.of_mean(totals, np.bincount(self._group), self._seed))
-                    by_seed = [predicted.astype(int) if self._measures.target.has_open_classes else predicted]
-                self.known[setting] = self._forecast(by_seed)
+                    self.known[setting] = self._ridge_forecast(*by_seed[0])
+                else:
+                    self.known[setting] = self._forecast(by_seed)
                 advance(1)
         return [self.known[setting] for setting in settings]
 
@@ -271,7 +269,17 @@ class Prober:
             return np.ones(len(labels), bool)
         return np.asarray(labels != np.bincount(labels).argmax())
 
-    def _forecast(self, by_seed: Sequence[Array]) -> Estimate:
+    def _ridge_forecast(self, predicted: Array, explained: Array, chance_shares: Array) -> Estimate:
+        """A protein moves the score once where it is scored, and again where it is trained on.
+
+        The second adds to the variance as much as chance does to the predictions.
+        """
+        totals = np.bincount(self._group, explained)[:, None]
+        self._explained.append(Estimate.of_mean(totals, np.bincount(self._group), self._seed))
+        predicted = predicted.astype(int) if self._measures.target.has_open_classes else predicted
+        return self._forecast([predicted], widening=np.sqrt(1 + chance_shares.mean()))
+
+    def _forecast(self, by_seed: Sequence[Array], widening: float = 1) -> Estimate:
         """Areas and correlations are taken within each fold, as each fold's probe has a scale of its own."""
         observed = self._sample.labels[self._held_out]
         parts = [np.arange(len(observed))]
@@ -291,7 +299,9 @@ class Prober:
             return np.bincount(group, np.concatenate(values))
 
         by_group = np.column_stack([totals(predicted) for predicted in by_seed])
-        return Estimate.of_mean(by_group, np.bincount(group), self._seed, self._informative_groups)
+        sizes = np.bincount(group)
+        by_group += (widening - 1) * (by_group - np.outer(sizes, by_group.sum(axis=0)) / len(group))
+        return Estimate.of_mean(by_group, sizes, self._seed, self._informative_groups)
 
     def _portable(self, setting: Encoder) -> ProbeSample:
         return replace(self._sample, data=self._workers.portable(self._sample.data, setting.tracks))
@@ -327,13 +337,18 @@ def _predictions(sample: ProbeSample, fold: _Fold, setting: Encoder, measures: M
 
 
 def _ridge_predictions(sample: ProbeSample, fold: _Fold, setting: Encoder, measures: Measures) -> Array:
-    """As `_predictions`, above a second row: how much less each one's squared error is than a constant's."""
+    """As `_predictions`, with two more rows.
+
+    They hold how much less each one's squared error is than a constant's, and the fit's `chance_share`.
+    """
     outputs = measures.target.outputs
     training, held_out = sample.chain[fold.training], sample.chain[fold.held_out]
     labels = sample.labels[fold.training]
     ridge = fit_ridge(setting(sample.data.select(training)), labels, sample.groups[training], outputs)
-    logits = ridge(setting(sample.data.select(held_out)))
+    values = setting(sample.data.select(held_out))
+    logits = ridge(values)
     wanted = as_columns(sample.labels[fold.held_out], outputs)
     constant = as_columns(labels, outputs).mean(axis=0)
     explained = np.square(wanted - constant) - np.square(wanted - logits / ridge.temperature)
-    return np.stack([measures.from_logits(logits.T), explained.sum(axis=1)])
+    chance_shares = np.full(len(values), ridge.chance_share(values))
+    return np.stack([measures.from_logits(logits.T), explained.sum(axis=1), chance_shares])
