@@ -16,7 +16,7 @@ COEFFICIENTS = ("pearson", "dcor")
 PROBES = ("auto", "all", "none")
 MODELS = ("mlp", "paper-mlp", "cnn", "head", "ridge")
 DEVICES = ("auto", "cpu", "cuda", "mps")
-PRECISIONS = ("auto", "float32", "bfloat16", "float16")
+PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
 PREDICTION_FORMATS = ("ss2", "horiz", "fasta", "csv", "jsonl")
 EXPORT_FORMATS = ("jsonl", "fasta", "three-line", "csv", "npz")
 SOV_AVERAGES = ("mean", "pooled")
@@ -49,6 +49,7 @@ class NamedModel(NamedTuple):
 
     source: str  # its name on the hub
     layers: int
+    width: int
 
     @property
     def prefix(self) -> str:
@@ -61,8 +62,8 @@ class NamedModel(NamedTuple):
 
 
 NAMED_MODELS = {
-    "esm2-8m": NamedModel("facebook/esm2_t6_8M_UR50D", 6),
-    "esm2-35m": NamedModel("facebook/esm2_t12_35M_UR50D", 12),
-    "esm2-150m": NamedModel("facebook/esm2_t30_150M_UR50D", 30),
-    "esm2-650m": NamedModel("facebook/esm2_t33_650M_UR50D", 33),
+    "esm2-8m": NamedModel("facebook/esm2_t6_8M_UR50D", 6, 320),
+    "esm2-35m": NamedModel("facebook/esm2_t12_35M_UR50D", 12, 480),
+    "esm2-150m": NamedModel("facebook/esm2_t30_150M_UR50D", 30, 640),
+    "esm2-650m": NamedModel("facebook/esm2_t33_650M_UR50D", 33, 1280),
 }

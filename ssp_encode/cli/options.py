@@ -142,7 +142,7 @@ precision = click.option(
     "--precision",
     type=click.Choice(PRECISIONS),
     default="auto",
-    help="That of a language model's products; auto takes half precision where it is faster.",
+    help="That of a language model's products; auto takes the fastest that is accurate.",
 )
 epochs = click.option(
     "--epochs",

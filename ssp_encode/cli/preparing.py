@@ -9,7 +9,6 @@ import click
 
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
-from ssp_encode.preparation.embed import add_for_target
 
 
 @click.command("profile")
@@ -93,7 +92,7 @@ def embed_command(
     """
     from ssp_encode.cli.printing import show_saved
     from ssp_encode.io.save import saving
-    from ssp_encode.preparation.embed import check_names
+    from ssp_encode.preparation.embed import add_for_target, check_names
     from ssp_encode.preparation.embedding_cache import EmbeddingCache
     from ssp_encode.preparation.language_models import LanguageModel
 

@@ -7,7 +7,7 @@ from functools import cache
 
 from ssp_encode._util.messages import note
 from ssp_encode._util.threads import thread_count
-from ssp_encode.choices import DEVICES, PRECISIONS
+from ssp_encode.choices import DEVICES
 from ssp_encode.errors import ProgramError, check_choice
 
 _TIMED_SIZE = 768
@@ -68,15 +68,24 @@ def trainings_at_once(threads: int | None, scheduler: str | None, device: str) -
     return 1 if scheduler is None and choose_device(device) == "mps" else threads
 
 
-def choose_precision(precision: str, device: str) -> str:
-    """Resolve "auto" to half precision where the device has instructions for it. Elsewhere it is slower."""
+def has_int8() -> bool:
+    """Tell whether torch multiplies 8-bit integers on this processor, faster than it does floats."""
     import torch
 
-    check_choice("precision", precision, PRECISIONS)
-    if precision != "auto":
-        return precision
+    return bool(torch.cpu.get_capabilities().get("avx2")) and hasattr(torch.ops.onednn, "qlinear_pointwise")
+
+
+def fastest_precision(device: str, *, allows_int8: bool = False) -> str:
+    """Choose by the device's instructions. Without those for half precision, it is slower than float32.
+
+    AMX multiplies bfloat16 so fast that int8 is not worth its rounding.
+    """
+    import torch
+
     if device == "cpu":
         capabilities = torch.cpu.get_capabilities()
+        if allows_int8 and not capabilities.get("amx_bf16"):
+            return "int8"
         is_native = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
         return "bfloat16" if is_native else "float32"
     if device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
@@ -107,11 +116,15 @@ def product_speed(device: str, precision: str) -> float:
     """Time a few matrix products of a language model's size, and return the operations in a second."""
     import torch
 
-    matrix = torch.ones(_TIMED_SIZE, _TIMED_SIZE, dtype=getattr(torch, precision), device=device)
+    from ssp_encode.compute.linear_layers import linear_layer
+
+    matrix = torch.ones(_TIMED_SIZE, _TIMED_SIZE, device=device)
+    layer = linear_layer(matrix, matrix[0], precision, lowest_input=0)
     seconds: list[float] = []
     with torch_threads(thread_count(None)):
         while len(seconds) < _TIMED_PRODUCTS and sum(seconds) < _MOST_TIMED_SECONDS:
+            rows = matrix.clone()
             start = time.perf_counter()
-            (matrix @ matrix)[0, 0].item()  # reading a value waits for the device
+            layer(rows)[0, 0].item()  # reading a value waits for the device
             seconds.append(time.perf_counter() - start)
     return 2 * _TIMED_SIZE**3 / min(seconds)

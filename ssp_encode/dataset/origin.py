@@ -215,7 +215,10 @@ def homology_clause(search: Origin) -> str:
 def _language_model(origin: Origin) -> str:
     details = ["Lin et al. 2023"] if "esm2" in str(origin.model).lower() else []
     details += [f"revision {origin.revision[:10]}"] if origin.revision else []
-    details += [f"transformers {origin.version}", *filter(None, [origin.precision])]
+    details += [
+        f"transformers {origin.version}" if origin.version else "run by ssp_encode",
+        *filter(None, [origin.precision]),
+    ]
     return f"the frozen language model {origin.model} ({'; '.join(details)})"
 
 

@@ -15,7 +15,7 @@ from torch.nn import Module, functional
 
 from ssp_encode._util.messages import progress
 from ssp_encode._util.threads import thread_map
-from ssp_encode.compute.devices import choose_precision
+from ssp_encode.compute.devices import fastest_precision
 from ssp_encode.predictors.description import History
 from ssp_encode.predictors.networks import DILATIONS, EncodedData, Network, Perceptron
 
@@ -143,7 +143,7 @@ def fit_head(run: Run) -> History:
     values = run.samples.inputs.values
     steps = max(len(values) // _CNN_BATCH, 1)
     epochs = run.epochs or max(_HEAD_EPOCHS, math.ceil(_FEWEST_STEPS / steps))
-    has_bfloat16 = choose_precision("auto", values.device.type) == "bfloat16"  # float16 would lose gradients
+    has_bfloat16 = fastest_precision(values.device.type) == "bfloat16"  # float16 would lose gradients
     hyperparameters = _HEAD._replace(precision="bfloat16") if has_bfloat16 else _HEAD
     member = run.network.get_submodule("members.0")
     epoch = _member_epoch(member, run.samples, hyperparameters, run.generator, epochs, steps)

@@ -5,17 +5,21 @@ and would fetch a converted copy of weights that are in the older format.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, TypedDict, cast
+from typing import TYPE_CHECKING, Any, TypedDict, cast
 
 from ssp_encode._util.cache import content_digest
-from ssp_encode._util.messages import inform, size_text
+from ssp_encode._util.messages import inform, size_text, some
 from ssp_encode._util.types import PathLike
 from ssp_encode.compute.devices import is_out_of_memory
 from ssp_encode.errors import ProgramError, SspEncodeError, UsageError
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 # In the order in which transformers looks for them. An index names the files that hold the weights.
 _WEIGHT_FILES = (
@@ -31,12 +35,21 @@ _HUB_SECONDS = 10  # how long the first request waits for the hub
 
 
 class ModelConfig(TypedDict, total=False):
-    """The keys of a model's config.json that tell its family."""
+    """The keys of a model's config.json that tell its family, and those that ESM-2's own code reads."""
 
     model_type: str
     architectures: list[str]
     feed_forward_proj: str
     vocab_size: int
+    position_embedding_type: str
+    emb_layer_norm_before: bool
+    token_dropout: bool
+    layer_norm_eps: float
+    num_hidden_layers: int
+    num_attention_heads: int
+    hidden_size: int
+    intermediate_size: int
+    max_position_embeddings: int
 
 
 @dataclass(frozen=True)
@@ -74,27 +87,50 @@ class Checkpoint:
 
         if not self._lacking:
             return None
-        with _loading(self.source, self.revision):
+        with self.loading():
             urls = [hf_hub_url(self.source, file, revision=self.revision) for file in self._lacking]
             size = sum(get_hf_file_metadata(url).size or 0 for url in urls)
         return f"{self.source} ({size_text(size)}) from the Hugging Face hub into {constants.HF_HUB_CACHE}"
 
     def fetch_weights(self) -> None:
         """Download the weights, unless they are at hand."""
+        if not self._lacking:
+            return
         from huggingface_hub import hf_hub_download
 
-        if download := self.download_text():
-            inform(f"downloading {download}")
-        with _loading(self.source, self.revision):
+        inform(f"downloading {self.download_text()}")
+        with self.loading():
             for file in self._lacking:
                 hf_hub_download(self.source, file, revision=self.revision)
 
     def load(self, kind: Any, **options: object) -> Any:
         """Load a configuration, a tokenizer or a network. No code from the model's files is run."""
-        with _loading(self.source, self.revision):
+        with self.loading():
             return kind.from_pretrained(
                 self.folder, local_files_only=True, trust_remote_code=False, **options
             )
+
+    def tensors(self) -> dict[str, Callable[[], "Tensor"]]:
+        """Map the name of each of the weights to a function that reads it. No code from the files is run."""
+        import torch
+        from safetensors import safe_open
+
+        readers: dict[str, Callable[[], Tensor]] = {}
+        for name in _weight_files(self.folder, lambda file: (self.folder / file).exists()):
+            if name.endswith(".safetensors"):
+                file: Any = safe_open(self.folder / name, "pt")
+                readers |= {key: partial(file.get_tensor, key) for key in file.keys()}  # noqa: SIM118
+            else:
+                held = torch.load(self.folder / name, map_location="cpu", weights_only=True)
+                readers |= {key: partial(held.pop, key) for key in held}
+        return readers
+
+    def incomplete(self, missing: Sequence[str]) -> ProgramError:
+        return ProgramError(f"the model {self.source} is incomplete: it lacks the weights {some(missing, 2)}")
+
+    def loading(self) -> AbstractContextManager[None]:
+        """Return a context in which any library's error becomes one that names the model."""
+        return _loading(self.source, self.revision)
 
     @property
     def _lacking(self) -> list[str]:
@@ -142,13 +178,13 @@ def _fetch_small_files(name: str, revision: str | None) -> tuple[Path, tuple[str
 
 @contextmanager
 def _loading(source: str, revision: str | None) -> Iterator[None]:
-    from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
-
     try:
         yield
     except Exception as error:  # the hub's client, the JSON parser and safetensors each have their own
         if isinstance(error, SspEncodeError) or is_out_of_memory(error):
             raise
+        from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
+
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
         if any(
             word in f"{type(error).__name__} {cause}".lower() for word in ("connect", "offline", "timeout")

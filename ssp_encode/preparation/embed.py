@@ -52,8 +52,8 @@ def embed(
         A folder for finished chains, from which an interrupted run resumes. The result reads its tracks
         from there until it is saved.
     precision
-        That of the matrix products: ``"float32"``, ``"bfloat16"`` or ``"float16"``. ``"auto"`` takes half
-        precision on a GPU, and on a processor that has instructions for it.
+        That of the matrix products: ``"float32"``, ``"bfloat16"``, ``"float16"``, or for ESM-2 on an x86
+        processor ``"int8"``. ``"auto"`` takes the fastest that is known to keep the model's accuracy.
     revision
         A commit, tag or branch of a model on the hub; by default its main branch. The hub is not asked about
         one that is on this machine.

@@ -1,4 +1,4 @@
-"""Running a protein language model through transformers."""
+"""Running a protein language model: its chains in pieces and batches, and its layers as tracks."""
 
 import copy
 import math
@@ -9,37 +9,37 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.cache import digest
 from ssp_encode._util.memory import return_freed_memory
-from ssp_encode._util.messages import some
-from ssp_encode._util.threads import thread_count
+from ssp_encode._util.threads import thread_count, thread_map
 from ssp_encode._util.types import PathLike, listed
-from ssp_encode.choices import NAMED_MODELS
+from ssp_encode.choices import NAMED_MODELS, PRECISIONS
 from ssp_encode.compute.devices import (
     choose_device,
-    choose_precision,
+    fastest_precision,
+    has_int8,
     is_out_of_memory,
     refusing_without_memory,
     torch_threads,
 )
 from ssp_encode.dataset.origin import LANGUAGE_MODEL, Origin
 from ssp_encode.dataset.tracks import check_track_name
-from ssp_encode.errors import ProgramError, UsageError, require_extra
+from ssp_encode.errors import UsageError, check_choice, require_extra
 from ssp_encode.preparation.checkpoints import Checkpoint
-from ssp_encode.preparation.model_families import PROST_T5, PROT_T5, family_of
+from ssp_encode.preparation.model_families import Family, family_of
 
 if TYPE_CHECKING:
-    from ssp_encode.preparation.forward_passes import Pass
+    from torch import Tensor
 
 
 _ATTENTION_COST = 2  # of one of its operations, against one in a large matrix product
+_BATCHES_AHEAD = 3  # for each thread, so that a long chain holds up no other
 _SMALLER_MODEL = "take a smaller model"
-_UNUSED_WEIGHTS = ("contact_head.", "pooler.")
 
 
 def pieces(length: int, longest: int) -> list[tuple[slice, slice]]:
@@ -56,6 +56,35 @@ def pieces(length: int, longest: int) -> list[tuple[slice, slice]]:
         (slice(start, min(start + longest, length)), slice(*kept))
         for start, kept in zip(starts, pairwise(cuts), strict=True)
     ]
+
+
+class Pass(Protocol):
+    """Runs a network whose later layers have been dropped."""
+
+    def takes(self, lengths: Sequence[int]) -> bool:
+        """Say whether chains with these numbers of tokens, the longest first, make one batch."""
+
+    def values(self, chains: Sequence["Tensor"], layers: Sequence[int]) -> Sequence["Tensor"]:
+        """Return each chain's (layers, tokens, width) values, in float16 and in the processor's memory."""
+
+
+class Backend(Protocol):
+    """Reads a model's files."""
+
+    family: Family
+    version: str | None  # of transformers, where that runs the model
+    depth: int
+    width: int
+    inner_width: int  # of a layer's perceptron
+    positions: float  # the most tokens that it takes
+    takes_int8: bool
+    is_thread_safe: bool
+
+    def tokens(self, residues: str) -> list[int] | None:
+        """Return None if the vocabulary lacks a residue."""
+
+    def read(self, last_layer: int, precision: str) -> Pass:
+        """Read the weights up to this layer."""
 
 
 class _Piece(NamedTuple):
@@ -79,28 +108,18 @@ class LanguageModel:
         revision: str | None = None,
     ) -> None:
         require_extra("embed", "torch", "transformers")
-        import transformers
-
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
         self.device = choose_device(device)
-        self.precision = choose_precision(precision, self.device)
+        check_choice("precision", precision, PRECISIONS)
         if str(model).lower() in NAMED_MODELS and not Path(model).is_dir():
             model = NAMED_MODELS[str(model).lower()].source
         self.checkpoint = checkpoint = Checkpoint.find(model, revision)
-        family = family_of(checkpoint.source, checkpoint.config)
-        if not hasattr(transformers, family.network):
-            raise ProgramError(f"{family.name} needs a newer transformers than {transformers.__version__}")
-        self._tokenizer = checkpoint.load(getattr(transformers, family.tokenizer), **family.tokenizer_options)
-        if family is PROT_T5 and PROST_T5.prefix in self._tokenizer.get_vocab():
-            family = PROST_T5
-        self._family = family
-        config = checkpoint.load(getattr(transformers, family.network).config_class)
-        self.depth: int = config.num_hidden_layers
-        self.width: int = config.hidden_size
-        inner_width: int = getattr(config, "d_ff", None) or config.intermediate_size
-        self._weights_per_layer: int = 4 * self.width**2 + 2 * self.width * inner_width
-        self._longest = int(min(family.longest, getattr(config, "max_position_embeddings", math.inf) - 4))
+        self._backend = _backend_for(checkpoint, self.device)
+        self._family = family = self._backend.family
+        self.depth = self._backend.depth
+        self.width = self._backend.width
+        self.precision = self._chosen_precision(precision)
+        self._weights_per_layer = 4 * self.width**2 + 2 * self.width * self._backend.inner_width
+        self._longest = int(min(family.longest, self._backend.positions - 4))
         self._special_tokens = family.leading_tokens + 1
         self._pass: Pass | None = None
         self._most_tokens = sys.maxsize  # of one pass; it falls when memory runs out
@@ -110,7 +129,7 @@ class LanguageModel:
         check_track_name(f"{self.prefix}.{self.depth}")
         self.origin = Origin(
             LANGUAGE_MODEL,
-            transformers.__version__,
+            self._backend.version,
             model=checkpoint.name,
             revision=checkpoint.revision,
             fingerprint=checkpoint.fingerprint,
@@ -174,8 +193,7 @@ class LanguageModel:
         wanted = list(range(self.layers[-1] + 1)) if with_earlier_layers else self.layers
         parts = []
         return_freed_memory()
-        for batch in _mixed(self._batches(sequences)):
-            values = self._layer_values([self._tokens(piece.sequence[piece.seen]) for piece in batch], wanted)
+        for batch, values in self._embedded(_mixed(self._batches(sequences)), wanted):
             return_freed_memory()
             for piece, layers in zip(batch, values, strict=True):
                 shift = self._family.leading_tokens - piece.seen.start
@@ -184,43 +202,46 @@ class LanguageModel:
                     yield piece.sequence, np.concatenate(parts, axis=1)
                     parts = []
 
-    def load(self) -> "Pass":
+    def load(self) -> Pass:
         """Download the weights and read them, unless that has been done."""
         if self._pass is None:
             self.checkpoint.fetch_weights()
-            with refusing_without_memory(self.device, f"loading {self.checkpoint.source}", _SMALLER_MODEL):
-                self._pass = self._read_weights()
+            with (
+                refusing_without_memory(self.device, f"loading {self.checkpoint.source}", _SMALLER_MODEL),
+                torch_threads(thread_count(None)),
+            ):
+                self._pass = self._backend.read(self.layers[-1], self.precision)
         return self._pass
 
-    def _read_weights(self) -> "Pass":
-        import torch
-        import transformers
-
-        from ssp_encode.preparation.forward_passes import fastest_pass
-
-        network, report = self.checkpoint.load(
-            getattr(transformers, self._family.network),
-            dtype=torch.float32,
-            output_loading_info=True,
-            **self._family.network_options,
+    def _chosen_precision(self, precision: str) -> str:
+        """Take int8 unasked only for the sizes of ESM-2 whose accuracy in it has been measured."""
+        can_take_int8 = self._backend.takes_int8 and has_int8()
+        if precision == "int8" and not can_take_int8:
+            raise UsageError("int8 is for ESM-2 on an x86 processor with AVX2; leave out --precision")
+        if precision != "auto":
+            return precision
+        is_measured = any(
+            (self.depth, self.width) == (one.layers, one.width) for one in NAMED_MODELS.values()
         )
-        # transformers would fill these with random numbers.
-        if missing := sorted(key for key in report["missing_keys"] if not key.startswith(_UNUSED_WEIGHTS)):
-            raise ProgramError(
-                f"the model {self.checkpoint.source} is incomplete: it lacks the weights {some(missing, 2)}"
-            )
-        self._stop_after(network, self.layers[-1])
-        dtype = getattr(torch, self.precision)
-        return fastest_pass(network.eval(), self.device, dtype, self._tokenizer.pad_token_id)
+        return fastest_precision(self.device, allows_int8=can_take_int8 and is_measured)
 
-    def _stop_after(self, network: Any, layer: int) -> None:
-        """Drop the later layers. The final norm goes too, or it would change the last one that is left."""
-        import torch
+    def _embedded(
+        self, batches: Sequence[list[_Piece]], layers: list[int]
+    ) -> Iterator[tuple[list[_Piece], list[Array]]]:
+        """Give each core a batch of its own where that is possible, so that none waits for another."""
+        if not batches:
+            return
+        self.load()
+        threads = thread_count(None)
+        at_once = min(threads, len(batches)) if self._backend.is_thread_safe else 1
 
-        blocks = network.get_submodule(self._family.blocks)
-        del blocks[max(layer, 1) :]  # without any layer, the network reports no states
-        if len(blocks) < self.depth and self._family.final_norm:
-            network.set_submodule(self._family.final_norm, torch.nn.Identity())
+        def embed(batch: list[_Piece]) -> tuple[list[_Piece], list[Array]]:
+            chains = [self._tokens(piece.sequence[piece.seen]) for piece in batch]
+            with torch_threads(threads // at_once):
+                return batch, self._layer_values(chains, layers)
+
+        with torch_threads(threads):  # a new thread starts with the number that any thread has set last
+            yield from thread_map(embed, batches, at_once, ahead=_BATCHES_AHEAD)
 
     def _batches(self, sequences: Sequence[str]) -> Iterator[list[_Piece]]:
         """Group the pieces, the longest first, as many at a time as the pass takes."""
@@ -239,9 +260,8 @@ class LanguageModel:
 
     def _tokens(self, residues: str) -> list[int]:
         """Return the tokens, after checking that each residue has a known one of its own."""
-        text = self._family.text(residues)
-        tokens: list[int] = self._tokenizer(text, is_split_into_words=isinstance(text, list))["input_ids"]
-        if len(tokens) != len(residues) + self._special_tokens or self._tokenizer.unk_token_id in tokens:
+        tokens = self._backend.tokens(residues)
+        if tokens is None or len(tokens) != len(residues) + self._special_tokens:
             raise UsageError(
                 f"{self.checkpoint.source} does not read a residue as one known token, as "
                 f"{self._family.name} models do; give its output with --track"
@@ -256,7 +276,6 @@ class LanguageModel:
         values: list[Array] = []
         with (
             torch.inference_mode(),
-            torch_threads(thread_count(None)),
             refusing_without_memory(self.device, f"running {self.checkpoint.source}", _SMALLER_MODEL),
         ):
             while rest := chains[len(values) :]:
@@ -268,6 +287,17 @@ class LanguageModel:
                         raise
                     self._most_tokens = len(taken) // 2 * len(taken[0])
         return values
+
+
+def _backend_for(checkpoint: Checkpoint, device: str) -> Backend:
+    from ssp_encode.preparation.esm2_backend import Esm2Backend, is_esm2
+
+    family = family_of(checkpoint.source, checkpoint.config)
+    if device == "cpu" and is_esm2(checkpoint.config):
+        return Esm2Backend(checkpoint)
+    from ssp_encode.preparation.transformers_backend import TransformersBackend
+
+    return TransformersBackend(checkpoint, family, device)
 
 
 def _mixed(batches: Iterable[list[_Piece]]) -> list[list[_Piece]]:

@@ -8,7 +8,7 @@ from helpers import EXAMPLES
 from ssp_encode import ProgramError, embed, train
 from ssp_encode.compute import devices
 from ssp_encode.predictors.networks import EncodedData
-from ssp_encode.preparation import forward_passes
+from ssp_encode.preparation import esm2_backend
 
 
 def allocate_too_much(*arguments):
@@ -26,14 +26,14 @@ def test_a_card_that_is_reported_but_runs_no_kernel(monkeypatch, caplog):
 
 def test_a_batch_that_does_not_fit_is_halved(tiny, monkeypatch):
     expected = embed(EXAMPLES, tiny, name="t", device="cpu", precision="float32").track("t.2")
-    values = forward_passes._EndToEnd.values
+    values = esm2_backend.Esm2.values
     sizes = []
 
     def within_three_chains(self, chains, layers):
         sizes.append(len(chains))
         return values(self, chains, layers) if len(chains) <= 3 else allocate_too_much()
 
-    monkeypatch.setattr(forward_passes._EndToEnd, "values", within_three_chains)
+    monkeypatch.setattr(esm2_backend.Esm2, "values", within_three_chains)
     halved = embed(EXAMPLES, tiny, name="t", device="cpu", precision="float32").track("t.2")
     np.testing.assert_allclose(halved, expected, rtol=2**-10, atol=1e-4)
     assert sizes[0] > 12 and sum(size > 3 for size in sizes) <= 4
@@ -41,7 +41,7 @@ def test_a_batch_that_does_not_fit_is_halved(tiny, monkeypatch):
 
 @pytest.mark.parametrize(
     ("owner", "step", "job"),
-    [(forward_passes._EndToEnd, "values", "running"), (forward_passes, "Esm2", "loading")],
+    [(esm2_backend.Esm2, "values", "running"), (esm2_backend, "Esm2", "loading")],
 )
 def test_a_model_that_does_not_fit_is_refused(tiny, monkeypatch, owner, step, job):
     monkeypatch.setattr(owner, step, allocate_too_much)

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file, save_file
 
 from ssp_encode import ProgramError, UsageError, embed, load, train
 from ssp_encode.errors import DataError
-from ssp_encode.preparation import forward_passes
+from ssp_encode.preparation import esm2_backend
 
 
 def plain(name):
@@ -36,7 +36,7 @@ def assert_close(ours, theirs):
 
 @pytest.mark.parametrize("tokens", [1, 2048])
 def test_esm2_equals_a_plain_call_whatever_the_batch(esm2, monkeypatch, tokens):
-    monkeypatch.setitem(forward_passes._BATCH_TOKENS, "cpu", tokens)
+    monkeypatch.setattr(esm2_backend, "_BATCH_TOKENS", tokens)
     layers = plain(esm2)
     data = load(EXAMPLES / "sequences.fasta").select(slice(4))
     for chain in embed(data, esm2, layers="all", device="cpu", precision="float32"):

@@ -18,7 +18,7 @@ from ssp_encode import Chain, Dataset, rank
 from ssp_encode.compute.workers import Threads
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.io.tracks import add_track
-from ssp_encode.preparation import forward_passes
+from ssp_encode.preparation import esm2_backend
 from ssp_encode.preparation.language_models import LanguageModel
 from ssp_encode.preparation.prepare import Prepared, prepare
 from ssp_encode.ranking import probe_network, samples
@@ -174,7 +174,7 @@ def test_one_model_is_in_memory_at_a_time_and_an_interrupted_run_resumes(
     models, sequences, labels, embedded, monkeypatch
 ):
     alive = weakref.WeakSet()
-    start = forward_passes.Esm2.__init__
+    start = esm2_backend.Esm2.__init__
     others = []
 
     def watched(self, *arguments):
@@ -184,7 +184,7 @@ def test_one_model_is_in_memory_at_a_time_and_an_interrupted_run_resumes(
             raise KeyboardInterrupt
         start(self, *arguments)
 
-    monkeypatch.setattr(forward_passes.Esm2, "__init__", watched)
+    monkeypatch.setattr(esm2_backend.Esm2, "__init__", watched)
     data = binary(sequences, labels)
     with pytest.raises(KeyboardInterrupt):
         ranked(data, models["large"], models["small"])
