@@ -37,6 +37,7 @@ SETTINGS = [
 ]  # fmt: skip
 RESIDUES = np.array(list("ACDEFGHIKLMNPQRSTVWY"))
 REPEATS = 200
+SHUFFLES = 5
 
 
 def locations(*names: str) -> pd.DataFrame:
@@ -124,11 +125,11 @@ def shuffled() -> None:
     for name, kind in KINDS.items():
         frame = tables(name)[0]
         signals = 0
-        for seed in range(10):
+        for seed in range(SHUFFLES):
             labels = np.random.default_rng(seed).permutation(frame["label"])
             ranking = ssp_encode.rank(proteins(frame.assign(label=labels), kind), ["onehot", "esm2-8m"])
             signals += ranking.recommended is not None
-        rows.append([name, signals, 10])
+        rows.append([name, signals, SHUFFLES])
     print_table("Shuffled labels", ["set", "with signal", "of"], rows)
 
 
