@@ -23,7 +23,6 @@ from ssp_encode.preparation.language_models import LanguageModel
 
 MODEL = "facebook/esm2_t12_35M_UR50D"
 TIMED_CHAINS = 40
-TIMED_MODELS = {"esm2-35m": TIMED_CHAINS, "esm2-150m": 20, "esm2-650m": 10}  # and their chains
 
 
 def plain_loop(
@@ -48,8 +47,8 @@ def speed() -> None:
         (torch.float32, torch.bfloat16), key=lambda one: seconds(partial(plain_loop, trial, 1, dtype=one), 2)
     )
     rows = []
-    for name, chains in TIMED_MODELS.items():
-        data = timed_chains().select(slice(chains))
+    data = timed_chains()
+    for name in ("esm2-35m", "esm2-150m", "esm2-650m"):
         named = NAMED_MODELS[name]
         precision = LanguageModel(name, "last").precision
         loop = partial(
@@ -69,7 +68,20 @@ def products_alone(model: NamedModel, residues: int, precision: str) -> float:
     if precision == "int8":
         packed = torch.ops.onednn.qlinear_prepack(weights.to(torch.int8), None)
         scales, zeros = torch.ones(len(weights)), torch.zeros(len(weights), dtype=torch.int64)
-        rest: tuple[object, ...] = (1.0, 0, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], "")
+        rest: tuple[object, ...] = (
+            1.0,
+            0,
+            packed,
+            scales,
+            zeros,
+            None,
+            1.0,
+            0,
+            torch.float32,
+            "none",
+            [],
+            "",
+        )
         product = partial(torch.ops.onednn.qlinear_pointwise, rows.to(torch.uint8), *rest)
     else:
         product = partial(

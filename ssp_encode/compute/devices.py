@@ -75,6 +75,13 @@ def has_int8() -> bool:
     return bool(torch.cpu.get_capabilities().get("avx2")) and hasattr(torch.ops.onednn, "qlinear_pointwise")
 
 
+def has_bfloat16() -> bool:
+    """Tell whether this processor has instructions that multiply in bfloat16."""
+    import torch
+
+    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
 def fastest_precision(device: str, *, allows_int8: bool = False) -> str:
     """Choose by the device's instructions. Without those for half precision, it is slower than float32.
 
@@ -83,11 +90,9 @@ def fastest_precision(device: str, *, allows_int8: bool = False) -> str:
     import torch
 
     if device == "cpu":
-        capabilities = torch.cpu.get_capabilities()
-        if allows_int8 and not capabilities.get("amx_bf16"):
+        if allows_int8 and not torch.cpu.get_capabilities().get("amx_bf16"):
             return "int8"
-        is_native = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
-        return "bfloat16" if is_native else "float32"
+        return "bfloat16" if has_bfloat16() else "float32"
     if device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
         return "bfloat16"
     return "float16"
@@ -116,7 +121,7 @@ def product_speed(device: str, precision: str) -> float:
     """Time a few matrix products of a language model's size, and return the operations in a second."""
     import torch
 
-    from ssp_encode.compute.linear_layers import linear_layer
+    from ssp_encode.compute.model_layers import linear_layer
 
     matrix = torch.ones(_TIMED_SIZE, _TIMED_SIZE, device=device)
     layer = linear_layer(matrix, matrix[0], precision, lowest_input=0)

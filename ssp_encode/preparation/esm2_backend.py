@@ -10,7 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ssp_encode.compute.linear_layers import Linear, linear_layer
+from ssp_encode._util.threads import thread_map
+from ssp_encode.compute.devices import torch_threads
+from ssp_encode.compute.model_layers import Linear, attention, linear_layer
 from ssp_encode.preparation.checkpoints import Checkpoint, ModelConfig
 from ssp_encode.preparation.model_families import ESM
 
@@ -68,7 +70,9 @@ class _Weights:
     def __getitem__(self, name: str) -> Tensor:
         if name not in self._readers:
             raise self._checkpoint.incomplete([name])
-        return self._readers[name]().to(torch.float32, copy=True)
+        tensor = self._readers[name]()
+        # Vectors are kept as they are, and would keep the whole file mapped.
+        return tensor.to(torch.float32, copy=tensor.ndim == 1)
 
     def norm(self, name: str) -> Callable[[Tensor], Tensor]:
         weight, bias = self[f"{name}.weight"], self[f"{name}.bias"]
@@ -91,12 +95,17 @@ class Esm2:
         self._frequencies = weights.frequencies()
         is_whole = last_layer == config["num_hidden_layers"]
         self._final_norm = weights.norm("encoder.emb_layer_norm_after") if is_whole else None
+
+        def read_block(layer: int) -> _Block:
+            with torch.inference_mode(), torch_threads(1):
+                return _Block(weights, f"encoder.layer.{layer}", config["num_attention_heads"], precision)
+
         self._blocks = []
         state, turns = self._embeddings[first_chain], self._turns([len(first_chain)])
-        for layer in range(last_layer):
-            block = _Block(weights, f"encoder.layer.{layer}", config["num_attention_heads"], precision)
+        for block in thread_map(read_block, range(last_layer), None):
             if precision == "int8":  # its layers take their centres from the first chain that they see
-                block.update(state, turns, [len(first_chain)])
+                with torch_threads(1):
+                    block.update(state, turns, [len(first_chain)])
             self._blocks.append(block)
 
     def takes(self, lengths: Sequence[int]) -> bool:
@@ -143,6 +152,7 @@ class _Block:
         self._heads = heads
         self._attention_norm = weights.norm(f"{name}.attention.LayerNorm")
         self._query_key_value = linear_layer(stacked("weight"), stacked("bias"), precision)
+        self._attention = attention(precision)
         self._mixing = dense("attention.output")
         self._perceptron_norm = weights.norm(f"{name}.LayerNorm")
         self._widening = dense("intermediate")
@@ -151,7 +161,8 @@ class _Block:
     def update(self, state: Tensor, turns: Tensor, lengths: list[int]) -> None:
         """Add this layer's share to the float32 state."""
         state += self._mixing(self._attended(self._attention_norm(state), turns, lengths))
-        state += self._narrowing(functional.gelu(self._widening(self._perceptron_norm(state))))
+        widened = self._widening(self._perceptron_norm(state))
+        state += self._narrowing(torch.ops.aten.gelu_(widened))
 
     def _paired(self, rows: Tensor) -> Tensor:
         """A position turns each number in a head's first half with its partner in the second half.
@@ -165,8 +176,4 @@ class _Block:
         projected = self._query_key_value(rows).unflatten(1, (3, self._heads, -1))
         pairs = torch.view_as_complex(projected[:, :2].float().unflatten(-1, (-1, 2)))
         projected[:, :2] = torch.view_as_real(pairs.mul_(turns[:, None, None])).flatten(-2)
-        attended = []
-        for chain in projected.split(lengths):
-            query, key, value = chain.permute(1, 2, 0, 3).contiguous()[:, None]
-            attended.append(functional.scaled_dot_product_attention(query, key, value)[0].transpose(0, 1))
-        return torch.cat(attended).flatten(1)
+        return torch.cat([self._attention(chain) for chain in torch.split(projected, lengths)]).flatten(1)

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
 _ATTENTION_COST = 2  # of one of its operations, against one in a large matrix product
 _BATCHES_AHEAD = 3  # for each thread, so that a long chain holds up no other
+_BATCHES_BETWEEN_TRIMS = 8  # memory that is handed back must be faulted in again
 _SMALLER_MODEL = "take a smaller model"
 
 
@@ -192,9 +193,9 @@ class LanguageModel:
         """Yield each sequence with its (layers, residues, width) values."""
         wanted = list(range(self.layers[-1] + 1)) if with_earlier_layers else self.layers
         parts = []
-        return_freed_memory()
-        for batch, values in self._embedded(_mixed(self._batches(sequences)), wanted):
-            return_freed_memory()
+        for number, (batch, values) in enumerate(self._embedded(_mixed(self._batches(sequences)), wanted)):
+            if number % _BATCHES_BETWEEN_TRIMS == 0:
+                return_freed_memory()
             for piece, layers in zip(batch, values, strict=True):
                 shift = self._family.leading_tokens - piece.seen.start
                 parts.append(layers[:, piece.kept.start + shift : piece.kept.stop + shift])
