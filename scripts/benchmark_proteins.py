@@ -96,6 +96,15 @@ def encoded(data: Dataset, spec: str) -> Array:
     return encoder(with_made_tracks(encoder.supplied(data), encoder.tracks).as_proteins())
 
 
+def fill_cache() -> None:
+    """Embed each protein once for all poolings, where each setting would otherwise make a pass of its own."""
+    poolings = ("mean", "max", "first=30", "last=30")
+    for name, kind in KINDS.items():
+        for layer in ("esm2-8m.6", "esm2-35m.12"):
+            for frame in tables(name):
+                encoded(proteins(frame, kind), "+".join(f"{layer}:{pooling}" for pooling in poolings))
+
+
 def with_layers(name: str, frame: pd.DataFrame) -> Dataset:
     """Give the proteins each setting's values as a ready track, so that `rank` takes all and no sample."""
     data = proteins(frame, KINDS[name])
@@ -182,6 +191,8 @@ def memory() -> None:
 
 if __name__ == "__main__":
     hide_notes()
+    if sys.argv[1:] != ["memory"]:
+        fill_cache()
     for study in (choice, forecasts, shuffled, coverage, memory):
         if study.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             study()
