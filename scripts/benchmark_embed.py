@@ -68,21 +68,10 @@ def products_alone(model: NamedModel, residues: int, precision: str) -> float:
     if precision == "int8":
         packed = torch.ops.onednn.qlinear_prepack(weights.to(torch.int8), None)
         scales, zeros = torch.ones(len(weights)), torch.zeros(len(weights), dtype=torch.int64)
-        rest: tuple[object, ...] = (
-            1.0,
-            0,
-            packed,
-            scales,
-            zeros,
-            None,
-            1.0,
-            0,
-            torch.float32,
-            "none",
-            [],
-            "",
-        )
-        product = partial(torch.ops.onednn.qlinear_pointwise, rows.to(torch.uint8), *rest)
+        product = partial(
+            torch.ops.onednn.qlinear_pointwise,
+            rows.to(torch.uint8), 1.0, 0, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], "",
+        )  # fmt: skip
     else:
         product = partial(
             torch.mm, rows.to(getattr(torch, precision)), weights.T.to(getattr(torch, precision))

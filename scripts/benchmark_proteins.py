@@ -100,7 +100,7 @@ def fill_cache() -> None:
     """Embed each protein once for all poolings, where each setting would otherwise make a pass of its own."""
     poolings = ("mean", "max", "first=30", "last=30")
     for name, kind in KINDS.items():
-        for layer in ("esm2-8m.6", "esm2-35m.12"):
+        for layer in ("esm2_t6.6", "esm2_t12.12"):
             for frame in tables(name):
                 encoded(proteins(frame, kind), "+".join(f"{layer}:{pooling}" for pooling in poolings))
 

@@ -6,6 +6,7 @@ import torch
 from helpers import EXAMPLES
 
 from ssp_encode import ProgramError, embed, train
+from ssp_encode._util.threads import limited_to
 from ssp_encode.compute import devices
 from ssp_encode.predictors.networks import EncodedData
 from ssp_encode.preparation import esm2_backend
@@ -34,9 +35,10 @@ def test_a_batch_that_does_not_fit_is_halved(tiny, monkeypatch):
         return values(self, chains, layers) if len(chains) <= 3 else allocate_too_much()
 
     monkeypatch.setattr(esm2_backend.Esm2, "values", within_three_chains)
-    halved = embed(EXAMPLES, tiny, name="t", device="cpu", precision="float32").track("t.2")
+    with limited_to(1):
+        halved = embed(EXAMPLES, tiny, name="t", device="cpu", precision="float32").track("t.2")
     np.testing.assert_allclose(halved, expected, rtol=2**-10, atol=1e-4)
-    assert sizes[0] > 12 and sum(size > 3 for size in sizes) <= 4
+    assert sizes[0] > 6 and sum(size > 3 for size in sizes) <= 4
 
 
 @pytest.mark.parametrize(

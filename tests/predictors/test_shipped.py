@@ -1,6 +1,8 @@
 """The predictors that ship. Only the smallest one's language model is downloaded."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -68,6 +70,17 @@ def test_a_folder_and_a_figure(cli, smallest):
     cli("predict", "esm2-35m", "in.fasta", "--format", "jsonl", "-o", "out", "--plot", "ubq.png")
     assert json.loads(Path("out/ubq.jsonl").read_text())["sequence"] == UBIQUITIN
     assert Path("ubq.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+def test_predicting_imports_nothing_that_it_does_not_need(smallest):
+    write("in.fasta", fasta({"ubq": UBIQUITIN}))
+    command = [sys.executable, "-X", "importtime", "-m", "ssp_encode", "predict", "esm2-35m", "in.fasta"]
+    done = subprocess.run(
+        [*command, "--device", "cpu", "-o", "-"], capture_output=True, text=True, check=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "torch" in imported and not imported & {"transformers", "pandas", "sklearn", "matplotlib", "numba"}
 
 
 def test_offline_it_says_what_is_missing(cli, monkeypatch):
