@@ -24,6 +24,7 @@ from ssp_encode.encoders.scales import with_scales
 from ssp_encode.encoders.stages import Stage, parse_stage
 from ssp_encode.encoders.windows import Band, Setting, check_windows
 from ssp_encode.errors import DataError, UsageError
+from ssp_encode.metrics.float16 import widened
 from ssp_encode.preparation.on_demand import (
     held_tracks,
     is_named_layer,
@@ -173,6 +174,8 @@ class Part:
         if self.learns and self.at(None).name in batch.tracks:  # preloaded; no other track has such a name
             return batch.track(self.at(None).name)
         values = self._source_values(batch)
+        if self.stages and values.dtype == np.float16:
+            values = widened(values)
         for stage in self.stages:
             values = stage(values)
         return values
