@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -143,6 +144,7 @@ def validate(
     )
     target = data.target(states)
     procedure = Procedure.of(target, probe=probe, intervals=False, sampled=paper, seed=options.seed)
+    procedure = replace(procedure, has_trial=top is None)  # the forecasts choose the top settings
     candidates = Candidates.of(data, encoders, windows, device=device)
     if test is not None:
         test, _ = with_functions(as_dataset(test), encoders)

@@ -45,6 +45,7 @@ def compare_models(
 ) -> ModelRanking:
     """Score every layer on a first sample, and double the sample for as long as the answer is in doubt."""
     prepared.folds(FOLDS, procedure.seed)  # what the whole data would be refused for is refused now
+    procedure = replace(procedure, has_trial=False)  # each model needs its forecast
     layer_screen = LayerScreen(prepared, candidates, procedure)
     layers, running = layer_screen.run(workers, threads)
     sample = layer_screen.sample

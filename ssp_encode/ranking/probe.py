@@ -25,7 +25,13 @@ from ssp_encode.evaluation.measures import Measures, measures_of
 from ssp_encode.metrics.float16 import widened
 from ssp_encode.metrics.ridge import as_columns, fit_ridge
 from ssp_encode.preparation.prepare import Prepared
-from ssp_encode.ranking.probe_network import Input, ProbeNetwork, training_batches, weight_decay
+from ssp_encode.ranking.probe_network import (
+    Input,
+    ProbeNetwork,
+    training_batches,
+    trial_batches,
+    weight_decay,
+)
 from ssp_encode.stats import FEWEST_GROUPS, Estimate, pooled_groups
 
 MARGIN = 0.002  # a simpler setting may be forecast this much lower, and still be preferred
@@ -39,6 +45,8 @@ _VALUES_AT_ONCE = 1 << 17
 _FURTHEST = 100  # standard deviations; beyond this an outlier could overflow
 _FURTHEST_PADDING = 5  # so that the padding of a column far from zero does not drown the others
 
+TRIAL_RESIDUES = 45_000
+
 FOLDS = 3
 _ENOUGH_RESIDUES = 40_000  # further folds are held out until so many are scored
 _ENOUGH_GROUPS = 2 * FEWEST_GROUPS  # and until they come from so many groups
@@ -49,9 +57,9 @@ def most_residues(width: int) -> int:
     return min(MOST_RESIDUES, MOST_VALUES // width)
 
 
-def draw_chains(data: Dataset, target: Target, fold_of_chain: Array, width: int, seed: int) -> Array:
-    """Choose as many chains as fit, the same share of each fold. The order of the files does not matter."""
-    share = most_residues(width) / data.residues
+def draw_chains(data: Dataset, target: Target, fold_of_chain: Array, most: int, seed: int) -> Array:
+    """Choose the same share of each fold, up to so many residues. The order of the files does not matter."""
+    share = most / data.residues
     shuffled = shuffled_chains(data, seed)
     drawn = np.zeros(len(data), bool)
     for number in np.unique(fold_of_chain):
@@ -164,6 +172,7 @@ class _Fold:
     training: Array
     held_out: Array
     share: float  # of the residues that an mlp on all the data would have in its place
+    batches: Callable[[int, int], Array] = training_batches
 
 
 class Prober:
@@ -178,16 +187,19 @@ class Prober:
         held_out: Array | None = None,
         seeds: int = 1,
         share: float = 1,
+        is_trial: bool = False,
     ) -> None:
         """Draw the sample and its folds. If ``held_out`` is given, those chains are the only fold.
 
         Each setting is trained with so many ``seeds``, from ``seed`` upward. The chains may be only a
-        ``share`` of the data that the forecast is for.
+        ``share`` of the data that the forecast is for. A trial is one short training on few residues.
         """
+        self._arguments = (prepared, size, seed, workers, held_out)
         data = prepared.chains
         target = prepared.target
         fold_of_chain = prepared.folds(FOLDS, seed) if held_out is None else np.where(held_out, 0, 1)
-        drawn = draw_chains(data, target, fold_of_chain, size.width, seed)
+        most = TRIAL_RESIDUES if is_trial else most_residues(size.width)
+        drawn = draw_chains(data, target, fold_of_chain, most, seed)
         self._sample = ProbeSample.of(data.select(drawn), target, size.window, prepared.groups[drawn])
         is_informative = self._is_informative(target)
         group_of_residue = prepared.groups[drawn][self._sample.chain]
@@ -198,6 +210,8 @@ class Prober:
             is_informative,
             share,
         )
+        if is_trial:
+            self._folds = [replace(self._folds[0], batches=trial_batches)]
         self._held_out = np.concatenate([fold.held_out for fold in self._folds])
         held_out_groups = group_of_residue[self._held_out]
         self._group = pooled_groups(np.unique(held_out_groups, return_inverse=True)[1], seed)
@@ -241,6 +255,12 @@ class Prober:
         gain = (best - nothing).best_of(len(self._explained))
         return gain.is_significant_gain if best.interval else best.value > 0
 
+    def trial(self) -> "Prober | None":
+        """Return a far quicker prober, whose scores are no forecasts; None if it would save little."""
+        if len(self._sample.scored) < 2 * TRIAL_RESIDUES:
+            return None
+        return Prober(*self._arguments, is_trial=True)
+
     def with_half_the_training(self) -> "Prober":
         """Return a prober that scores the same residues, and learns from the first half of the others."""
         halved = copy.copy(self)
@@ -251,6 +271,14 @@ class Prober:
         halved.known = {}
         halved._explained = []
         return halved
+
+    @property
+    def chains(self) -> Dataset:
+        return self._sample.data
+
+    @property
+    def measure(self) -> str:
+        return self._measures.target.measure
 
     @property
     def training_residues(self) -> int:
@@ -330,7 +358,7 @@ def _predictions(sample: ProbeSample, fold: _Fold, setting: Encoder, measures: M
     inputs = [Input(sample.values(part), part.window or 1) for part in setting.parts]
     network = ProbeNetwork(inputs, measures.target.outputs, seed)
     rows = sample.rows[sample.scored]
-    batches = fold.training[training_batches(len(fold.training), seed)]
+    batches = fold.training[fold.batches(len(fold.training), seed)]
     decays = [weight_decay(one.features, len(fold.training), fold.share) for one in inputs]
     network.train(rows[batches], sample.labels[batches], decays)
     return measures.from_logits(network.predict(rows[fold.held_out]))

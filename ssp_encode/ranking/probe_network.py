@@ -28,6 +28,8 @@ _FEWEST_EXAMPLES = 150_000
 _MOST_PASSES = 6
 _FEWEST_STEPS = 100
 
+_TRIAL_BATCH_SIZE = 256
+
 # On a sample, this times the features per training residue is added to the decay.
 _SAMPLE_DECAY = 200
 _MOST_DECAY = 30
@@ -43,6 +45,12 @@ def training_batches(residues: int, seed: int) -> Array:
     random = np.random.default_rng(seed)
     passes = [random.permutation(residues) for _ in range(math.ceil(steps * size / residues))]
     return np.concatenate(passes)[: steps * size].reshape(steps, size)
+
+
+def trial_batches(residues: int, seed: int) -> Array:
+    """As `training_batches`, for a trial: one pass, in smaller batches."""
+    size = min(_TRIAL_BATCH_SIZE, residues)
+    return np.random.default_rng(seed).permutation(residues)[: residues - residues % size].reshape(-1, size)
 
 
 def weight_decay(features: int, residues: int, share: float) -> float:

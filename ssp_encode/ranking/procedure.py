@@ -37,6 +37,7 @@ class Procedure:
     dcor_samples: int | None  # None if CR-MSS is fed with Pearson's correlations
     alpha: float
     seed: int
+    has_trial: bool = True  # among many encoders, those that fall behind in a short one get no forecast
 
     @classmethod
     def of(
@@ -156,7 +157,7 @@ class Procedure:
                 "The recommended setting is the one of the best encoder that has "
                 "the fewest features within 1% of its best score."
             )
-        probed = "Every setting" if self.probe == "all" else "Each encoder, at the windows that could win,"
+        probed = "Every setting" if self.probe == "all" else "Each setting that could win"
         return (
             f"{probed} was then given to a probe, trained on two thirds of the {scope.groups_in_words} and "
             f"scored on the rest (in turn, on small sets). {probe_methods()} The recommended setting has the "

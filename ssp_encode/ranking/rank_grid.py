@@ -62,7 +62,10 @@ def rank_grid(
         prober = Prober(
             replace(loaded, target=screened.target), sample_size, seed, workers, seeds=seeds, share=share
         )
-        rows = probe_all(rows, prober) if procedure.probe == "all" else probe_shortlist(rows, prober)
+        if procedure.probe == "all":
+            rows = probe_all(rows, prober)
+        else:
+            rows = probe_shortlist(rows, prober, has_trial=procedure.has_trial)
 
     baseline, rows = with_gains(rows, candidates.baseline, candidates.scored_before)
     # Least squares, which the screen rests on, needs many more rows than features.

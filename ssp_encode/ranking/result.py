@@ -25,6 +25,7 @@ from ssp_encode.ranking.procedure import Procedure
 from ssp_encode.ranking.recommendation import Recommendation
 from ssp_encode.ranking.sampled import RUNS
 from ssp_encode.ranking.setting_scores import SettingScores
+from ssp_encode.ranking.shortlist import dropped_encoders, trial_methods
 from ssp_encode.ranking.summary import (
     forecast_model,
     forecast_sentences,
@@ -32,6 +33,7 @@ from ssp_encode.ranking.summary import (
     metric_sentences,
     no_signal_in_proteins,
     no_signal_sentences,
+    trial_sentences,
 )
 from ssp_encode.report.blocks import Block, percent, span
 from ssp_encode.report.result import Captioned, Result, software
@@ -87,7 +89,7 @@ class Ranking(Result):
                 self.rows, self.recommendation, self.target, self._base_rate, self.baseline
             )
         gains = [] if self.baseline is None else [gains_sentence(self.rows, self.baseline)]
-        return " ".join([*sentences, *gains])
+        return " ".join([*sentences, *gains, *trial_sentences(self.rows)])
 
     def findings(self) -> Json:
         shares = self._positions()
@@ -197,6 +199,8 @@ class Ranking(Result):
 
     def methods(self) -> str:
         sentences = [self.scope.methods(), self.procedure.methods(self.scope, self.target)]
+        if dropped := dropped_encoders(self.rows):
+            sentences.append(trial_methods(len(dropped)))
         if self.baseline is not None:
             seeds = "" if self.target.per_protein else f"Each probe was trained with {COMPARED_SEEDS} seeds. "
             test = "a paired test over the groups" if self.target.per_protein else SEEDS_TEST

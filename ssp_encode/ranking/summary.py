@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from ssp_encode._util.messages import some
+from ssp_encode._util.messages import counted, some
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.windows import Setting
@@ -11,6 +11,7 @@ from ssp_encode.evaluation.wording import SCORE_NAMES, a_score, beside_base_rate
 from ssp_encode.ranking.probe import MARGIN
 from ssp_encode.ranking.recommendation import SAME, Recommendation, best_forecasts_first
 from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
+from ssp_encode.ranking.shortlist import dropped_encoders
 from ssp_encode.report.blocks import p_value, percent, span, with_interval
 from ssp_encode.stats import Difference, Estimate
 
@@ -51,6 +52,11 @@ def forecast_sentences(
         yield _CLIMBING
     if not target.per_protein and (pair := _equivalent_encoders(rows, "heldout")):
         yield _equivalence_sentence(pair)
+
+
+def trial_sentences(rows: Sequence[SettingScores]) -> Iterator[str]:
+    if dropped := dropped_encoders(rows):
+        yield f"{counted(len(dropped), 'encoder')} fell behind in a short trial; --probe all forecasts all."
 
 
 def forecast_model(target: Target) -> str:

@@ -50,6 +50,38 @@ def test_the_shortlist_has_each_encoder_and_the_leaders_windows(demo):
     assert ranking.to_frame()[without.to_frame().columns].equals(without.to_frame())
 
 
+MANY = ["pssm:pca=1", "pssm:pca=2", "pssm:pca=3", "psoh", "scma", "atchley", "kidera", "freq", "pssm"]
+
+
+def forecasts_by_encoder(ranking):
+    return {row["encoder"]: row["forecast"] for row in ranking.to_dict()["results"] if row["forecast"]}
+
+
+def test_a_trial_drops_encoders_and_changes_no_forecast(demo):
+    ranking = rank(demo, MANY, [3], intervals=False, threads=1)
+    shown = forecasts_by_encoder(ranking)
+    every = forecasts_by_encoder(rank(demo, MANY, [3], intervals=False, probe="all"))
+    assert {"freq", "pssm"} < set(shown) and len(shown) == 3 and len(every) == 9
+    assert shown == {name: every[name] for name in shown}
+    assert forecasts_by_encoder(rank(demo, MANY, [3], intervals=False, threads=2)) == shown
+    assert "6 encoders fell behind" in ranking.summary and "left out 6 encoders" in ranking.methods()
+
+
+def test_a_wide_track_drops_no_narrow_one(demo):
+    """The wide tracks give the labels away, so they lead the trial by far."""
+
+    def wide(chain):
+        return np.array([[state == letter for letter in "HEC" * 34] for state in chain.states], float)
+
+    data = with_leaks(demo, a=wide, b=wide, c=wide, noise=lambda chain: noise(chain, 102))
+    shown = forecasts_by_encoder(rank(data, ["a", "b", "c", "noise", *MANY[-5:]], [1], intervals=False))
+    assert {"a", "b", "c", "pssm"} <= set(shown) and not {"noise", "scma"} & set(shown)
+
+
+def test_a_small_set_has_no_trial(small):
+    assert len(forecasts_by_encoder(rank(small, MANY, [1], intervals=False))) == 9
+
+
 @pytest.mark.parametrize(
     ("wide_gains", "window"),
     [

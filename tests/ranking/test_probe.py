@@ -121,8 +121,8 @@ def test_held_out_chains_are_not_learnt():
 
 def test_a_large_set_is_sampled(demo, monkeypatch):
     fold = np.arange(len(demo)) % 3
-    assert probe.draw_chains(demo, secondary_structure(3), fold, 20, seed=0).all()
-    drawn = probe.draw_chains(demo, secondary_structure(3), fold, 4096, seed=0)
+    assert probe.draw_chains(demo, secondary_structure(3), fold, probe.most_residues(20), seed=0).all()
+    drawn = probe.draw_chains(demo, secondary_structure(3), fold, probe.most_residues(4096), seed=0)
     residues = np.bincount(fold[drawn], demo.chains.lengths[drawn])
     assert residues == pytest.approx([probe.MOST_VALUES / 4096 / 3] * 3, rel=0.1)
 
