@@ -1,13 +1,11 @@
 """Build the demo from ProMod3's structure database, and on request a set as large as the first paper's.
 
-Get the database with `apt-get download promod3-data` and `dpkg-deb -x promod3-data*.deb FOLDER`; it is
-FOLDER/usr/share/promod3/loop_data/structure_db.dat. Only MMseqs2 chooses the demo's chains, so that
+promod3.py says where the database is. Only MMseqs2 chooses the demo's chains, so that
 scripts/check_redundancy.py, which uses BLAST, is an independent check.
 The large set also loses the chains for which that check finds a homologue.
 """
 
 import argparse
-import struct
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from check_redundancy import redundant_chains
 from common import show_progress
+from promod3 import read_stretches
 
 import ssp_encode
 from ssp_encode.dataset.alphabet import ALPHABETICAL, reordered
@@ -28,50 +27,20 @@ from ssp_encode.io.label_letters import normalise_labels
 DEMO_CHAINS = 1000
 SHORTEST = 40
 LONGEST = 500  # in the demo, which must stay under 4 MB
-# A block of each, in this order. The structure profile, which comes last, would leak the labels.
-BLOCKS = {
-    "residue": "u1",
-    "place": "12<u2",
-    "angles": "2<i2",
-    "access": "<u2",
-    "depth": "<u2",
-    "state": "u1",
-    "profile": "20<i2",
-}
 ORIGIN = Origin("promod3", "3.2.1")
 
 
 def read_database(path: Path) -> Iterator[Record]:
-    data = path.read_bytes()
-    if struct.unpack_from("<II", data) != (1234, 2):
-        raise SystemExit(f"{path} is not version 2 of ProMod3's structure database")
-    at = 85
-    chains = []
-    for _ in range(struct.unpack_from("<Q", data, 77)[0]):
-        names = []
-        for _ in range(2):
-            (size,) = struct.unpack_from("<I", data, at)
-            names.append(data[at + 4 : at + 4 + size].decode())
-            at += 4 + size
-        chains.append((":".join(names), *struct.unpack_from("<IH", data, at)))
-        at += 20
-    blocks = {}
-    for name, kind in BLOCKS.items():
-        blocks[name] = np.frombuffer(data, kind, struct.unpack_from("<Q", data, at)[0], at + 8)
-        at += 8 + blocks[name].nbytes
-    longest = {
-        name: slice(start, start + size) for name, start, size in sorted(chains, key=lambda chain: chain[2])
-    }
-    for name, rows in sorted(longest.items()):
-        if len(blocks["residue"][rows]) >= SHORTEST:
-            sequence = blocks["residue"][rows]
-            percent = np.rint(reordered(blocks["profile"][rows], ALPHABETICAL) / 100)
+    for name, blocks in read_stretches(path).items():
+        sequence = blocks["residue"]
+        if len(sequence) >= SHORTEST:
+            percent = np.rint(reordered(blocks["profile"], ALPHABETICAL) / 100)
             scores = np.rint(log_odds(frequencies(percent, sequence)))
             yield Record(
                 path,
                 id=name,
                 sequence=sequence.tobytes(),
-                labels=blocks["state"][rows].tobytes(),
+                labels=blocks["state"].tobytes(),
                 states=8,
                 tracks={"pssm": scores.astype(np.int8), "freq": percent.astype(np.uint8)},
                 origins={"pssm": replace(ORIGIN, log_odds=DERIVED), "freq": ORIGIN},

@@ -30,21 +30,21 @@ def derive(records: Iterable[Record], name: str) -> None:
         if record.fault:
             continue
         if name == "rsa" and record.accessibility is not None:
-            shares = np.minimum(record.accessibility / _largest_areas(record.sequence or b""), 1)
+            shares = relative_accessibility(record.accessibility, record.sequence or b"")
             record.targets = {name: masked_labels(shares, record.mask)}
         elif name == "disorder" and record.resolved:
             unresolved = np.frombuffer(record.resolved.translate(bytes.maketrans(b"01", b"10")), np.uint8)
             record.targets = {name: masked_labels(unresolved, record.evaluated)}
 
 
-def _largest_areas(sequence: bytes) -> Array:
-    """Return each residue's theoretical maximum, by Tien et al. (2013); NaN outside the twenty."""
+def relative_accessibility(exposed: Array, sequence: bytes) -> Array:
+    """Divide areas by each residue's theoretical maximum, by Tien et al. (2013); NaN outside the twenty."""
     from Bio.Data.PDBData import protein_letters_3to1, residue_sasa_scales
 
     areas = np.full(256, np.nan)
     for name, area in residue_sasa_scales["Wilke"].items():
         areas[ord(protein_letters_3to1[name])] = area
-    return areas.take(np.frombuffer(sequence, np.uint8))
+    return np.asarray(np.minimum(exposed / areas.take(np.frombuffer(sequence, np.uint8)), 1))
 
 
 def defined_targets(stored: Sequence[Target], declared: Declaration) -> list[Target]:
