@@ -1,6 +1,6 @@
 from .dataset.chain import Chain as Chain
-from .dataset.chain import Prediction as Prediction
 from .dataset.dataset import Dataset as Dataset
+from .dataset.prediction import Prediction as Prediction
 from .encoders.encode import encode as encode
 from .errors import DataError as DataError
 from .errors import ParseError as ParseError

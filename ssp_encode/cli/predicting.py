@@ -106,7 +106,7 @@ def predict_command(
       ssp-encode predict mlp.model new_chains/ --db uniref90 -o predictions
     """
     from ssp_encode._util.messages import counted
-    from ssp_encode.dataset.chain import predictions_figure
+    from ssp_encode.dataset.prediction import predictions_figure
     from ssp_encode.predictors.model import load_model
     from ssp_encode.predictors.predict import chosen_format, write_predictions, write_stream
     from ssp_encode.preparation.recompute import TrackOptions

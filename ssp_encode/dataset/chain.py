@@ -1,16 +1,14 @@
-"""One chain and its prediction, as users see them, and the table of all chains of a data set."""
+"""One chain as users see it, and the table of all chains of a data set."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ssp_encode._util.arrays import Array
-from ssp_encode.errors import UsageError
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
     from pandas import DataFrame
 
 
@@ -56,105 +54,6 @@ class Chain:
     target: str | float | Array | None = field(default=None, repr=False)
 
 
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    """A model's states for one chain, as `Model.predict` yields them and `score` takes them.
-
-    Attributes
-    ----------
-    id : str
-        The chain's name.
-    sequence : str
-        Its residues.
-    states : str
-        The class of each residue: the likeliest, or for a binary target 1 from ``threshold`` upward. It is
-        empty for a real target.
-    probabilities : numpy.ndarray
-        (residues, classes); each row sums to 1.
-    classes : str
-        The class of each column of ``probabilities``.
-    values : numpy.ndarray or None
-        For a real target, each residue's value.
-    threshold : float or None
-        For a binary target, the probability from which a residue is called positive.
-    is_renamed : bool
-        Whether a class goes by a symbol that the training's files used for another class.
-    class_names : tuple of str or None
-        Only for a target with one label a protein: each class as it was written. The arrays then have one
-        row, and `target` is the prediction.
-    """
-
-    id: str
-    sequence: str
-    states: str
-    probabilities: Array = field(repr=False)
-    classes: str = "HEC"
-    values: Array | None = field(default=None, repr=False)
-    threshold: float | None = None
-    is_renamed: bool = field(default=False, repr=False)
-    class_names: tuple[str, ...] | None = field(default=None, repr=False)
-
-    @property
-    def target(self) -> str | float | None:
-        """The one class or number of the whole protein; None if each residue has its own."""
-        if self.class_names is None:
-            return None
-        return (
-            self.class_names[self.classes.index(self.states)]
-            if self.values is None
-            else float(self.values[0])
-        )
-
-    def plot(self, width: str | float | None = None) -> "Figure":
-        """Draw the classes and their confidence, or the real values, along the sequence.
-
-        Parameters
-        ----------
-        width
-            As in `Result.plot`.
-
-        Returns
-        -------
-        matplotlib.figure.Figure
-            What ``ssp-encode predict --plot`` saves.
-        """
-        return predictions_figure([self], width)
-
-    def to_frame(self) -> "DataFrame":
-        """Return a ``pandas.DataFrame`` with a row for each residue.
-
-        Returns
-        -------
-        pandas.DataFrame
-            ``id``, ``position`` (from 1) and ``residue``; then ``state`` and a probability for each class,
-            such as ``p_H``, or for a real target ``value``. These are the columns of ``predict -o all.csv``.
-            A target of whole proteins has one row, with ``id``, ``prediction`` and the probabilities.
-        """
-        return predictions_frame([self])
-
-
-class PredictionList(list[Prediction]):
-    """The predictions of several chains."""
-
-    def to_frame(self) -> "DataFrame":
-        """Return one table of all of them, as `Prediction.to_frame` does for one."""
-        return predictions_frame(self)
-
-
-class PredictionStream(Iterator[Prediction]):
-    """Predictions that are made as they are taken."""
-
-    def __init__(self, predictions: Iterator[Prediction]) -> None:
-        self._predictions = predictions
-
-    def __next__(self) -> Prediction:
-        return next(self._predictions)
-
-    def to_frame(self) -> "DataFrame":
-        """Take all that are left, and return one table of them."""
-        return predictions_frame(list(self))
-
-
 def residue_frame(ids: Sequence[str] | Array, lengths: Array, residues: str) -> "DataFrame":
     """Start a table with a row for each residue of some chains."""
     import pandas as pd
@@ -167,56 +66,6 @@ def residue_frame(ids: Sequence[str] | Array, lengths: Array, residues: str) -> 
             "residue": list(residues),
         }
     )
-
-
-def predictions_frame(predictions: Sequence[Prediction]) -> "DataFrame":
-    """Put one model's predictions into a table."""
-    if predictions and predictions[0].class_names is not None:
-        import pandas as pd
-
-        return pd.DataFrame([{"id": one.id, **protein_cells(one)} for one in predictions])
-    lengths = np.array([len(one.sequence) for one in predictions], int)
-    frame = residue_frame(
-        [one.id for one in predictions], lengths, "".join(one.sequence for one in predictions)
-    )
-    if not predictions:
-        return frame
-    first = predictions[0]
-    if first.values is not None:
-        return frame.assign(value=np.concatenate([np.asarray(one.values) for one in predictions]))
-    frame["state"] = list("".join(one.states for one in predictions))
-    frame[[f"p_{state}" for state in first.classes]] = np.concatenate(
-        [one.probabilities for one in predictions]
-    )
-    return frame if first.threshold is None else frame.assign(threshold=first.threshold)
-
-
-def protein_cells(prediction: Prediction) -> dict[str, object]:
-    """Return what a table has for a whole protein's prediction, by the columns' names."""
-    names = [f"p_{name}" for name in prediction.class_names or ()]
-    probabilities = [float(f"{value:.7g}") for value in prediction.probabilities[0].tolist()]
-    threshold = {} if prediction.threshold is None else {"threshold": prediction.threshold}
-    return {"prediction": prediction.target, **dict(zip(names, probabilities, strict=True)), **threshold}
-
-
-def predictions_figure(predictions: Sequence[Prediction], width: str | float | None) -> "Figure":
-    """Draw one model's predictions, a chain below the other."""
-    from ssp_encode.report.figures import ChainPanel, along_chains
-    from ssp_encode.report.style import at_width
-
-    if predictions[0].class_names is not None:
-        raise UsageError("a whole protein's prediction is one value, so there is nothing to draw along it")
-    panels = []
-    for one in predictions:
-        if one.values is None:
-            called = np.array(list(map(one.classes.index, one.states)))
-            panels.append(
-                ChainPanel(one.id, one.sequence, one.probabilities[np.arange(len(called)), called], called)
-            )
-        else:
-            panels.append(ChainPanel(one.id, one.sequence, one.values))
-    with at_width(width):
-        return along_chains(panels, predictions[0].classes)
 
 
 @dataclass(frozen=True, eq=False)

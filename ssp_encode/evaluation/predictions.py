@@ -17,9 +17,9 @@ from ssp_encode._util.memory import collector_paused
 from ssp_encode._util.messages import some
 from ssp_encode._util.types import PathLike, listed
 from ssp_encode.dataset.alphabet import LABEL_LETTERS, stray
-from ssp_encode.dataset.chain import Prediction
 from ssp_encode.dataset.declaration import Declaration
 from ssp_encode.dataset.inputs import records_of_labels
+from ssp_encode.dataset.prediction import Prediction
 from ssp_encode.dataset.record import Probabilities, ReadOptions, Record, settle
 from ssp_encode.dataset.target import NO_CLASS, SecondaryStructure, Target
 from ssp_encode.errors import DataError, UsageError

@@ -10,8 +10,8 @@ import numpy as np
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Json, PathLike
 from ssp_encode.compute.devices import choose_device, refusing_without_memory
-from ssp_encode.dataset.chain import Prediction, PredictionStream
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.prediction import Prediction, PredictionStream
 from ssp_encode.dataset.selection import predictable
 from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.track_checks import before_pooling, with_trained_tracks

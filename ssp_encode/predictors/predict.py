@@ -9,8 +9,8 @@ from ssp_encode._util.atomic import filling, replacing
 from ssp_encode._util.escaping import csv_text, file_names
 from ssp_encode._util.types import Json, PathLike
 from ssp_encode.choices import PREDICTION_FORMATS, STANDARD_STREAM
-from ssp_encode.dataset.chain import Prediction, PredictionList, protein_cells
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.prediction import Prediction, PredictionList, protein_cells
 from ssp_encode.dataset.target import EIGHT_STATES, SecondaryStructure, Target
 from ssp_encode.errors import UsageError, check_choice
 from ssp_encode.io.formats.fasta import fasta_header

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ssp_encode._util.escaping import csv_text
 from ssp_encode.dataset.alphabet import sequence_fault
-from ssp_encode.dataset.chain import Prediction, protein_cells
+from ssp_encode.dataset.prediction import Prediction, protein_cells
 from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.io.formats.source import Source
 
