@@ -30,6 +30,12 @@ _SHIPPED_TABLE = "\n".join(
     "--model", type=click.Choice(MODELS), help="The predictor.  [default: mlp; ridge with --per-protein]"
 )
 @options.states
+@click.option(
+    "--also",
+    multiple=True,
+    metavar="TARGET",
+    help="A further target for a head: one that the store holds, states or eight_states. It may be repeated.",
+)
 @options.overlap
 @options.epochs
 @options.device
@@ -121,6 +127,7 @@ def predict_command(
     chains, predictions = predictor.prepared(
         reading.load_for(data, [record.encoder]),
         TrackOptions(**track_options, skip_bad=reading.skip_bad),
+        None,
         quiet=output == STANDARD_STREAM and sys.stdout.isatty(),  # a bar would break up the predictions
     )
     drawn = list(islice(predictions, _MOST_DRAWN if plot else 0))

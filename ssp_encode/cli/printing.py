@@ -41,14 +41,19 @@ def show_model(record: ModelRecord, path: Path) -> None:
         else f"with a penalty of {history.penalty:.3g},"
     )
     sentences = [f"Trained {record}, {how} on {training.scope}."]
-    if score := record.validation:
-        chains = counted(score.chains, f"validation {record.target.chain_word}")
-        sentences.append(
-            f"{SCORE_NAMES[record.target.measure]} is {percent(score.accuracy)} "
-            f"on the {chains}{beside_base_rate(score.base_rate)}."
-        )
-    if record.threshold is not None:
-        sentences.append(f"A {record.target.unit} is positive from a probability of {record.threshold:g}.")
+    for learnt in record.targets:
+        target = learnt.target
+        of_target = f" for {target.name}" if len(record.targets) > 1 and not target.states else ""
+        if score := learnt.validation:
+            chains = counted(score.chains, f"validation {target.chain_word}")
+            sentences.append(
+                f"{SCORE_NAMES[target.measure]}{of_target} is {percent(score.accuracy)} "
+                f"on the {chains}{beside_base_rate(score.base_rate)}."
+            )
+        if learnt.threshold is not None:
+            sentences.append(
+                f"A {target.unit} is positive{of_target} from a probability of {learnt.threshold:g}."
+            )
     say(" ".join([*sentences, f"Wrote {path}."]))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -52,6 +52,13 @@ class Chain:
     breaks: tuple[int, ...] = ()
     split: str | None = None
     target: str | float | Array | None = field(default=None, repr=False)
+
+
+class Numbering(NamedTuple):
+    """What a structure calls one of its chains, and that chain's residues."""
+
+    chain: str
+    numbers: tuple[str, ...]  # with insertion codes; empty for a residue that has no atoms
 
 
 def residue_frame(ids: Sequence[str] | Array, lengths: Array, residues: str) -> "DataFrame":

@@ -17,7 +17,7 @@ from ssp_encode._util.messages import some
 from ssp_encode._util.types import Json
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.assembly import assemble
-from ssp_encode.dataset.chain import SPLITS, Chain, ChainTable, residue_frame
+from ssp_encode.dataset.chain import SPLITS, Chain, ChainTable, Numbering, residue_frame
 from ssp_encode.dataset.columns import Column, gather, gather_later
 from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, Declaration
 from ssp_encode.dataset.history import Facts, Ignored, Skipped
@@ -78,6 +78,7 @@ class Dataset:
     has_own_rule: bool = False  # the 8→3 rule was chosen, by the user or by a store
     given: tuple[str, ...] = ()  # tracks that the user named when loading, and so wants ranked
     chosen_splits: tuple[str, ...] = ()  # those that the user asked for by name
+    numbering: Mapping[str, Numbering] = field(default_factory=dict)  # of the chains from structures, by id
 
     def __len__(self) -> int:
         return len(self.chains.ids)

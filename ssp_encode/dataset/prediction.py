@@ -1,18 +1,20 @@
 """What a model predicts for a chain, and several such predictions as a table or a figure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ssp_encode._util.arrays import Array
-from ssp_encode.dataset.chain import residue_frame
+from ssp_encode.dataset.chain import Numbering, residue_frame
 from ssp_encode.errors import UsageError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
+
+_DECIMALS = 7  # of a probability
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,12 @@ class Prediction:
     class_names : tuple of str or None
         Only for a target with one label a protein: each class as it was written. The arrays then have one
         row, and `target` is the prediction.
+    target_name : str
+        What is predicted: ``"states"``, ``"eight_states"``, or the name of another target.
+    others : mapping
+        A `Prediction` for each further target of the model, by its name.
+    numbering : tuple or None
+        Where the chain was read from a structure, its ``chain`` there and the ``numbers`` of its residues.
     """
 
     id: str
@@ -52,6 +60,9 @@ class Prediction:
     threshold: float | None = None
     is_renamed: bool = field(default=False, repr=False)
     class_names: tuple[str, ...] | None = field(default=None, repr=False)
+    target_name: str = field(default="states", repr=False)
+    others: Mapping[str, "Prediction"] = field(default_factory=dict, repr=False)
+    numbering: Numbering | None = field(default=None, repr=False)
 
     @property
     def target(self) -> str | float | None:
@@ -86,7 +97,9 @@ class Prediction:
         -------
         pandas.DataFrame
             ``id``, ``position`` (from 1) and ``residue``; then ``state`` and a probability for each class,
-            such as ``p_H``, or for a real target ``value``. These are the columns of ``predict -o all.csv``.
+            such as ``p_H``, or for a real target ``value``. Each further target has a column under its
+            name, with its classes, its values, or the probabilities of its positive class. These are the
+            columns of ``predict -o all.csv``.
             A target of whole proteins has one row, with ``id``, ``prediction`` and the probabilities.
         """
         return predictions_frame([self])
@@ -128,12 +141,32 @@ def predictions_frame(predictions: Sequence[Prediction]) -> "DataFrame":
         return frame
     first = predictions[0]
     if first.values is not None:
-        return frame.assign(value=np.concatenate([np.asarray(one.values) for one in predictions]))
-    frame["state"] = list("".join(one.states for one in predictions))
-    frame[[f"p_{state}" for state in first.classes]] = np.concatenate(
-        [one.probabilities for one in predictions]
-    )
-    return frame if first.threshold is None else frame.assign(threshold=first.threshold)
+        frame["value"] = np.concatenate([np.asarray(one.values) for one in predictions])
+    else:
+        frame["state"] = list("".join(one.states for one in predictions))
+        frame[[f"p_{state}" for state in first.classes]] = np.concatenate(
+            [one.probabilities for one in predictions]
+        )
+    if first.threshold is not None:
+        frame["threshold"] = first.threshold
+    for name in first.others:
+        frame[name] = [value for one in predictions for value in by_residue(one.others[name])]
+    return frame.assign(**further_thresholds(first))
+
+
+def by_residue(prediction: Prediction) -> Sequence[str] | list[float]:
+    """Return one value for each residue: a real value, the positive class's probability, or a class."""
+    if prediction.values is not None:
+        return list(prediction.values.tolist())
+    if prediction.threshold is not None:
+        return list(prediction.probabilities[:, 1].astype(float).round(_DECIMALS).tolist())
+    return prediction.states
+
+
+def further_thresholds(prediction: Prediction) -> dict[str, float]:
+    """Return the thresholds of the further binary targets, by the names of their columns."""
+    others = prediction.others.items()
+    return {f"{name}_threshold": one.threshold for name, one in others if one.threshold is not None}
 
 
 def protein_cells(prediction: Prediction) -> dict[str, object]:

@@ -13,6 +13,7 @@ from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import listed
 from ssp_encode.choices import COLUMN_ROLES
 from ssp_encode.dataset.alphabet import sequence_fault
+from ssp_encode.dataset.chain import Numbering
 from ssp_encode.dataset.columns import Column
 from ssp_encode.dataset.declaration import (
     STRUCTURE_DECLARATION,
@@ -92,6 +93,7 @@ class Record:
     resolved: bytes | None = None  # of 0 and 1, where the file tells which residues have no atoms
     evaluated: bytes | None = None  # the mask but for that
     accessibility: Array | None = None  # in Å², with NaN where it is unknown
+    numbering: Numbering | None = None
     split: str | None = None
     states: int = 0  # 3 or 8, where the format tells
     reduction: str | None = None  # the 8→3 rule, where an export names one

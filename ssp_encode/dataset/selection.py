@@ -8,10 +8,14 @@ from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import counted, note, some
 from ssp_encode.dataset.chain import SPLITS
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.target import SecondaryStructure, Target
+from ssp_encode.dataset.target import STRUCTURE_KEYS, SecondaryStructure, Target, secondary_structure
 from ssp_encode.dataset.tracks import ABSENT
 from ssp_encode.errors import DataError, UsageError
 
+_PREDICTIONS_FIELDS = (
+    "id", "sequence", "position", "residue", "state", "value", "target", "predicted", "threshold",
+    "probabilities", "classes",
+)  # fmt: skip
 _MERGED_BRIDGES = "some labels come from mmCIF ranges, which do not tell a bridge (B) from a strand (E)"
 
 
@@ -77,10 +81,40 @@ def _hides_bridges(data: Dataset, target: Target) -> bool:
     )
 
 
-def labelled(data: Dataset, target: Target) -> Dataset:
-    """Keep the chains that have a residue to score."""
+def has_any_labels(data: Dataset, *targets: Target) -> Array:
+    """Tell which chains have labels of one of these targets. Three states are no labels of eight."""
+    states = data.chains.states
+    return np.asarray(np.any([data.has_labels(one) & (states >= one.states) for one in targets], axis=0))
+
+
+def labelled(data: Dataset, target: Target, *further: Target) -> Dataset:
+    """Keep the chains that have a residue to score, for any of these targets."""
     check_labels(data, target)
-    return without(data, ~data.has_labels(target), "without labels")
+    for one in further:
+        if not (has_labels := has_any_labels(data, one)).any():
+            raise DataError(f"no chain has labels for {one.key}")
+        check_truth(data.select(has_labels), one)
+    return without(data, ~has_any_labels(data, target, *further), "without labels")
+
+
+def further_targets(data: Dataset, main: Target, names: Iterable[str]) -> tuple[Target, ...]:
+    """Find the targets that a model is to learn beside its main one."""
+    structures = [secondary_structure(states, data.reduction) for states in STRUCTURE_KEYS]
+    known = {one.key: one for one in [*data.targets.values(), *structures] if one.key != main.key}
+    wanted = [name for name in dict.fromkeys(names) if name != main.key]
+    for name in wanted:
+        if name not in known:
+            raise UsageError(
+                f"the data has no target {name}; choose from {some(known, 20)}, "
+                "or add it to the store with `import --target`"
+            )
+        if known[name].per_protein or main.per_protein:
+            raise UsageError("only targets with a label for each residue can be learnt together")
+        if name in _PREDICTIONS_FIELDS or name.startswith("p_"):
+            raise UsageError(
+                f"predictions have a field {name} of their own; import the target under another name"
+            )
+    return tuple(known[name] for name in wanted)
 
 
 def check_labels(data: Dataset, target: Target, lacking: str = "no chain has labels") -> None:

@@ -22,6 +22,7 @@ from ssp_encode.errors import UsageError, check_choice
 STRUCTURE_NAME = "secondary structure"
 STORED_LETTERS = b"HGIEBTSCP?"  # DSSP's states, and ? for an unknown one
 EIGHT_STATES = "HGIEBTSC"
+STRUCTURE_KEYS = {3: "states", 8: "eight_states"}  # how a model with several targets names them
 REDUCTIONS = ("HGI/EB", "HG/EB", "H/EB", "H/E")  # what counts as helix / as strand; the first is the default
 
 NO_CLASS = -1  # the class number of a residue that is context only
@@ -83,6 +84,11 @@ class Target(ABC):
         saved: Json = {"name": self.name, "kind": self.kind, "classes": self.classes}
         extras = {"renames": dict(self.renames), "per_protein": self.per_protein, "words": dict(self.words)}
         return saved | {key: value for key, value in extras.items() if value}
+
+    @property
+    def key(self) -> str:
+        """What it is called among the targets of one model."""
+        return STRUCTURE_KEYS.get(self.states, self.name)
 
     def named(self, letter: str) -> str:
         """Return a class as the user knows it."""

@@ -11,7 +11,7 @@ from ssp_encode._util.messages import counted, note, some
 from ssp_encode._util.types import Json, finite_or_none
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.origin import Origin, homology_clause
-from ssp_encode.dataset.selection import count_and_name, without
+from ssp_encode.dataset.selection import count_and_name, has_any_labels, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError
 from ssp_encode.evaluation.measures import Measures
@@ -180,12 +180,13 @@ def kept_apart(
     options: OverlapOptions,
     *,
     by_groups: bool = False,
+    also: Iterable[Target] = (),
 ) -> tuple[Dataset, dict[str, Overlap]]:
     """Leave out the training chains that are related to a test chain, so that each test set stays whole.
 
     Return the rest of the data, and each test set's overlap with it: none, unless the user keeps it.
     """
-    can_train = ~is_set_aside(data) & data.has_labels(target) & (data.hashes != 0)
+    can_train = ~is_set_aside(data) & has_any_labels(data, target, *also) & (data.hashes != 0)
     training = data.select(can_train)
     if not len(training):
         return data, {}  # `prepare` will say what the chains lack

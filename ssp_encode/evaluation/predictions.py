@@ -228,6 +228,11 @@ def _from_probabilities(name: str, rows: Array, target: Target) -> Record:
 
 def model_record(prediction: Prediction, target: Target) -> Record:
     """Make a record of what one of our models has predicted."""
+    if prediction.others and target.key != prediction.target_name:
+        names = [prediction.target_name, *prediction.others]
+        if target.key not in names:
+            raise UsageError(f"the model does not predict {target.key}; it predicts {some(names, 20)}")
+        prediction = prediction.others[target.key]
     record = Record(IN_MEMORY, id=prediction.id, sequence=prediction.sequence.encode())
     is_per_protein = prediction.class_names is not None
     if (target.kind == "real") != (prediction.values is not None) or target.per_protein != is_per_protein:

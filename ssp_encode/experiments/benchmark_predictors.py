@@ -94,7 +94,8 @@ class PreparedTestSet:
 
 
 def _inputs(predictor: OwnPredictor, name: str, test: Dataset, track_options: TrackOptions) -> Dataset:
-    predictor.target.check_kind(predictor.name, test.target(), name)
+    target = predictor.model.description.target_like(test.target()) if predictor.model else predictor.target
+    target.check_kind(predictor.name, test.target(), name)
     note_other_rule(predictor.g_as_helix, test, f"those of {name}")
     if predictor.model:
         test = predictor.model.with_functions(test)

@@ -335,7 +335,8 @@ def _paired(
     kept = set(data.ids)
     skipped_before = [chain for store in stores for chain in store.skipped if chain.id not in kept]
     skipped = dict.fromkeys([*skipped_before, *contents.omitted, *damaged, *paired.orphans])
-    return replace(data, facts=facts, skipped=tuple(skipped))
+    numbering = {chain.name: chain.numbering for chain in chains if chain.numbering}
+    return replace(data, facts=facts, skipped=tuple(skipped), numbering=numbering)
 
 
 def as_input(data: Data, predicted: Target) -> Dataset:

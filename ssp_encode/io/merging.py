@@ -85,6 +85,7 @@ class Merger:
                 raise _ConflictError(f"duplicate id: {cause}" if is_duplicate else cause)
             chain.sequence = chain.sequence or record.sequence
             chain.group = chain.group or record.group
+            chain.numbering = chain.numbering or record.numbering
             chain.warnings += record.warnings
             if record.breaks:
                 chain.breaks = tuple({*chain.breaks, *record.breaks})

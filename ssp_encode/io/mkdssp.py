@@ -12,7 +12,7 @@ from ssp_encode.io.formats.dssp import dssp_residues
 from ssp_encode.io.formats.polymers import Polymer, Residue
 from ssp_encode.io.formats.registry import Format, read_records
 from ssp_encode.io.formats.source import Source
-from ssp_encode.io.formats.structures import chain_records, is_structure, read_polymers
+from ssp_encode.io.formats.structures import chain_records, is_structure, read_polymers, sequence_records
 from ssp_encode.io.programs import Runner
 
 _MOST_ROWS = 99_999  # of mkdssp's classic output, which alone tells bridges from strands in every version
@@ -35,8 +35,11 @@ _ATOM_ITEMS = (
 
 
 def annotate(source: Source, options: ReadOptions, runner: Runner) -> list[Record]:
-    """Return a record for each protein chain of the first model."""
+    """Return a record for each protein chain of the first model. Without labels, it needs no mkdssp."""
     polymers = read_polymers(source)
+    if options.target.is_unused:
+        reader = Format("structure", is_structure, lambda *_: sequence_records(source, options, polymers))
+        return read_records(source, reader, options)
     residues = _numbered(polymers)
     if max(residues) > _MOST_ROWS:
         raise source.error(None, f"the structure is above the limit of {_MOST_ROWS:,} residues")

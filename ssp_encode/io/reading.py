@@ -197,7 +197,8 @@ def _damaged(path: Path, error: ParseError, file_format: Format | None = None) -
 def _annotated(paths: list[Path | Source], options: ReadOptions) -> list[Record]:
     if not paths:
         return []
-    find_program("mkdssp")
+    if not options.target.is_unused:
+        find_program("mkdssp")
     records = []
     with Runner() as runner, progress("Running mkdssp", len(paths)) as advance:
 

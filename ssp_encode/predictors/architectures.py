@@ -1,6 +1,6 @@
 """The reference predictors, by name. `choices.MODELS` repeats the names, since this module loads torch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -26,8 +26,10 @@ class Architecture:
     needs_validation: bool = False
     is_half: bool = False  # it holds its samples, and saves its weights, in half precision
 
-    def build(self, encoder: Encoder, data: HasTracks, window: int | None, target: Target) -> Network:
-        return self.network(encoder.bands(data, window or 1), target.outputs)
+    def build(
+        self, encoder: Encoder, data: HasTracks, window: int | None, targets: Iterable[Target]
+    ) -> Network:
+        return self.network(encoder.bands(data, window or 1), sum(target.outputs for target in targets))
 
     def encoder_for(self, data: Dataset) -> str | None:
         """Return the default SPEC for this data, if there is one."""

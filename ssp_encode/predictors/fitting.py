@@ -1,5 +1,6 @@
 """Training a network on chains that have been checked. `train` and `validate` share it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +11,13 @@ from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.devices import choose_device
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import standard_order
+from ssp_encode.dataset.selection import has_any_labels
+from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.track_checks import trained_tracks
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.errors import DataError
 from ssp_encode.metrics.ridge import fit_ridge
-from ssp_encode.predictors.description import History, ModelRecord, Training
+from ssp_encode.predictors.description import History, LearntTarget, ModelRecord, Training
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.networks import EncodedData, Network
 from ssp_encode.predictors.options import TrainingOptions
@@ -34,6 +37,7 @@ def fit(
     options: TrainingOptions,
     *,
     alone: bool,
+    also: Sequence[Target] = (),
 ) -> Model:
     """Train a model. An architecture that needs validation chains sets some aside if none are given.
 
@@ -49,18 +53,20 @@ def fit(
         data = data.select(~aside)
 
     target = data.scaled(training.target)
+    learnt = (LearntTarget(target), *(_further_target(data, one) for one in also))
+    targets = [one.target for one in learnt]
     encoder = encoder.fit(data, options.seed)
     generator = torch.Generator().manual_seed(options.seed)
-    network = architecture.build(encoder, data, window, target).to(device)
+    network = architecture.build(encoder, data, window, targets).to(device)
     dtype = encoder.exact_dtype(data) if architecture.is_half else np.float32
     if architecture.schedule is None:
         return _fit_ridge(replace(training, target=target), encoder, network, options, hashes)
-    samples = EncodedData.of(data, encoder, network.bands, target, device, dtype)
+    samples = EncodedData.of(data, encoder, network.bands, targets, device, dtype)
     network.initialise(samples.inputs, generator)
     network.standardise(samples.inputs)
     validation_samples = None
     if architecture.needs_validation and validation is not None:
-        validation_samples = EncodedData.of(validation, encoder, network.bands, target, device)
+        validation_samples = EncodedData.of(validation, encoder, network.bands, targets, device)
         network.standardise(validation_samples.inputs)
 
     history = architecture.schedule(
@@ -72,15 +78,25 @@ def fit(
         model=options.model,
         encoder=encoder.name,
         window=window,
-        target=target,
+        targets=learnt,
         tracks=trained_tracks(data, encoder.tracks),
         training=Training(data.scope(target), history, options.seed, device, counts_g_as_helix(data, target)),
     )
     model = Model(record, encoder, network, hashes)
-    if not target.has_threshold:
-        return model
-    has_both_classes = validation is not None and validation.counts(target).sum(axis=0).all()
-    return model.with_threshold_from(validation if validation and has_both_classes else data, device)
+    for binary in (one for one in targets if one.has_threshold):
+        has_both_classes = validation is not None and validation.counts(binary).sum(axis=0).all()
+        model = model.with_threshold_from(
+            validation if validation and has_both_classes else data, binary, device
+        )
+    return model
+
+
+def _further_target(data: Dataset, target: Target) -> LearntTarget:
+    """Bounds keep a share, such as accessibility, from falling below 0."""
+    if not has_any_labels(data, target).any():
+        raise DataError(f"only validation chains have labels for {target.key}, so it cannot be learnt")
+    spread = data.spread(target)
+    return LearntTarget(data.scaled(target), bounds=(spread.lowest, spread.highest) if spread else None)
 
 
 def _fit_ridge(
@@ -107,9 +123,8 @@ def _fit_ridge(
         model=options.model,
         encoder=encoder.name,
         window=None,
-        target=target,
+        targets=(LearntTarget(target, threshold=threshold),),
         tracks=trained_tracks(data, encoder.tracks),
         training=Training(data.scope(target), History(1, penalty=ridge.penalty), options.seed, "cpu", None),
-        threshold=threshold,
     )
     return Model(record, encoder, network, hashes)

@@ -8,7 +8,7 @@ from ssp_encode._util.messages import note
 from ssp_encode._util.types import finite_or_none
 from ssp_encode.compute.devices import choose_device, refusing_without_memory
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.selection import count_and_name, in_split, without
+from ssp_encode.dataset.selection import count_and_name, has_any_labels, in_split, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, single_setting
 from ssp_encode.encoders.windows import no_window
@@ -28,6 +28,7 @@ class TrainingJob:
     encoder: Encoder
     window: int | None
     options: TrainingOptions
+    also: tuple[Target, ...] = ()  # learnt beside the training's own target
 
     @classmethod
     def of(
@@ -38,6 +39,7 @@ class TrainingJob:
         window: int | None,
         options: TrainingOptions,
         overlap: OverlapOptions,
+        also: tuple[Target, ...] = (),
     ) -> "TrainingJob":
         """Read the setting, which without a SPEC is the model's default, and set the marked chains aside."""
         spec = spec or options.architecture.encoder_for(data) or ""
@@ -53,13 +55,18 @@ class TrainingJob:
             encoder = Encoder.parse(spec).without_windows()
             window = None
         prepared = prepare(
-            encoder.supplied(data, options.device), target, encoder.tracks, groups=overlap.groups
+            encoder.supplied(data, options.device), target, encoder.tracks, groups=overlap.groups, also=also
         ).as_rows(encoder.tracks)
         training = without(
             prepared.chains, in_split(prepared.chains, "validation"), "marked as the validation set"
         )
         return cls(
-            Prepared.of(training, target), _validation_chains(prepared, overlap), encoder, window, options
+            Prepared.of(training, target),
+            _validation_chains(prepared, overlap),
+            encoder,
+            window,
+            options,
+            also,
         )
 
     def __str__(self) -> str:
@@ -74,20 +81,31 @@ class TrainingJob:
 
         advice = "give fewer chains, or fewer features with a stage such as :pca=64"
         with refusing_without_memory(choose_device(self.options.device), f"training {self}", advice):
-            model = fit(self.training, self.validation, self.encoder, self.window, self.options, alone=alone)
-        if self.validation is None:
-            return model
-        target = self.training.target
+            model = fit(
+                self.training,
+                self.validation,
+                self.encoder,
+                self.window,
+                self.options,
+                alone=alone,
+                also=self.also,
+            )
+        record = model.description
+        for target in (self.training.target, *self.also):
+            record = record.with_changes(target, validation=self._validation_score(model, target))
+        return replace(model, description=record)
+
+    def _validation_score(self, model: Model, target: Target) -> ValidationScore | None:
+        if self.validation is None or not (has_labels := has_any_labels(self.validation, target)).any():
+            return None
+        chains = self.validation.select(has_labels)
         measures = measures_of(target)
-        by_chain = measures.chain_sums(
-            self.validation, model.predicted_values(self.validation, target, self.options.device)
-        )
-        score = ValidationScore(
-            chains=len(self.validation),
+        by_chain = measures.chain_sums(chains, model.predicted_values(chains, target, self.options.device))
+        return ValidationScore(
+            chains=len(chains),
             accuracy=finite_or_none(measures.overall(by_chain.sum(axis=0))[target.measure]),
-            base_rate=self.validation.scope(target).base_rate,
+            base_rate=chains.scope(target).base_rate,
         )
-        return replace(model, description=replace(model.description, validation=score))
 
 
 def _validation_chains(prepared: Prepared, overlap: OverlapOptions) -> Dataset | None:

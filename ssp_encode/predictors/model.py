@@ -1,6 +1,6 @@
 """A trained predictor, and `load_model`. The type can be imported without torch."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -23,14 +23,13 @@ from ssp_encode.evaluation.predicted_values import PredictedValues, scored_pairs
 from ssp_encode.io.functions import EncoderFunction
 from ssp_encode.io.load import Data, as_input
 from ssp_encode.io.tracks import add_track
-from ssp_encode.predictors.description import ModelRecord
+from ssp_encode.predictors.description import LearntTarget, ModelRecord
 from ssp_encode.predictors.model_file import SavedModel, read_given_model, write_model
 from ssp_encode.preparation.held_out import note_other_rule
 from ssp_encode.preparation.recompute import Embedder, TrackOptions, with_profiles
 
 if TYPE_CHECKING:
     from ssp_encode.predictors.networks import Network
-    from ssp_encode.predictors.outputs import Output
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -95,6 +94,8 @@ class Model:
         precision: str = "auto",
         language_model: PathLike | None = None,
         skip_bad: bool = False,
+        target: str | None = None,
+        states: int | None = None,
     ) -> PredictionStream:
         """Predict each chain, reading the data in batches.
 
@@ -114,6 +115,9 @@ class Model:
             A folder to take in place of the language model that the model names.
         skip_bad
             Go on without the chains that lack their sequence or one of the model's tracks.
+        target, states
+            Give only one of the model's targets: by its name, such as ``"disorder"``, or 3 or 8 states. By
+            default a `Prediction` is of the main target, and holds the rest under ``others``.
 
         Returns
         -------
@@ -122,6 +126,8 @@ class Model:
 
         Raises
         ------
+        UsageError
+            If the model does not predict the target.
         DataError
             If a chain lacks a track that cannot be made, or a track is another than in the training.
         ProgramError
@@ -136,8 +142,9 @@ class Model:
         (11, 3)
         """
         track_options = TrackOptions(device, precision, database, language_model, skip_bad)
+        only = self.description.target_called(target, states)
         chains = as_input(data, self.description.target)
-        return PredictionStream(self.prepared(chains, track_options, quiet=True)[1])
+        return PredictionStream(self.prepared(chains, track_options, only, quiet=True)[1])
 
     def with_functions(self, data: Dataset) -> Dataset:
         """Add the tracks of the functions that the model was trained on."""
@@ -150,7 +157,7 @@ class Model:
         return data
 
     def prepared(
-        self, data: Dataset, track_options: TrackOptions, *, quiet: bool = False
+        self, data: Dataset, track_options: TrackOptions, only: Target | None, *, quiet: bool = False
     ) -> tuple[Dataset, Iterator[Prediction]]:
         """Return the chains that the model can read, and their predictions. Say what would mislead."""
         data = self.with_functions(data)
@@ -164,63 +171,48 @@ class Model:
         batches = embedder.batches(
             replace(data, tracks={name: data.tracks[name] for name in given}), quiet=quiet
         )
-        return data, (one for batch in batches for one in self.predictions(batch, track_options.device))
+        return data, (one for batch in batches for one in self.predictions(batch, track_options.device, only))
 
-    def predictions(self, data: Dataset, device: str) -> Iterator[Prediction]:
-        """Predict chains that have all tracks."""
-        target = self.target
-        sequences = iter(data.sequences()) if target.per_protein else None
+    def predictions(self, data: Dataset, device: str, only: Target | None = None) -> Iterator[Prediction]:
+        """Predict chains that have all tracks: every target, or only one."""
+        wanted = [one for one in self.description.targets if only is None or one.target.key == only.key]
+        sequences = iter(data.sequences())
         for batch, outputs in self._outputs(data, device):
-            sequence = batch.read("sequence").tobytes().decode()
-            predicted = self._output.predicted(outputs, target, self.description.threshold)
-            states = "" if predicted.classes is None else target.spell(predicted.classes)
             for chain_id, rows in zip(batch.ids, batch.spans(), strict=True):
-                yield Prediction(
-                    id=chain_id,
-                    sequence=(next(sequences) or "") if sequences else sequence[rows],
-                    states=states[rows],
-                    probabilities=outputs[rows, : len(target.classes)],
-                    classes=target.classes,
-                    values=outputs[rows, 0] if predicted.classes is None else None,
-                    threshold=self.description.threshold,
-                    is_renamed=target.reuses_symbols,
-                    class_names=tuple(map(target.named, target.classes)) if target.per_protein else None,
+                chain = partial(
+                    Prediction, chain_id, next(sequences) or "", numbering=data.numbering.get(chain_id)
                 )
+                main, *others = (_prediction(chain, one, outputs[one.target.key][rows]) for one in wanted)
+                yield replace(main, others={other.target_name: other for other in others})
 
     def predicted_values(self, data: Dataset, target: Target, device: str) -> PredictedValues:
         """Predict chains that have all tracks. Classes are numbered as in this target of theirs."""
-        threshold = self.description.threshold
-        return PredictedValues.joined(
-            [self._output.predicted(values, target, threshold) for _, values in self._outputs(data, device)]
-        )
+        own = self.description.target_like(target)
+        predicted = PredictedValues.joined([outputs[own.key] for _, outputs in self._outputs(data, device)])
+        if predicted.classes is None:
+            return predicted
+        numbers = np.array([target.classes.index(letter) for letter in own.classes], np.int8)
+        return PredictedValues(numbers[predicted.classes], predicted.values)
 
     def on_cpu(self) -> "Model":
         """Move the weights to where any machine can take them."""
         self._network.to("cpu")
         return self
 
-    def with_threshold_from(self, data: Dataset, device: str) -> "Model":
-        """Choose a binary model's threshold on these chains."""
+    def with_threshold_from(self, data: Dataset, target: Target, device: str) -> "Model":
+        """Choose a binary target's threshold on these chains."""
         from ssp_encode.predictors.outputs import best_threshold
 
-        predicted = PredictedValues(
-            values=np.concatenate([outputs[:, 1] for _, outputs in self._outputs(data, device)])
-        )
-        observed, scored, _ = scored_pairs(data, self.target, predicted)
+        observed, scored, _ = scored_pairs(data, target, self.predicted_values(data, target, device))
         threshold = best_threshold(observed == 1, np.asarray(scored.values))
-        return replace(self, description=replace(self.description, threshold=threshold))
+        return replace(self, description=self.description.with_changes(target, threshold=threshold))
 
-    @property
-    def _output(self) -> "Output":
-        from ssp_encode.predictors.outputs import output_for
-
-        return output_for(self.target)
-
-    def _outputs(self, data: Dataset, device: str) -> Iterator[tuple[Dataset, Array]]:
-        """Yield each batch with its classes' probabilities, or with one column of real values."""
+    def _outputs(self, data: Dataset, device: str) -> Iterator[tuple[Dataset, dict[str, PredictedValues]]]:
+        """Yield each batch with what is predicted for it, by the targets' keys."""
         import torch
 
         from ssp_encode.predictors.networks import Inputs
+        from ssp_encode.predictors.outputs import decided
 
         if self.target.per_protein:
             data = self._encoder.supplied(data).as_proteins()
@@ -232,13 +224,32 @@ class Model:
             with torch.inference_mode(), within_memory():
                 inputs = Inputs.of(batch.windows, device)
                 network.standardise(inputs)
-                outputs = self._output.values(network.logits(inputs))
-            if not np.isfinite(outputs).all():
+                logits = network.logits(inputs)
+            if not logits.isfinite().all():
                 raise DataError(
                     f"{self._encoder.name} has values too large for float32, "
                     f"in or after the chain {batch.chains.ids[0]}"
                 )
-            yield batch.chains, outputs
+            yield batch.chains, decided(logits, self.description.targets)
+
+
+def _prediction(
+    chain: Callable[..., Prediction], learnt: LearntTarget, predicted: PredictedValues
+) -> Prediction:
+    target = learnt.target
+    is_real = predicted.classes is None
+    return chain(
+        states="" if predicted.classes is None else target.spell(predicted.classes),
+        probabilities=np.empty((len(np.asarray(predicted.values)), 0))
+        if is_real
+        else predicted.probabilities,
+        classes=target.classes,
+        values=predicted.values if is_real else None,
+        threshold=learnt.threshold,
+        is_renamed=target.reuses_symbols,
+        class_names=tuple(map(target.named, target.classes)) if target.per_protein else None,
+        target_name=target.key,
+    )
 
 
 def load_model(path: PathLike) -> Model:
@@ -283,7 +294,8 @@ def rebuilt(saved: SavedModel, path: PathLike) -> Model:
     try:
         encoder = Encoder.parse(record.encoder).restored(saved.learnt)
         with torch.device("meta"):  # the record's sizes allocate nothing until the weights confirm them
-            network = ARCHITECTURES[record.model].build(encoder, record, record.window, record.target)
+            targets = [one.target for one in record.targets]
+            network = ARCHITECTURES[record.model].build(encoder, record, record.window, targets)
         network.load_state_dict(
             {name: torch.tensor(values).float() for name, values in saved.weights.items()}, assign=True
         )

@@ -14,11 +14,11 @@ from torch.nn import functional
 from ssp_encode._util.arrays import spaced
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import standard_order
-from ssp_encode.dataset.target import NO_CLASS, Target
+from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.batches import encoded
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.encoders.windows import Band, Windows, one_band, widest
-from ssp_encode.predictors.outputs import Output, output_for
+from ssp_encode.predictors.outputs import Outputs
 
 # Saved models rely on these sizes: a change needs a new version of the model file.
 HIDDEN_UNITS = 75
@@ -48,8 +48,8 @@ class EncodedData:
     """A whole data set's inputs, and each residue's class number or standardised value."""
 
     inputs: Inputs
-    labels: Tensor  # NO_CLASS or NaN where a residue is context only
-    output: Output
+    labels: Tensor  # (residues, targets), with NaN where a residue is context only
+    outputs: Outputs
 
     @classmethod
     def of(
@@ -57,7 +57,7 @@ class EncodedData:
         data: Dataset,
         encoder: Encoder,
         bands: Sequence[Band],
-        target: Target,
+        targets: Sequence[Target],
         device: str,
         dtype: DTypeLike = np.float32,
     ) -> "EncodedData":
@@ -75,24 +75,24 @@ class EncodedData:
         rows, length = spaced(segments, widest(bands) // 2)
 
         values = np.zeros((length, encoder.width(data)), dtype)
-        output = output_for(target)
-        labels = np.empty(len(rows), output.label_dtype)
+        outputs = Outputs(targets)
+        labels = np.empty((len(rows), len(targets)), np.float32)
         for batch in encoded(data, encoder, bands):
             residues = first_residues[batch.chain] + batch.position
             values[rows[residues]] = batch.windows.padded[batch.windows.centres]
-            labels[residues] = target.standardised(batch.chains.labels(target))
+            labels[residues] = outputs.labels(batch.chains)
         return cls(
-            Inputs.of(Windows(values, rows, bands), device), torch.from_numpy(labels).to(device), output
+            Inputs.of(Windows(values, rows, bands), device), torch.from_numpy(labels).to(device), outputs
         )
 
     def labelled(self) -> tuple[Tensor, Tensor]:
         """Return the rows of the residues that have a label, and those labels."""
-        has_label = ~self.labels.isnan() if self.labels.is_floating_point() else self.labels != NO_CLASS
+        has_label = ~self.labels.isnan().all(dim=1)
         return self.inputs.rows[has_label], self.labels[has_label]
 
     def by_row(self) -> Tensor:
         """Return a label for every row of the inputs, with none for those between the segments."""
-        labels = self.labels.new_full((len(self.inputs.values),), self.output.no_label)
+        labels = self.labels.new_full((len(self.inputs.values), self.labels.shape[1]), math.nan)
         return labels.index_copy_(0, self.inputs.rows, self.labels)
 
 

@@ -86,6 +86,7 @@ def predict(
     chains, stream = model.prepared(
         as_input(data, model.description.target),
         TrackOptions(device, precision, database, language_model, skip_bad),
+        None,
     )
     predictions = PredictionList(stream)
     if folder is not None:

@@ -92,7 +92,7 @@ def fit_mlp(run: Run) -> History:
     step = _one_cycle(run.network, _MLP_RATE, _MLP_DECAY, epochs * steps)
     for _ in run.each_epoch(epochs):
         for rows, labels in run.batches(_MLP_BATCH):
-            step(run.samples.output.loss(run.network(run.samples.inputs.values, rows), labels, "mean"))
+            step(run.samples.outputs.loss(run.network(run.samples.inputs.values, rows), labels, "mean"))
     return History(epochs)
 
 
@@ -101,15 +101,17 @@ def fit_paper_mlp(run: Run) -> History:
     assert run.validation is not None
     network = cast(Perceptron, run.network)
     descent = Descent(network, _PAPER_RATE, _PAPER_MOMENTUM)
+    has_classes = run.samples.outputs.each[0].has_probabilities
     least_loss = math.inf
     best_epoch = 0
     best_weights = network.state_dict()
     for epoch in run.each_epoch(run.epochs or _PAPER_EPOCHS):
         for rows, labels in run.batches(_PAPER_BATCH * _BATCHES_GATHERED):
-            descent.run(network.windows(run.samples.inputs.values, rows), labels, _PAPER_BATCH)
+            wanted = labels[:, 0].long() if has_classes else labels[:, 0]
+            descent.run(network.windows(run.samples.inputs.values, rows), wanted, _PAPER_BATCH)
         with torch.no_grad():
             logits = network.logits(run.validation.inputs)
-            validation_loss = float(run.validation.output.loss(logits, run.validation.labels, "mean"))
+            validation_loss = float(run.validation.outputs.loss(logits, run.validation.labels, "mean"))
         if validation_loss < least_loss:
             least_loss = validation_loss
             best_epoch = epoch
@@ -150,17 +152,21 @@ def fit_head(run: Run) -> History:
     for _ in run.each_epoch(epochs):
         epoch()
     with torch.no_grad():
-        if validation.output.has_probabilities:
-            logits = run.network.logits(validation.inputs)
-            temperature = min(
-                _TEMPERATURES.tolist(),
-                key=lambda t: float(validation.output.loss(logits / t, validation.labels, "mean")),
-            )
-            for weights in member.get_submodule("output").parameters():
-                weights.div_(temperature)
+        _calibrate(member.get_submodule("output"), run.network.logits(validation.inputs), validation)
         for weights in member.parameters():
             weights.copy_(weights.half())  # as they are saved
     return History(epochs)
+
+
+def _calibrate(last_layer: Module, logits: Tensor, validation: EncodedData) -> None:
+    """Divide each target's logits by the temperature that suits its validation residues best."""
+    outputs = validation.outputs
+    for output, columns, labels in zip(outputs.each, outputs.columns, validation.labels.T, strict=True):
+        if output.has_probabilities and not labels.isnan().all():
+            losses = [output.loss(logits[:, columns] / one, labels, "mean") for one in _TEMPERATURES.tolist()]
+            temperature = float(_TEMPERATURES[int(torch.stack(losses).argmin())])
+            for weights in last_layer.parameters():
+                weights[columns] /= temperature
 
 
 def _one_cycle(network: Module, rate: float, decay: float, steps: int) -> Callable[[Tensor], None]:
@@ -210,7 +216,7 @@ def _member_epoch(
             inputs = values.index_select(0, batch).to(dtype).mul_(input_noise())
             with nullcontext() if dtype == torch.float32 else torch.autocast(device.type, dtype):
                 logits = member(inputs, present[batch, None].float(), hidden_noise())
-            step(samples.output.loss(logits.float(), labels[batch], "sum") / size)
+            step(samples.outputs.loss(logits.float(), labels[batch], "sum") / size)
 
     return epoch
 

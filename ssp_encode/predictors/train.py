@@ -1,9 +1,13 @@
 """`train`: a reference predictor for one encoder and window."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from ssp_encode._util.types import listed
 from ssp_encode.compute.devices import torch_threads
+from ssp_encode.dataset.selection import further_targets
 from ssp_encode.encoders.choosing import with_function
+from ssp_encode.errors import UsageError
 from ssp_encode.evaluation.leakage import OverlapOptions, kept_apart
 from ssp_encode.io.functions import EncoderFunction
 from ssp_encode.io.load import Data, as_dataset
@@ -26,6 +30,7 @@ def train(
     keep_overlap: bool = False,
     device: str = "auto",
     seed: int = 0,
+    also: str | Sequence[str] = (),
 ) -> Model:
     """Train a reference predictor.
 
@@ -57,6 +62,9 @@ def train(
         Where torch runs: ``"auto"``, ``"cpu"``, ``"cuda"`` or ``"mps"``.
     seed
         Seeds the weights and the order of the samples. It gives the same model on any number of cores.
+    also
+        Further targets that a ``"head"`` learns at once: those that the data holds, by name, and
+        ``"states"`` or ``"eight_states"`` for secondary structure. A chain needs labels of only one of them.
 
     Returns
     -------
@@ -87,12 +95,20 @@ def train(
     options = TrainingOptions.of(model, epochs, device, seed, per_protein=data.target().per_protein)
     data, spec = with_function(data, encoder or "")
     target = data.target(states)
+    further = further_targets(data, target, (name.lower() for name in listed(also)))
+    if further and options.model != "head":
+        raise UsageError("only a head learns several targets at once; give --model head")
     overlap = OverlapOptions(groups, keep_overlap)
     if (is_test := is_set_aside(data)).any() and not keep_overlap:
         data, _ = kept_apart(
-            data, target, {"the test set": data.select(is_test)}, overlap, by_groups=has_groups(data)
+            data,
+            target,
+            {"the test set": data.select(is_test)},
+            overlap,
+            by_groups=has_groups(data),
+            also=further,
         )
-    job = TrainingJob.of(data, target, spec, window, options, overlap)
+    job = TrainingJob.of(data, target, spec, window, options, overlap, further)
     # Steps are too small to share among threads: on a busy machine, waiting for each other takes far longer.
     with torch_threads(1):
         trained = job.run(alone=True)

@@ -81,15 +81,19 @@ class Prepared:
             )
 
 
-def prepare(data: Dataset, target: Target, tracks: Collection[str], *, groups: bool) -> Prepared:
+def prepare(
+    data: Dataset, target: Target, tracks: Collection[str], *, groups: bool, also: Collection[Target] = ()
+) -> Prepared:
     """Keep the chains that have labels and these tracks, and are not in the test set. Then group them.
 
     A note counts the chains that are left out for each reason. Without ``groups``, only identical sequences
     stay together. Those of the tracks that are only planned are made last, for the chains that are left.
+    The labels may be those of a target that is ``also`` learnt.
     """
     learnable = without(data, is_set_aside(data), "marked as the test set")
-    chains = encodable(labelled(learnable, target), tracks)
-    _check_variety(chains, target)
+    chains = encodable(labelled(learnable, target, *also), tracks)
+    for one in (target, *also):
+        _check_variety(chains, one)
     grouped = with_groups(chains) if groups else without_groups(chains)
     return Prepared.of(grouped, target).with_made_tracks(tracks)
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssp_encode._util.messages import some
+from ssp_encode.dataset.chain import Numbering
 from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.io.formats.polymers import letter_of, standard_name
 from ssp_encode.io.formats.source import Source
@@ -91,6 +93,7 @@ def read_dssp(source: Source, options: ReadOptions) -> Iterator[Record]:
             has_made_up_id=True,
             labels="".join(row.state for row in rows).encode(),
             accessibility=np.array([row.accessibility for row in rows]),
+            numbering=Numbering(name, tuple(sys.intern(row.number) for row in rows)),
             states=8,
             breaks=tuple(place for place, row in enumerate(rows) if place and row.after_break),
             hint="DSSP lists only residues with a full backbone; the structure file gives the whole sequence",

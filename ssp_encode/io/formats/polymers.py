@@ -1,6 +1,7 @@
 """The protein chains of a structure as gemmi reads it, and the names that residues and atoms go by."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -73,6 +74,11 @@ class Residue:
     @property
     def letter(self) -> str:
         return letter_of(self.name) or "X"
+
+    @property
+    def number(self) -> str:
+        """The author's number, with its insertion code; empty without atoms."""
+        return "" if self.model is None else sys.intern(str(self.model.seqid))
 
     def is_bonded_to(self, following: "Residue") -> bool | None:
         """Return None if the atoms that would tell are missing."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from ssp_encode import limits
 from ssp_encode._util.messages import some
+from ssp_encode.dataset.chain import Numbering
 from ssp_encode.dataset.record import ReadOptions, Record, joint_mask, mask_text
 from ssp_encode.io.formats.dssp import chain_id, chosen_chains
 from ssp_encode.io.formats.polymers import Polymer, Residue, protein_chains, standard_name
@@ -97,9 +98,29 @@ def chain_records(
             accessibility=np.array([areas.get(one, np.nan) for one in polymer.residues]) if areas else None,
             states=8,
             breaks=polymer.breaks,
+            numbering=_numbering(polymer),
             warnings=warnings,
             omitted=None if b"1" in has_state else "no residue has the full backbone that a label needs",
         )
+
+
+def sequence_records(source: Source, options: ReadOptions, polymers: list[Polymer]) -> Iterator[Record]:
+    """As `chain_records`, where no labels are wanted."""
+    by_name = {polymer.name: polymer for polymer in polymers}
+    for name in chosen_chains(source, by_name, options):
+        polymer = by_name[name]
+        yield Record(
+            source.path,
+            id=chain_id(source, name),
+            has_made_up_id=True,
+            sequence=polymer.sequence.encode(),
+            breaks=polymer.breaks,
+            numbering=_numbering(polymer),
+        )
+
+
+def _numbering(polymer: Polymer) -> Numbering:
+    return Numbering(polymer.chain, tuple(residue.number for residue in polymer.residues))
 
 
 def _from_mmcif(block: Any) -> Any:
