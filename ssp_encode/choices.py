@@ -17,7 +17,7 @@ PROBES = ("auto", "all", "none")
 MODELS = ("mlp", "paper-mlp", "cnn", "head", "ridge")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
-PREDICTION_FORMATS = ("ss2", "horiz", "fasta", "csv", "jsonl")
+PREDICTION_FORMATS = ("ss2", "horiz", "fasta", "csv", "jsonl", "jalview", "gff3", "chimerax", "pymol")
 EXPORT_FORMATS = ("jsonl", "fasta", "three-line", "csv", "npz")
 SOV_AVERAGES = ("mean", "pooled")
 PROTOCOLS = ("default", "paper")
@@ -38,6 +38,7 @@ class Shipped(NamedTuple):
 
 
 SHIPPED = {
+    "esm2-8m": Shipped(0, 0, 31),
     "esm2-35m": Shipped(79.3, 1100, 136),
     "esm2-150m": Shipped(82.8, 320, 595),
     "esm2-650m": Shipped(85.0, 85, 2610),

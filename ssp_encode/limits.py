@@ -21,3 +21,4 @@ LARGEST_VALUE = 1e30
 SMALLEST_VALUE = 1e-30
 
 SEEDS = 100  # of one setting in a benchmark; all its models are held at once
+CHAINS_ON_A_PAGE = 5_000  # of `predict --report`

@@ -5,11 +5,13 @@ import hashlib
 import io
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-# Any unusual character, a leading dot or dash, a final dot, and the first letter of a device name on Windows.
-_UNSAFE = re.compile(r"[^A-Za-z0-9_.+-]|^[.-]|\.$|^(?i:(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))).")
+# A leading dot or dash, a final dot, and the first letter of a device name on Windows.
+_UNSAFE_NAME = re.compile(r"^[.-]|\.$|^(?i:(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))).")
+_UNSAFE = re.compile(rf"[^A-Za-z0-9_.+-]|{_UNSAFE_NAME.pattern}")
 _LONGEST = 180
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
@@ -31,6 +33,28 @@ def file_names(ids: Sequence[str]) -> list[str]:
             safe = f"{safe[: _LONGEST - 17]}~{hashlib.sha256(name.encode()).hexdigest()[:16]}"
         names.append(safe)
     return names
+
+
+def readable_name(chain_id: str) -> str:
+    """Put _ in place of each run of characters that a file name should not have."""
+    return re.sub(r"[^\w.+-]+", "_", chain_id)
+
+
+def readable_file_names(ids: Sequence[str]) -> list[str]:
+    """As `file_names`, but take the `readable_name` wherever that is safe and distinct.
+
+    >>> readable_file_names(["sp|P04637|P53_HUMAN", "α-synuclein", "../x", "1abc:A", "1abc_A"])
+    ['sp_P04637_P53_HUMAN', 'α-synuclein', '%2E.%2Fx', '1abc%3AA', '1abc_A']
+    """
+    names = list(map(readable_name, ids))
+    folded = [unicodedata.normalize("NFKC", name).casefold() for name in names]
+    spellings = Counter(folded)
+    return [
+        name
+        if spellings[key] == 1 and len(name.encode()) <= _LONGEST and not _UNSAFE_NAME.search(name)
+        else safe
+        for name, key, safe in zip(names, folded, file_names(ids), strict=True)
+    ]
 
 
 def as_cell(value: object) -> object:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ssp_encode._util.types import listed
-from ssp_encode.choices import COLUMN_ROLES
+from ssp_encode.choices import COLUMN_ROLES, KINDS
 from ssp_encode.cli.options import together
 
 if TYPE_CHECKING:
@@ -129,6 +129,12 @@ class Reading:
             elif value is not None and value is not False:
                 words += [word for one in listed(value) for word in (option, str(one))]
         return words
+
+    @property
+    def target_name(self) -> str | None:
+        """The name that ``--target`` gives alone, and so to pick a target and not to declare one."""
+        text = (self.target or "").strip().lower()
+        return None if not text or "=" in text or text in KINDS else text
 
     def columns(self) -> dict[str, list[str]]:
         """Return the names of ``--column`` by their roles."""

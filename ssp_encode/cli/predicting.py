@@ -1,16 +1,22 @@
 """The commands that train and run a predictor: ``train`` and ``predict``."""
 
+import shlex
 import sys
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from ssp_encode import limits
 from ssp_encode.choices import MODELS, PREDICTION_FORMATS, SHIPPED, STANDARD_STREAM
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
+
+if TYPE_CHECKING:
+    from ssp_encode.dataset.prediction import Prediction
 
 _MOST_DRAWN = 6
 _SHIPPED_TABLE = "\n".join(
@@ -78,6 +84,11 @@ def train_command(
     type=click.Choice(PREDICTION_FORMATS),
     help="What to write.  [default: ss2; csv for eight states and other targets; fasta with -o -]",
 )
+@click.option(
+    "--states",
+    type=click.Choice([3, 8]),
+    help="Give only these states. So does --target NAME for another target.",
+)
 @options.database
 @click.option(
     "--language-model", metavar="FOLDER", help="Embed with this folder, in place of the one that MODEL names."
@@ -85,8 +96,12 @@ def train_command(
 @options.precision
 @options.device
 @options.plot("Also draw the first six chains,")
+@click.option(
+    "--report", type=options.FILE, metavar="FILE.html", help="Also write a page that shows every chain."
+)
 @options.output(
-    "A folder for a file per chain; one file that ends in .csv, .jsonl or .fasta; or - for standard output.",
+    "A folder for a file per chain; - for standard output; or one file that ends in .csv, .jsonl, .fasta, "
+    ".gff3, .jva (Jalview), .pml (PyMOL) or .defattr (ChimeraX).",
     "FOLDER|FILE",
     kind=options.PATH,
 )
@@ -96,6 +111,8 @@ def predict_command(
     data: tuple[str, ...],
     reading: Reading,
     kind: str | None,
+    states: int | None,
+    report: Path | None,
     plot: tuple[Path, ...],
     plot_width: str | None,
     output: Path,
@@ -108,32 +125,64 @@ def predict_command(
 
     \b
     Examples:
-      ssp-encode predict esm2-35m sequences.fasta -o all.csv
+      ssp-encode predict esm2-35m sequences.fasta -o all.csv --report all.html
+      ssp-encode predict esm2-35m sequences.fasta --target disorder -o disorder.csv
+      ssp-encode predict esm2-35m 1abc.pdb -o 1abc.pml
       ssp-encode predict mlp.model new_chains/ --db uniref90 -o predictions
     """
+    from ssp_encode._util.atomic import inputs_so_far, write_text
     from ssp_encode._util.messages import counted
-    from ssp_encode.dataset.prediction import predictions_figure
+    from ssp_encode.dataset.prediction import check_drawable, predictions_figure
+    from ssp_encode.io.prediction_files import check_numbering, chosen_format, write_predictions, write_stream
     from ssp_encode.predictors.model import load_model
-    from ssp_encode.predictors.predict import chosen_format, write_predictions, write_stream
     from ssp_encode.preparation.recompute import TrackOptions
     from ssp_encode.report.output import FigureFiles, check_outputs, say
 
     figures = FigureFiles(plot, plot_width)
-    check_outputs(plot, force=force)
+    pictures = [*plot, *filter(None, [report])]
+    check_outputs(pictures, force=force)
+    if output.resolve() in map(Path.resolve, pictures):
+        raise click.UsageError("-o, --plot and --report must each name a file of their own")
     predictor = load_model(model)
     record = predictor.description
-    kind = chosen_format(kind, record.target, output)
-    reading = reading.without_labels(record.target)
+    if pictures:
+        check_drawable(per_protein=record.target.per_protein)
+    wanted = reading.target_name
+    only = record.target_called(wanted, states)
+    kind = chosen_format(kind, only or record.target, output)
+    reading = replace(reading, target=None if wanted else reading.target).without_labels(record.target)
+    loaded = reading.load_for(data, [record.encoder])
+    if report and len(loaded) > limits.CHAINS_ON_A_PAGE:
+        raise click.UsageError(
+            f"--report shows at most {limits.CHAINS_ON_A_PAGE:,} chains, not {len(loaded):,}"
+        )
+    check_numbering(loaded, output, kind)
     chains, predictions = predictor.prepared(
-        reading.load_for(data, [record.encoder]),
+        loaded,
         TrackOptions(**track_options, skip_bad=reading.skip_bad),
-        None,
+        only,
         quiet=output == STANDARD_STREAM and sys.stdout.isatty(),  # a bar would break up the predictions
     )
-    drawn = list(islice(predictions, _MOST_DRAWN if plot else 0))
+    drawn: list[Prediction] = []
+    predictions = _keeping(predictions, drawn, len(chains) if report else _MOST_DRAWN if plot else 0)
     if output == STANDARD_STREAM:
-        write_stream(chain(drawn, predictions), sys.stdout, kind)
+        write_stream(predictions, sys.stdout, kind)
     else:
-        write_predictions(chains, chain(drawn, predictions), output, kind, force=force)
+        write_predictions(chains, predictions, output, kind, force=force)
         say(f"Wrote {counted(len(chains), 'prediction')} to {output}.")
-    figures.write(partial(predictions_figure, drawn), force=force)
+    figures.write(partial(predictions_figure, drawn[:_MOST_DRAWN]), force=force)
+    if report:
+        from ssp_encode.predictors.page import predictions_page
+
+        command = shlex.join(["ssp-encode", *sys.argv[1:]])
+        write_text(report, predictions_page(drawn, model.name, command, inputs_so_far()), force=force)
+
+
+def _keeping(
+    predictions: Iterator["Prediction"], kept: list["Prediction"], count: int
+) -> Iterator["Prediction"]:
+    """Pass the predictions on, and keep the first few."""
+    for prediction in predictions:
+        if len(kept) < count:
+            kept.append(prediction)
+        yield prediction

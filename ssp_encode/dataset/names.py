@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from urllib.parse import unquote
 
+from ssp_encode._util.escaping import readable_name
 from ssp_encode.dataset.dataset import Dataset
 
 
@@ -26,7 +27,7 @@ class ChainIndex:
         """Index a data set's names. No residue is read, so sequences must be added where they are wanted."""
         index = cls()
         for chain_id, aliases in zip(data.chains.ids, data.chains.aliases, strict=True):
-            index.add_aliases(index.add(chain_id), aliases)
+            index.add_aliases(index.add(chain_id), (*aliases, readable_name(chain_id)))
         return index
 
     @classmethod

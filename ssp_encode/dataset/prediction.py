@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,11 +10,13 @@ import numpy as np
 from ssp_encode._util.arrays import Array
 from ssp_encode.dataset.chain import Numbering, residue_frame
 from ssp_encode.errors import UsageError
+from ssp_encode.report.chain_drawing import CURVE_COLOURS, ChainPanel, Curve
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
+_TITLES = {"states": "secondary structure", "eight_states": "eight states", "rsa": "accessibility"}
 _DECIMALS = 7  # of a probability
 
 
@@ -76,7 +79,7 @@ class Prediction:
         )
 
     def plot(self, width: str | float | None = None) -> "Figure":
-        """Draw the classes and their confidence, or the real values, along the sequence.
+        """Draw the classes and their confidence, and a curve for each binary or real target.
 
         Parameters
         ----------
@@ -177,21 +180,61 @@ def protein_cells(prediction: Prediction) -> dict[str, object]:
     return {"prediction": prediction.target, **dict(zip(names, probabilities, strict=True)), **threshold}
 
 
+def each_target(prediction: Prediction) -> list[Prediction]:
+    """Return the prediction of the main target, and then those of the others."""
+    return [prediction, *prediction.others.values()]
+
+
+def title_of(prediction: Prediction) -> str:
+    """Name the target in a figure or a viewer."""
+    return _TITLES.get(prediction.target_name, prediction.target_name)
+
+
+def check_drawable(*, per_protein: bool) -> None:
+    if per_protein:
+        raise UsageError("a whole protein's prediction is one value, so there is nothing to draw along it")
+
+
 def predictions_figure(predictions: Sequence[Prediction], width: str | float | None) -> "Figure":
     """Draw one model's predictions, a chain below the other."""
-    from ssp_encode.report.figures import ChainPanel, along_chains
+    from ssp_encode.report.figures import along_chains
     from ssp_encode.report.style import at_width
 
-    if predictions[0].class_names is not None:
-        raise UsageError("a whole protein's prediction is one value, so there is nothing to draw along it")
-    panels = []
-    for one in predictions:
-        if one.values is None:
-            called = np.array(list(map(one.classes.index, one.states)))
-            panels.append(
-                ChainPanel(one.id, one.sequence, one.probabilities[np.arange(len(called)), called], called)
-            )
-        else:
-            panels.append(ChainPanel(one.id, one.sequence, one.values))
     with at_width(width):
-        return along_chains(panels, predictions[0].classes)
+        return along_chains(list(map(chain_panel, predictions)))
+
+
+def chain_panel(prediction: Prediction) -> ChainPanel:
+    """Say what is drawn: the main target's classes and confidence, and a curve for each numeric target."""
+    check_drawable(per_protein=prediction.class_names is not None)
+    has_classes = prediction.values is None and prediction.threshold is None
+    curves = (
+        [Curve("confidence", prediction.probabilities.max(axis=1), (0, 1), "#AAAAAA")] if has_classes else []
+    )
+    binary = [one for one in each_target(prediction) if one.threshold is not None]
+    real = [one for one in each_target(prediction) if one.values is not None]
+    for one, colour in zip([*binary, *real], cycle(CURVE_COLOURS)):
+        values = np.array(by_residue(one))
+        is_share = one.values is None or (one.target_name == "rsa" and 0 <= values.min() <= values.max() <= 1)
+        limits = (0, 1) if is_share else (float(values.min()), float(values.max()))
+        curves.append(Curve(title_of(one), values, limits, colour, one.threshold))
+    length = len(prediction.sequence)
+    disorder = prediction.others.get("disorder") if prediction.classes == "HEC" else None
+    return ChainPanel(
+        name=prediction.id,
+        sequence=prediction.sequence,
+        numbers=residue_numbers(prediction),
+        classes=prediction.classes,
+        called=prediction.states if has_classes else "",
+        curves=curves,
+        is_faint=np.array(list(disorder.states)) == "1"
+        if disorder and disorder.states
+        else np.zeros(length, bool),
+    )
+
+
+def residue_numbers(prediction: Prediction) -> Sequence[str]:
+    """Return the structure's numbers, where there is one, and otherwise count from 1."""
+    if prediction.numbering:
+        return prediction.numbering.numbers
+    return [str(number) for number in range(1, len(prediction.sequence) + 1)]

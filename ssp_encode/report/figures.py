@@ -1,24 +1,32 @@
 """Figures that several studies draw: the forest plot, and what is predicted along a sequence."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Interval
-from ssp_encode.report.style import COLOURS, drawing, is_narrow, legend, palette, shortened
+from ssp_encode.report.chain_drawing import ChainPanel, Row, legend_entries, rows_of
+from ssp_encode.report.style import (
+    COLOURS,
+    chosen_width,
+    drawing,
+    is_narrow,
+    legend,
+    shortened,
+    text_scale,
+)
 
 _MOST_ROWS = 40
 
-_LETTERS_PER_INCH = 14
-_NAMED_CLASSES = {
-    "HEC": {"helix": "#D55E00", "strand": "#0072B2", "coil": "#BBBBBB"},
-    "01": {"0": "#BBBBBB", "1": "#D55E00"},
-}
+_SLIDE_WIDTH = 13.33  # inches
+_LETTERS_PER_INCH = 12
+_MARGIN_INCHES = 1.4
+_FEWEST_PER_ROW = 60
+_MOST_ROWS_OF_CHAINS = 4
+_TITLE_HEIGHT = 20  # points
 
 
 class ForestRow(NamedTuple):
@@ -67,44 +75,66 @@ class Forest(NamedTuple):
         axes.grid(axis="x", alpha=0.3)
 
 
-class ChainPanel(NamedTuple):
-    """One chain. With classes, ``heights`` are the probabilities of those that are called."""
-
-    name: str
-    sequence: str
-    heights: Array
-    called: Array | None = None  # class numbers
-
-
-def along_chains(panels: Sequence[ChainPanel], classes: str) -> Figure:
-    """Draw a panel for each chain: a band of its classes above their confidence, or its real values."""
-    colours = _NAMED_CLASSES.get(classes) or dict(zip(classes, palette(len(classes)), strict=True))
-    with drawing(9, 0.3 + 1.9 * len(panels)) as figure:
-        for axes, panel in zip(figure.subplots(len(panels), squeeze=False)[:, 0], panels, strict=True):
-            _draw(axes, panel, list(colours.values()))
-        if classes:
-            legend(figure, [Patch(color=colour) for colour in colours.values()], list(colours))
+def along_chains(panels: Sequence[ChainPanel]) -> Figure:
+    """Draw chains below one another. They are wrapped into few rows, so that the figure fits on a slide."""
+    width = chosen_width(_SLIDE_WIDTH)
+    scale = text_scale(_SLIDE_WIDTH)
+    most_letters = (width - scale * _MARGIN_INCHES) * _LETTERS_PER_INCH / scale
+    most_rows = max(_MOST_ROWS_OF_CHAINS // len(panels), 1)
+    longest = max(len(panel.sequence) for panel in panels)
+    count = min(math.ceil(longest / min(2 * _FEWEST_PER_ROW, most_letters)), most_rows)
+    per_row = max(10 * math.ceil(longest / count / 10), min(_FEWEST_PER_ROW, int(most_letters)))
+    has_letters = per_row <= most_letters
+    step = next(step for step in _round_numbers() if step >= 6 * per_row / most_letters)
+    wrapped = [list(rows_of(panel, per_row, step, has_letters=has_letters)) for panel in panels]
+    heights = [_TITLE_HEIGHT + sum(row.height for row in rows) for rows in wrapped]
+    with drawing(_SLIDE_WIDTH, sum(heights) / 72 + 0.1 * len(panels)) as figure:
+        every_axes = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
+        for axes, panel, rows, height in zip(every_axes, panels, wrapped, heights, strict=True):
+            axes.set(xlim=(0, per_row), ylim=(height, 0))
+            axes.set_axis_off()
+            axes.text(0, 0, shortened(panel.name).replace("\n", " "), va="top", size="large", weight="bold")
+            top = float(_TITLE_HEIGHT)
+            for row in rows:
+                _draw_row(axes, row, top)
+                top += row.height
+        if entries := legend_entries(panels):
+            patches = [Patch(facecolor=colour, alpha=opacity) for _, colour, opacity in entries]
+            legend(figure, patches, [name for name, _, _ in entries], below=True)
     return figure
 
 
-def _draw(axes: Any, panel: ChainPanel, colours: list[str]) -> None:
-    length = len(panel.sequence)
-    edges = np.arange(length + 1) + 0.5
-    if panel.called is None:
-        axes.stairs(panel.heights, edges, baseline=None, color=palette(1)[0])
-        axes.set_ylabel("predicted")
-    else:
-        for number, colour in enumerate(colours):
-            heights = np.where(panel.called == number, panel.heights, 0)
-            axes.stairs(heights, edges, fill=True, color=colour, alpha=0.55, linewidth=0)
-        band = {"cmap": ListedColormap(colours), "vmin": 0, "vmax": len(colours) - 1}
-        axes.pcolormesh(edges, [1.07, 1.2], panel.called[None], **band)
-        axes.set(ylabel="confidence", ylim=(0, 1.2), yticks=[0, 0.5, 1])
-    axes.set(xlim=edges[[0, -1]], xlabel="position")
-    axes.set_title(shortened(panel.name), loc="left")
-    axes.xaxis.get_major_locator().set_params(integer=True)
-    if length <= _LETTERS_PER_INCH * (axes.figure.get_figwidth() - 1.5):
-        letters = axes.secondary_xaxis("top")
-        letters.set_xticks(range(1, length + 1), list(panel.sequence), family="monospace", size=7)
-        letters.tick_params(length=0)
-        letters.spines[:].set_visible(False)
+def _round_numbers() -> Iterator[int]:
+    return (digit * 10**power for power in range(1, 9) for digit in (1, 2, 5))
+
+
+def _draw_row(axes: Any, row: Row, top: float) -> None:
+    for shape in row.shapes:
+        x, y = shape.points.T
+        if shape.is_dashed_line:
+            axes.plot(x, y + top, color=shape.colour, linestyle="dashed", linewidth=0.7)
+        else:
+            axes.fill(x, y + top, facecolor=shape.colour, alpha=shape.opacity, linewidth=0)
+    for place, letter in enumerate(row.letters):
+        axes.text(
+            place + 0.5,
+            top + row.letters_y,
+            letter,
+            ha="center",
+            va="center",
+            family="monospace",
+            in_layout=False,
+        )
+    for label in row.ruler:
+        axes.text(label.x, top + label.y, label.text, ha="center", va="center", size="small", color="#555555")
+    scale_letters = max((len(label.text) for label in row.margin if label.is_small), default=0)
+    for label in row.margin:
+        axes.annotate(
+            label.text if label.is_small else shortened(label.text),
+            (0, top + label.y),
+            (-3 if label.is_small else -8 - 4 * scale_letters, 0),
+            textcoords="offset points",
+            ha="right",
+            va="center",
+            size="x-small" if label.is_small else "medium",
+        )

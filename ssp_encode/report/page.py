@@ -1,20 +1,24 @@
-"""The HTML report: one page with no script, whose figures are inlined as images."""
+"""The HTML reports: each is one page with no script, whose figures are inlined."""
 
 import base64
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 
 from ssp_encode._util.messages import counted
 from ssp_encode._version import VERSION
 from ssp_encode.report.blocks import Block
+from ssp_encode.report.chain_drawing import ChainPanel, Shape, legend_entries, rows_of
 from ssp_encode.report.result import Result
 from ssp_encode.report.style import figure_bytes
 
+_RESIDUES_IN_A_ROW = 80
 _MOST_LISTED = 10  # files of one folder
 
 REFERENCES = {
@@ -47,10 +51,8 @@ def page(result: Result, command: str, inputs: Iterable[Path] = ()) -> str:
         (caption, base64.b64encode(figure_bytes(figure, "svg")).decode())
         for caption, figure in result.figures()
     ]
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("ssp_encode.report"), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    text = templates.get_template("report.html").render(
+    return _rendered(
+        "report.html",
         title=result.title,
         summary=result.summary,
         figures=images,
@@ -64,6 +66,50 @@ def page(result: Result, command: str, inputs: Iterable[Path] = ()) -> str:
         version=VERSION,
         inputs=inputs_block(inputs),
     )
+
+
+class ChainEntry(NamedTuple):
+    """One chain of `chains_page`, with the cells of the line that opens it."""
+
+    panel: ChainPanel
+    cells: Sequence[str]
+
+
+def chains_page(
+    title: str,
+    summary: str,
+    header: Sequence[str],
+    entries: Sequence[ChainEntry],
+    command: str,
+    inputs: Iterable[Path],
+) -> str:
+    """List the chains, each of which opens to show its drawing. A browser lays out only the open ones."""
+    return _rendered(
+        "chains.html",
+        title=title,
+        summary=summary,
+        header=header,
+        entries=entries,
+        legend=legend_entries([entry.panel for entry in entries]),
+        rows_of=partial(rows_of, per_row=_RESIDUES_IN_A_ROW, number_step=10),
+        per_row=_RESIDUES_IN_A_ROW,
+        points=_svg_points,
+        command=command,
+        version=VERSION,
+        inputs=inputs_block(inputs),
+    )
+
+
+def _svg_points(shape: Shape) -> str:
+    """A residue is ten units wide."""
+    return " ".join(map(str, (shape.points * (10, 1)).round().astype(int).ravel().tolist()))
+
+
+def _rendered(template: str, **values: object) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("ssp_encode.report"), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    text = templates.get_template(template).render(values)
     return text.encode(errors="replace").decode()  # a file name need not be Unicode
 
 

@@ -80,11 +80,20 @@ def is_narrow() -> bool:
     return (_chosen_width.get() or _NARROW) < _NARROW
 
 
+def chosen_width(usual: float) -> float:
+    return _chosen_width.get() or usual
+
+
+def text_scale(usual_width: float) -> float:
+    """Return how far a figure's text and height shrink at the chosen width."""
+    return min(max(chosen_width(usual_width) / usual_width, _SMALLEST_SCALE), 1)
+
+
 @contextmanager
 def drawing(width: float, height: float) -> Iterator[Figure]:
     """Yield a figure of this size in inches. At a smaller chosen width, text and height shrink together."""
-    chosen = _chosen_width.get() or width
-    scale = min(max(chosen / width, _SMALLEST_SCALE), 1)
+    chosen = chosen_width(width)
+    scale = text_scale(width)
     sizes: Any = {key: scale * size for key, size in _SIZES.items()}
     with matplotlib.rc_context(_SETTINGS | sizes | {"font.family": _fonts()}), _noting_missing_letters():
         figure = _Shown(figsize=(chosen, scale * height), layout="constrained", dpi=100)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ssp_encode._util.escaping import csv_text
 from ssp_encode.dataset.alphabet import sequence_fault
-from ssp_encode.dataset.prediction import Prediction, protein_cells
+from ssp_encode.dataset.prediction import Prediction, by_residue, further_thresholds, protein_cells
 from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.io.formats.source import Source
 
@@ -164,10 +164,12 @@ def real_text(value: float) -> str:
 def csv_header(prediction: Prediction) -> list[str]:
     if prediction.class_names is not None:
         return list(protein_cells(prediction))
+    further = [*prediction.others, *further_thresholds(prediction)]
     if prediction.values is not None:
-        return ["position", "residue", "value"]
+        return ["position", "residue", "value", *further]
     threshold = [] if prediction.threshold is None else ["threshold"]
-    return ["position", "residue", "state", *(f"p_{state}" for state in prediction.classes), *threshold]
+    probabilities = [f"p_{state}" for state in prediction.classes]
+    return ["position", "residue", "state", *probabilities, *threshold, *further]
 
 
 def csv_rows(prediction: Prediction) -> list[list[object]]:
@@ -184,8 +186,12 @@ def csv_rows(prediction: Prediction) -> list[list[object]]:
             [state, *(format(value, digits) for value in probabilities), *threshold]
             for state, probabilities in zip(prediction.states, prediction.probabilities.tolist(), strict=True)
         ]
-    rows = enumerate(zip(prediction.sequence, cells, strict=True), 1)
-    return [[position, residue, *rest] for position, (residue, rest) in rows]
+    thresholds = further_thresholds(prediction).values()
+    rows = zip(prediction.sequence, cells, *map(by_residue, prediction.others.values()), strict=True)
+    return [
+        [position, residue, *own, *further, *thresholds]
+        for position, (residue, own, *further) in enumerate(rows, 1)
+    ]
 
 
 def csv_prediction(prediction: Prediction) -> str:

@@ -125,7 +125,7 @@ def _symbols(firsts: Sequence[Cell], shape: Shape) -> bytes:
 def _check_prediction(columns: Columns) -> None:
     role = next((role for role in ("label", *STRUCTURE_ROLES[:2]) if columns.has(role)), None)
     others = [columns.table.names[column] for column in _could_be_labels(columns)]
-    if role and others and columns.shape is not Shape.SITES:
+    if role and others and columns.shape is not Shape.SITES and not columns.is_own_json:
         raise columns.refusal(
             f"{columns.name_of(role)} may be the truth, beside {some(others)}; "
             "name the one to be scored with --column prediction=NAME"

@@ -1,6 +1,7 @@
 """Tables with a row for each chain, whose labels are a line or a list in one cell."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,9 @@ def read_chain_rows(columns: Columns) -> Iterator[Record]:
             unlabelled.add((record.id, record.sequence, record.split))
         records.append(record)
         yield record
+        eight_states = fields.text("eight_states")
+        if columns.is_own_json and columns.target.of_predictions and eight_states.isupper():  # and no flag
+            yield replace(record, labels=eight_states.encode(), states=8)
     if columns.has("resolved") and columns.keys[columns.by_role["resolved"][0]] == "disorder":
         _check_disorder(columns, records)
 
@@ -57,7 +61,10 @@ def _fill(record: Record, columns: Columns, fields: Fields, *, has_stop: bool) -
     masks = {name: _flags(name, cell) for role in ("mask", "resolved") for name, cell in fields.named(role)}
     for _, cell in fields.named("label") if columns.target.reads_labels else ():
         record.with_target(columns.target, cell if isinstance(cell, str) else list(map(str, cell)))
-    if fields.named("score"):
+    if isinstance(scores := fields.cell("score"), list):
+        record.with_target(columns.target, "?" * len(scores))
+        record.scores = columns.target.numbers(list(map(str, scores)))
+    elif fields.named("score"):
         record.with_target(columns.target, fields.text("label") or "?")
         record.scores = columns.target.numbers([fields.text("score")])
     lengths = {name: len(values) for name, values in (states | masks).items()}
@@ -111,7 +118,7 @@ def _fill_from_own_output(record: Record, columns: Columns, fields: Fields) -> N
     record.breaks = tuple(map(int, fields.text("breaks").split()))
     if cells.flag(fields.text("predicted")) == "1":
         record.predicted = record.is_renamed = True
-    if record.is_renamed and record.targets and record.threshold is not None:
+    if record.is_renamed and record.targets and record.threshold is not None and record.scores is None:
         scores = np.array(fields.cell("probabilities"), float).reshape(-1, 2)[:, 1]
         if columns.target.kind == "real":
             record.targets = {columns.target.name: scores}

@@ -76,6 +76,7 @@ _LAYOUTS = (
     Layout("SPIDER3", "#", "seq", {3: "ss"}, ("asa", "phi", "psi")),
     Layout("SPOT-1D", "", "aa", {3: "ss3", 8: "ss8"}, ("p3h",)),
     Layout("NetSurfP", "n", "seq", {3: "q3", 8: "q8"}, ()),
+    Layout("ssp_encode", "position", "residue", {3: "state", 8: "eight_states"}, ("p_h",)),
     Layout("ssp_encode", "position", "residue", {8: "state"}, ("p_h", "p_g")),
     Layout("ssp_encode", "position", "residue", {3: "state"}, ("p_h",)),
 )
@@ -100,6 +101,7 @@ class Columns:
         self.layout = next((layout for layout in _LAYOUTS if layout.names <= set(self.keys)), None)
         self.is_predicted = table.is_predicted or self.layout is not None
         self.is_own_prediction = "state" in self.keys and any(key.startswith("p_") for key in self.keys)
+        self.is_own_json = {"predicted", "states", "probabilities"} <= set(self.keys)  # as `predict` writes
         self.shape = Shape.CHAIN
         self.by_role: dict[str, list[int]] = {}  # a role with no columns is closed to all
         self.named_roles: set[str] = set()  # that the user has given

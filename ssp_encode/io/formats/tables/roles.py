@@ -24,6 +24,7 @@ def assign_roles(table: Table, options: ReadOptions) -> Columns:
     columns = Columns(table, options)
     _take_named(columns)
     _take_layout(columns)
+    _take_further_target(columns)
     _take_target(columns)
     _take_sequence(columns)
     _take_unnamed_sites(columns)
@@ -56,6 +57,20 @@ def _take_layout(columns: Columns) -> None:
         if not (columns.target.reads_labels or columns.has("prediction")):
             for states, name in layout.states.items():
                 columns.take(f"dssp{states}", columns.with_key(name))
+
+
+def _take_further_target(columns: Columns) -> None:
+    """A model with several targets writes a column for each further one, which is scored by its name."""
+    if columns.is_own_json:
+        columns.by_role["resolved"] = []  # its disorder is no mask
+    if not columns.target.of_predictions or columns.has("prediction"):
+        return
+    name = key_of(columns.target.name)
+    found, threshold = columns.with_key(name), columns.with_key(f"{name}_threshold")
+    if found and threshold:
+        columns.by_role |= {"score": found, "threshold": threshold, "label": [], "prediction": []}
+    elif found and (columns.is_own_json or columns.layout):
+        columns.by_role |= {"label": found, "threshold": [], "score": [], "prediction": []}
 
 
 def _take_target(columns: Columns) -> None:
