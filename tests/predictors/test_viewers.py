@@ -15,6 +15,8 @@ from helpers import fasta, lacking, write
 import ssp_encode
 from ssp_encode import Prediction, UsageError
 from ssp_encode.dataset.prediction import chain_panel
+from ssp_encode.dataset.target import secondary_structure
+from ssp_encode.io.load import as_input
 from ssp_encode.io.prediction_files import write_predictions
 from ssp_encode.predictors.page import predictions_page
 from ssp_encode.report.chain_drawing import HELIX, STRAND, rows_of
@@ -103,7 +105,7 @@ def test_jalviews_rows_follow_its_format():
 @pytest.mark.slow
 def test_pymol_colours_the_residues_by_their_own_numbers():
     """1A8O's chain starts at residue 151, with a selenomethionine."""
-    data = ssp_encode.io.load.as_input(STRUCTURE, ssp_encode.load("demo").target())
+    data = as_input(STRUCTURE, secondary_structure(3))
     (chain,) = data
     prediction = made_up('"); raise SystemExit #', chain.sequence, data.numbering[chain.id])
     write_predictions(data, [prediction], "a.pml", "pymol", force=False)
@@ -113,11 +115,20 @@ def test_pymol_colours_the_residues_by_their_own_numbers():
         'iterate predicted_states_A and name CA, print("COLOUR", resi, hex(color)[-6:])\n',
     )
     output = run("pymol", "-cq", STRUCTURE, "a.pml", "check.pml")
-    assert not re.search("error|warning|ssp_encode:", output, re.IGNORECASE)
+    assert not re.search("error|warning|^ssp_encode:", output, re.IGNORECASE | re.MULTILINE)
     values = {int(number): float(value) for number, value in re.findall(r"^RSA (\d+) (\S+)", output, re.M)}
     assert values == {151 + place: place / 100 for place in range(70)}
     colours = dict(re.findall(r"^COLOUR (\d+) (\S+)", output, re.M))
     assert (colours["152"], colours["157"]) == (HELIX[1:].lower(), STRAND[1:].lower())
+
+
+@pytest.mark.slow
+def test_pymol_says_when_the_structure_is_another_chain():
+    data = ssp_encode.load({"a": "MKVLAAGDEW" * 200})
+    write_predictions(data, [made_up("a", data["a"].sequence)], "a.pml", "pymol", force=False)
+    output = run("pymol", "-cq", STRUCTURE, "a.pml")
+    assert re.search("^ssp_encode: the structure is not the predicted chain", output, re.MULTILINE)
+    assert "Error" not in output
 
 
 def test_chimerax_gets_the_structures_numbers_and_no_mkdssp_is_needed(cli, model, monkeypatch):

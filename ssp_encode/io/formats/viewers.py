@@ -59,9 +59,12 @@ def jalview_text(prediction: Prediction) -> str:
                 lines.append(["GRAPHLINE", title, str(one.threshold), "threshold", "555555"])
         elif one.target_name == "states":
             lines.append(["NO_GRAPH", title, "|".join(map(_JALVIEW_ICONS.__getitem__, one.states))])
-        else:  # a bare H or E would be drawn as a helix or a strand
-            letters = (f" {letter}" if letter.isalnum() else " ?" for letter in one.states)
-            lines.append(["NO_GRAPH", title, "|".join(letters)])
+        else:  # without bars, Jalview would draw any letter as a part of a protein's or an RNA's structure
+            bars = {
+                letter: f"1,{letter if letter.isalnum() else '*'},[{colour[1:]}]"
+                for letter, colour in class_colours(one.classes).items()
+            }
+            lines.append(["BAR_GRAPH", title, "|".join(map(bars.__getitem__, one.states))])
     return "".join("\t".join(line) + "\n" for line in lines)
 
 
@@ -125,8 +128,6 @@ def chimerax_text(prediction: Prediction) -> str:
 _PYMOL_SCRIPT = """\
 # Predictions by ssp_encode. Open the structure in PyMOL, and then this file.
 # Each target gets a coloured copy of the chain, and the first is shown. A number becomes the B-factor.
-feedback push
-feedback disable, parser, everything
 python
 from pymol import cmd
 
@@ -167,7 +168,6 @@ def show_predictions(chain, suffix, residues, targets):
 
 show_predictions({chain!a}, {suffix!a}, {residues!a}, {targets!a})
 python end
-feedback pop
 """
 
 
