@@ -207,6 +207,13 @@ def test_a_cell_for_each_residue(separator):
     assert [chain[:3] for chain in chains("t")] == [one[:3] for one in EXPECTED]
 
 
+def test_a_cell_for_each_residue_of_a_single_chain():
+    write("t", "\t".join(["a", "phosphorylated", *"-PP-----P---"]))
+    write("s", ">a\nMSSVQQQPSPPR\n")
+    (chain,) = ssp_encode.load("s", "t", target="binary", classes={"1": "P", "0": "-"})
+    assert chain.target == "011000001000"
+
+
 def test_columns_without_a_header_go_by_number():
     by_residue().to_csv("t", header=False, index=False)
     with pytest.raises(

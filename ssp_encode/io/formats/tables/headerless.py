@@ -134,7 +134,7 @@ class SpreadRows(_Lines):
         names = ["id", *map(str, range(2, leading + 1)), "labels"]
         if leading > 1 and 2 * fitting > len(rows):
             names[-2] = "sequence"
-        elif len(set(labels)) == 1 or min(rows) > _MOST_TITLES:
+        elif (len(set(labels)) == 1 and sum(map(any, lines.values())) > 1) or min(rows) > _MOST_TITLES:
             return None
         return cls(source, names, min(rows))
 
