@@ -381,8 +381,9 @@ def tracks_of(encoders: Iterable[Encoder]) -> list[str]:
 
 def _check_finite(values: Array, batch: Dataset, track: str) -> None:
     """Tracks are checked on their way in, but other programs can write a store too."""
-    if values.dtype == np.float16:  # NumPy is slow on these; NaN and infinity have all exponent bits set
-        finite = (values.view(np.uint16) & 0x7FFF).max() < 0x7C00
+    if values.dtype == np.float16:
+        # NumPy is slow on these. Of either sign, infinity and NaN have the highest bit patterns.
+        finite = values.view(np.int16).max() < 0x7C00 and values.view(np.uint16).max() < 0xFC00
     else:
         finite = np.isfinite(values).all()
     if not finite:

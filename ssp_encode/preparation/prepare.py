@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ssp_encode._util.arrays import Array
+from ssp_encode._util.memory import return_freed_memory
 from ssp_encode._util.messages import counted, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import folds_for, group_numbers, hold_out
@@ -48,6 +49,7 @@ class Prepared:
         """For a target of whole proteins, make each chain one row of these tracks, in memory."""
         if not self.target.per_protein:
             return self
+        return_freed_memory()  # what reading and grouping many proteins has left behind
         return replace(self, chains=self.chains.as_proteins().loaded(tracks))
 
     def occurring(self) -> "Prepared":
