@@ -3,16 +3,15 @@
 benchmark_embed.py [speed] [shipped] [precision] [choice] [start] [memory]
 """
 
-import os
 import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
 import transformers
+from benchmark_scale import measure
 from common import benchmark_data, hide_notes, print_table, seconds, side_by_side
 
 import ssp_encode
@@ -125,40 +124,36 @@ def choice() -> None:
 
 
 def start() -> None:
-    """A head on the last three layers of ESM-2 8M stands beside the smallest shipped predictor."""
     with tempfile.TemporaryDirectory() as folder:
         protein = Path(folder, "one.fasta")
         protein.write_text(f">one\n{next(iter(timed_chains())).sequence}\n")
-        small = Path(folder, "esm2-8m")
-        layers = "esm2-8m.4+esm2-8m.5+esm2-8m.6"
-        ssp_encode.train(
-            timed_chains().with_chains(split=np.zeros(TIMED_CHAINS, np.uint8)), layers, model="head", epochs=1
-        ).save(small)
-        commands: list[list[str | Path]] = [["-c", "import torch"]]
-        commands += [
-            ["-m", "ssp_encode", "predict", model, protein, "-o", "-"] for model in (small, "esm2-35m")
+        commands = [
+            ["-c", "import torch"],
+            ["-m", "ssp_encode", "predict", "esm2-8m", str(protein), "-o", "-"],
         ]
         works = [
             partial(subprocess.run, [sys.executable, *words], check=True, capture_output=True)
             for words in commands
         ]
-        importing, *times = side_by_side(works, repeats=7)
-    rows = [[name, one, importing, one / importing] for name, one in zip(("8M", "35M"), times, strict=True)]
-    print_table("Seconds for one protein", ["model", "predict", "import torch", "ratio"], rows, digits=2)
+        importing, predicting = side_by_side(works, repeats=7)
+    header = ["predict esm2-8m", "import torch", "ratio"]
+    print_table(
+        "Seconds for one protein", header, [[predicting, importing, predicting / importing]], digits=2
+    )
 
 
 def memory() -> None:
+    """The larger set has each of netsurfp's chains twice, the second time backwards."""
+    forwards = [chain.sequence or "" for chain in ssp_encode.load(benchmark_data() / "netsurfp")]
+    sequences = [*forwards, *(sequence[::-1] for sequence in forwards)]
     rows = []
-    chains = list(ssp_encode.load(benchmark_data() / "netsurfp"))
-    for count in (200, 2000):
+    for count in (1000, 20_000):
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "sequences.fasta")
-            path.write_text("".join(f">{chain.id}\n{chain.sequence}\n" for chain in chains[:count]))
-            command = [sys.executable, "-m", "ssp_encode", "predict", "esm2-35m", str(path), "-o", "-", "-qq"]
-            _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-        assert status == 0
-        rows.append([count, usage.ru_maxrss // 1024])
-    print_table("Peak memory of predict", ["sequences", "MB"], rows)
+            text = "".join(f">p{number}\n{one}\n" for number, one in enumerate(sequences[:count]))
+            Path(folder, "in.fasta").write_text(text)
+            measured = measure("predict esm2-8m in.fasta -o all.jsonl", folder)
+        rows.append([count, sum(map(len, sequences[:count])), *measured])
+    print_table("A proteome", ["chains", "residues", "command", "seconds", "peak MB"], rows, digits=0)
 
 
 if __name__ == "__main__":

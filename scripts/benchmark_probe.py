@@ -1,7 +1,7 @@
 """Hold the probe, and the ranking and search that rest on it, against trained predictors.
 
 accuracy  The forecasts on the hard grid, for several seeds.
-rank      The default ranking of that grid, beside training each setting once.
+rank      The default ranking of that grid, and of the demo with ESM-2 layers, beside training each once.
 search    The search, beside training each of its candidates once.
 peers     LogME and H-score on the same features. It needs `pip install transformer-ranker`.
 others    Two grids that had no part in the choice of the probe's recipe.
@@ -89,44 +89,69 @@ def accuracy(folder: Path) -> None:
         errors = 100 * np.subtract(forecasts, reached)
         rho, _ = agreement(forecasts, reached)
         layers = ssp_encode.rank(data, "pssm,esm2_t6.*", intervals=False, seed=seed).recommended
-        rows.append([seed, rho, regret(record), errors.mean(), np.abs(errors - errors.mean()).mean(), layers])
+        default = ssp_encode.rank(data, list(hard_grid()), intervals=False, seed=seed).to_dict()
+        rows.append(
+            [
+                seed,
+                rho,
+                regret(record),
+                regret(default),
+                errors.mean(),
+                np.abs(errors - errors.mean()).mean(),
+                layers,
+            ]
+        )
         if seed == 0:
             metrics = [
                 [name, *agreement([row[name]["num"] for row in record["results"]], reached)]
                 for name in ("heldout", "wcrm", "mdm", "crmss")
             ]
-    print_table("The probe", ["seed", *AGREEMENT, "offset", "error beyond it", "of pssm,esm2_t6.*"], rows)
+    print_table(
+        "The probe",
+        ["seed", *AGREEMENT, "by default", "offset", "error beyond it", "of pssm,esm2_t6.*"],
+        rows,
+    )
     print_table("The metrics", ["metric", *AGREEMENT], metrics)
 
 
-def beside_training(folder: Path, study: Callable[[Dataset], Result], settings_key: str) -> Json:
-    """Time a study beside training each of its settings, on two thirds of the chains and with all threads."""
-    data = jpred4(folder)
+def beside_training(
+    data: Dataset, study: Callable[..., Result], encoders: list[str] | None, settings_key: str, threads: int
+) -> Json:
+    """Time a study beside training each of its settings, on two thirds of the chains."""
     is_test = hold_out(group_numbers(data), 1 / 3, 0)
     training = data.select(~is_test)
     ssp_encode.rank(training.select(slice(20)), "pssm:assorep:pca=4@1")  # neither time includes imports
-    record, ours = timed(lambda: study(training).to_dict())
-    specs = [row["encoder"] for row in record[settings_key]]
-    trained = ssp_encode.validate(training, specs, test=data.select(is_test), probe="none").to_dict()
+    record, ours = timed(lambda: study(training, encoders, threads=threads).to_dict())
+    specs = [_spec(row) for row in record[settings_key]]
+    trained = ssp_encode.validate(
+        training, specs, test=data.select(is_test), probe="none", threads=threads
+    ).to_dict()
     theirs = trained["seconds"]["training"]
-    q3 = {row["encoder"]: 100 * row["q3"] for row in trained["results"]}
+    q3 = {_spec(row): 100 * row["q3"] for row in trained["results"]}
     kernels = {library["architecture"] for library in threadpool_info() if "architecture" in library}
     print_table(
         f"{record['summary']} BLAS kernels: {', '.join(kernels)}.",
-        ["settings", "seconds", "training each", "ratio", "Q3 of its choice", "best Q3"],
-        [[len(q3), ours, theirs, theirs / ours, q3[record["recommended"]["encoder"]], max(q3.values())]],
+        ["threads", "settings", "seconds", "training each", "ratio", "Q3 of its choice", "best Q3"],
+        [[threads, len(q3), ours, theirs, theirs / ours, q3[_spec(record["recommended"])], max(q3.values())]],
         2,
     )
     return record
 
 
+def _spec(setting: Json) -> str:
+    return Encoder.parse(setting["encoder"]).at(setting.get("window", 1)).name
+
+
 def rank(folder: Path) -> None:
-    record = beside_training(folder, lambda data: ssp_encode.rank(data, list(hard_grid())), "results")
-    print(f"\nAgainst the reference, the regret is {regret(record):.2f}.")
+    demo = with_layers(folder / "demo.h5", lambda: ssp_encode.load("demo"))
+    for threads in (1, 2):
+        record = beside_training(jpred4(folder), ssp_encode.rank, list(hard_grid()), "results", threads)
+        print(f"\nAgainst the reference, the regret is {regret(record):.2f}.")
+        beside_training(demo, ssp_encode.rank, None, "results", threads)
 
 
 def search(folder: Path) -> None:
-    beside_training(folder, ssp_encode.search, "candidates")
+    beside_training(jpred4(folder), ssp_encode.search, None, "candidates", threads=2)
 
 
 def windows_of(data: Dataset, spec: str) -> tuple[Array, Array]:
