@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ssp_encode._util.memory import return_freed_memory
 from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import Threads, Workers, open_workers
 from ssp_encode.preparation.prepare import Prepared
@@ -54,7 +55,9 @@ def rank_grid(
         )
         screened = replace(screened, data=loaded.chains)
         rows = screen(screened, target, grid, procedure, workers, threads, is_local=is_local)
-        rows = [row.of_whole_proteins() for row in rows] if target.per_protein else rows
+        if target.per_protein:
+            rows = [row.of_whole_proteins() for row in rows]
+            return_freed_memory()  # the ridge's arrays are too large to reuse what the screen has freed
         if procedure.probe == "none":
             return Ranking(scope, target, procedure, rows, recommend_by_metric(rows, procedure.metric)), None
 
