@@ -39,6 +39,7 @@ PYTHON_ARGUMENTS = {
     "--predictions": "predictions=...",
     "--predictions-as-labels": "load(predictions_as_labels=True)",
     "--predictor": "predictors=...",
+    "--precision": "precision=...",
     "--prefer": "load(prefer=...)",
     "--probe": "probe=...",
     "--reduction": "load(reduction=...)",

@@ -45,7 +45,7 @@ class Prediction:
         Whether a class goes by a symbol that the training's files used for another class.
     class_names : tuple of str or None
         Only for a target with one label a protein: each class as it was written. The arrays then have one
-        row, and `target` is the prediction.
+        row, and ``target`` is the prediction.
     target_name : str
         What is predicted: ``"states"``, ``"eight_states"``, or the name of another target.
     others : mapping

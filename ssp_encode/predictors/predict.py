@@ -37,10 +37,12 @@ def predict(
     format
         ``"ss2"``, ``"horiz"``, ``"fasta"``, ``"csv"`` or ``"jsonl"``; by default the first that fits. For
         viewers, ``"jalview"``, ``"gff3"``, ``"chimerax"`` or ``"pymol"``.
-    device, database, precision, language_model, skip_bad, target, states
+    device, database, precision, language_model, skip_bad
         As in `Model.predict`.
     force
         Replace files that exist.
+    target, states
+        Give only one of the model's targets, as in `Model.predict`.
 
     Returns
     -------

@@ -147,12 +147,12 @@ def test_damaged_foreign_and_newer_files(model_file):
     whole = model_file.read_bytes()
     with safe_open(model_file, "numpy") as file:
         header = json.loads(file.metadata()["ssp_encode"])
-    save_file(load_file(model_file), "newer", {"ssp_encode": json.dumps({**header, "version": 3})})
+    save_file(load_file(model_file), "newer", {"ssp_encode": json.dumps({**header, "version": 99})})
     save_file({"a": np.zeros(1)}, "foreign")
     files = {
         "damaged or truncated": write("cut", whole[:-9]),
         "checksum": write("flipped", whole[:-1] + bytes([whole[-1] ^ 1])),
-        "version 3, newer": "newer",
+        "version 99, newer": "newer",
         "not an ssp_encode model": "foreign",
         "no such model": "absent",
     }
