@@ -167,3 +167,11 @@ def test_what_cannot_be_learnt_together_is_refused(cli, chains):
     assert "rsa, disorder, eight_states" in cli(*train, "--model", "head", "--also", "x", status=2).err
     with pytest.raises(DataError, match="no chain has labels for rsa"):
         ssp_encode.train(chains.select(slice(0, 120, 3)), "psoh", model="head", also="rsa")
+
+
+def test_version_3_still_predicts_the_same():
+    fixtures = Path(__file__).parents[1] / "fixtures"
+    found = ssp_encode.predict(fixtures / "several_v3.model", {"a": "MKDEGPLLVAGPRK"}).to_frame()
+    pd.testing.assert_frame_equal(
+        found, pd.read_csv(fixtures / "several_v3.csv"), check_dtype=False, atol=2e-4
+    )
