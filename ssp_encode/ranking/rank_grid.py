@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ssp_encode._util.memory import return_freed_memory
 from ssp_encode._util.threads import blas_threads
 from ssp_encode.compute.workers import Threads, Workers, open_workers
 from ssp_encode.preparation.prepare import Prepared
@@ -55,9 +54,7 @@ def rank_grid(
         )
         screened = replace(screened, data=loaded.chains)
         rows = screen(screened, target, grid, procedure, workers, threads, is_local=is_local)
-        if target.per_protein:
-            rows = [row.of_whole_proteins() for row in rows]
-            return_freed_memory()  # the ridge's arrays are too large to reuse what the screen has freed
+        rows = [row.of_whole_proteins() for row in rows] if target.per_protein else rows
         if procedure.probe == "none":
             return Ranking(scope, target, procedure, rows, recommend_by_metric(rows, procedure.metric)), None
 
