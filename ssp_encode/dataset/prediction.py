@@ -157,6 +157,11 @@ def predictions_frame(predictions: Sequence[Prediction]) -> "DataFrame":
     return frame.assign(**further_thresholds(first))
 
 
+def has_numbers(prediction: Prediction) -> bool:
+    """Tell a real or binary target, whose residues are shown by a number and not by a class."""
+    return prediction.values is not None or prediction.threshold is not None
+
+
 def by_residue(prediction: Prediction) -> Sequence[str] | list[float]:
     """Return one value for each residue: a real value, the positive class's probability, or a class."""
     if prediction.values is not None:
@@ -207,7 +212,7 @@ def predictions_figure(predictions: Sequence[Prediction], width: str | float | N
 def chain_panel(prediction: Prediction) -> ChainPanel:
     """Say what is drawn: the main target's classes and confidence, and a curve for each numeric target."""
     check_drawable(per_protein=prediction.class_names is not None)
-    has_classes = prediction.values is None and prediction.threshold is None
+    has_classes = not has_numbers(prediction)
     curves = (
         [Curve("confidence", prediction.probabilities.max(axis=1), (0, 1), "#AAAAAA")] if has_classes else []
     )

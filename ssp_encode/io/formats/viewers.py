@@ -11,7 +11,14 @@ from urllib.parse import quote
 
 import numpy as np
 
-from ssp_encode.dataset.prediction import Prediction, by_residue, each_target, residue_numbers, title_of
+from ssp_encode.dataset.prediction import (
+    Prediction,
+    by_residue,
+    each_target,
+    has_numbers,
+    residue_numbers,
+    title_of,
+)
 from ssp_encode.io.formats.fasta import fasta_header
 from ssp_encode.report.chain_drawing import class_colours
 
@@ -31,13 +38,9 @@ _STRUCTURE_TYPES = {
 _DISORDER_TYPE = "intrinsically_unstructured_polypeptide_region"
 
 
-def _has_numbers(prediction: Prediction) -> bool:
-    return prediction.values is not None or prediction.threshold is not None
-
-
 def _cells(prediction: Prediction) -> Sequence[str]:
     """Return each residue's class, or its number in a few digits and without an exponent."""
-    if not _has_numbers(prediction):
+    if not has_numbers(prediction):
         return prediction.states
     values = np.array(by_residue(prediction))
     digits = 3 - int(np.clip(np.log10(np.abs(values).max() or 1), -12, 2)) * (prediction.threshold is None)
@@ -51,7 +54,7 @@ def jalview_text(prediction: Prediction) -> str:
     lines = [["SEQUENCE_REF", *(ranged.groups() if ranged else (name, "1"))]]
     for one in each_target(prediction):
         title = title_of(one)
-        if _has_numbers(one):
+        if has_numbers(one):
             kind = "real" if one.threshold is None else "binary"
             lines.append(["LINE_GRAPH", title, "|".join(_cells(one))])
             lines.append(["COLOUR", title, _JALVIEW_COLOURS[kind]])
@@ -119,7 +122,7 @@ def chimerax_text(prediction: Prediction) -> str:
     lines = []
     for one in each_target(prediction):
         lines += [f"attribute: predicted_{_word(one.target_name)}", "recipient: residues"]
-        cells = _cells(one) if _has_numbers(one) else [f'"{letter}"' for letter in one.states]
+        cells = _cells(one) if has_numbers(one) else [f'"{letter}"' for letter in one.states]
         residues = zip(residue_numbers(prediction), cells, strict=True)
         lines += [f"\t{opening}:{number}\t{cell}" for number, cell in residues if number]
     return "\n".join(lines) + "\n"
@@ -175,7 +178,7 @@ def pymol_text(prediction: Prediction) -> str:
     """Write a script that leaves the structure's own B-factors as they are. The user's text is only data."""
     targets: list[tuple[str, object, object]] = []
     for one in each_target(prediction):
-        if _has_numbers(one):
+        if has_numbers(one):
             values = list(map(float, _cells(one)))
             limits = (0, 1) if one.threshold or one.target_name == "rsa" else (min(values), max(values))
             targets.append((_word(one.target_name), values, limits))
