@@ -6,7 +6,7 @@ docs/methods.md gives the reasons for each choice.
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from statistics import NormalDist
 from typing import TypedDict
 
@@ -119,11 +119,13 @@ class Estimate:
     key: str
 
     @classmethod
-    def of_mean(cls, totals: Array, counts: Array, seed: int, informative: int | None = None) -> "Estimate":
+    def of_mean(
+        cls, totals: Array, counts: Array, seed: int, informative: int | None = None, key: str = "mean"
+    ) -> "Estimate":
         """Estimate a mean over residues, given each group's total, for one seed or each, and its residues."""
         by_seed = totals.reshape(len(totals), -1)
         sums = np.stack(np.broadcast_arrays(by_seed, counts[:, None]), axis=-1)
-        return cls(GroupSums(sums, _mean, seed, informative), "mean")
+        return cls(GroupSums(sums, partial(_mean, key), seed, informative), key)
 
     @property
     def by_seed(self) -> Array:
@@ -250,8 +252,8 @@ class Difference:
         return _seeds_test(self._resampled, [self.ours.by_seed, self.theirs.by_seed])
 
 
-def _mean(sums: Array) -> Mapping[str, Array]:
-    return {"mean": sums[..., 0] / np.where(sums[..., 1] > 0, sums[..., 1], np.nan)}
+def _mean(key: str, sums: Array) -> Mapping[str, Array]:
+    return {key: sums[..., 0] / np.where(sums[..., 1] > 0, sums[..., 1], np.nan)}
 
 
 def pooled_groups(group: Array, seed: int) -> Array:

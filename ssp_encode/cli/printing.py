@@ -8,7 +8,7 @@ from ssp_encode._util.messages import counted, notes_so_far, some
 from ssp_encode._util.types import Json
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.overview import Overview, TrackOverview
-from ssp_encode.evaluation.wording import SCORE_NAMES, beside_base_rate
+from ssp_encode.evaluation.wording import SCORE_NAMES, beside_base_rate, score_text
 from ssp_encode.predictors.description import ModelRecord
 from ssp_encode.report.blocks import Block, percent
 from ssp_encode.report.output import say, show_block
@@ -47,7 +47,7 @@ def show_model(record: ModelRecord, path: Path) -> None:
         if score := learnt.validation:
             chains = counted(score.chains, f"validation {target.chain_word}")
             sentences.append(
-                f"{SCORE_NAMES[target.measure]}{of_target} is {percent(score.accuracy)} "
+                f"{SCORE_NAMES[target.measure]}{of_target} is {score_text(target.measure, score.accuracy)} "
                 f"on the {chains}{beside_base_rate(score.base_rate)}."
             )
         if learnt.threshold is not None:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from ssp_encode._util.arrays import Array
 from ssp_encode.evaluation.predicted_values import Calibration
 from ssp_encode.evaluation.table import ScoreRow
-from ssp_encode.evaluation.wording import IN_OWN_UNITS, SCORE_NAMES
+from ssp_encode.evaluation.wording import scale_of, score_label
 from ssp_encode.report.result import Captioned
 from ssp_encode.report.style import (
     COLOURS,
@@ -103,7 +103,7 @@ def predicted_against_observed(rows: Sequence[ScoreRow]) -> Figure:
 
 def chain_by_chain(rows: Sequence[ScoreRow], key: str) -> Figure:
     """Draw the first predictor's score on each chain against each other one's."""
-    scale = 1 if key in IN_OWN_UNITS else 100
+    scale = scale_of(key)
     ours, *others = (scale * np.array([chain.overall[key] for chain in one.per_chain], float) for one in rows)
     with _panels(len(others)) as (figure, panels):
         for axes, theirs, other in zip(panels, others, rows[1:], strict=True):
@@ -112,8 +112,8 @@ def chain_by_chain(rows: Sequence[ScoreRow], key: str) -> Figure:
             limits = (min(ends), max(ends))
             axes.plot(limits, limits, **_GUIDE)
             axes.set(
-                xlabel=shortened(f"{SCORE_NAMES[key]} of {other.predictor}"),
-                ylabel=shortened(f"{SCORE_NAMES[key]} of {rows[0].predictor}"),
+                xlabel=shortened(f"{score_label(key)} of {other.predictor}"),
+                ylabel=shortened(f"{score_label(key)} of {rows[0].predictor}"),
                 xlim=limits,
                 ylim=limits,
                 box_aspect=1,

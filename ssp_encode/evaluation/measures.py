@@ -162,10 +162,6 @@ class Measures(ABC):
         """Return what stands below a table of the scores, given the predictors' thresholds."""
         return ""
 
-    def short_footnote(self) -> str:
-        """Return what stands below a table that has little room."""
-        return self.footnote("")
-
     def second_score(self, first: str, performance: Performance) -> str:
         """Return the clause on a second score, which follows the main one in a summary."""
         key = _SECOND_SCORES[first]
@@ -399,10 +395,7 @@ class RealMeasures(_PooledMeasures):
         return pseudo_values.spearman(observed, predicted)
 
     def footnote(self, thresholds: str) -> str:
-        return "RMSE and MAE are in the target's own units, and not ×100."
-
-    def short_footnote(self) -> str:
-        return "RMSE and MAE are not ×100."
+        return "RMSE and MAE are in the target's own units."
 
 
 def _ratio(above: Array, below: Array) -> Array:

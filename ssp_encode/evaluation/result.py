@@ -8,7 +8,7 @@ from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json
 from ssp_encode.evaluation.leakage import ONLY_IDENTICAL, overlap_block
 from ssp_encode.evaluation.table import ScoreRow, ScoreTable
-from ssp_encode.evaluation.wording import SCORE_NAMES, difference_cells, score_text, span_text
+from ssp_encode.evaluation.wording import SCORE_NAMES, difference_cells, scale_remark, score_text, span_text
 from ssp_encode.report.blocks import Block, p_value, percent
 from ssp_encode.report.result import Captioned, Result, software
 
@@ -100,7 +100,7 @@ class Scores(Result):
             ]
             for ours, *theirs in zip(*(one.per_chain for one in self.table.rows), strict=True)
         ]
-        return Block("By chain, ×100", header, rows)
+        return Block("By chain", header, rows, footnote=scale_remark(self._first.performance.overall))
 
     def _by_protein(self) -> Block:
         """One label has no correlation. A prediction is right or wrong, or off by some amount."""
@@ -189,7 +189,7 @@ class Scores(Result):
                 gap = theirs.difference(key)
                 row += difference_cells(gap) if gap else [""] * 3
         return Block(
-            f"Scores ×100, on {self._first.test.scope}",
+            f"Scores on {self._first.test.scope}",
             header,
             list(rows.values()),
             footnote=self.table.footnote(),

@@ -21,8 +21,14 @@ from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.leakage import OtherScores, Overlap
 from ssp_encode.evaluation.measures import Measures, Performance, measures_of, side_by_side
 from ssp_encode.evaluation.predicted_values import BINS, Calibration
-from ssp_encode.evaluation.wording import TOO_FEW_GROUPS, bootstrap_sentence
-from ssp_encode.report.blocks import Block, percent, span
+from ssp_encode.evaluation.wording import (
+    TOO_FEW_GROUPS,
+    bootstrap_sentence,
+    scale_remark,
+    score_text,
+    span_text,
+)
+from ssp_encode.report.blocks import Block, percent
 from ssp_encode.stats import (
     Difference,
     DifferenceJson,
@@ -148,15 +154,15 @@ class ScoreRow:
         rows = [
             [
                 letter,
-                percent(scores["mcc"][letter]),
-                span(self._class_interval("mcc", letter)),
+                score_text("mcc", scores["mcc"][letter]),
+                span_text("mcc", self._class_interval("mcc", letter)),
                 percent(scores["precision"][letter]),
                 percent(scores["recall"][letter]),
                 *(f"{count:,}" for count in self.confusion[letter].values()),
             ]
             for letter in self.performance.classes
         ]
-        header = ["observed", "MCC", "95% interval", "precision", "recall"]
+        header = ["observed", "MCC", "95% interval", "precision ×100", "recall ×100"]
         header += [f"as {letter}" for letter in self.confusion]
         if sum(map(len, self.confusion)) > _WIDEST_NAMES:  # classes that are words go by their rows' numbers
             numbers = {name: number for number, name in enumerate(self.confusion, 1)}
@@ -212,7 +218,7 @@ class ScoreTable:
         return ScoreTable([replace(row, differences=corrected.get(row)) for row in self.rows])
 
     def footnote(self) -> str:
-        remarks = [self.measures.footnote(self._thresholds())]
+        remarks = [scale_remark(self.rows[0].performance.overall), self.measures.footnote(self._thresholds())]
         if not all(row.sums.has_intervals for row in self.rows):
             remarks.append(TOO_FEW_GROUPS)
         return " ".join(filter(None, remarks))

@@ -15,6 +15,8 @@ from ssp_encode.evaluation.wording import (
     SEEDS_TEST,
     a_score,
     difference_cells,
+    scale_of,
+    score_label,
     score_text,
     span_text,
 )
@@ -98,7 +100,7 @@ class Benchmark(Result):
             for row in self.table.rows
         }
         caption = "Each predictor's score on each test set, with its 95% interval."
-        yield Captioned(caption, by_test_set(scores, self.predictors, key, SCORE_NAMES[key]))
+        yield Captioned(caption, by_test_set(scores, self.predictors, key, score_label(key)))
         gains = {
             (row.test.name, row.predictor): (gain.value, gain.interval)
             for row in self.table.rows
@@ -108,7 +110,7 @@ class Benchmark(Result):
             caption = (
                 f"The paired differences from {self.baseline}, with 95% intervals before any correction."
             )
-            label = f"difference in {SCORE_NAMES[key]}"
+            label = f"difference in {score_label(key)}"
             yield Captioned(caption, by_test_set(gains, self.predictors, key, label, line_at_zero=True))
 
     def methods(self) -> str:
@@ -217,8 +219,7 @@ class Benchmark(Result):
             remarks.append(
                 f"A star marks a difference from {self.baseline} with p < {LEVEL} after Holm's correction."
             )
-        title = SCORE_NAMES[key] + " ×100" * (key not in IN_OWN_UNITS)
-        return Block(title, ["predictor", *self._tests], rows, footnote=" ".join(remarks))
+        return Block(score_label(key), ["predictor", *self._tests], rows, footnote=" ".join(remarks))
 
     def _main_cell(self, row: ScoreRow) -> str:
         key = self._key
@@ -226,7 +227,7 @@ class Benchmark(Result):
         gain = self._gain(row)
         words = [score_text(key, row.score(key))]
         if spread is not None:
-            words.append(f"± {spread:.2g}" if key in IN_OWN_UNITS else f"± {100 * spread:.2f}")
+            words.append(f"± {100 * spread:.2f}" if scale_of(key) == 100 else f"± {spread:.1g}")
         if bounds := row.estimate(key).interval:
             words.append(f"({span_text(key, bounds)})")
         return " ".join(words) + ("*" if gain and gain.is_significant else " ")
@@ -248,7 +249,7 @@ class Benchmark(Result):
             f"{self.table.measures.target.chain_word}s",
             *(SCORE_NAMES[key] for key in keys),
         ]
-        return Block("All scores ×100", header, rows, labels=2, footnote=self.table.footnote())
+        return Block("All scores", header, rows, labels=2, footnote=self.table.footnote())
 
     def _rows(self) -> list[Json]:
         """Give every overall score, and for the main one its interval, spread, difference and overlap."""

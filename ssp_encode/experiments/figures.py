@@ -11,8 +11,9 @@ from matplotlib.lines import Line2D
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Interval
 from ssp_encode.encoders.windows import Setting
-from ssp_encode.evaluation.wording import IN_OWN_UNITS
+from ssp_encode.evaluation.wording import scale_of
 from ssp_encode.report.style import drawing, is_narrow, legend, series, shortened
+from ssp_encode.stats import Estimate
 
 _MOST_TICKS = 8
 
@@ -23,7 +24,7 @@ class Panel(NamedTuple):
     """One way to predict the accuracy."""
 
     name: str
-    scores: Array  # (settings,)
+    scores: Array  # (settings,), as they are drawn
     rho: float | None
 
 
@@ -31,14 +32,20 @@ class Point(NamedTuple):
     """What training gave for one setting."""
 
     setting: Setting
-    accuracy: float
-    interval: Interval | None
+    accuracy: Estimate
+
+    @property
+    def height(self) -> float:
+        """A constant prediction has no correlation, which counts as 0."""
+        return scale_of(self.accuracy.key) * float(np.nan_to_num(self.accuracy.value))
 
     @property
     def margins(self) -> list[float]:
-        """How far the interval reaches below and above, ×100."""
-        low, high = self.interval or (self.accuracy, self.accuracy)
-        return [100 * max(self.accuracy - low, 0), 100 * max(high - self.accuracy, 0)]
+        """How far the interval reaches below and above."""
+        if self.accuracy.interval is None:
+            return [0, 0]
+        low, high = scale_of(self.accuracy.key) * np.array(self.accuracy.interval)
+        return [max(self.height - low, 0), max(high - self.height, 0)]
 
 
 def validation_figure(
@@ -55,10 +62,10 @@ def validation_figure(
             first.set_xticks(np.unique(windows.scores))
         for place, panel in enumerate(panels, 2):
             axes = figure.add_subplot(rows, 2, place, sharey=first)
-            _draw(axes, 100 * panel.scores, points, recommended, joined=False)
-            axes.set(xlabel=f"{panel.name} ×100", ylabel=accuracy_name * (place % 2))
+            _draw(axes, panel.scores, points, recommended, joined=False)
+            axes.set(xlabel=panel.name, ylabel=accuracy_name * (place % 2))
             if panel.rho is not None:
-                axes.text(0.04, 1, f"ρ = {panel.rho:.3f}", transform=axes.transAxes, va="top")
+                axes.text(0.04, 1, f"ρ = {panel.rho:.2f}", transform=axes.transAxes, va="top")
         legend(figure, list(markers.values()), list(markers))
     return figure
 
@@ -68,7 +75,7 @@ def _draw(
 ) -> Mapping[str, Line2D]:
     """Draw each encoder's points at these places, and return its marker for the legend."""
     encoders = np.array([point.setting.encoder for point in points])
-    accuracies = np.array([100 * point.accuracy for point in points])
+    accuracies = np.array([point.height for point in points])
     margins = np.array([point.margins for point in points]).T
     names = list(dict.fromkeys(encoders.tolist()))
     markers = {}
@@ -106,7 +113,7 @@ def by_test_set(
 
     A predictor keeps its colour and its marker from one figure to the next.
     """
-    scale = 1 if key in IN_OWN_UNITS else 100
+    scale = scale_of(key)
     tests = list(dict.fromkeys(test for test, _ in values))
     shown = list(dict.fromkeys(name for name in predictors for test in tests if (test, name) in values))
     with drawing(8, 0.9 + len(tests) * (0.25 + 0.2 * len(shown))) as figure:

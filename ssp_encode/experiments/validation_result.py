@@ -20,13 +20,18 @@ from ssp_encode.evaluation.wording import (
     a_score,
     beside_base_rate,
     bootstrap_sentence,
+    points_text,
+    scale_of,
+    scale_remark,
+    score_label,
     score_text,
+    span_text,
 )
 from ssp_encode.metrics.values import OVERALL, MetricValues
 from ssp_encode.predictors.description import network_sentence
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores, forecast_dict
-from ssp_encode.report.blocks import Block, percent, span
+from ssp_encode.report.blocks import Block, percent
 from ssp_encode.report.result import Captioned, Result, software
 
 if TYPE_CHECKING:
@@ -56,11 +61,11 @@ class ForecastError:
         offset = float(errors.mean())
         return cls(offset, float(np.abs(errors).mean()), float(np.abs(errors - offset).mean()))
 
-    def sentence(self) -> str:
+    def sentence(self, measure: str) -> str:
         side = "high" if self.offset > 0 else "low"
         return (
-            f"The forecasts run {100 * abs(self.offset):.2f} points {side}, "
-            f"and beyond that are off by {100 * self.after_offset:.2f} on average."
+            f"The forecasts run {points_text(measure, abs(self.offset))} {side}, "
+            f"and beyond that are off by {points_text(measure, self.after_offset)} on average."
         )
 
 
@@ -150,14 +155,14 @@ class Validation(Result):
         if (rho := self.spearman["forecast" if self._forecasts else metric].overall) is not None:
             sentences.append(
                 f"Over {counted(len(self.trained), 'setting')}, "
-                f"Spearman's ρ between the {predicted} and {name} is {rho:.3f}."
+                f"Spearman's ρ between the {predicted} and {name} is {rho:.2f}."
             )
         if error := self.forecast_error:
-            sentences.append(error.sentence())
+            sentences.append(error.sentence(self.measure))
         if untouched := self.marked_test:
             sentences.append(
                 f"On the {counted(untouched.test.scope.chains, 'untouched test chain')}, "
-                f"the recommended setting's {name} is {percent(untouched.performance[self.measure])}."
+                f"the recommended setting's {name} is {self._text(untouched.score(self.measure))}."
             )
             sentences += untouched.overlap.sentences(self.measure) if untouched.overlap else []
         return " ".join(sentences)
@@ -192,17 +197,21 @@ class Validation(Result):
 
     def blocks(self) -> Iterator[Block]:
         yield self._settings_block()
+        by_class = ", and of each class's score with its MCC" if self._classes else ""
         yield Block(
-            f"Spearman's ρ ×100: per class against Matthews, num against {SCORE_NAMES[self.measure]}",
-            ["metric", *self._classes, OVERALL],
+            f"Spearman's ρ of each score with the trained {SCORE_NAMES[self.measure]}{by_class}",
+            ["score", "overall", *self._classes],
             [
-                [METRIC_NAMES.get(metric, metric), *map(percent, rho.values.values())]
-                for metric, rho in self.spearman.items()
+                [
+                    METRIC_NAMES.get(metric, metric),
+                    *(score_text("spearman", rho.values[key]) for key in (OVERALL, *self._classes)),
+                ]
+                for metric, rho in reversed(self.spearman.items())
             ],
         )
         if untouched := self.marked_test:
             cells = self._cells(untouched.performance)
-            title = f"The recommended setting on the test set, {untouched.test.scope}; ×100"
+            title = f"The recommended setting on the test set, {untouched.test.scope}"
             yield Block(title, list(cells), [list(cells.values())], labels=0)
         overlaps = [
             ([str(row.setting)], self._accuracy(row), scores.overlap)
@@ -224,20 +233,21 @@ class Validation(Result):
 
         panels = [
             Panel(
-                name=METRIC_NAMES[metric],
-                scores=np.array([row.scores[metric].overall for row in self.trained], float),
+                name=f"{METRIC_NAMES[metric]} ×100",
+                scores=100 * np.array([row.scores[metric].overall for row in self.trained], float),
                 rho=self.spearman[metric].overall,
             )
             for metric in reversed(METRICS)
             if self.best.scores[metric].overall is not None
         ]
         if self._forecasts:
-            panels.insert(0, Panel("forecast", np.array(self._forecasts), self.spearman["forecast"].overall))
-        points = [Point(row.setting, self._accuracy(row), self._interval(row)) for row in self.trained]
+            forecasts = scale_of(self.measure) * np.array(self._forecasts)
+            panels.insert(0, Panel("forecast", forecasts, self.spearman["forecast"].overall))
+        points = [Point(row.setting, scores.estimate(self.measure)) for row, scores in self.trained.items()]
         yield Captioned(
             "The trained predictor's accuracy by window, with 95% intervals, and against what was predicted. "
             "A point is a setting, and a ring marks the recommended one.",
-            validation_figure(points, panels, SCORE_NAMES[self.measure], self.ranking.recommended),
+            validation_figure(points, panels, score_label(self.measure), self.ranking.recommended),
         )
 
     def methods(self) -> str:
@@ -289,6 +299,9 @@ class Validation(Result):
         """A constant prediction has no correlation, which counts as 0."""
         return self.trained[row].score(self.measure) or 0.0
 
+    def _text(self, accuracy: float | None) -> str:
+        return score_text(self.measure, accuracy)
+
     def _interval(self, row: SettingScores) -> Interval | None:
         return self.trained[row].estimate(self.measure).interval
 
@@ -309,16 +322,17 @@ class Validation(Result):
         name = SCORE_NAMES[self.measure]
         best = self.best
         if self.chosen is None or self.regret is None:
-            accuracy = percent(self._accuracy(best))
+            accuracy = self._text(self._accuracy(best))
             return f"The ranking found no signal; the best {name} is {accuracy}, for {best.setting}."
         start = (
             f"The ranking recommends {self.chosen.setting}, "
-            f"on which {self.model} reaches {a_score(self.measure)} of {percent(self._accuracy(self.chosen))}"
+            f"on which {self.model} reaches {a_score(self.measure)} "
+            f"of {self._text(self._accuracy(self.chosen))}"
             f"{beside_base_rate(self.trained[self.chosen].performance.overall.get('base_rate'))}"
         )
         if self.chosen is best:
             return f"{start}: the best of those trained."
-        return f"{start}, {100 * self.regret:.2f} below the best, {best.setting}."
+        return f"{start}, {points_text(self.measure, self.regret)} below the best, {best.setting}."
 
     def _cells(self, performance: Performance) -> dict[str, str]:
         """Return the scores that a table shows, by their headings: the accuracies, one SOV, and Matthews."""
@@ -331,7 +345,7 @@ class Validation(Result):
         if not self.measures.is_shown_by_class:
             return cells
         return cells | {
-            f"MCC {letter}": percent(value) for letter, value in performance.by_class["mcc"].items()
+            f"MCC {letter}": score_text("mcc", value) for letter, value in performance.by_class["mcc"].items()
         }
 
     def _settings_block(self) -> Block:
@@ -339,7 +353,7 @@ class Validation(Result):
         header = [
             "encoder",
             "window ",
-            METRIC_NAMES[self.ranking.procedure.metric],
+            f"{METRIC_NAMES[self.ranking.procedure.metric]} ×100",
             *(["forecast"] if self._forecasts else []),
             *self._cells(self.trained[self.best].performance),
             f"95% interval of {SCORE_NAMES[self.measure]}",
@@ -349,14 +363,18 @@ class Validation(Result):
                 row.setting.encoder,
                 f"{row.setting.window}{'*' if row.setting == self.ranking.recommended else ' '}",
                 percent(self.ranking.ranked_score(row).overall),
-                *([percent(row.forecast.value)] if row.forecast else []),
+                *([self._text(row.forecast.value)] if row.forecast else []),
                 *self._cells(self.trained[row].performance).values(),
-                span(self._interval(row)),
+                span_text(self.measure, self._interval(row)),
             ]
             for row in self.trained
         ]
-        footnote = f"* recommended. {self.measures.short_footnote()}".rstrip()
-        return Block(f"{self.model}, {design}; ×100", header, rows, footnote=footnote)
+        keys = [
+            *self.trained[self.best].performance.overall,
+            *(["mcc"] if self.measures.is_shown_by_class else []),
+        ]
+        remarks = ["* recommended.", scale_remark(keys), self.measures.footnote("")]
+        return Block(f"{self.model}, {design}", header, rows, footnote=" ".join(filter(None, remarks)))
 
     def _overview(self) -> "DataFrame":
         columns = [

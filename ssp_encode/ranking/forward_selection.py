@@ -17,10 +17,10 @@ from ssp_encode.encoders.encoder import Encoder, Part, fit_together
 from ssp_encode.encoders.stages import Stage, parse_stage
 from ssp_encode.encoders.windows import check_windows
 from ssp_encode.errors import UsageError
+from ssp_encode.evaluation.wording import estimate_cells
 from ssp_encode.ranking.candidates import WIDE_WINDOWS, WINDOWS, is_wide_part
 from ssp_encode.ranking.probe import MARGIN, Prober
 from ssp_encode.ranking.setting_scores import forecast_dict, gain_dict
-from ssp_encode.report.blocks import percent
 from ssp_encode.stats import Difference, Estimate
 
 _FIRST_WINDOW = 13  # of a narrow track; a wide one starts at its narrowest
@@ -191,7 +191,7 @@ class ForwardSelection:
 
     def _take(self, combination: _Combination, gain: Difference, change: str) -> None:
         step = Step(change, self._encoder(combination), gain)
-        inform(f"step {len(self._steps) + 1}: {change}, for a forecast of {percent(step.forecast.value)}")
+        inform(f"step {len(self._steps) + 1}: {change}, for a forecast of {estimate_cells(step.forecast)[0]}")
         self._steps.append(step)
         self._combination = combination
         self._forecast = step.forecast

@@ -98,8 +98,9 @@ class LayerScreen:
             saved = list(map(_saved, self._scored(part, all_layers, workers, threads)))
             self._finished.put(key, saved)
         all_layers.clear()
+        measure = self.sample.prepared.target.measure
         return [
-            _restored(row, encoder, windows[0], self._procedure.seed)
+            _restored(row, encoder, windows[0], self._procedure.seed, measure)
             for row, (encoder, windows) in zip(saved, part.grid.items(), strict=True)
         ]
 
@@ -162,7 +163,7 @@ def _saved(row: SettingScores) -> Json:
     }
 
 
-def _restored(saved: Json, encoder: Encoder, window: int, seed: int) -> SettingScores:
+def _restored(saved: Json, encoder: Encoder, window: int, seed: int, measure: str) -> SettingScores:
     totals, counts = np.array(saved["sums"])
     return SettingScores(
         encoder.setting(window),
@@ -170,5 +171,5 @@ def _restored(saved: Json, encoder: Encoder, window: int, seed: int) -> SettingS
         encoder.at(window),
         saved["features"],
         {metric: MetricValues(values) for metric, values in saved["scores"].items()},
-        forecast=Estimate.of_mean(totals, counts, seed, saved["informative"]),
+        forecast=Estimate.of_mean(totals, counts, seed, saved["informative"], measure),
     )

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ssp_encode.evaluation.wording import scale_of
 from ssp_encode.ranking.model_scores import PROTEINS
 from ssp_encode.report.style import drawing, is_narrow, legend, series, shortened
 from ssp_encode.stats import Estimate
@@ -49,10 +50,10 @@ def depth_and_cost(
         handles = []
         for name, points in lines.items():
             layers, scores = np.array(points).T
-            handles += depth.plot(layers, 100 * scores, **styles[name], markersize=3.5)
+            handles += depth.plot(layers, scores, **styles[name], markersize=3.5)
         names = list(lines)
         if other:
-            handles.append(depth.axhline(100 * other[1], color="grey", linestyle="--", linewidth=1))
+            handles.append(depth.axhline(other[1], color="grey", linestyle="--", linewidth=1))
             names.append(other[0])
         depth.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         depth.set(xlabel="layer", ylabel=label)
@@ -74,14 +75,15 @@ def _draw_costs(
         points = samples[chains]
         shift = 1.08 if chains != first else 1  # so that two intervals of one model do not cover each other
         seconds = [shift * point.seconds for point in points]
-        scores = [100 * point.forecast.value for point in points]
+        scale = scale_of(points[0].forecast.key)
+        scores = [scale * point.forecast.value for point in points]
         axes.plot(seconds, scores, color="grey", linewidth=0.8, linestyle="-" if chains == last else ":")
         fill = {} if chains == last else {"markerfacecolor": "white"}
         axes.plot([], [], "o", color="grey", **fill, label=f"on {chains:,} {unit}")
         for point, x, y in zip(points, seconds, scores, strict=True):
             style = styles.get(point.name, {"color": "black", "marker": "o"})
             if interval := point.forecast.interval:
-                axes.vlines(x, 100 * interval.low, 100 * interval.high, color=style["color"], linewidth=1)
+                axes.vlines(x, scale * interval.low, scale * interval.high, color=style["color"], linewidth=1)
             axes.plot(x, y, **style, **fill)
             if point.is_recommended:
                 axes.plot(

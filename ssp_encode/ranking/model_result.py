@@ -13,7 +13,14 @@ from ssp_encode._util.types import Json
 from ssp_encode.choices import NAMED_MODELS
 from ssp_encode.dataset.pooling import DEFAULT_POOLING
 from ssp_encode.encoders.encoder import Encoder
-from ssp_encode.evaluation.wording import SCORE_NAMES, estimate_cells
+from ssp_encode.evaluation.wording import (
+    SCORE_NAMES,
+    estimate_cells,
+    estimate_text,
+    points_text,
+    scale_of,
+    score_label,
+)
 from ssp_encode.preparation.language_models import LanguageModel
 from ssp_encode.ranking.candidates import layers_read, models_read
 from ssp_encode.ranking.layers import KEPT_LAYERS, without_layers
@@ -22,7 +29,7 @@ from ssp_encode.ranking.procedure import tolerance_for
 from ssp_encode.ranking.recommendation import best_forecasts_first, recommend_by_forecast
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores
-from ssp_encode.ranking.summary import forecast_model, forecast_text, gains_sentence, use_sentence
+from ssp_encode.ranking.summary import forecast_model, gains_sentence, use_sentence
 from ssp_encode.report.blocks import Block
 from ssp_encode.report.result import Captioned, flattened, software
 from ssp_encode.stats import COMPARED_SEEDS
@@ -110,7 +117,7 @@ class ModelRanking(Ranking):
                 self._depth_lines(),
                 self._cost_points(),
                 self._best_other(),
-                f"forecast {self._score_name}",
+                f"forecast {score_label(self.target.measure)}",
                 self._chains,
             ),
         )
@@ -128,7 +135,7 @@ class ModelRanking(Ranking):
             f"{self._counted(self.all_chains)}, drawn in turn from each group.",
             _POOLED_LAYERS if self.target.per_protein else _LAYERS,
             "The sample was doubled for the models that might still have beaten the choice by "
-            f"{100 * tolerance_for(self.target.measure):g} points.",
+            f"{points_text(self.target.measure, tolerance_for(self.target.measure))}.",
             "The smallest model that tied with the best was chosen, and its settings were ranked as follows.",
             self.procedure.methods(self.scope, self.target),
             software(self.procedure.seed, "numpy", "torch"),
@@ -154,7 +161,7 @@ class ModelRanking(Ranking):
         if rival and rival in self._ties:
             yield f"It ties with {self._name(rival)}, which costs more."
         elif rival and (lead := forecasts[chosen] - forecasts[rival]).value > 0:
-            yield f"Its lead over {self._name(rival)} is {forecast_text(lead)}."
+            yield f"Its lead over {self._name(rival)} is {estimate_text(lead)}."
         cost = Cost(*map(sum, zip(*(row.for_data for row in used), strict=True)))
         yield f"Embedding all of the data takes about {time_text(cost.seconds)} and {size_text(cost.bytes)}."
 
@@ -170,7 +177,7 @@ class ModelRanking(Ranking):
             forecasts = best_forecasts_first(sample.rows)
             if model := next(filter(self._models_of, forecasts), None):
                 other = next(row for row in forecasts if not self._models_of(row))
-                gain = forecast_text(forecasts[model] - forecasts[other])
+                gain = estimate_text(forecasts[model] - forecasts[other])
                 return (
                     f"No language model is worth its cost: on {self._counted(sample.scope.chains)}, "
                     f"the best of them, {self._name(model)}, gains {gain} over {other.setting}."
@@ -236,7 +243,7 @@ class ModelRanking(Ranking):
         header = ["model", "layer ", self._chains, self._score_name, "95% interval", "gain", "95% interval"]
         return Block(
             "Each model's best layer, and the forecast of "
-            f"{forecast_model(self.target)}'s {self._score_name}",
+            f"{forecast_model(self.target)}'s {score_label(self.target.measure)}",
             header,
             rows,
             footnote=" ".join(remarks),
@@ -265,7 +272,9 @@ class ModelRanking(Ranking):
             models = models_read(row.encoder, self._whole_models)
             layer = max(layers_read(row.encoder, models[-1]))
             assert row.forecast
-            lines[without_layers(row.cell.encoder, models)].append((layer, row.forecast.value))
+            lines[without_layers(row.cell.encoder, models)].append(
+                (layer, scale_of(self.target.measure) * row.forecast.value)
+            )
         return {name: sorted(points) for name, points in lines.items()}
 
     def _cost_points(self) -> "dict[int, list[CostPoint]]":
@@ -285,7 +294,11 @@ class ModelRanking(Ranking):
         """Name the best setting without a language model on the first sample, with its forecast."""
         forecasts = best_forecasts_first(self.samples[0].rows)
         best = next((row for row in forecasts if not self._models_of(row)), None)
-        return None if best is None else (str(best.setting), forecasts[best].value)
+        return (
+            None
+            if best is None
+            else (str(best.setting), scale_of(self.target.measure) * forecasts[best].value)
+        )
 
     def _all_rows(self) -> list[tuple[SettingScores, int]]:
         """List every setting as its largest sample has scored it, with that sample's number of chains."""

@@ -329,7 +329,7 @@ class Prober:
         by_group = np.column_stack([totals(predicted) for predicted in by_seed])
         sizes = np.bincount(group)
         by_group += (widening - 1) * (by_group - np.outer(sizes, by_group.sum(axis=0)) / len(group))
-        return Estimate.of_mean(by_group, sizes, self._seed, self._informative_groups)
+        return Estimate.of_mean(by_group, sizes, self._seed, self._informative_groups, self.measure)
 
     def _portable(self, setting: Encoder) -> ProbeSample:
         return replace(self._sample, data=self._workers.portable(self._sample.data, setting.tracks))

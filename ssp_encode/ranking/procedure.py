@@ -9,6 +9,7 @@ from ssp_encode.choices import COEFFICIENTS, METRIC_NAMES, METRICS, PROBES
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import UsageError, check_choice, real_number, whole_number
+from ssp_encode.evaluation.wording import points_text
 from ssp_encode.metrics.ridge import ridge_methods
 from ssp_encode.ranking.exact import ExactScorer
 from ssp_encode.ranking.intervals import score_intervals
@@ -131,7 +132,7 @@ class Procedure:
                 f"Each encoder was given to {ridge_methods()}. It was trained on two thirds of the "
                 f"{scope.groups_in_words} and scored on the rest, in turn. The recommended encoder has "
                 "the fewest features among those that tie with the best score and lie "
-                f"within {100 * MARGIN:g} points of it."
+                f"within {points_text(target.measure, MARGIN)} of it."
             )
         sentences = [
             "Encoders and centred, zero-padded windows were "
@@ -149,9 +150,9 @@ class Procedure:
                 f"Intervals and ties come from {REPLICATES:,} paired bootstrap samples "
                 f"of {scope.groups_in_words}."
             )
-        return " ".join([*sentences, self._recommendation(scope)])
+        return " ".join([*sentences, self._recommendation(scope, target)])
 
-    def _recommendation(self, scope: Scope) -> str:
+    def _recommendation(self, scope: Scope, target: Target) -> str:
         if self.probe == "none":
             return (
                 "The recommended setting is the one of the best encoder that has "
@@ -162,7 +163,7 @@ class Procedure:
             f"{probed} was then given to a probe, trained on two thirds of the {scope.groups_in_words} and "
             f"scored on the rest (in turn, on small sets). {probe_methods()} The recommended setting has the "
             "fewest features among those that tie with the probe's best score and lie "
-            f"within {100 * MARGIN:g} points of it."
+            f"within {points_text(target.measure, MARGIN)} of it."
         )
 
     def _definition(self, scope: Scope, target: Target) -> str:

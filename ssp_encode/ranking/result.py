@@ -19,6 +19,8 @@ from ssp_encode.evaluation.wording import (
     TOO_FEW_GROUPS,
     difference_cells,
     estimate_cells,
+    scale_of,
+    score_label,
 )
 from ssp_encode.metrics.values import OVERALL, MetricValues
 from ssp_encode.ranking.procedure import Procedure
@@ -133,10 +135,10 @@ class Ranking(Result):
 
     def details(self) -> Block:
         if self.target.per_protein:
-            header = ["encoder", "features", f"forecast {SCORE_NAMES[self.target.measure]}", "95% interval"]
+            header = ["encoder", "features", f"forecast {score_label(self.target.measure)}", "95% interval"]
             probed = [(row, row.forecast) for row in self.rows if row.forecast]
             rows = [[row.setting.encoder, f"{row.features:,}", *estimate_cells(one)] for row, one in probed]
-            return Block("Every encoder, ×100", header, rows)
+            return Block("Every encoder", header, rows)
         classes = self.rows[0].heldout.classes
         header = ["encoder", "window", "features", *METRIC_NAMES.values(), "95% interval"]
         header += [f"held-out {letter}" for letter in classes]
@@ -262,7 +264,7 @@ class Ranking(Result):
         per_protein = self.target.per_protein
         header = ["encoder", *([] if per_protein else ["window "]), "features", score_name, "95% interval"]
         trained_on = counted(self.probe_residues, self.target.unit)
-        title = f"Forecast of {forecast_model(self.target)}'s {score_name} when trained on {trained_on}"
+        title = f"Forecast of {forecast_model(self.target)}'s {score_label(self.target.measure)} when trained on {trained_on}"
         if per_protein and len(self._forecasts) < len(self.rows):
             title += f", for the best of {len(self.rows)} encoders"
         if self.baseline is not None:
@@ -293,7 +295,7 @@ class Ranking(Result):
             )
             for row, forecast in self._forecasts
         ]
-        return Forest(rows, f"forecast {SCORE_NAMES[self.target.measure]}")
+        return Forest(rows, f"forecast {score_label(self.target.measure)}", scale_of(self.target.measure))
 
     def _gains_forest(self) -> "Forest":
         from ssp_encode.report.figures import Forest, ForestRow
@@ -303,8 +305,8 @@ class Ranking(Result):
             for row, _ in self._forecasts
             if row.gain
         ]
-        label = f"gain in {SCORE_NAMES[self.target.measure]} over {self.baseline}"
-        return Forest(rows, label, line_at_zero=True)
+        label = f"gain in {score_label(self.target.measure)} over {self.baseline}"
+        return Forest(rows, label, scale_of(self.target.measure), line_at_zero=True)
 
     def _table_title(self) -> str:
         procedure = self.procedure

@@ -10,17 +10,18 @@ from ssp_encode.choices import LEVEL
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.encoders.windows import Setting
 from ssp_encode.evaluation.wording import (
-    SCORE_NAMES,
     a_score,
     beside_base_rate,
     constant_name,
     difference_cells,
     estimate_cells,
+    estimate_text,
+    scale_of,
+    score_label,
 )
 from ssp_encode.ranking.forward_selection import Step
 from ssp_encode.ranking.probe_network import probe_methods
 from ssp_encode.ranking.setting_scores import forecast_dict
-from ssp_encode.ranking.summary import forecast_text
 from ssp_encode.report.blocks import Block
 from ssp_encode.report.result import Captioned, Result, software
 from ssp_encode.stats import Estimate
@@ -62,7 +63,7 @@ class Search(Result):
             )
         return (
             f"Use {self.recommended}: the mlp should reach {a_score(self.measure)} "
-            f"of {forecast_text(self.forecast)} on it{beside_base_rate(self.unseen.base_rate)}. "
+            f"of {estimate_text(self.forecast)} on it{beside_base_rate(self.unseen.base_rate)}. "
             f"That forecast is from {counted(self.unseen.chains, 'chain')} that the search never saw. "
             f"It tried {candidates}, and no further step gained more than noise."
         )
@@ -107,13 +108,14 @@ class Search(Result):
     def figures(self) -> Iterator[Captioned]:
         from ssp_encode.report.figures import Forest, ForestRow
 
+        scale = scale_of(self.measure)
         label = f"forecast {self._score_name}"
         if self.forecast is None:
             estimates = [
                 ForestRow(spec, forecast.value, forecast.interval) for spec, forecast in self._best_first()
             ]
             yield Captioned(
-                "The candidates' forecasts, with 95% intervals.", Forest(estimates, label).figure()
+                "The candidates' forecasts, with 95% intervals.", Forest(estimates, label, scale).figure()
             )
             return
         estimates = [
@@ -123,12 +125,12 @@ class Search(Result):
             ForestRow("the result, on unseen chains", self.forecast.value, self.forecast.interval, True)
         )
         yield Captioned(
-            "The forecast after each step, with its 95% interval.", Forest(estimates, label).figure()
+            "The forecast after each step, with its 95% interval.", Forest(estimates, label, scale).figure()
         )
         if gains := [
             ForestRow(step.change, step.gain.value, step.gain.interval, True) for step in self.steps[1:]
         ]:
-            forest = Forest(gains, f"gain in {self._score_name}", line_at_zero=True)
+            forest = Forest(gains, f"gain in {self._score_name}", scale, line_at_zero=True)
             yield Captioned("The paired gain of each step after the first.", forest.figure())
 
     def methods(self) -> str:
@@ -149,7 +151,7 @@ class Search(Result):
 
     @property
     def _score_name(self) -> str:
-        return SCORE_NAMES[self.measure]
+        return score_label(self.measure)
 
     def _best_first(self) -> list[tuple[str, Estimate]]:
         return sorted(self.tried.items(), key=lambda pair: -pair[1].value)

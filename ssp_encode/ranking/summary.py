@@ -7,12 +7,21 @@ from ssp_encode._util.messages import counted, some
 from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.windows import Setting
-from ssp_encode.evaluation.wording import SCORE_NAMES, a_score, beside_base_rate, constant_name
+from ssp_encode.evaluation.wording import (
+    SCORE_NAMES,
+    a_score,
+    beside_base_rate,
+    constant_name,
+    estimate_cells,
+    estimate_text,
+    points_text,
+    score_text,
+)
 from ssp_encode.ranking.probe import MARGIN
 from ssp_encode.ranking.recommendation import SAME, Recommendation, best_forecasts_first
 from ssp_encode.ranking.setting_scores import SettingScores, simplest_first
 from ssp_encode.ranking.shortlist import dropped_encoders
-from ssp_encode.report.blocks import p_value, percent, span, with_interval
+from ssp_encode.report.blocks import p_value, percent, with_interval
 from ssp_encode.stats import Difference, Estimate
 
 _CLIMBING = "The score is still climbing at the widest window tried; try wider ones with --windows."
@@ -35,7 +44,7 @@ def forecast_sentences(
         yield f"{recommendation.redundant.setting} adds nothing to it."
     elif chosen is not best and baseline is None:
         yield (
-            f"That is within {100 * MARGIN:g} points of the best forecast, for {best.setting}, "
+            f"That is within {points_text(target.measure, MARGIN)} of the best forecast, for {best.setting}, "
             "with fewer features."
         )
     if others := [row.setting for row in recommendation.ties if row is not best or baseline]:
@@ -46,7 +55,7 @@ def forecast_sentences(
         and runner_up not in recommendation.ties
         and forecasts[chosen].value > forecasts[runner_up].value
     ):
-        lead = forecast_text(forecasts[chosen] - forecasts[runner_up])
+        lead = estimate_text(forecasts[chosen] - forecasts[runner_up])
         yield f"Its lead over the next encoder, {runner_up.setting}, is {lead}."
     if recommendation.is_climbing:
         yield _CLIMBING
@@ -66,7 +75,7 @@ def forecast_model(target: Target) -> str:
 
 def use_sentence(name: str, forecast: Estimate, target: Target, base_rate: float | None) -> str:
     """Name what to use, and what it should score."""
-    reached = f"{a_score(target.measure)} of {forecast_text(forecast)}"
+    reached = f"{a_score(target.measure)} of {estimate_text(forecast)}"
     return f"Use {name}: {forecast_model(target)} should reach {reached} on it{beside_base_rate(base_rate)}."
 
 
@@ -120,7 +129,7 @@ def no_signal_sentences(
     if (forecast - constant).best_of(len(forecasts)).is_significant_gain:
         yield (
             f"The probe does find what no linear fit sees: its {SCORE_NAMES[measure]} on {best.setting} is "
-            f"{forecast_text(forecast)}, against {percent(constant.value)} for {constant_name(measure)}."
+            f"{estimate_text(forecast)}, against {score_text(measure, constant.value)} for {constant_name(measure)}."
         )
 
 
@@ -128,7 +137,7 @@ def no_signal_in_proteins(rows: Sequence[SettingScores], measure: str) -> Iterat
     """As `no_signal_sentences`, where only the forecasts count."""
     best, forecast = next(iter(best_forecasts_first(rows).items()))
     yield "No encoder carries signal: none has a significantly smaller error than a constant."
-    yield f"The best {SCORE_NAMES[measure]}, for {best.setting}, is {forecast_text(forecast)}."
+    yield f"The best {SCORE_NAMES[measure]}, for {best.setting}, is {estimate_text(forecast)}."
     yield "Check that the labels belong to these proteins, or add more proteins."
 
 
@@ -163,9 +172,6 @@ def gains_sentence(rows: Sequence[SettingScores], baseline: Setting) -> str:
     )
 
 
-def forecast_text(forecast: Estimate | Difference) -> str:
-    return with_interval(forecast.value, forecast.interval)
-
-
 def gain_text(gain: Difference) -> str:
-    return f"{percent(gain.value)} points (95% interval {span(gain.interval)}, p = {p_value(gain.p_value)})"
+    value = points_text(gain.key, gain.value)
+    return f"{value} (95% interval {estimate_cells(gain)[1]}, p = {p_value(gain.p_value)})"

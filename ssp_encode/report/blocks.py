@@ -40,13 +40,18 @@ class Block:
     footnote: str = ""
 
 
+def rounded(value: float | None, decimals: int) -> str:
+    """Write a number, and an undefined one as a dash."""
+    return "-" if value is None else f"{value:z.{decimals}f}"
+
+
 def percent(value: float | None) -> str:
-    """Write a score ×100, and an undefined one as a dash.
+    """Write a score ×100.
 
     >>> percent(0.8176), percent(-0.0001), percent(None)
     ('81.8', '0.0', '-')
     """
-    return "-" if value is None else f"{round(100 * value, 1) + 0.0:.1f}"  # adding 0.0 drops the sign of −0.0
+    return rounded(None if value is None else 100 * value, 1)
 
 
 def span(bounds: Interval | None) -> str:

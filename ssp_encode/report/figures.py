@@ -38,10 +38,11 @@ class ForestRow(NamedTuple):
 
 
 class Forest(NamedTuple):
-    """Estimates from top to bottom, drawn ×100. Those that stand out are solid, and ties half so."""
+    """Estimates from top to bottom. Those that stand out are solid, and ties half so."""
 
     estimates: Sequence[ForestRow]
     label: str
+    scale: int
     line_at_zero: bool = False
 
     @property
@@ -60,10 +61,10 @@ class Forest(NamedTuple):
         shown = self.estimates[:_MOST_ROWS]
         for row, estimate in enumerate(shown):
             if estimate.interval is not None:
-                axes.hlines(row, 100 * estimate.interval.low, 100 * estimate.interval.high, color=COLOURS[0])
+                axes.hlines(row, *(self.scale * end for end in estimate.interval), color=COLOURS[0])
             fill = COLOURS[0] if estimate.stands_out or estimate.is_tie else "white"
             half = {"fillstyle": "left", "markerfacecoloralt": "white"} if estimate.is_tie else {}
-            axes.plot(100 * estimate.value, row, "o", color=COLOURS[0], markerfacecolor=fill, **half)
+            axes.plot(self.scale * estimate.value, row, "o", color=COLOURS[0], markerfacecolor=fill, **half)
         if self.line_at_zero:
             axes.axvline(0, color="grey", linewidth=0.8)
         axes.set_yticks(range(len(shown)), [shortened(estimate.name) for estimate in shown])
