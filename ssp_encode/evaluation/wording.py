@@ -20,6 +20,7 @@ SEEDS_TEST = (
     "a two-sided t-test whose variance was that of the paired bootstrap plus that over the seeds, "
     "with Welch and Satterthwaite's degrees of freedom"
 )
+STAR_LEGEND = "A star marks the recommended setting"
 TOO_FEW_GROUPS = (
     f"An interval needs at least {FEWEST_GROUPS} unrelated chains, and as many with a rare class."
 )

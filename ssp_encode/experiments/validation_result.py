@@ -17,6 +17,7 @@ from ssp_encode.evaluation.measures import SOV_KEYS, Measures, Performance
 from ssp_encode.evaluation.table import ScoredSet, ScoreRow
 from ssp_encode.evaluation.wording import (
     SCORE_NAMES,
+    STAR_LEGEND,
     a_score,
     beside_base_rate,
     bootstrap_sentence,
@@ -311,11 +312,11 @@ class Validation(Result):
         return {
             **row.setting.to_dict(),
             "features": row.features,
+            "forecast": forecast_dict(row.forecast),
             **scores.performance.to_dict(),
             "interval": as_list(self._interval(row)),
             "without_overlap": without and without.to_dict(),
             **row.metrics_dict(),
-            "forecast": forecast_dict(row.forecast),
         }
 
     def _outcome(self) -> str:
@@ -353,19 +354,19 @@ class Validation(Result):
         header = [
             "encoder",
             "window ",
-            f"{METRIC_NAMES[self.ranking.procedure.metric]} ×100",
             *(["forecast"] if self._forecasts else []),
             *self._cells(self.trained[self.best].performance),
             f"95% interval of {SCORE_NAMES[self.measure]}",
+            f"{METRIC_NAMES[self.ranking.procedure.metric]} ×100",
         ]
         rows = [
             [
                 row.setting.encoder,
                 f"{row.setting.window}{'*' if row.setting == self.ranking.recommended else ' '}",
-                percent(self.ranking.ranked_score(row).overall),
                 *([self._text(row.forecast.value)] if row.forecast else []),
                 *self._cells(self.trained[row].performance).values(),
                 span_text(self.measure, self._interval(row)),
+                percent(self.ranking.ranked_score(row).overall),
             ]
             for row in self.trained
         ]
@@ -373,7 +374,7 @@ class Validation(Result):
             *self.trained[self.best].performance.overall,
             *(["mcc"] if self.measures.is_shown_by_class else []),
         ]
-        remarks = ["* recommended.", scale_remark(keys), self.measures.footnote("")]
+        remarks = [f"{STAR_LEGEND}.", scale_remark(keys), self.measures.footnote("")]
         return Block(f"{self.model}, {design}", header, rows, footnote=" ".join(filter(None, remarks)))
 
     def _overview(self) -> "DataFrame":

@@ -15,6 +15,7 @@ from ssp_encode.dataset.pooling import DEFAULT_POOLING
 from ssp_encode.encoders.encoder import Encoder
 from ssp_encode.evaluation.wording import (
     SCORE_NAMES,
+    STAR_LEGEND,
     estimate_cells,
     estimate_text,
     points_text,
@@ -235,7 +236,7 @@ class ModelRanking(Ranking):
             ]
             for row in self.models
         ]
-        remarks = ["* recommended."] if any(row.best is self._chosen() for row in self.models) else []
+        remarks = [f"{STAR_LEGEND}."] if any(row.best is self._chosen() for row in self.models) else []
         if len(rows) > 1:
             remarks.append(f"A gain is over the model above, on the same {self._chains}.")
         if len({row.chains for row in self.models}) > 1:

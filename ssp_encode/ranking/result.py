@@ -16,6 +16,7 @@ from ssp_encode.encoders.windows import Setting
 from ssp_encode.evaluation.wording import (
     SCORE_NAMES,
     SEEDS_TEST,
+    STAR_LEGEND,
     TOO_FEW_GROUPS,
     difference_cells,
     estimate_cells,
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
 _FOREST_CAPTION = (
     " Below it, the probe's forecasts, which decide: solid if recommended, and half so for a tie."
 )
+_SCREEN_REMARK = "This linear score finds each encoder's best windows. It does not compare encoders."
 _MOST_SHOWN = 12
 _MOST_WINDOW_COLUMNS = 9  # with more, a table fits a terminal better with the windows down its side
 
@@ -114,9 +116,12 @@ class Ranking(Result):
         }
 
     def blocks(self) -> Iterator[Block]:
-        if self.target.per_protein:
+        if self._forecasts:
             yield self._forecast_block()
-            return
+        if not self.target.per_protein:
+            yield self._screen_block()
+
+    def _screen_block(self) -> Block:
         cells = {row.cell: percent(self.ranked_score(row).overall) + self._sign(row) for row in self.rows}
         encoders, windows = self._axes()
         table = [[cells.get(Setting(encoder, window), "") for window in windows] for encoder in encoders]
@@ -129,9 +134,9 @@ class Ranking(Result):
             table = [list(column) for column in zip(*table, strict=True)]
         header = [corner, *(f"{name} " for name in across)]  # the blank stands above the marks
         rows = [[str(name), *line] for name, line in zip(down, table, strict=True)]
-        yield Block(self._table_title(), header, rows, footnote="" if self._forecasts else self._legend)
-        if self._forecasts:
-            yield self._forecast_block()
+        return Block(
+            self._table_title(), header, rows, footnote=_SCREEN_REMARK if self._forecasts else self._legend
+        )
 
     def details(self) -> Block:
         if self.target.per_protein:
@@ -241,13 +246,13 @@ class Ranking(Result):
         """Return the sign that follows a setting in a table."""
         if row is self._chosen():
             return "*"
-        return "=" if row in self._ties else " "
+        return "~" if row in self._ties else " "
 
     @property
     def _legend(self) -> str:
         if self.recommendation is None:
             return ""
-        return "* recommended   = ties with it" if self._ties else "* recommended"
+        return f"{STAR_LEGEND}, and ~ those that tie with it." if self._ties else f"{STAR_LEGEND}."
 
     @property
     def _forecasts(self) -> list[tuple[SettingScores, Estimate]]:
@@ -283,7 +288,7 @@ class Ranking(Result):
             title,
             header,
             rows,
-            footnote=self._legend if has_intervals else f"{self._legend}   {TOO_FEW_GROUPS}".strip(),
+            footnote=self._legend if has_intervals else f"{self._legend} {TOO_FEW_GROUPS}".strip(),
         )
 
     def _forecasts_forest(self) -> "Forest":

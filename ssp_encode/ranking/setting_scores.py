@@ -48,10 +48,10 @@ class SettingScores:
         return {
             **self.setting.to_dict(),
             "features": self.features,
-            **self.metrics_dict(),
-            "heldout_interval": bounds,
             "forecast": forecast_dict(self.forecast),
             "gain": gain_dict(self.gain),
+            **self.metrics_dict(),
+            "heldout_interval": bounds,
         }
 
     def of_whole_proteins(self) -> "SettingScores":

@@ -75,9 +75,16 @@ def write_report(result: Result, path: Path, command: str, *, force: bool) -> No
 def say(text: str) -> None:
     """Print a paragraph, wrapped on a terminal. Indented lines after it are commands, which stay whole."""
     paragraph, *commands = printable(text).split("\n  ")
-    if sys.stdout.isatty():
-        paragraph = textwrap.fill(paragraph, shutil.get_terminal_size().columns, break_on_hyphens=False)
-    print("\n  ".join([paragraph, *commands]))
+    print("\n  ".join([_wrapped(paragraph), *commands]))
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    if not sys.stdout.isatty():
+        return indent + printable(text)
+    columns = shutil.get_terminal_size().columns
+    return textwrap.fill(
+        printable(text), columns, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+    )
 
 
 def show_block(block: Block) -> None:
@@ -94,14 +101,15 @@ def show_block(block: Block) -> None:
             cells.append(cell + padding if column < block.labels else padding + cell)
         print(f"  {'  '.join(cells)}".rstrip())
     if block.footnote:
-        print(f"  {block.footnote}")
+        print(_wrapped(block.footnote, indent="  "))
     print()
 
 
 def show_result(result: Result, *, with_details: bool = False) -> None:
-    """Print a study's tables, and then its answer."""
-    if with_details and (details := result.details()):
-        show_block(details)
+    """Print a study's answer, and then its tables."""
+    say(result.summary)
+    print()
     for block in result.blocks():
         show_block(block)
-    say(result.summary)
+    if with_details and (details := result.details()):
+        show_block(details)

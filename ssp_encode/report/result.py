@@ -58,7 +58,10 @@ class Result(ABC):
         """Return what the command writes with ``--csv``, as a ``pandas.DataFrame``."""
         import pandas as pd
 
-        return pd.DataFrame([flattened(row) for row in self._rows()])
+        rows = self._rows()
+        # The keys are flattened one by one, so that each keeps its place even if the first row lacks a value.
+        parts = [pd.DataFrame([flattened({key: row[key]}) for row in rows]) for key in next(iter(rows), ())]
+        return pd.concat(parts, axis=1) if parts else pd.DataFrame()
 
     def plot(self, width: str | float | None = None) -> "Figure":
         """Draw the main figure, which the command saves with ``--plot``.
@@ -80,7 +83,7 @@ class Result(ABC):
 
     @abstractmethod
     def blocks(self) -> Iterator[Block]:
-        """Yield the tables that the terminal and the report show."""
+        """Yield the tables that the terminal and the report show, first the one that decides."""
 
     def details(self) -> Block | None:
         """Return a long table, which the report folds away and the terminal shows only on request."""

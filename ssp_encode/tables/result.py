@@ -168,6 +168,15 @@ class Comparison(Result):
         }
 
     def blocks(self) -> Iterator[Block]:
+        if len(self._distinct("table")) > 1:
+            rows = [
+                [row.classifier, row.method, *map(percent, row.means.values()), row.record]
+                for row in self.method_means
+            ]
+            header = ["classifier", "method", *MEASURES, "win/tie/loss"]
+            yield Block("Means over the tables, ×100", header, rows, labels=2)
+        for test in self.rank_tests:
+            yield test.block()
         rows = [
             [
                 outcome.table,
@@ -185,15 +194,6 @@ class Comparison(Result):
         header = ["table", "classifier", "method", *MEASURES, "held-out", "t-test"]
         footnote = f"The paired t-test is against {self.baseline}."
         yield Block("Mean and deviation over folds, ×100", header, rows, labels=3, footnote=footnote)
-        if len(self._distinct("table")) > 1:
-            rows = [
-                [row.classifier, row.method, *map(percent, row.means.values()), row.record]
-                for row in self.method_means
-            ]
-            header = ["classifier", "method", *MEASURES, "win/tie/loss"]
-            yield Block("Means over the tables, ×100", header, rows, labels=2)
-        for test in self.rank_tests:
-            yield test.block()
 
     def figures(self) -> Iterator[Captioned]:
         from ssp_encode.tables import figures
