@@ -14,7 +14,14 @@ COLUMN_ROLES = (
 )  # fmt: skip
 COEFFICIENTS = ("pearson", "dcor")
 PROBES = ("auto", "all", "none")
-MODELS = ("mlp", "paper-mlp", "cnn", "head", "ridge")
+MODEL_MEANINGS = {
+    "mlp": "a neural network with one hidden layer",
+    "paper-mlp": "Armano and Tamponi's neural network",
+    "cnn": "an ensemble of convolutional networks",
+    "head": "a convolutional network for a language model's layers",
+    "ridge": "a penalised linear regression",
+}
+MODELS = tuple(MODEL_MEANINGS)
 DEVICES = ("auto", "cpu", "cuda", "mps")
 PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
 PREDICTION_FORMATS = ("ss2", "horiz", "fasta", "csv", "jsonl", "jalview", "gff3", "chimerax", "pymol")
@@ -23,7 +30,15 @@ SOV_AVERAGES = ("mean", "pooled")
 PROTOCOLS = ("default", "paper")
 ASSOREP_METHODS = ("assorep", "assorep-wide")
 METHODS = ("original", *ASSOREP_METHODS, "powers", "af", "af+x", "cram-d", "cram-c", "fs-mi", "fs-lr")
-CLASSIFIERS = ("lr", "svm", "knn", "rf", "perceptron", "gnb")
+CLASSIFIER_NAMES = {
+    "lr": "logistic regression",
+    "svm": "a support vector machine",
+    "knn": "nearest neighbours",
+    "rf": "a random forest",
+    "perceptron": "a perceptron",
+    "gnb": "Gaussian naive Bayes",
+}
+CLASSIFIERS = tuple(CLASSIFIER_NAMES)
 ASSOCIATIONS = ("dcor", "dcor-u", "pearson", "spearman", "nmi", "mic", "mice")  # dcor-u is bias-corrected
 
 LEVEL = 0.05
@@ -68,3 +83,12 @@ NAMED_MODELS = {
     "esm2-150m": NamedModel("facebook/esm2_t30_150M_UR50D", 30, 640),
     "esm2-650m": NamedModel("facebook/esm2_t33_650M_UR50D", 33, 1280),
 }
+
+
+def model_title(name: str) -> str:
+    """Write a language model's name as its authors do.
+
+    >>> model_title("esm2-35m"), model_title("Rostlab/ProstT5")
+    ('ESM-2 35M', 'Rostlab/ProstT5')
+    """
+    return f"ESM-2 {name.removeprefix('esm2-').upper()}" if name in NAMED_MODELS else name

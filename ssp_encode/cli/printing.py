@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ssp_encode._util.messages import counted, notes_so_far, some
 from ssp_encode._util.types import Json
+from ssp_encode.choices import MODEL_MEANINGS
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.overview import Overview, TrackOverview
 from ssp_encode.evaluation.wording import SCORE_NAMES, beside_base_rate, score_text
@@ -40,7 +41,10 @@ def show_model(record: ModelRecord, path: Path) -> None:
         if history.penalty is None
         else f"with a penalty of {history.penalty:.3g},"
     )
-    sentences = [f"Trained {record}, {how} on {training.scope}."]
+    sentences = [
+        f"Trained {record.title}, {how} on {training.scope}.",
+        f"The {record.model} is {MODEL_MEANINGS[record.model]}.",
+    ]
     for learnt in record.targets:
         target = learnt.target
         of_target = f" for {target.name}" if len(record.targets) > 1 and not target.states else ""

@@ -30,8 +30,12 @@ def pooled(values: Array, pooling: str) -> Array:
     return np.asarray(values[..., rows, :].mean(axis=-2, dtype=np.float64))
 
 
+def pooling_title(pooling: str) -> str:
+    """Say what a text calls a pooling."""
+    return {"mean": "mean", "max": "maximum"}.get(pooling) or f"{pooling.replace('=', ' ')} residues"
+
+
 def pooling_sentence(poolings: Sequence[str]) -> str:
     """Describe poolings for a methods paragraph."""
-    whole = {"mean": "their mean", "max": "their maximum"}
-    words = [whole.get(one) or f"the mean of the {one.replace('=', ' ')} residues" for one in poolings]
+    words = [f"{'the mean of the' if '=' in one else 'their'} {pooling_title(one)}" for one in poolings]
     return f"Each protein's values were pooled by {', or '.join(words)}."

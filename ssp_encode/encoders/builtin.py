@@ -16,6 +16,8 @@ class Builtin:
     """A function from a batch of chains to (residues, 20), and the track that it reads, if any."""
 
     encode: Callable[[Dataset], Array]
+    title: str  # what a text calls it
+    definition: str  # a sentence for a methods paragraph
     track: str | None = None
 
 
@@ -45,10 +47,23 @@ def _pssm(batch: Dataset) -> Array:
 
 
 BUILTINS = {
-    "psoh": Builtin(_psoh),
-    "scma": Builtin(_scma),
-    "freq": Builtin(_freq, "freq"),
-    "slbl": Builtin(_slbl, "freq"),
-    "pssm": Builtin(_pssm, "pssm"),
+    "psoh": Builtin(_psoh, "one-hot", "One-hot gave each residue 20 indicators of its amino acid."),
+    "scma": Builtin(
+        _scma, "BLOSUM62", "BLOSUM62 gave each residue its row of that matrix (Henikoff and Henikoff 1992)."
+    ),
+    "freq": Builtin(
+        _freq,
+        "frequencies",
+        "The frequencies were those of the 20 amino acids at each position of the profile.",
+        "freq",
+    ),
+    "slbl": Builtin(
+        _slbl,
+        "frequencies × BLOSUM62",
+        "Frequencies × BLOSUM62 was the product of the profile's amino-acid frequencies with that matrix, "
+        "scaled to run from 0 to 1 at each position.",
+        "freq",
+    ),
+    "pssm": Builtin(_pssm, "PSSM", "The PSSM gave each residue the profile's 20 log-odds scores.", "pssm"),
 }
 ALIASES = {"onehot": "psoh", "blosum": "scma", "frequencies": "freq"}

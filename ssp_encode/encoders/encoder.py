@@ -238,7 +238,15 @@ class Encoder:
             if part.source in BUILTINS:
                 raise DataError(f"the encoder {part.source} needs {how_to_add_profiles(part.track)}")
             known = dict.fromkeys(
-                [*BUILTINS, *NAMED_MODELS, *held_tracks(data), "atchley", "kidera", "aaindex.ACCESSION"]
+                [
+                    *ALIASES,
+                    *BUILTINS,
+                    *NAMED_MODELS,
+                    *held_tracks(data),
+                    "atchley",
+                    "kidera",
+                    "aaindex.ACCESSION",
+                ]
             )
             raise UsageError(f"unknown encoder {part.source!r}; choose from {some(known, 50)}")
         for part in self.parts:

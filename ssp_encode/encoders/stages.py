@@ -11,6 +11,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ssp_encode._util.arrays import Array
+from ssp_encode._util.messages import counted
 from ssp_encode.association.expansion import powers
 from ssp_encode.errors import UsageError
 
@@ -28,6 +29,7 @@ class Stage(ABC):
 
     name: ClassVar[str]
     spellings: ClassVar[tuple[str, ...]]  # as an error message lists them; = stands before a number
+    definition: ClassVar[str]  # a sentence for a methods paragraph
     learns: ClassVar[bool] = False
 
     size: int | None = None  # the number after =
@@ -35,6 +37,11 @@ class Stage(ABC):
 
     def __str__(self) -> str:
         return self.name if self.size is None else f"{self.name}={self.size}"
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """What a text calls it."""
 
     def width(self, given: int) -> int:
         """Return the number of values that come out for so many going in."""
@@ -53,6 +60,8 @@ class Logistic(Stage):
 
     name = "logistic"
     spellings = ("logistic",)
+    title = "logistic"
+    definition = "The logistic of a value x was 1/(1 + exp(−x))."
 
     def __call__(self, values: Array) -> Array:
         return 0.5 + 0.5 * np.tanh(values.astype(np.float64) / 2)  # this form cannot overflow
@@ -63,6 +72,8 @@ class SquareRoot(Stage):
 
     name = "sqrt"
     spellings = ("sqrt",)
+    title = "square root"
+    definition = "A square root kept the sign of its value."
 
     def __call__(self, values: Array) -> Array:
         values = values.astype(np.float64)
@@ -74,7 +85,12 @@ class PrincipalComponents(Stage):
 
     name = "pca"
     spellings = ("pca=K",)
+    definition = "Components were the first principal components, fitted without labels or test chains."
     learns = True
+
+    @property
+    def title(self) -> str:
+        return counted(self.size or 0, "component")
 
     def width(self, given: int) -> int:
         components = self.size or given
@@ -107,7 +123,15 @@ class Associations(Stage):
 
     name = "assorep"
     spellings = ("assorep", "assorep=ORDER")
+    definition = (
+        "AssoRep (Liang et al. 2025) took the whitened principal components of the values' powers, "
+        "mixed by their distance correlations."
+    )
     learns = True
+
+    @property
+    def title(self) -> str:
+        return f"AssoRep of order {self.order}"
 
     @property
     def order(self) -> int:

@@ -34,7 +34,7 @@ def figures_of(rows: Sequence[ScoreRow], key: str) -> Iterator[Captioned]:
     target = ours.test.measures.target
     if len(rows) > 1 and not target.per_protein:
         caption = "The predictors chain by chain; a point is a chain. On the line they score the same."
-        yield Captioned(caption, chain_by_chain(rows, key))
+        yield Captioned(caption, chain_by_chain(rows, key), ours.test.scope.chains == 1)
     with_values = [one for one in rows if one.values is not None]
     if not ours.confusion:  # there are no classes
         caption = "Predicted against observed values. On the line they are equal."
@@ -47,7 +47,8 @@ def figures_of(rows: Sequence[ScoreRow], key: str) -> Iterator[Captioned]:
     yield Captioned(caption, confusion_matrix(counts, list(ours.confusion)))
     if calibrations := [(one.predictor, one.calibration) for one in rows if one.calibration]:
         caption = f"The calibration, in the bins that have at least {_FEWEST_IN_BIN} {target.unit}s."
-        yield Captioned(caption, reliability(calibrations))
+        most_bins = max(np.sum(one.residues >= _FEWEST_IN_BIN) for _, one in calibrations)
+        yield Captioned(caption, reliability(calibrations), most_bins <= 1)
 
 
 def confusion_matrix(counts: Array, classes: Sequence[str]) -> Figure:

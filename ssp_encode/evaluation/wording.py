@@ -61,7 +61,7 @@ def scale_remark(keys: Collection[str]) -> str:
 def score_text(key: str, value: float | None, *, is_difference: bool = False) -> str:
     """Write a score as the field does. Differences between correlations are small, so they get a third digit.
 
-    >>> score_text("q3", 0.601), score_text("pearson", 0.601), score_text("pearson", 0.004, is_difference=True)
+    >>> score_text("q3", 0.601), score_text("mcc", 0.601), score_text("mcc", 0.004, is_difference=True)
     ('60.1', '0.60', '0.004')
     """
     if key in _CORRELATIONS:

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.types import Interval
 from ssp_encode.encoders.windows import Setting
+from ssp_encode.encoders.wording import encoder_title
 from ssp_encode.evaluation.wording import scale_of
 from ssp_encode.report.style import drawing, is_narrow, legend, series, shortened
 from ssp_encode.stats import Estimate
@@ -51,22 +52,21 @@ class Point(NamedTuple):
 def validation_figure(
     points: Sequence[Point], panels: Sequence[Panel], accuracy_name: str, recommended: Setting | None
 ) -> Figure:
-    """Draw the accuracy by window, and then against each way to predict it."""
+    """Draw the accuracy by window, if some encoder has several, and then against each way to predict it."""
     windows = Panel("window", np.array([point.setting.window for point in points]), None)
-    rows = math.ceil((1 + len(panels)) / 2)
+    has_curves = len({point.setting.encoder for point in points}) < len(points)
+    panels = [windows, *panels] if has_curves else panels
+    rows = math.ceil(len(panels) / 2)
     with drawing(8, (2.2 if is_narrow() else 2.8) * rows) as figure:
-        first = figure.add_subplot(rows, 2, 1)
-        markers = _draw(first, windows.scores, points, recommended, joined=True)
-        first.set(xlabel=windows.name, ylabel=accuracy_name)
-        if len(set(windows.scores)) <= _MOST_TICKS:
-            first.set_xticks(np.unique(windows.scores))
-        for place, panel in enumerate(panels, 2):
-            axes = figure.add_subplot(rows, 2, place, sharey=first)
-            _draw(axes, panel.scores, points, recommended, joined=False)
-            axes.set(xlabel=panel.name, ylabel=accuracy_name * (place % 2))
+        for place, panel in enumerate(panels, 1):
+            axes = figure.add_subplot(rows, 2, place, sharey=next(iter(figure.axes), None))
+            markers = _draw(axes, panel.scores, points, recommended, joined=panel is windows)
+            axes.set(xlabel=panel.name, ylabel=accuracy_name if place % 2 else "")
+            if panel is windows and len(set(windows.scores)) <= _MOST_TICKS:
+                axes.set_xticks(np.unique(windows.scores))
             if panel.rho is not None:
                 axes.text(0.04, 1, f"ρ = {panel.rho:.2f}", transform=axes.transAxes, va="top")
-        legend(figure, list(markers.values()), list(markers))
+        legend(figure, list(markers.values()), list(map(encoder_title, markers)))
     return figure
 
 

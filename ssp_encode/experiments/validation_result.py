@@ -10,8 +10,9 @@ import numpy as np
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import counted
 from ssp_encode._util.types import Interval, Json, as_list
-from ssp_encode.choices import METRIC_NAMES, METRICS
+from ssp_encode.choices import METRIC_NAMES, METRICS, MODEL_MEANINGS
 from ssp_encode.dataset.overview import Scope
+from ssp_encode.encoders.wording import encoder_title, setting_title
 from ssp_encode.evaluation.leakage import Overlap, overlap_block
 from ssp_encode.evaluation.measures import SOV_KEYS, Measures, Performance
 from ssp_encode.evaluation.table import ScoredSet, ScoreRow
@@ -198,24 +199,14 @@ class Validation(Result):
 
     def blocks(self) -> Iterator[Block]:
         yield self._settings_block()
-        by_class = ", and of each class's score with its MCC" if self._classes else ""
-        yield Block(
-            f"Spearman's ρ of each score with the trained {SCORE_NAMES[self.measure]}{by_class}",
-            ["score", "overall", *self._classes],
-            [
-                [
-                    METRIC_NAMES.get(metric, metric),
-                    *(score_text("spearman", rho.values[key]) for key in (OVERALL, *self._classes)),
-                ]
-                for metric, rho in reversed(self.spearman.items())
-            ],
-        )
+        if any(rho.overall is not None for rho in self.spearman.values()):
+            yield self._agreement_block()
         if untouched := self.marked_test:
             cells = self._cells(untouched.performance)
             title = f"The recommended setting on the test set, {untouched.test.scope}"
             yield Block(title, list(cells), [list(cells.values())], labels=0)
         overlaps = [
-            ([str(row.setting)], self._accuracy(row), scores.overlap)
+            ([setting_title(row.setting)], self._accuracy(row), scores.overlap)
             for row, scores in self.trained.items()
             if scores.overlap
         ]
@@ -246,9 +237,10 @@ class Validation(Result):
             panels.insert(0, Panel("forecast", forecasts, self.spearman["forecast"].overall))
         points = [Point(row.setting, scores.estimate(self.measure)) for row, scores in self.trained.items()]
         yield Captioned(
-            "The trained predictor's accuracy by window, with 95% intervals, and against what was predicted. "
+            "The trained predictor's score, with 95% intervals, against what could have predicted it. "
             "A point is a setting, and a ring marks the recommended one.",
             validation_figure(points, panels, score_label(self.measure), self.ranking.recommended),
+            len(points) == 1,
         )
 
     def methods(self) -> str:
@@ -321,19 +313,19 @@ class Validation(Result):
 
     def _outcome(self) -> str:
         name = SCORE_NAMES[self.measure]
-        best = self.best
+        best = setting_title(self.best.setting)
         if self.chosen is None or self.regret is None:
-            accuracy = self._text(self._accuracy(best))
-            return f"The ranking found no signal; the best {name} is {accuracy}, for {best.setting}."
+            accuracy = self._text(self._accuracy(self.best))
+            return f"The ranking found no signal; the best {name} is {accuracy}, for {best}."
         start = (
-            f"The ranking recommends {self.chosen.setting}, "
-            f"on which {self.model} reaches {a_score(self.measure)} "
+            f"The ranking recommends {setting_title(self.chosen.setting)}. "
+            f"On it the {self.model}, {MODEL_MEANINGS[self.model]}, reaches {a_score(self.measure)} "
             f"of {self._text(self._accuracy(self.chosen))}"
             f"{beside_base_rate(self.trained[self.chosen].performance.overall.get('base_rate'))}"
         )
-        if self.chosen is best:
+        if self.chosen is self.best:
             return f"{start}: the best of those trained."
-        return f"{start}, {points_text(self.measure, self.regret)} below the best, {best.setting}."
+        return f"{start}, which is {points_text(self.measure, self.regret)} below the best, for {best}."
 
     def _cells(self, performance: Performance) -> dict[str, str]:
         """Return the scores that a table shows, by their headings: the accuracies, one SOV, and Matthews."""
@@ -349,8 +341,22 @@ class Validation(Result):
             f"MCC {letter}": score_text("mcc", value) for letter, value in performance.by_class["mcc"].items()
         }
 
+    def _agreement_block(self) -> Block:
+        by_class = ", and of each class's score with its MCC" if self._classes else ""
+        return Block(
+            f"Spearman's ρ of each score with the trained {SCORE_NAMES[self.measure]}{by_class}",
+            ["score", "overall", *self._classes],
+            [
+                [
+                    METRIC_NAMES.get(metric, metric),
+                    *(score_text("spearman", rho.values[key]) for key in (OVERALL, *self._classes)),
+                ]
+                for metric, rho in reversed(self.spearman.items())
+            ],
+        )
+
     def _settings_block(self) -> Block:
-        design = f"tested on {self.test}" if self.test else f"{self.folds}-fold on {self.ranking.scope}"
+        design = f"tested on {self.test}" if self.test else f"in {self.folds} folds of {self.ranking.scope}"
         header = [
             "encoder",
             "window ",
@@ -361,7 +367,7 @@ class Validation(Result):
         ]
         rows = [
             [
-                row.setting.encoder,
+                encoder_title(row.setting.encoder),
                 f"{row.setting.window}{'*' if row.setting == self.ranking.recommended else ' '}",
                 *([self._text(row.forecast.value)] if row.forecast else []),
                 *self._cells(self.trained[row].performance).values(),
@@ -375,7 +381,7 @@ class Validation(Result):
             *(["mcc"] if self.measures.is_shown_by_class else []),
         ]
         remarks = [f"{STAR_LEGEND}.", scale_remark(keys), self.measures.footnote("")]
-        return Block(f"{self.model}, {design}", header, rows, footnote=" ".join(filter(None, remarks)))
+        return Block(f"The {self.model}, {design}", header, rows, footnote=" ".join(filter(None, remarks)))
 
     def _overview(self) -> "DataFrame":
         columns = [

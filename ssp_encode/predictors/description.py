@@ -11,6 +11,7 @@ from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import STRUCTURE_KEYS, Target, secondary_structure
 from ssp_encode.dataset.track_checks import TrainedTrack
 from ssp_encode.encoders.windows import Setting
+from ssp_encode.encoders.wording import encoder_title, setting_title
 from ssp_encode.errors import UsageError, check_choice
 from ssp_encode.metrics.ridge import ridge_methods
 
@@ -173,9 +174,20 @@ class ModelRecord:
     def __str__(self) -> str:
         return setting_name(self.model, self.encoder, self.window)
 
+    @property
+    def title(self) -> str:
+        return predictor_title(self.model, self.encoder, self.window)
+
 
 def setting_name(model: str, encoder: str, window: int | None) -> str:
     return f"{model} on {encoder if window is None else Setting(encoder, window)}"
+
+
+def predictor_title(model: str, encoder: str, window: int | None) -> str:
+    """As `setting_name`, in plain words."""
+    return (
+        f"{model} on {encoder_title(encoder) if window is None else setting_title(Setting(encoder, window))}"
+    )
 
 
 def network_sentence(model: str, epochs: Iterable[int]) -> str:

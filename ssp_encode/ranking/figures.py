@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ssp_encode._util.arrays import Array
 from ssp_encode.encoders.windows import Setting
+from ssp_encode.encoders.wording import encoder_title
 from ssp_encode.report.figures import Forest
 from ssp_encode.report.style import drawing, is_narrow, legend, series, shaded_table
 
@@ -27,21 +28,21 @@ def curves(
     label: str,
     recommended: Sequence[Setting],
     ties: Sequence[Setting],
-    below: Forest | None,
+    above: Forest | None,
 ) -> Figure:
     """Draw the score against the window, and ring the recommended setting and its ties.
 
     ``values`` is (encoders, windows, 3): the score and the two ends of its interval, each NaN if unknown.
     """
     scores = values[:, :, 0]
-    heights = [4.2] if below is None else [3.6, below.height]
+    heights = [4.2] if above is None else [above.height, 3.6]
     with drawing(8, sum(heights)) as figure:
-        if below is None:
+        if above is None:
             axes = figure.subplots()
         else:
             rows = figure.add_gridspec(2, height_ratios=heights)
-            axes = figure.add_subfigure(rows[0]).subplots()
-            below.draw(figure.add_subfigure(rows[1]).subplots())
+            above.draw(figure.add_subfigure(rows[0]).subplots())
+            axes = figure.add_subfigure(rows[1]).subplots()
         lines = []
         for number in range(len(encoders)):
             tried = np.isfinite(scores[number])
@@ -56,7 +57,7 @@ def curves(
                 axes.vlines(x, low, high, color=style["color"])
             elif not covers_another:
                 axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
-        names = list(encoders)
+        names = list(map(encoder_title, encoders))
         for (name, ring), cells in zip(_RINGS.items(), (recommended, ties), strict=True):
             if cells:
                 ringed = [scores[encoders.index(cell.encoder), windows.index(cell.window)] for cell in cells]
@@ -76,7 +77,7 @@ def heat_map(encoders: Sequence[str], windows: Sequence[int], scores: Array) -> 
     labels = ["" if place % _tick_step(windows) else window for place, window in enumerate(windows)]
     with drawing(8, 1.1 + 0.38 * len(encoders)) as figure:
         axes = figure.subplots()
-        image = shaded_table(axes, scores, encoders, labels, "cividis")
+        image = shaded_table(axes, scores, list(map(encoder_title, encoders)), labels, "cividis")
         figure.colorbar(image, label="score ×100", aspect=12)
         axes.set_xlabel("window")
     return figure

@@ -4,7 +4,7 @@ Every comparison is of two probes on the same held-out chains.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
@@ -16,8 +16,9 @@ from ssp_encode.encoders.choosing import EncodersArgument, choose_encoders
 from ssp_encode.encoders.encoder import Encoder, Part, fit_together
 from ssp_encode.encoders.stages import Stage, parse_stage
 from ssp_encode.encoders.windows import check_windows
+from ssp_encode.encoders.wording import encoder_title
 from ssp_encode.errors import UsageError
-from ssp_encode.evaluation.wording import estimate_cells
+from ssp_encode.evaluation.wording import score_text
 from ssp_encode.ranking.candidates import WIDE_WINDOWS, WINDOWS, is_wide_part
 from ssp_encode.ranking.probe import MARGIN, Prober
 from ssp_encode.ranking.setting_scores import forecast_dict, gain_dict
@@ -95,7 +96,8 @@ _Combination: TypeAlias = tuple[_Choice, ...]
 class Step:
     """One change to the combination. The first step's gain is over always naming the commonest class."""
 
-    change: str
+    verb: str  # add or remove
+    parts: Sequence[Part]  # the one that is added or removed, and those that are retuned
     encoder: Encoder  # after the change; fitted, with a window for every part
     gain: Difference
 
@@ -103,10 +105,14 @@ class Step:
     def forecast(self) -> Estimate:
         return self.gain.ours
 
+    def change(self, name: Callable[[str], str] = encoder_title) -> str:
+        """Word the change, with this function to name each SPEC."""
+        return f"{self.verb} {', now with '.join(name(part.name) for part in self.parts)}"
+
     def to_dict(self) -> Json:
         return {
             "encoder": self.encoder.name,
-            "change": self.change,
+            "change": self.change(str),
             "forecast": forecast_dict(self.forecast),
             "gain": gain_dict(self.gain),
         }
@@ -155,8 +161,8 @@ class ForwardSelection:
         gain = self._gain(best).best_of(max(len(self._prober.known) - tried_before, len(forecasts)))
         if not gain.is_significant_gain:
             return []
-        retuned = [new.part.name for old, new in zip(self._combination, best[:-1], strict=True) if new != old]
-        self._take(best, gain, ", now with ".join([f"add {best[-1].part.name}", *retuned]))
+        retuned = [new.part for old, new in zip(self._combination, best[:-1], strict=True) if new != old]
+        self._take(best, gain, "add", [best[-1].part, *retuned])
         return [addition for addition in helpful if addition.searchable != best[-1].searchable]
 
     def _remove(self) -> bool:
@@ -169,7 +175,7 @@ class ForwardSelection:
         rest = max(forecasts, key=lambda combination: forecasts[combination].value)
         if (self._forecast - forecasts[rest]).is_significant_gain:
             return False
-        self._take(rest, self._gain(rest), f"remove {rests[rest].part.name}")
+        self._take(rest, self._gain(rest), "remove", [rests[rest].part])
         return True
 
     def _tuned(self, combination: _Combination, place: int) -> _Combination:
@@ -189,9 +195,10 @@ class ForwardSelection:
     def _features(self, combination: _Combination) -> int:
         return _unfitted(combination).features(self._data, 1)
 
-    def _take(self, combination: _Combination, gain: Difference, change: str) -> None:
-        step = Step(change, self._encoder(combination), gain)
-        inform(f"step {len(self._steps) + 1}: {change}, for a forecast of {estimate_cells(step.forecast)[0]}")
+    def _take(self, combination: _Combination, gain: Difference, verb: str, parts: Sequence[Part]) -> None:
+        step = Step(verb, parts, self._encoder(combination), gain)
+        forecast = score_text(step.forecast.key, step.forecast.value)
+        inform(f"step {len(self._steps) + 1}: {step.change()}, for a forecast of {forecast}")
         self._steps.append(step)
         self._combination = combination
         self._forecast = step.forecast

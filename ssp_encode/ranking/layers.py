@@ -15,6 +15,7 @@ from ssp_encode._util.cache import JSON, Cache, digest, user_cache
 from ssp_encode._util.messages import counted, inform, some, time_text
 from ssp_encode._util.types import Json
 from ssp_encode._version import VERSION
+from ssp_encode.choices import model_title
 from ssp_encode.compute.devices import product_speed
 from ssp_encode.compute.workers import Workers
 from ssp_encode.encoders.encoder import Encoder
@@ -71,7 +72,7 @@ class LayerScreen:
         which = "all" if self.sample.share == 1 else f"{len(chains):,} of the"
         seconds = self._seconds()
         inform(
-            f"scoring the layers of {some(model.name for model in models)} on {which} "
+            f"scoring the layers of {some(model_title(model.name) for model in models)} on {which} "
             f"{counted(self._all_chains, self.sample.prepared.target.chain_word)} "
             f"({counted(chains.residues, 'residue')}) "
             + (f"will take about {time_text(seconds)}" if seconds else "was finished before")
@@ -111,7 +112,8 @@ class LayerScreen:
         planned, share, _ = self.sample
         has_few_layers = len(part.grid) <= KEPT_LAYERS or planned.target.per_protein  # pooled ones are small
         made = planned.with_made_tracks(part.tracks, None if has_few_layers else all_layers)
-        inform(f"scoring {counted(len(part.grid), 'layer')} of {some(model.name for model in part.models)}")
+        names = some(model_title(model.name) for model in part.models)
+        inform(f"scoring {counted(len(part.grid), 'layer')} of {names}")
         ranking, _ = rank_grid(made, part, self._procedure, workers, threads, seeds=1, share=share)
         if not has_few_layers:
             kept = replace(part, baseline=self._candidates.baseline).keeping(self._best(ranking.rows))
@@ -125,7 +127,9 @@ class LayerScreen:
         by_name = {encoder.name: encoder for encoder in self._candidates.grid}
         alike: dict[str, list[Encoder]] = defaultdict(list)
         for row in best_forecasts_first(rows):
-            alike[without_layers(row.cell.encoder, self._candidates.models)].append(by_name[row.cell.encoder])
+            alike[_without_layers(row.cell.encoder, self._candidates.models)].append(
+                by_name[row.cell.encoder]
+            )
         return [encoder for encoders in alike.values() for encoder in encoders[:KEPT_LAYERS]]
 
     def _key(self, part: Candidates) -> str:
@@ -143,7 +147,7 @@ class LayerScreen:
         )
 
 
-def without_layers(spec: str, models: Iterable[LanguageModel]) -> str:
+def _without_layers(spec: str, models: Iterable[LanguageModel]) -> str:
     """Write each model's name in place of its layer."""
     for model in models:
         spec = re.sub(

@@ -12,6 +12,7 @@ from typing import TypeAlias
 
 from ssp_encode._util.messages import counted, inform, note, some
 from ssp_encode._util.threads import blas_threads
+from ssp_encode.choices import model_title
 from ssp_encode.compute.workers import Workers
 from ssp_encode.metrics.any_table import FOLDS
 from ssp_encode.preparation.language_models import LanguageModel
@@ -56,7 +57,7 @@ def compare_models(
         rankings.append(this_round.decided())
         if not sample.is_largest and (in_doubt := this_round.in_doubt()):
             sample = draw_sample(prepared, procedure.seed, candidates.width, doublings)
-            names = some(dict.fromkeys(model.name for models in in_doubt for model in models))
+            names = some(dict.fromkeys(model_title(model.name) for models in in_doubt for model in models))
             chains = counted(len(sample.prepared.chains), prepared.target.chain_word)
             inform(f"the answer is in doubt, so the sample grows to {chains} for {names}")
         elif this_round.choice() == () and sample.share < 1 and not baseline_needs_a_model:

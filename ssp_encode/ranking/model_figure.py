@@ -41,26 +41,28 @@ def depth_and_cost(
 ) -> Figure:
     """Draw a line of (layer, score) for each SPEC, and beside it the models against their cost.
 
-    ``samples`` goes by each sample's number of chains.
+    ``samples`` goes by each sample's number of chains. Where either is empty, its panel is left out.
     ``other`` is the best setting without a language model, with its score.
     """
-    with drawing(9, 7.4 if is_narrow() else 4) as figure:
-        depth, cost = figure.subplots(2, 1) if is_narrow() else figure.subplots(1, 2)
+    count = bool(lines) + bool(samples)
+    with drawing(9, 3.7 * count if is_narrow() else 4) as figure:
+        panels = figure.subplots(*((count, 1) if is_narrow() else (1, count)), squeeze=False).ravel()
         styles = {name: series(number, len(lines)) for number, name in enumerate(lines)}
         handles = []
         for name, points in lines.items():
-            layers, scores = np.array(points).T
-            handles += depth.plot(layers, scores, **styles[name], markersize=3.5)
+            handles += panels[0].plot(*np.array(points).T, **styles[name], markersize=3.5)
         names = list(lines)
         if other:
-            handles.append(depth.axhline(other[1], color="grey", linestyle="--", linewidth=1))
+            handles.append(panels[0].axhline(other[1], color="grey", linestyle="--", linewidth=1))
             names.append(other[0])
-        depth.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        depth.set(xlabel="layer", ylabel=label)
-        _draw_costs(cost, samples, styles, unit)
-        cost.set(xlabel=f"time to embed {PROTEINS:,} proteins", ylabel=label)
-        more_handles, more_names = cost.get_legend_handles_labels()
-        for axes in (depth, cost):
+        if lines:
+            panels[0].xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+            panels[0].set_xlabel("layer")
+        if samples:
+            _draw_costs(panels[-1], samples, styles, unit)
+        more_handles, more_names = panels[-1].get_legend_handles_labels()
+        for axes in panels:
+            axes.set_ylabel(label)
             axes.grid(axis="y", alpha=0.3)
         legend(figure, handles + more_handles, names + more_names, below=True)
     return figure
@@ -95,6 +97,6 @@ def _draw_costs(
     low, high = min(times) / _TIME_MARGIN, max(times) * _TIME_MARGIN
     ticks = [tick for tick in _TIME_TICKS if low <= tick <= high]
     ticks = ticks[:: 1 + len(ticks) // (_MOST_TICKS + 1)]
-    axes.set(xscale="log", xlim=(low, high))
+    axes.set(xscale="log", xlim=(low, high), xlabel=f"time to embed {PROTEINS:,} proteins")
     axes.set_xticks(ticks, [_TIME_TICKS[tick] for tick in ticks])
     axes.minorticks_off()

@@ -1,6 +1,5 @@
 """The result of `rank` where it has compared language models."""
 
-import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from ssp_encode._util.messages import counted, size_text, some, time_text
 from ssp_encode._util.types import Json
-from ssp_encode.choices import NAMED_MODELS
+from ssp_encode.choices import NAMED_MODELS, model_title
 from ssp_encode.dataset.pooling import DEFAULT_POOLING
-from ssp_encode.encoders.encoder import Encoder
+from ssp_encode.encoders.wording import encoder_title, setting_title, typed_spec
 from ssp_encode.evaluation.wording import (
     SCORE_NAMES,
     STAR_LEGEND,
@@ -24,7 +23,7 @@ from ssp_encode.evaluation.wording import (
 )
 from ssp_encode.preparation.language_models import LanguageModel
 from ssp_encode.ranking.candidates import layers_read, models_read
-from ssp_encode.ranking.layers import KEPT_LAYERS, without_layers
+from ssp_encode.ranking.layers import KEPT_LAYERS
 from ssp_encode.ranking.model_scores import PROTEINS, Cost, ModelScores, best_of
 from ssp_encode.ranking.procedure import tolerance_for
 from ssp_encode.ranking.recommendation import best_forecasts_first, recommend_by_forecast
@@ -80,7 +79,7 @@ class ModelRanking(Ranking):
         if used := self._models_of(chosen):
             sentences = [*self._model_sentences(chosen, used), *gains]
         else:
-            sentences = [self._without_models().summary, self._no_model_sentence()]
+            sentences = [self._without_models().answer, self._no_model_sentence()]
         return "\n  ".join([" ".join([*sentences, "Train it with:"]), *self._next_steps(chosen)])
 
     def findings(self) -> Json:
@@ -111,12 +110,27 @@ class ModelRanking(Ranking):
     def figures(self) -> Iterator[Captioned]:
         from ssp_encode.ranking.model_figure import depth_and_cost
 
+        lines = self._depth_lines()
+        has_curves = any(len(points) > 1 for points in lines.values())
+        has_costs = len(self.models) > 1
+        if not (has_curves or has_costs):
+            yield from super().figures()
+            return
+        captions = []
+        if has_curves:
+            captions.append(
+                f"The forecast for every layer, on {self._counted(self.samples[0].scope.chains)}."
+            )
+        if has_costs:
+            captions.append(
+                "Each model's best forecast with its 95% interval, "
+                f"against the time to embed {PROTEINS:,} proteins."
+            )
         yield Captioned(
-            f"The forecast for every layer, on {self._counted(self.samples[0].scope.chains)}; and each "
-            f"model's best forecast with its 95% interval, against the time to embed {PROTEINS:,} proteins.",
+            " ".join(captions),
             depth_and_cost(
-                self._depth_lines(),
-                self._cost_points(),
+                lines if has_curves else {},
+                self._cost_points() if has_costs else {},
                 self._best_other(),
                 f"forecast {score_label(self.target.measure)}",
                 self._chains,
@@ -153,7 +167,12 @@ class ModelRanking(Ranking):
 
     def _model_sentences(self, chosen: SettingScores, used: Sequence[ModelScores]) -> Iterator[str]:
         forecasts = best_forecasts_first(self.rows)
-        yield use_sentence(self._name(chosen), forecasts[chosen], self.target, self._base_rate)
+        yield use_sentence(
+            self._name(chosen),
+            forecasts[chosen],
+            per_protein=self.target.per_protein,
+            base_rate=self._base_rate,
+        )
         if self.oversampled:
             yield "That is from a sample in which rare classes are commoner, so all the data may score lower."
         elif self.scope.chains < self.all_chains:
@@ -181,25 +200,26 @@ class ModelRanking(Ranking):
                 gain = estimate_text(forecasts[model] - forecasts[other])
                 return (
                     f"No language model is worth its cost: on {self._counted(sample.scope.chains)}, "
-                    f"the best of them, {self._name(model)}, gains {gain} over {other.setting}."
+                    f"the best of them, {self._name(model)}, gains {gain} "
+                    f"over {setting_title(other.setting)}."
                 )
         return ""
 
     def _name(self, row: SettingScores) -> str:
-        """Name a model and its layer, where that is all there is to the setting."""
-        for used in self._models_of(row):
-            layer = row.setting.encoder.removeprefix(f"{used.model.prefix}.")
-            if pooled := re.fullmatch(r"(\d+):([^:+]+)", layer if self.target.per_protein else ""):
-                return f"layer {pooled[1]} of {used.model.name}, pooled by {pooled[2]}"
-            if layer.isdigit():
-                window = "" if row.setting.window == 1 else f", at window {row.setting.window}"
-                return f"layer {layer} of {used.model.name}{window}"
-        return str(row.setting)
+        """Name a setting. A layer's window of 1 goes without saying."""
+        titles = {
+            track: f"{model_title(model.name)}, layer {layer}"
+            for model in self._whole_models
+            for layer, track in zip(model.layers, model.tracks, strict=True)
+        }
+        if row.setting.window == 1 and self._models_of(row):
+            return encoder_title(row.setting.encoder, titles)
+        return setting_title(row.setting, titles)
 
     def _next_steps(self, chosen: SettingScores) -> Iterator[str]:
         """`train` makes the layers of the models that a SPEC can name. Those of the others need `embed`."""
         used = [row.model for row in self._models_of(chosen)]
-        spec = _with_short_names(chosen.setting.encoder)
+        spec = typed_spec(chosen.setting.encoder)
         window = chosen.setting.window
         others = [model for model in used if model.name not in NAMED_MODELS]
         poolings = {part.source.rpartition(":")[2] for part in chosen.encoder.parts if part.is_pooled}
@@ -228,7 +248,7 @@ class ModelRanking(Ranking):
     def _models_block(self) -> Block:
         rows = [
             [
-                row.model.name,
+                model_title(row.model.name),
                 str(row.layer) + ("*" if row.best is self._chosen() else " "),
                 f"{row.chains:,}",
                 *estimate_cells(row.forecast),
@@ -253,7 +273,7 @@ class ModelRanking(Ranking):
     def _cost_block(self) -> Block:
         rows = [
             [
-                row.model.name,
+                model_title(row.model.name),
                 f"{row.residues_per_second:,.0f}",
                 *(
                     text
@@ -268,12 +288,13 @@ class ModelRanking(Ranking):
 
     def _depth_lines(self) -> dict[str, list[tuple[int, float]]]:
         """Give each SPEC its layers with their forecasts."""
+        titles = {track: model_title(model.name) for model in self._whole_models for track in model.tracks}
         lines = defaultdict(list)
         for row in self.layers:
             models = models_read(row.encoder, self._whole_models)
             layer = max(layers_read(row.encoder, models[-1]))
             assert row.forecast
-            lines[without_layers(row.cell.encoder, models)].append(
+            lines[encoder_title(row.cell.encoder, titles)].append(
                 (layer, scale_of(self.target.measure) * row.forecast.value)
             )
         return {name: sorted(points) for name, points in lines.items()}
@@ -287,7 +308,9 @@ class ModelRanking(Ranking):
             for row, model in zip(self.models, self._whole_models, strict=True):
                 if best := best_of(model, sample, self._whole_models):
                     setting, forecast = best
-                    point = CostPoint(model.name, row.for_many.seconds, forecast, setting is self._chosen())
+                    point = CostPoint(
+                        model_title(model.name), row.for_many.seconds, forecast, setting is self._chosen()
+                    )
                     points[sample.scope.chains].append(point)
         return points
 
@@ -298,7 +321,7 @@ class ModelRanking(Ranking):
         return (
             None
             if best is None
-            else (str(best.setting), scale_of(self.target.measure) * forecasts[best].value)
+            else (setting_title(best.setting), scale_of(self.target.measure) * forecasts[best].value)
         )
 
     def _all_rows(self) -> list[tuple[SettingScores, int]]:
@@ -326,20 +349,3 @@ class ModelRanking(Ranking):
     @property
     def _score_name(self) -> str:
         return SCORE_NAMES[self.target.measure]
-
-
-def _with_short_names(spec: str) -> str:
-    """Write the layers of the models that have a short name under that name.
-
-    >>> _with_short_names("pssm@15+esm2_t12.11:pca=64")
-    'pssm@15+esm2-35m.11:pca=64'
-    """
-    names = {
-        track: f"{name}.{layer}"
-        for name, model in NAMED_MODELS.items()
-        for layer, track in enumerate(model.tracks)
-    }
-    parts = Encoder.parse(spec).parts
-    sources = (part.source.partition(":") for part in parts)
-    renamed = (names.get(track, track) + colon + pooling for track, colon, pooling in sources)
-    return Encoder(tuple(replace(part, source=name) for part, name in zip(parts, renamed, strict=True))).name

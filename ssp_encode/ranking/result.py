@@ -13,6 +13,7 @@ from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.windows import Setting
+from ssp_encode.encoders.wording import encoder_title, how_to_train, setting_title
 from ssp_encode.evaluation.wording import (
     SCORE_NAMES,
     SEEDS_TEST,
@@ -47,9 +48,7 @@ if TYPE_CHECKING:
 
     from ssp_encode.report.figures import Forest
 
-_FOREST_CAPTION = (
-    " Below it, the probe's forecasts, which decide: solid if recommended, and half so for a tie."
-)
+_FOREST_CAPTION = "The forecasts with their 95% intervals: solid if recommended, and half so for a tie."
 _SCREEN_REMARK = "This linear score finds each encoder's best windows. It does not compare encoders."
 _MOST_SHOWN = 12
 _MOST_WINDOW_COLUMNS = 9  # with more, a table fits a terminal better with the windows down its side
@@ -81,6 +80,11 @@ class Ranking(Result):
 
     @property
     def summary(self) -> str:
+        return f"{self.answer} {how_to_train(self.recommended)}" if self.recommended else self.answer
+
+    @property
+    def answer(self) -> str:
+        """The summary without the next step."""
         measure = self.target.measure
         if self.recommendation is None and self.target.per_protein:
             sentences = no_signal_in_proteins(self.rows, measure)
@@ -126,7 +130,7 @@ class Ranking(Result):
         encoders, windows = self._axes()
         table = [[cells.get(Setting(encoder, window), "") for window in windows] for encoder in encoders]
         corner = "encoder \\ window"
-        down: Sequence[object] = encoders
+        down: Sequence[object] = list(map(encoder_title, encoders))
         across: Sequence[object] = windows
         if len(windows) > max(len(encoders), _MOST_WINDOW_COLUMNS):
             corner = "window"
@@ -142,14 +146,18 @@ class Ranking(Result):
         if self.target.per_protein:
             header = ["encoder", "features", f"forecast {score_label(self.target.measure)}", "95% interval"]
             probed = [(row, row.forecast) for row in self.rows if row.forecast]
-            rows = [[row.setting.encoder, f"{row.features:,}", *estimate_cells(one)] for row, one in probed]
+            rows = [
+                [encoder_title(row.setting.encoder), f"{row.features:,}", *estimate_cells(one)]
+                for row, one in probed
+            ]
             return Block("Every encoder", header, rows)
         classes = self.rows[0].heldout.classes
         header = ["encoder", "window", "features", *METRIC_NAMES.values(), "95% interval"]
         header += [f"held-out {letter}" for letter in classes]
         rows = [
             [
-                *map(str, row.setting),
+                encoder_title(row.setting.encoder),
+                str(row.setting.window),
                 f"{row.features:,}",
                 *(percent(score.overall) for score in row.scores.values()),
                 span(row.heldout.interval),
@@ -162,6 +170,28 @@ class Ranking(Result):
     def figures(self) -> Iterator[Captioned]:
         from ssp_encode.ranking import figures
 
+        if self.baseline:
+            caption = (
+                "Each setting's paired gain and its 95% interval, solid where its corrected p is below 0.05."
+            )
+            yield Captioned(caption, self._gains_forest(self.baseline).figure(), len(self.rows) == 1)
+        encoders, _ = self._axes()
+        if len(self.rows) > len(encoders):  # some encoder has several windows
+            yield from self._window_figures()
+        elif self._forecasts:
+            yield Captioned(_FOREST_CAPTION, self._forecasts_forest().figure(), len(self._forecasts) == 1)
+        else:
+            caption = "Each setting's score: solid if recommended, and half so for a tie."
+            yield Captioned(caption, self._scores_forest().figure(), len(self.rows) == 1)
+        if (shares := self._positions()) and self.recommended and self.recommended.window > 1:
+            yield Captioned(
+                "What each position of the recommended window adds to each class's R².",
+                figures.positions(shares),
+            )
+
+    def _window_figures(self) -> Iterator[Captioned]:
+        from ssp_encode.ranking import figures
+
         encoders, windows = self._axes()
         values = np.full((len(encoders), len(windows), 3), np.nan)
         for row in self.rows:
@@ -170,39 +200,23 @@ class Ranking(Result):
             values[place] = [score.overall, *(score.interval or (None, None))]
         chosen = self._chosen()
         bands = ", with 95% intervals" if self.ranked_score(self.rows[0]).interval else ""
-        label = f"{METRIC_NAMES[self.procedure.metric]} score ×100"
-        if self.baseline:
-            caption = (
-                "Each setting's paired gain and its 95% interval, solid where its corrected p is below 0.05."
-            )
-            yield Captioned(caption, self._gains_forest().figure())
-        if self.target.per_protein:
-            caption = (
-                "The best forecasts with their 95% intervals: solid if recommended, and half so for a tie."
-            )
-            yield Captioned(caption, self._forecasts_forest().figure())
-            return
-        below = _FOREST_CAPTION if self._forecasts else ""
+        curves = f"linear score against the window for each encoder{bands}."
+        forest = self._forecasts_forest() if len(self._forecasts) > 1 else None
         yield Captioned(
-            f"The score against the window for each encoder{bands}.{below}",
+            f"{_FOREST_CAPTION} Below them is the {curves}" if forest else f"The {curves}",
             figures.curves(
                 encoders,
                 windows,
                 100 * values,
-                label,
+                self._metric_label,
                 [chosen.cell] if chosen else [],
                 [row.cell for row in self.rows if row in self._ties],
-                self._forecasts_forest() if self._forecasts else None,
+                forest,
             ),
         )
-        yield Captioned(
-            "The same curves as a heat map.", figures.heat_map(encoders, windows, 100 * values[:, :, 0])
-        )
-        if shares := self._positions():
-            yield Captioned(
-                "What each position of the recommended window adds to each class's R².",
-                figures.positions(shares),
-            )
+        if len(encoders) > 1:
+            heat_map = figures.heat_map(encoders, windows, 100 * values[:, :, 0])
+            yield Captioned("The same curves as a heat map.", heat_map)
 
     def methods(self) -> str:
         sentences = [self.scope.methods(), self.procedure.methods(self.scope, self.target)]
@@ -269,15 +283,16 @@ class Ranking(Result):
         per_protein = self.target.per_protein
         header = ["encoder", *([] if per_protein else ["window "]), "features", score_name, "95% interval"]
         trained_on = counted(self.probe_residues, self.target.unit)
-        title = f"Forecast of {forecast_model(self.target)}'s {score_label(self.target.measure)} when trained on {trained_on}"
+        score = f"{forecast_model(self.target)}'s {score_label(self.target.measure)}"
+        title = f"Forecast of {score} when trained on {trained_on}"
         if per_protein and len(self._forecasts) < len(self.rows):
             title += f", for the best of {len(self.rows)} encoders"
         if self.baseline is not None:
             header += ["gain", "95% interval", "p (Holm)"]
-            title += f", and the gain over {self.baseline}"
+            title += f", and the gain over {setting_title(self.baseline)}"
         rows = []
         for row, forecast in self._forecasts:
-            cells = [row.setting.encoder] if per_protein else [row.setting.encoder, str(row.setting.window)]
+            cells = [encoder_title(row.setting.encoder), *([] if per_protein else [str(row.setting.window)])]
             cells[-1] += self._sign(row)
             cells += [f"{row.features:,}", *estimate_cells(forecast)]
             if row.gain:
@@ -296,21 +311,45 @@ class Ranking(Result):
 
         rows = [
             ForestRow(
-                str(row.setting), forecast.value, forecast.interval, row is self._chosen(), row in self._ties
+                setting_title(row.setting),
+                forecast.value,
+                forecast.interval,
+                row is self._chosen(),
+                row in self._ties,
             )
             for row, forecast in self._forecasts
         ]
         return Forest(rows, f"forecast {score_label(self.target.measure)}", scale_of(self.target.measure))
 
-    def _gains_forest(self) -> "Forest":
+    def _scores_forest(self) -> "Forest":
+        from ssp_encode.report.figures import Forest, ForestRow
+
+        scores = {row: self.ranked_score(row) for row in self.rows}
+        rows = [
+            ForestRow(
+                setting_title(row.setting),
+                score.sortable,
+                score.interval,
+                row is self._chosen(),
+                row in self._ties,
+            )
+            for row, score in scores.items()
+        ]
+        return Forest(sorted(rows, key=lambda row: -row.value), self._metric_label, 100)
+
+    @property
+    def _metric_label(self) -> str:
+        return f"{METRIC_NAMES[self.procedure.metric]} score ×100"
+
+    def _gains_forest(self, baseline: Setting) -> "Forest":
         from ssp_encode.report.figures import Forest, ForestRow
 
         rows = [
-            ForestRow(str(row.setting), row.gain.value, row.gain.interval, row.gain.is_significant)
+            ForestRow(setting_title(row.setting), row.gain.value, row.gain.interval, row.gain.is_significant)
             for row, _ in self._forecasts
             if row.gain
         ]
-        label = f"gain in {score_label(self.target.measure)} over {self.baseline}"
+        label = f"gain in {score_label(self.target.measure)} over {setting_title(baseline)}"
         return Forest(rows, label, scale_of(self.target.measure), line_at_zero=True)
 
     def _table_title(self) -> str:

@@ -9,19 +9,18 @@ from ssp_encode._util.types import Json
 from ssp_encode.choices import LEVEL
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.encoders.windows import Setting
+from ssp_encode.encoders.wording import encoder_title, how_to_train, setting_title
 from ssp_encode.evaluation.wording import (
-    a_score,
-    beside_base_rate,
     constant_name,
     difference_cells,
     estimate_cells,
-    estimate_text,
     scale_of,
     score_label,
 )
 from ssp_encode.ranking.forward_selection import Step
 from ssp_encode.ranking.probe_network import probe_methods
 from ssp_encode.ranking.setting_scores import forecast_dict
+from ssp_encode.ranking.summary import use_sentence
 from ssp_encode.report.blocks import Block
 from ssp_encode.report.result import Captioned, Result, software
 from ssp_encode.stats import Estimate
@@ -55,17 +54,19 @@ class Search(Result):
     @property
     def summary(self) -> str:
         candidates = counted(len(self.tried), "candidate")
-        if self.forecast is None:
+        if self.forecast is None or self.recommended is None:
             return (
                 f"No setting carries signal: of {candidates}, none beats "
                 f"{constant_name(self.measure)} by more than noise. "
                 "Check that the labels belong to these chains, or add more chains."
             )
+        use = use_sentence(
+            setting_title(self.recommended), self.forecast, per_protein=False, base_rate=self.unseen.base_rate
+        )
         return (
-            f"Use {self.recommended}: the mlp should reach {a_score(self.measure)} "
-            f"of {estimate_text(self.forecast)} on it{beside_base_rate(self.unseen.base_rate)}. "
-            f"That forecast is from {counted(self.unseen.chains, 'chain')} that the search never saw. "
-            f"It tried {candidates}, and no further step gained more than noise."
+            f"{use} That forecast is from {counted(self.unseen.chains, 'chain')} that the search never saw. "
+            f"It tried {candidates}, and no further step gained more than noise. "
+            f"{how_to_train(self.recommended)}"
         )
 
     def findings(self) -> Json:
@@ -92,7 +93,7 @@ class Search(Result):
             f"The steps, on {counted(self.scope.chains - self.unseen.chains, 'chain')}",
             ["step", self._score_name, "95% interval", "gain", "95% interval", "p"],
             [
-                [step.change, *estimate_cells(step.forecast), *difference_cells(step.gain)]
+                [step.change(), *estimate_cells(step.forecast), *difference_cells(step.gain)]
                 for step in self.steps
             ],
             footnote=f"The first gain is over {constant_name(self.measure)}. "
@@ -100,7 +101,7 @@ class Search(Result):
         )
 
     def details(self) -> Block:
-        rows = [[spec, *estimate_cells(forecast)] for spec, forecast in self._best_first()]
+        rows = [[encoder_title(spec), *estimate_cells(forecast)] for spec, forecast in self._best_first()]
         return Block(
             "Every candidate, on the search's chains", ["encoder", self._score_name, "95% interval"], rows
         )
@@ -112,14 +113,15 @@ class Search(Result):
         label = f"forecast {self._score_name}"
         if self.forecast is None:
             estimates = [
-                ForestRow(spec, forecast.value, forecast.interval) for spec, forecast in self._best_first()
+                ForestRow(encoder_title(spec), forecast.value, forecast.interval)
+                for spec, forecast in self._best_first()
             ]
             yield Captioned(
                 "The candidates' forecasts, with 95% intervals.", Forest(estimates, label, scale).figure()
             )
             return
         estimates = [
-            ForestRow(step.change, step.forecast.value, step.forecast.interval) for step in self.steps
+            ForestRow(step.change(), step.forecast.value, step.forecast.interval) for step in self.steps
         ]
         estimates.append(
             ForestRow("the result, on unseen chains", self.forecast.value, self.forecast.interval, True)
@@ -128,7 +130,7 @@ class Search(Result):
             "The forecast after each step, with its 95% interval.", Forest(estimates, label, scale).figure()
         )
         if gains := [
-            ForestRow(step.change, step.gain.value, step.gain.interval, True) for step in self.steps[1:]
+            ForestRow(step.change(), step.gain.value, step.gain.interval, True) for step in self.steps[1:]
         ]:
             forest = Forest(gains, f"gain in {self._score_name}", scale, line_at_zero=True)
             yield Captioned("The paired gain of each step after the first.", forest.figure())

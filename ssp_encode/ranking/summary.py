@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from ssp_encode._util.messages import counted, some
-from ssp_encode.choices import METRIC_NAMES
+from ssp_encode._util.messages import counted
+from ssp_encode.choices import METRIC_NAMES, MODEL_MEANINGS
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.windows import Setting
+from ssp_encode.encoders.wording import encoder_title, setting_title, some_settings
 from ssp_encode.evaluation.wording import (
     SCORE_NAMES,
     a_score,
@@ -38,17 +39,19 @@ def forecast_sentences(
     forecasts = best_forecasts_first(rows)
     chosen = recommendation.chosen
     best = recommendation.best
-    yield use_sentence(str(chosen.setting), forecasts[chosen], target, base_rate)
+    yield use_sentence(
+        setting_title(chosen.setting), forecasts[chosen], per_protein=target.per_protein, base_rate=base_rate
+    )
 
     if recommendation.redundant:
-        yield f"{recommendation.redundant.setting} adds nothing to it."
+        yield f"The other parts of {setting_title(recommendation.redundant.setting)} add nothing to it."
     elif chosen is not best and baseline is None:
         yield (
-            f"That is within {points_text(target.measure, MARGIN)} of the best forecast, for {best.setting}, "
-            "with fewer features."
+            f"That is within {points_text(target.measure, MARGIN)} of the best forecast, "
+            f"for {setting_title(best.setting)}, with fewer features."
         )
     if others := [row.setting for row in recommendation.ties if row is not best or baseline]:
-        yield f"It ties with {some(others, 3)}."
+        yield f"It ties with {some_settings(others)}."
     runner_up = next((row for row in forecasts if row.cell.encoder != chosen.cell.encoder), None)
     if (
         runner_up
@@ -56,7 +59,7 @@ def forecast_sentences(
         and forecasts[chosen].value > forecasts[runner_up].value
     ):
         lead = estimate_text(forecasts[chosen] - forecasts[runner_up])
-        yield f"Its lead over the next encoder, {runner_up.setting}, is {lead}."
+        yield f"Its lead over the next encoder, {setting_title(runner_up.setting)}, is {lead}."
     if recommendation.is_climbing:
         yield _CLIMBING
     if not target.per_protein and (pair := _equivalent_encoders(rows, "heldout")):
@@ -73,10 +76,11 @@ def forecast_model(target: Target) -> str:
     return "ridge regression" if target.per_protein else "the mlp"
 
 
-def use_sentence(name: str, forecast: Estimate, target: Target, base_rate: float | None) -> str:
+def use_sentence(name: str, forecast: Estimate, *, per_protein: bool, base_rate: float | None) -> str:
     """Name what to use, and what it should score."""
-    reached = f"{a_score(target.measure)} of {estimate_text(forecast)}"
-    return f"Use {name}: {forecast_model(target)} should reach {reached} on it{beside_base_rate(base_rate)}."
+    model = "Ridge regression" if per_protein else f"The mlp, {MODEL_MEANINGS['mlp']},"
+    reached = f"{a_score(forecast.key)} of {estimate_text(forecast)}"
+    return f"Use {name}. {model} should reach {reached} on it{beside_base_rate(base_rate)}."
 
 
 def metric_sentences(
@@ -87,14 +91,14 @@ def metric_sentences(
     best = recommendation.best
     score = chosen.scores[metric]
     value = with_interval(score.overall, score.interval)
-    start = f"Use {chosen.setting}: its {METRIC_NAMES[metric]} score, {value}, is"
+    start = f"Use {setting_title(chosen.setting)}: its {METRIC_NAMES[metric]} score, {value}, is"
     if chosen is best:
         yield f"{start} the best of those tried."
     else:
         where = (
             f"at window {best.cell.window}"
             if best.cell.encoder == chosen.cell.encoder
-            else f"for {best.setting}"
+            else f"for {setting_title(best.setting)}"
         )
         highest = percent(best.scores[metric].overall)
         yield f"{start} within 1% of the best, {highest} {where}, with fewer features."
@@ -105,7 +109,7 @@ def metric_sentences(
         yield _CLIMBING
     ties = [row.setting for row in recommendation.ties]
     if ties:
-        yield f"It ties with {some(ties, 3)}."
+        yield f"It ties with {some_settings(ties)}."
     pair = _equivalent_encoders(rows, metric)
     is_named_already = chosen.cell.encoder in pair and any(tie.encoder in pair for tie in ties)
     if pair and not is_named_already:
@@ -128,8 +132,9 @@ def no_signal_sentences(
     best, forecast = next(iter(forecasts.items()))
     if (forecast - constant).best_of(len(forecasts)).is_significant_gain:
         yield (
-            f"The probe does find what no linear fit sees: its {SCORE_NAMES[measure]} on {best.setting} is "
-            f"{estimate_text(forecast)}, against {score_text(measure, constant.value)} for {constant_name(measure)}."
+            f"The probe does find what no linear fit sees: its {SCORE_NAMES[measure]} on "
+            f"{setting_title(best.setting)} is {estimate_text(forecast)}, "
+            f"against {score_text(measure, constant.value)} for {constant_name(measure)}."
         )
 
 
@@ -137,7 +142,7 @@ def no_signal_in_proteins(rows: Sequence[SettingScores], measure: str) -> Iterat
     """As `no_signal_sentences`, where only the forecasts count."""
     best, forecast = next(iter(best_forecasts_first(rows).items()))
     yield "No encoder carries signal: none has a significantly smaller error than a constant."
-    yield f"The best {SCORE_NAMES[measure]}, for {best.setting}, is {estimate_text(forecast)}."
+    yield f"The best {SCORE_NAMES[measure]}, for {setting_title(best.setting)}, is {estimate_text(forecast)}."
     yield "Check that the labels belong to these proteins, or add more proteins."
 
 
@@ -153,23 +158,22 @@ def _equivalent_encoders(rows: Sequence[SettingScores], metric: str) -> tuple[st
 
 
 def _equivalence_sentence(pair: Sequence[str]) -> str:
-    return f"{' and '.join(pair)} tie at every window: they hold the same information."
+    return f"At every window, {' ties with '.join(map(encoder_title, pair))}: they hold the same information."
 
 
 def gains_sentence(rows: Sequence[SettingScores], baseline: Setting) -> str:
     """Say whether anything beats the baseline, allowing for the number of settings that had the chance."""
     gains = {row.setting: row.gain for row in rows if row.gain and row.setting != baseline}
+    base = f"the baseline, {setting_title(baseline)}"
     if not gains:
-        return f"Nothing else was tried beside the baseline, {baseline}."
+        return f"Nothing else was tried beside {base}."
     real = [setting for setting, gain in gains.items() if gain.is_significant_gain]
     best = max(real or gains, key=lambda setting: gains[setting].value)
+    largest = f"{gain_text(gains[best])}, for {setting_title(best)}"
     if real:
-        return f"The largest gain over the baseline, {baseline}, is {gain_text(gains[best])}, for {best}."
+        return f"The largest gain over {base}, is {largest}."
     allowing = f", allowing for {len(gains)} comparisons" if len(gains) > 1 else ""
-    return (
-        f"Nothing gains more than noise over the baseline, {baseline}{allowing}: "
-        f"at best {gain_text(gains[best])}, for {best}."
-    )
+    return f"Nothing gains more than noise over {base}{allowing}: at best {largest}."
 
 
 def gain_text(gain: Difference) -> str:

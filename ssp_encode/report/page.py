@@ -49,7 +49,8 @@ def page(result: Result, command: str, inputs: Iterable[Path] = ()) -> str:
     """Open with the answer, show the evidence, and end with all that it takes to repeat the study."""
     images = [
         (caption, base64.b64encode(figure_bytes(figure, "svg")).decode())
-        for caption, figure in result.figures()
+        for caption, figure, is_one_point in result.figures()
+        if not is_one_point
     ]
     return _rendered(
         "report.html",

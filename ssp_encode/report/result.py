@@ -26,6 +26,7 @@ _NESTED = ("interval", "forecast", "gain", "without_overlap")
 class Captioned(NamedTuple):
     caption: str
     figure: "Figure"
+    is_one_point: bool = False  # it adds nothing to the answer, so a report leaves it out
 
 
 class Result(ABC):

@@ -119,9 +119,9 @@ def palette(count: int) -> list[str]:
 
 
 def shortened(name: str) -> str:
-    """Break a long name into at most three lines, after a + where it has one."""
+    """Break a long name into at most four lines, after a + where it has one."""
     limit = _NARROW_NAME if is_narrow() else _LONGEST_NAME
-    lines = textwrap.wrap(name.replace("+", "+ "), limit, max_lines=3, placeholder="…")
+    lines = textwrap.wrap(name.replace("+", "+ "), limit, max_lines=4, placeholder="…")
     return "\n".join(lines).replace("+ ", "+")
 
 

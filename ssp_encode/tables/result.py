@@ -12,7 +12,7 @@ import numpy as np
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json
-from ssp_encode.choices import LEVEL
+from ssp_encode.choices import CLASSIFIER_NAMES, LEVEL
 from ssp_encode.report.blocks import Block, p_value, percent
 from ssp_encode.report.result import Captioned, Result, software
 from ssp_encode.tables.hypotheses import Friedman, average_ranks, friedman
@@ -213,7 +213,11 @@ class Comparison(Result):
             for outcome in self.outcomes
             if outcome.method == self.baseline
         ]
-        yield Captioned("Accuracy, with the deviation over folds.", figures.accuracies(folds, lines))
+        yield Captioned(
+            "Accuracy, with the deviation over folds.",
+            figures.accuracies(folds, lines),
+            len(self.outcomes) == 1,
+        )
 
     def methods(self) -> str:
         tables = self._distinct("table")
@@ -244,7 +248,7 @@ class Comparison(Result):
         baseline = rows[0]
         best = max(rows, key=lambda row: row.means["accuracy"])
         sentence = (
-            f"With {classifier}, {best.method} has the best mean accuracy on "
+            f"With {CLASSIFIER_NAMES[classifier]}, {best.method} has the best mean accuracy on "
             f"{counted(len(self._distinct('table')), 'table')}, {percent(best.means['accuracy'])}"
         )
         if best is not baseline:
