@@ -47,7 +47,7 @@ def figures_of(rows: Sequence[ScoreRow], key: str) -> Iterator[Captioned]:
     yield Captioned(caption, confusion_matrix(counts, list(ours.confusion)))
     if calibrations := [(one.predictor, one.calibration) for one in rows if one.calibration]:
         caption = f"The calibration, in the bins that have at least {_FEWEST_IN_BIN} {target.unit}s."
-        most_bins = max(np.sum(one.residues >= _FEWEST_IN_BIN) for _, one in calibrations)
+        most_bins = max(int(np.sum(one.residues >= _FEWEST_IN_BIN)) for _, one in calibrations)
         yield Captioned(caption, reliability(calibrations), most_bins <= 1)
 
 

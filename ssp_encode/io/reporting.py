@@ -1,5 +1,6 @@
 """Telling the user what was wrong with the data, all at once."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -15,6 +16,8 @@ from ssp_encode.errors import DataError
 
 _MOST_LISTED = 10
 _MANY = 10  # files, or chains in a file
+# A fault that one of these would mend lies in how the file is read, so the file is not called damaged.
+_NAMES_AN_OPTION = re.compile(r"--(target|classes|column|unknown|label-order|per-protein|role|s-means)\b")
 _STRUCTURE_FORMATS = ("dssp", "mmcif", "stride", "ss.txt", "store")
 
 
@@ -27,11 +30,16 @@ def report_damage(
     """
     if not damaged:
         return
-    count = counted(len(damaged), "damaged chain")
+    are_sound = all(_NAMES_AN_OPTION.search(chain.reason) for chain in damaged)
+    count = counted(len(damaged), "unread chain" if are_sound else "damaged chain")
     listed = "".join(f"\n  {chain}" for chain in damaged[:_MOST_LISTED])
     if len(damaged) > _MOST_LISTED:
         where = "" if nothing_left or (is_widespread and not skip_bad) else "; `info --skip-bad` lists them"
         listed += f"\n  and {len(damaged) - _MOST_LISTED:,} more{where}"
+    if are_sound and (nothing_left or (is_widespread and not skip_bad)):
+        raise DataError(f"the data needs another option to be read:{listed}")
+    if are_sound and not skip_bad:
+        raise DataError(f"some chains need another option to be read (--skip-bad goes on without):{listed}")
     if nothing_left or not skip_bad:
         advice = "(most of a file)" if is_widespread else "(--skip-bad goes on without)"
         advice = "and no sound one" if nothing_left else advice
