@@ -29,11 +29,14 @@ def together(*options: Decorator) -> Decorator:
     return apply
 
 
-def names(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:
+def texts(context: click.Context, option: click.Parameter, lists: tuple[str, ...]) -> list[str] | None:
     """Split lists such as ``a,b``. The option may repeat."""
-    if not texts:
-        return None
-    return [name.strip().lower() for text in texts for name in text.split(",") if name.strip()]
+    return [item.strip() for text in lists for item in text.split(",") if item.strip()] if lists else None
+
+
+def names(context: click.Context, option: click.Parameter, lists: tuple[str, ...]) -> list[str] | None:
+    """As `texts`, in lower case."""
+    return texts(context, option, tuple(text.lower() for text in lists))
 
 
 def _windows(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[int] | None:

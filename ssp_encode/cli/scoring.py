@@ -103,8 +103,8 @@ def _by_name(context: click.Context, option: click.Parameter, texts: tuple[str, 
     help="A test set. Repeat it for others, or with one name for more files.  [default: DATA's test chains]",
 )  # fmt: skip
 @click.option(
-    "--encoders", "--encoder", multiple=True, callback=options.names, metavar="A,B",
-    help="The encoders to train on DATA: SPECs or patterns.",
+    "--encoders", "--encoder", multiple=True, callback=options.texts, metavar="[NAME=]SPEC,...",
+    help="The encoders to train on DATA, such as onehot or 'Ours=pssm+mine', which names its row.",
 )  # fmt: skip
 @options.window_list("17; for wide tracks 1", "--window")
 @click.option(
@@ -162,19 +162,20 @@ def benchmark_command(
       ssp-encode benchmark --test CB513=cb513.csv --predictor esm2-35m --predictions psipred=psipred/
     """
     from ssp_encode._util.cache import user_cache
+    from ssp_encode.encoders.choosing import reads_profiles
     from ssp_encode.experiments.benchmark import benchmark
+    from ssp_encode.experiments.benchmark_jobs import named_encoders
     from ssp_encode.io.save import cache_for
 
     if repeated := [name for name, models in predictors.items() if len(models) > 1]:
         raise click.UsageError(f"several predictors are called {repeated[0]}")
     # A saved model or a network's default encoder may need profiles.
-    specs = (
-        None if predictors or (settings["model"] and not settings["encoders"]) else settings["encoders"] or []
-    )
+    specs = [str(one.encoder) for one in named_encoders(settings["encoders"])]
+    profiles = bool(predictors or (settings["model"] and not specs)) or reads_profiles(specs)
     test_reading = replace(reading, subset=())
     return benchmark(
-        reading.load_for(data, specs) if data else None,
-        {name: test_reading.load_for(paths, specs) for name, paths in tests.items()},
+        reading.load(data, profiles=profiles) if data else None,
+        {name: test_reading.load(paths, profiles=profiles) for name, paths in tests.items()},
         predictors={name: models[0] for name, models in predictors.items()},
         skip_bad=reading.skip_bad,
         s_means=reading.s_means,

@@ -78,6 +78,7 @@ class Dataset:
     has_own_rule: bool = False  # the 8→3 rule was chosen, by the user or by a store
     given: tuple[str, ...] = ()  # tracks that the user named when loading, and so wants ranked
     chosen_splits: tuple[str, ...] = ()  # those that the user asked for by name
+    set_aside: int = 0  # the test chains that a study has left out
     numbering: Mapping[str, Numbering] = field(default_factory=dict)  # of the chains from structures, by id
 
     def __len__(self) -> int:

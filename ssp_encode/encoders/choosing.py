@@ -26,7 +26,7 @@ EncodersArgument = Sequence[str | EncoderFunction] | str | EncoderFunction | Non
 def with_functions(data: Dataset, wanted: EncodersArgument) -> tuple[Dataset, list[str]]:
     """Turn the functions among the encoders into tracks, and return the data with a SPEC for each encoder."""
     specs = []
-    for item in _listed(wanted):
+    for item in listed_encoders(wanted):
         if callable(item):
             specs.append(_free_name(function_name(item), data))
             data = add_track(data, specs[-1], item)
@@ -105,13 +105,14 @@ def _for_target(encoder: Encoder, data: Dataset, pooling: str) -> Encoder:
 
 def whole_models(data: Dataset, wanted: EncodersArgument) -> list[NamedModel]:
     """List the models that these SPECs name with all their layers."""
-    sources = [source for spec in _listed(wanted) if isinstance(spec, str) for source, _ in _parts(spec)]
+    sources = [source for spec in listed_encoders(wanted) if isinstance(spec, str) for source, _ in _parts(spec)]
     return [
         NAMED_MODELS[source] for source in sources if source in NAMED_MODELS and source not in data.tracks
     ]
 
 
-def _listed(wanted: EncodersArgument) -> Sequence[str | EncoderFunction]:
+def listed_encoders(wanted: EncodersArgument) -> Sequence[str | EncoderFunction]:
+    """Take one SPEC or function, a text of SPECs with commas between them, or a list."""
     if isinstance(wanted, str):
         return wanted.split(",")
     items = [] if wanted is None else listed(wanted)

@@ -18,6 +18,7 @@ from ssp_encode.evaluation.evaluate import ScoringOptions
 from ssp_encode.evaluation.leakage import Overlap, OverlapOptions, kept_apart
 from ssp_encode.evaluation.predictions import Predicted
 from ssp_encode.evaluation.table import ScoreTable, differences
+from ssp_encode.experiments.benchmark_jobs import NamedEncoders, baseline_name, jobs_for, named_encoders
 from ssp_encode.experiments.benchmark_predictors import Predictors, preparation_sentences
 from ssp_encode.experiments.benchmark_result import Benchmark
 from ssp_encode.experiments.benchmark_sets import named_test_sets
@@ -28,7 +29,7 @@ from ssp_encode.predictors.model import Model, as_model
 from ssp_encode.predictors.options import TrainingOptions
 from ssp_encode.preparation.homology import has_groups
 from ssp_encode.preparation.on_demand import planned_models, with_made_tracks
-from ssp_encode.preparation.prepare import is_set_aside
+from ssp_encode.preparation.prepare import without_test_set
 from ssp_encode.preparation.recompute import TrackOptions
 from ssp_encode.ranking.candidates import is_wide_part
 from ssp_encode.report.result import with_notes
@@ -39,16 +40,13 @@ _ONE_SEED = (
     f"--seeds {COMPARED_SEEDS} gives differences and p-values"
 )
 
-WINDOW = 17
-WIDE_WINDOW = 1  # a language model's values hold their context already
-
 
 @with_notes
 @heeding_threads
 def benchmark(
     data: Data | None = None,
     tests: Mapping[str, Data] | None = None,
-    encoders: EncodersArgument = None,
+    encoders: NamedEncoders = None,
     windows: Iterable[int] | None = None,
     *,
     model: str | Sequence[str] | None = None,
@@ -84,7 +82,8 @@ def benchmark(
         The test sets by name. If one of them has a test split, only that is used. Without ``tests``, the
         test split of ``data`` is used.
     encoders, windows
-        The settings to train, as in `rank`. The default window is 17, or 1 for a wide track.
+        The settings to train, as in `rank`. The default window is 17, or 1 for a wide track. To name a
+        row, write ``"NAME=SPEC"``, or give a mapping from names to SPECs and functions.
     model
         The network to train on each setting, as in `train`, or several. The default is ``"mlp"``.
     epochs
@@ -149,7 +148,8 @@ def benchmark(
     if seeds is not None and (seeds := whole_number("the number of seeds", seeds, least=1)) > limits.SEEDS:
         raise UsageError(f"{seeds:,} seeds were asked for; the limit is {limits.SEEDS}")
 
-    jobs: list[TrainingJob] = []
+    named = named_encoders(encoders)
+    jobs: dict[str, TrainingJob] = {}
     overlaps: dict[str, Overlap] = {}
     if trains:
         if training is None:
@@ -161,8 +161,10 @@ def benchmark(
         learnt = training.target(states)
         by_groups = not tests and has_groups(training)
         unrelated, overlaps = kept_apart(training, learnt, test_sets, overlap, by_groups=by_groups)
-        jobs = jobs_for(unrelated, learnt, encoders, windows, all_options, overlap)
-        test_sets = {name: with_functions(test, encoders)[0] for name, test in test_sets.items()}
+        wanted = None if encoders is None else named
+        jobs = jobs_for(without_test_set(unrelated), learnt, wanted, windows, all_options, overlap)
+        items = [item for _, item in named]
+        test_sets = {name: with_functions(test, items)[0] for name, test in test_sets.items()}
     elif training is not None and tests and not saved:
         note("nothing is trained on the data; --encoders or --model names what to train")
     reading = ReadOptions(s_means=s_means, columns=column_names(columns))
@@ -176,18 +178,27 @@ def benchmark(
 
     seeds = 1 if target.per_protein else seeds or (COMPARED_SEEDS if len(compared.names) > 1 else 1)
     if jobs:
-        seeded = [job.with_seed(scoring.seed + step) for job in jobs for step in range(seeds)]
+        seeded = [job.with_seed(scoring.seed + step) for job in jobs.values() for step in range(seeds)]
         with open_trainer(threads, scheduler, device, cache) as trainer:
             models = trainer.models(seeded)
         by_job = [models[first : first + seeds] for first in range(0, len(models), seeds)]
         compared = compared.with_trained(by_job)
     rows = [row for test_set in prepared_sets for row in compared.evaluated(test_set, scoring, device)]
-    untested = list(map(str, jobs)) if seeds == 1 and not target.per_protein else []  # ridge draws nothing
+    untested = list(jobs) if seeds == 1 and not target.per_protein else []  # ridge draws nothing
     table = _against(baseline, ScoreTable(rows), untested)
     if untested and len(compared.names) > 1:
         note(_ONE_SEED)
     preparation = preparation_sentences(jobs, compared.models, compared.outputs)
-    return Benchmark(table, compared.names, baseline, preparation, sov, scoring.seed)
+    titles = {name: job.title if name == str(job) else name for name, job in jobs.items()}
+    return Benchmark(
+        table,
+        {name: titles.get(name, name) for name in compared.names},
+        baseline,
+        preparation,
+        list(dict.fromkeys(job.options.model for job in jobs.values())),
+        sov,
+        scoring.seed,
+    )
 
 
 def _against(baseline: str, table: ScoreTable, untested: Collection[str]) -> ScoreTable:
@@ -196,59 +207,3 @@ def _against(baseline: str, table: ScoreTable, untested: Collection[str]) -> Sco
     bases = {row.test: row for row in rows if row.predictor == baseline}
     others = [row for row in rows if row.test in bases and row.predictor != baseline]
     return table.with_differences({row: differences(row.sums, bases[row.test].sums) for row in others})
-
-
-def jobs_for(
-    data: Dataset,
-    target: Target,
-    encoders: EncodersArgument,
-    windows: Iterable[int] | None,
-    all_options: Sequence[TrainingOptions],
-    overlap: OverlapOptions,
-) -> list[TrainingJob]:
-    """Return a job for each network, encoder and window. Without encoders, a network takes its default."""
-    windows = None if windows is None else check_windows(windows)
-    specs = [""]
-    if encoders is not None:
-        data, chosen = choose_encoders(data, encoders, all_options[0].device)
-        if planned_models(data, tracks := tracks_of(chosen)):
-            # One pass of each model puts all its layers into the cache, where the jobs find them.
-            with_made_tracks(data.select(~is_set_aside(data) & data.has_labels(target)), tracks)
-        specs = [encoder.name for encoder in chosen]
-    jobs = [
-        TrainingJob.of(data, target, spec, window, options, overlap)
-        for options in all_options
-        for spec in specs
-        for window in (
-            _windows(spec, data, windows) if spec and options.architecture.takes_window else [None]
-        )
-    ]
-    return list({str(job): job for job in jobs}.values())
-
-
-def _windows(spec: str, data: Dataset, given: Sequence[int] | None) -> Sequence[int]:
-    encoder = Encoder.parse(spec)
-    if encoder.fixed_window is not None:
-        return [encoder.fixed_window]
-    is_wide = any(is_wide_part(part, data) for part in encoder.parts if part.window is None)
-    return given or [WIDE_WINDOW if is_wide else WINDOW]
-
-
-def baseline_name(wanted: str | None, names: Sequence[str], jobs: Sequence[TrainingJob]) -> str:
-    """Find the baseline among the predictors: by its name, or by the SPEC of a setting that is trained."""
-    if wanted is None or wanted in names:
-        return wanted or names[0]
-    found = [name for name in names if name.lower() == wanted.lower()]
-    with suppress(UsageError):
-        found = found or [str(job) for job in jobs if _is_named_by(wanted, job)]
-    if len(found) != 1:
-        problem = "fits several predictors" if found else "is none of the predictors"
-        raise UsageError(
-            f"the baseline {wanted!r} {problem}; choose from {some(map(repr, found or names), 20)}"
-        )
-    return found[0]
-
-
-def _is_named_by(spec: str, job: TrainingJob) -> bool:
-    name = Encoder.parse(with_function(job.training.chains, spec)[1]).name
-    return name == job.encoder.name or (job.window is not None and name == job.encoder.at(job.window).name)

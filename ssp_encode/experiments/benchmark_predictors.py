@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import starmap
+from itertools import chain, starmap
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ssp_encode.dataset.origin import Origin, tracks_sentences
 from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.track_checks import TrainedTrack, trained_tracks
+from ssp_encode.encoders.wording import encoder_definitions
 from ssp_encode.errors import UsageError
 from ssp_encode.evaluation.evaluate import PredictorOutput, ScoringOptions, evaluate
 from ssp_encode.evaluation.leakage import Overlap, overlap_of_test, unseen_chains
@@ -37,10 +38,10 @@ class OwnPredictor:
     g_as_helix: bool | None
 
     @classmethod
-    def of_job(cls, job: TrainingJob) -> "OwnPredictor":
+    def of_job(cls, name: str, job: TrainingJob) -> "OwnPredictor":
         tracks = trained_tracks(job.training.chains, job.encoder.tracks)
         return cls(
-            str(job),
+            name,
             job.training.target,
             tracks,
             None,
@@ -106,7 +107,7 @@ def _inputs(predictor: OwnPredictor, name: str, test: Dataset, track_options: Tr
 class Predictors:
     """All that a benchmark compares."""
 
-    jobs: Sequence[TrainingJob]
+    jobs: Mapping[str, TrainingJob]
     own: Sequence[OwnPredictor]  # the jobs and the saved models
     models: Mapping[str, Sequence[Model]]  # by name, one for each seed; the jobs' join once they are trained
     outputs: Mapping[str, Mapping[str, Sequence[Record]]]  # by program, then by test set
@@ -116,7 +117,7 @@ class Predictors:
     @classmethod
     def of(
         cls,
-        jobs: Sequence[TrainingJob],
+        jobs: Mapping[str, TrainingJob],
         saved: Mapping[str, Model],
         predictions: Mapping[str, Predicted],
         tests: Mapping[str, Dataset],
@@ -124,14 +125,14 @@ class Predictors:
         reading: ReadOptions,
         data: Dataset | None,
     ) -> "Predictors":
-        names = Counter([*map(str, jobs), *saved, *predictions])
+        names = Counter([*jobs, *saved, *predictions])
         if not names:
             raise UsageError(
                 "there is no predictor; give --encoders or --model, --predictor, or --predictions"
             )
         if repeated := [name for name, count in names.items() if count > 1]:
             raise UsageError(f"several predictors are called {some(repeated)}")
-        own = [*map(OwnPredictor.of_job, jobs), *starmap(OwnPredictor.of_model, saved.items())]
+        own = [*starmap(OwnPredictor.of_job, jobs.items()), *starmap(OwnPredictor.of_model, saved.items())]
         outputs = {
             name: sorted_output(name, given, tests, states, reading) for name, given in predictions.items()
         }
@@ -154,7 +155,7 @@ class Predictors:
             with about_test_set(f"{name}, as {program.name} predicts it"):
                 evaluate([program], test, test.target(self.states), scoring)
         with about_test_set(name):
-            overlaps = dict.fromkeys(map(str, self.jobs), trained_overlap) if trained_overlap else {}
+            overlaps = dict.fromkeys(self.jobs, trained_overlap) if trained_overlap else {}
             for predictor, (model,) in self.models.items():
                 training = _training_chains(model, self.data) or model
                 readable = test.select(test.hashes != 0)
@@ -166,7 +167,7 @@ class Predictors:
 
     def with_trained(self, models: Sequence[Sequence[Model]]) -> "Predictors":
         """Add each job's models."""
-        return replace(self, models={**dict(zip(map(str, self.jobs), models, strict=True)), **self.models})
+        return replace(self, models={**dict(zip(self.jobs, models, strict=True)), **self.models})
 
     def evaluated(self, test_set: PreparedTestSet, scoring: ScoringOptions, device: str) -> list[ScoreRow]:
         """Score all predictors on one test set, if any has predictions for it."""
@@ -188,37 +189,28 @@ def _training_chains(model: Model, data: Dataset | None) -> Dataset | None:
 
 
 def preparation_sentences(
-    jobs: Sequence[TrainingJob], models: Mapping[str, Sequence[Model]], outputs: Iterable[str]
+    jobs: Mapping[str, TrainingJob], models: Mapping[str, Sequence[Model]], outputs: Iterable[str]
 ) -> list[str]:
     """Describe the training data, the networks, the saved models and the other programs."""
     sentences = []
-    if jobs:
-        tracks = dict.fromkeys(track for job in jobs for track in job.encoder.tracks)
-        sentences += [
-            job.training.chains.scope(job.training.target).methods("The training set") for job in jobs
-        ]
-        sentences += tracks_sentences((name, _origin(name, jobs)) for name in tracks)
-        seeds = len(models[str(jobs[0])])
-        sentences.append(f"Each setting ({some(jobs, 20)}) was trained with {counted(seeds, 'seed')}.")
+    for job in jobs.values():
+        sentences += job.training.chains.scope(job.training.target).methods("The training set")
+        if job.validation:
+            chains = counted(len(job.validation), job.training.target.chain_word)
+            sentences.append(f"A further {chains} were marked for validation, and were not trained on.")
+    records = {name: trained[0].description for name, trained in models.items()}
+    for name, record in records.items():
+        if name not in jobs:
+            sentences.append(f"{name} was a saved {record.title}, trained on {record.training.scope}.")
+        elif name != str(record):
+            sentences.append(f"{name} was the {record.title}.")
+    for record in records.values():
+        sentences += encoder_definitions([record.encoder], has_windows=False)
+        sentences += tracks_sentences((track, trained.origin) for track, trained in record.tracks.items())
+    sentences += encoder_definitions([], has_windows=any(record.window for record in records.values()))
     epochs: dict[str, list[int]] = defaultdict(list)
-    for job in jobs:
-        epochs[job.options.model] += [model.description.training.history.epochs for model in models[str(job)]]
+    for model in chain.from_iterable(models.values()):
+        epochs[model.description.model].append(model.description.training.history.epochs)
     sentences += starmap(network_sentence, epochs.items())
-    trained = set(map(str, jobs))
-    for name, (model, *_) in models.items():
-        if name not in trained:
-            sentences += _saved_model(name, model.description)
     sentences += [f"The predictions of {name} were made by another program." for name in outputs]
-    return list(dict.fromkeys(sentences))
-
-
-def _origin(track: str, jobs: Sequence[TrainingJob]) -> Origin:
-    return next(job.training.chains.tracks[track].origin for job in jobs if track in job.encoder.tracks)
-
-
-def _saved_model(name: str, record: ModelRecord) -> list[str]:
-    return [
-        f"The predictor {name} was a saved model ({record}), trained on {record.training.scope}.",
-        network_sentence(record.model, [record.training.history.epochs]),
-        *tracks_sentences((track, trained.origin) for track, trained in record.tracks.items()),
-    ]
+    return sentences

@@ -1,12 +1,13 @@
 """The result of `benchmark`."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json, as_list, finite_or_none
-from ssp_encode.choices import LEVEL
+from ssp_encode.choices import LEVEL, MODEL_MEANINGS
 from ssp_encode.evaluation.leakage import ONLY_IDENTICAL, overlap_block
 from ssp_encode.evaluation.table import ScoreRow, ScoreTable
 from ssp_encode.evaluation.wording import (
@@ -22,7 +23,7 @@ from ssp_encode.evaluation.wording import (
 )
 from ssp_encode.report.blocks import Block, latex_table, markdown_table, p_value
 from ssp_encode.report.result import Captioned, Result, software
-from ssp_encode.stats import Difference
+from ssp_encode.stats import Difference, Estimate
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -39,9 +40,10 @@ class Benchmark(Result):
     title = "Which predictor does best on each test set?"
 
     table: ScoreTable
-    predictors: Sequence[str]
+    predictors: Mapping[str, str]  # each one's name in JSON and CSV, with the one that people read
     baseline: str
     preparation: Sequence[str]  # sentences on the predictors
+    networks: Sequence[str]  # those that were trained
     sov: str
     seed: int
 
@@ -75,43 +77,41 @@ class Benchmark(Result):
         yield self._main_block()
         yield self._scores_block()
         gains = [
-            [row.test.name, row.predictor, *difference_cells(gain)]
+            [row.test.name, self._title(row), *difference_cells(gain)]
             for row in self.table.rows
             if (gain := self._gain(row))
         ]
         if gains:
             header = ["test", "predictor", "difference", "95% interval", "p (Holm)"]
-            title = f"{SCORE_NAMES[key]} less that of {self.baseline}"
+            title = f"{SCORE_NAMES[key]} less that of {self.predictors[self.baseline]}"
             yield Block(title, header, gains, labels=2, footnote=self._seeds_caveat())
         overlaps = [
-            ([row.test.name, row.predictor], row.whole_score(key), row.overlap)
+            ([row.test.name, self._title(row)], row.whole_score(key), row.overlap)
             for row in self.table.rows
-            if row.overlap or row.whole
+            if row.whole or (row.overlap and (row.overlap.ids or row.overlap.homologous is None))
         ]
         if overlaps:
             yield overlap_block(overlaps, key, "test", "predictor")
 
     def figures(self) -> Iterator[Captioned]:
-        from ssp_encode.experiments.figures import by_test_set
+        from ssp_encode.report.figures import Forest, ForestRow, stacked
 
         key = self._key
-        scores = {
-            (row.test.name, row.predictor): (row.score(key), row.estimate(key).interval)
-            for row in self.table.rows
-        }
+
+        def forests(label: str, estimates: Mapping[ScoreRow, Estimate | Difference]) -> dict[str, Forest]:
+            by_test = defaultdict(list)
+            for row, one in estimates.items():
+                by_test[row.test.name].append(ForestRow(self._title(row), one.value, one.interval, True))
+            are_gains = any(isinstance(one, Difference) for one in estimates.values())
+            return {test: Forest(rows, label, scale_of(key), are_gains) for test, rows in by_test.items()}
+
+        scores = forests(score_label(key), {row: row.estimate(key) for row in self.table.rows})
         caption = "Each predictor's score on each test set, with its 95% interval."
-        yield Captioned(caption, by_test_set(scores, self.predictors, key, score_label(key)))
-        gains = {
-            (row.test.name, row.predictor): (gain.value, gain.interval)
-            for row in self.table.rows
-            if (gain := self._gain(row))
-        }
-        if gains:
-            caption = (
-                f"The paired differences from {self.baseline}, with 95% intervals before any correction."
-            )
-            label = f"difference in {score_label(key)}"
-            yield Captioned(caption, by_test_set(gains, self.predictors, key, label, line_at_zero=True))
+        yield Captioned(caption, stacked(scores), len(self.table.rows) == 1)
+        if gains := {row: gain for row in self.table.rows if (gain := self._gain(row))}:
+            baseline = self.predictors[self.baseline]
+            caption = f"The paired differences from {baseline}, with 95% intervals before any correction."
+            yield Captioned(caption, stacked(forests(f"difference in {score_label(key)}", gains)))
 
     def methods(self) -> str:
         scopes = {f"The test set {test.name}": test.scope for test in self.table.by_test}
@@ -139,6 +139,9 @@ class Benchmark(Result):
     @property
     def _tests(self) -> list[str]:
         return [test.name for test in self.table.by_test]
+
+    def _title(self, row: ScoreRow) -> str:
+        return self.predictors[row.predictor]
 
     def _gain(self, row: ScoreRow) -> Difference | None:
         return row.difference(self._key)
@@ -170,8 +173,8 @@ class Benchmark(Result):
         best = max(rows, key=lambda row: sign * row.performance[key])
         score = f"{a_score(key)} of {score_text(key, best.score(key))}"
         if len(rows) == 1:
-            return f"On {test}, {best.predictor} has {score}."
-        start = f"On {test}, the best is {best.predictor}, with {score}"
+            return f"On {test}, {self._title(best)} has {score}."
+        start = f"On {test}, the best is {self._title(best)}, with {score}"
         if (gain := self._gain(best)) is None:
             return f"{start}."
         how = "significantly" if gain.is_significant else "not significantly"
@@ -186,7 +189,7 @@ class Benchmark(Result):
             if first.whole:
                 seen = counted(first.whole.chains - test.scope.chains, "chain")
                 yield f"The scores on {test.name} leave out {seen} that a saved model has seen."
-        if unsearched := {row.predictor: None for row, overlap in overlaps if overlap.homologous is None}:
+        if unsearched := {self._title(row): None for row, overlap in overlaps if overlap.homologous is None}:
             yield f"For {some(unsearched)}, {ONLY_IDENTICAL}."
         if kept := {row.test.name: None for row, overlap in overlaps if overlap.ids and not row.whole}:
             yield f"A training set overlaps {some(kept)}, so scores there run high."
@@ -204,20 +207,25 @@ class Benchmark(Result):
         if self._has_seeds:
             test = f"{SEEDS_TEST}, or between two single models by {test}"
         return [
-            f"Each predictor was compared with {self.baseline} by {test}.",
+            f"Each predictor was compared with {self.predictors[self.baseline]} by {test}.",
             f"Each score's p-values were corrected for {counted(comparisons, 'comparison')} (Holm 1979).",
         ]
 
     def _main_block(self) -> Block:
         key = self._key
         texts = {(row.predictor, row.test.name): self._main_cell(row) for row in self.table.rows}
-        rows = [[name, *(texts.get((name, test), "-") for test in self._tests)] for name in self.predictors]
-        remarks = ["In brackets is the 95% interval."]
+        rows = [
+            [title, *(texts.get((name, test), "-") for test in self._tests)]
+            for name, title in self.predictors.items()
+        ]
+        remarks = [f"The {name} is {MODEL_MEANINGS[name]}." for name in self.networks if name != "ridge"]
+        remarks.append("In brackets is the 95% interval.")
         if self._has_seeds:
             remarks.append("After ± is the standard deviation over seeds.")
         if any(map(self._gain, self.table.rows)):
             remarks.append(
-                f"A star marks a difference from {self.baseline} with p < {LEVEL} after Holm's correction."
+                f"A star marks a difference from {self.predictors[self.baseline]} "
+                f"with p < {LEVEL} after Holm's correction."
             )
         return Block(score_label(key), ["predictor", *self._tests], rows, footnote=" ".join(remarks))
 
@@ -237,7 +245,7 @@ class Benchmark(Result):
         rows = [
             [
                 row.test.name,
-                row.predictor,
+                self._title(row),
                 f"{row.test.scope.chains:,}",
                 *(score_text(key, row.score(key)) for key in keys),
             ]

@@ -40,7 +40,7 @@ def named_test_sets(
             raise UsageError(
                 "there is no test set; give --test NAME=DATA, or data that marks its test chains"
             )
-        tests = {"test": replace(training, chosen_splits=())}
+        tests = {"test": training.select(in_split(training, "test"))}
     if not isinstance(tests, Mapping):
         raise UsageError("the test sets need names; give a mapping such as {'CB513': data}")
     test_sets = {}

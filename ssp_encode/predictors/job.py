@@ -15,7 +15,7 @@ from ssp_encode.encoders.windows import no_window
 from ssp_encode.errors import UsageError
 from ssp_encode.evaluation.leakage import OverlapOptions
 from ssp_encode.evaluation.measures import measures_of
-from ssp_encode.predictors.description import ValidationScore, setting_name
+from ssp_encode.predictors.description import ValidationScore, predictor_title, setting_name
 from ssp_encode.predictors.model import Model
 from ssp_encode.predictors.options import TrainingOptions
 from ssp_encode.preparation.prepare import Prepared, prepare
@@ -71,6 +71,10 @@ class TrainingJob:
 
     def __str__(self) -> str:
         return setting_name(self.options.model, self.encoder.name, self.window)
+
+    @property
+    def title(self) -> str:
+        return predictor_title(self.options.model, self.encoder.name, self.window)
 
     def with_seed(self, seed: int) -> "TrainingJob":
         return replace(self, options=replace(self.options, seed=seed))

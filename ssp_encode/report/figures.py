@@ -1,7 +1,7 @@
 """Figures that several studies draw: the forest plot, and what is predicted along a sequence."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
@@ -20,6 +20,7 @@ from ssp_encode.report.style import (
 )
 
 _MOST_ROWS = 40
+_AXIS_HEIGHT = 0.9  # inches
 
 _SLIDE_WIDTH = 13.33  # inches
 _LETTERS_PER_INCH = 12
@@ -48,9 +49,13 @@ class Forest(NamedTuple):
     @property
     def height(self) -> float:
         """In inches."""
+        return _AXIS_HEIGHT + self.rows_height
+
+    @property
+    def rows_height(self) -> float:
         names = [shortened(estimate.name) for estimate in self.estimates[:_MOST_ROWS]]
         lines = max((name.count("\n") for name in names), default=0)
-        return 0.9 + (0.28 + 0.14 * lines) * len(names)
+        return (0.28 + 0.14 * lines) * len(names)
 
     def figure(self) -> Figure:
         with drawing(8, self.height) as figure:
@@ -74,6 +79,18 @@ class Forest(NamedTuple):
         axes.set(xlabel=shortened(self.label + cut), ylim=(len(shown) - 0.4, -0.6))
         axes.locator_params(axis="x", nbins=4 if is_narrow() else 8)
         axes.grid(axis="x", alpha=0.3)
+
+
+def stacked(forests: Mapping[str, Forest]) -> Figure:
+    """Draw forests below one another on one scale, each under its title."""
+    heights = [forest.rows_height for forest in forests.values()]
+    with drawing(8, _AXIS_HEIGHT + sum(heights) + 0.35 * len(heights)) as figure:
+        every_axes = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+        for axes, (title, forest) in zip(every_axes, forests.items(), strict=True):
+            forest.draw(axes)
+            axes.set_title(shortened(title), loc="left", size="medium", weight="bold")
+            axes.label_outer()
+    return figure
 
 
 def along_chains(panels: Sequence[ChainPanel]) -> Figure:
