@@ -39,7 +39,16 @@ CLASSIFIER_NAMES = {
     "gnb": "Gaussian naive Bayes",
 }
 CLASSIFIERS = tuple(CLASSIFIER_NAMES)
-ASSOCIATIONS = ("dcor", "dcor-u", "pearson", "spearman", "nmi", "mic", "mice")  # dcor-u is bias-corrected
+ASSOCIATION_NAMES = {
+    "dcor": "distance correlation",
+    "dcor-u": "bias-corrected distance correlation",
+    "pearson": "Pearson's correlation",
+    "spearman": "Spearman's correlation",
+    "nmi": "normalised mutual information",
+    "mic": "the maximal information coefficient, MIC",
+    "mice": "the maximal information coefficient, MICe",
+}
+ASSOCIATIONS = tuple(ASSOCIATION_NAMES)
 
 LEVEL = 0.05
 

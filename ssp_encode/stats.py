@@ -197,11 +197,11 @@ class Difference:
     def interval(self) -> Interval | None:
         if not self.ours.sums.has_intervals:
             return None
-        return self._test_over_seeds[0] if self._has_seeds else self._resampled.interval
+        return self._test_over_seeds[0] if self.has_seeds else self._resampled.interval
 
     @property
     def p_uncorrected(self) -> float:
-        if self._has_seeds:
+        if self.has_seeds:
             return self._test_over_seeds[1]
         return self.ours.sums.p_values_against(self.theirs.sums)[self.key]
 
@@ -240,7 +240,7 @@ class Difference:
         }
 
     @property
-    def _has_seeds(self) -> bool:
+    def has_seeds(self) -> bool:
         return self.ours is not self.theirs and max(len(self.ours.by_seed), len(self.theirs.by_seed)) > 1
 
     @cached_property

@@ -13,7 +13,7 @@ import numpy as np
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.labels import is_scored
-from ssp_encode._util.messages import some
+from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json
 from ssp_encode.dataset.alphabet import NO_RESIDUE
 from ssp_encode.dataset.assembly import assemble
@@ -22,7 +22,7 @@ from ssp_encode.dataset.columns import Column, gather, gather_later
 from ssp_encode.dataset.declaration import STRUCTURE_DECLARATION, Declaration
 from ssp_encode.dataset.history import Facts, Ignored, Skipped
 from ssp_encode.dataset.inputs import records_of_chains
-from ssp_encode.dataset.origin import homology_clause, tracks_sentences
+from ssp_encode.dataset.origin import homology_sentence, tracks_sentences
 from ssp_encode.dataset.overview import Overview, Scope, TrackOverview
 from ssp_encode.dataset.record import settle
 from ssp_encode.dataset.target import (
@@ -347,9 +347,19 @@ class Dataset:
     def scope(self, target: Target, tracks: Iterable[str] = ()) -> Scope:
         """Say what a result on these chains is measured on, and how these of their tracks were made."""
         all_grouped = (self.chains.group >= 0).all()
-        preparation = tracks_sentences((name, self.tracks[name].origin) for name in tracks)
+        preparation = []
+        if self.set_aside:
+            preparation.append(
+                f"A further {counted(self.set_aside, target.chain_word)} made up its test set."
+            )
+        is_test_set = (self.chains.split == SPLITS.index("test")).all()
+        if self.facts.test_seed is not None and (self.set_aside or is_test_set):
+            preparation.append(f"The test set was whole groups, drawn with the seed {self.facts.test_seed}.")
         if all_grouped and self.facts.groups:
-            preparation.append(f"Two chains shared a group if {homology_clause(self.facts.groups)}.")
+            preparation += [
+                homology_sentence(self.facts.groups),
+                "A group was a connected set of homologues.",
+            ]
         if self.facts.predictions_as_labels:
             preparation.append("Some labels were another program's predictions.")
         counts = self.counts(target).sum(axis=0)
@@ -365,7 +375,8 @@ class Dataset:
             kind=target.kind,
             base_rate=target.base_rate(counts),
             per_protein=target.per_protein,
-            preparation=(target.methods(counts, was_reduced=was_reduced), *preparation),
+            preparation=(*preparation, target.methods(was_reduced=was_reduced)),
+            tracks=tuple(tracks_sentences((name, self.tracks[name].origin) for name in tracks)),
         )
 
     def overview(self, target: Target) -> Overview:

@@ -41,6 +41,7 @@ class Facts:
 
     resembling: tuple[Homologue, ...] | None = None  # None if the data was compared with no other
     groups: Origin | None = None
+    test_seed: int | None = None  # with which `split` drew the whole test set
     bridges_as_strand: bool = False  # some labels come from a format in which B reads as E
     predicted: tuple[str, ...] = ()  # the targets whose labels are all predictions, which no study takes
     predictions_as_labels: bool = False  # the user has taken some predictions for labels
@@ -55,6 +56,7 @@ class Facts:
         return cls(
             resembling=None if resembling is None else tuple(Homologue(**row) for row in resembling),
             groups=None if groups is None else Origin.from_dict(groups),
+            test_seed=other.pop("test_seed", None),
             bridges_as_strand=bool(other.pop("bridges_as_strand", False)),
             predicted=tuple(other.pop("predicted", ())),
             predictions_as_labels=bool(other.pop("predictions_as_labels", False)),
@@ -68,6 +70,8 @@ class Facts:
             saved["resembling"] = [asdict(row) for row in self.resembling]
         if self.groups is not None:
             saved["groups"] = self.groups.to_dict()
+        if self.test_seed is not None:
+            saved["test_seed"] = self.test_seed
         if self.bridges_as_strand:
             saved["bridges_as_strand"] = True
         if self.predicted:

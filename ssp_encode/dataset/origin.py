@@ -1,12 +1,12 @@
 """What made a track or a data set's homology groups, and how a methods paragraph says so."""
 
 import shlex
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 
 from ssp_encode._util.messages import some
 from ssp_encode._util.types import Json
+from ssp_encode.choices import NAMED_MODELS, model_title
 from ssp_encode.dataset.pooling import pooling_sentence
 
 PROFILE_TRACKS = ("pssm", "freq")
@@ -35,6 +35,7 @@ class Origin:
     precision: str | None = None  # of a language model's matrix products
     source: str | None = None  # the name of a user's file or function
     fingerprint: str | None = None  # a hash of a function, of a table's values, or of a model's folder
+    description: str | None = field(default=None, compare=False)  # the start of a function's docstring
     columns: tuple[str, ...] | None = None  # the names of a table's properties
     table: Mapping[str, list[float]] | None = None  # their values, by amino acid
     parameters: Mapping[str, object] | None = None
@@ -170,30 +171,25 @@ def how_to_add_profiles(track: str) -> str:
 
 
 def tracks_sentences(origins: Iterable[tuple[str, Origin]]) -> list[str]:
-    """Describe tracks, given with their names. The layers of one language model share a sentence."""
+    """Describe tracks, given with their names. The layers of one language model get the same sentence."""
     sentences = []
-    layers: dict[str, list[int | None]] = defaultdict(list)
     poolings: dict[str, None] = {}
     for full_name, origin in origins:
         name = full_name.partition(":")[0]
         if origin.pooling not in (None, GIVEN):
             poolings[str(origin.pooling)] = None
-        if origin.program == BUILT_IN_ENCODER:
-            continue
         if origin.program == LANGUAGE_MODEL:
-            layers[_language_model(origin)].append(origin.layer)
-        else:
-            sentences.append(
-                _profiles(origin) if name in (*PROFILE_TRACKS, "slbl") else _other_track(name, origin)
-            )
-    sentences += [
-        f"Embeddings were taken from layer {some(dict.fromkeys(numbers), 50)} of {model}."
-        for model, numbers in layers.items()
-    ]
+            sentences.append(_language_model(name, origin))
+        elif name in (*PROFILE_TRACKS, "slbl"):
+            sentences.append(_profiles(origin))
+        elif origin.program != BUILT_IN_ENCODER:
+            sentences.append(_other_track(name, origin))
+        if origin.log_odds:
+            sentences.append("The log-odds were derived from the frequencies, with BLOSUM62 pseudocounts.")
     return list(dict.fromkeys([*sentences, *([pooling_sentence(list(poolings))] if poolings else [])]))
 
 
-def homology_clause(search: Origin) -> str:
+def homology_sentence(search: Origin) -> str:
     """Say what made two chains homologues."""
     given = search.parameters or {}
     thresholds = (
@@ -202,24 +198,29 @@ def homology_clause(search: Origin) -> str:
     )
     if search.program == BUILT_IN_SEARCH:
         return (
-            f"the search of ssp_encode (version {search.version}; spaced seeds, then local alignment under "
-            f"BLOSUM62 with tags and low complexity masked) aligned them with {thresholds}, or found them "
-            "to be point mutants of each other"
+            f"Two chains were homologues if the search of ssp_encode (version {search.version}; spaced "
+            "seeds, then local alignment under BLOSUM62 with tags and low complexity masked) aligned them "
+            f"with {thresholds}, or found them to be point mutants of each other."
         )
     return (
-        f"MMseqs2 {search.version} (Steinegger and Söding 2017; sensitivity {given.get('sensitivity')}) "
-        f"aligned them with {thresholds}"
+        f"Two chains were homologues if MMseqs2 {search.version} (Steinegger and Söding 2017; sensitivity "
+        f"{given.get('sensitivity')}) aligned them with {thresholds}."
     )
 
 
-def _language_model(origin: Origin) -> str:
+def _language_model(track: str, origin: Origin) -> str:
     details = ["Lin et al. 2023"] if "esm2" in str(origin.model).lower() else []
     details += [f"revision {origin.revision[:10]}"] if origin.revision else []
     details += [
         f"transformers {origin.version}" if origin.version else "run by ssp_encode",
         *filter(None, [origin.precision]),
     ]
-    return f"the frozen language model {origin.model} ({'; '.join(details)})"
+    prefix = track.rpartition(".")[0]
+    titles = {model.prefix: model_title(name) for name, model in NAMED_MODELS.items()}
+    return (
+        f"The layers of {titles.get(prefix, prefix)} were the hidden states of the frozen language model "
+        f"{origin.model} ({'; '.join(details)})."
+    )
 
 
 def _profiles(origin: Origin) -> str:
@@ -242,5 +243,10 @@ def _other_track(name: str, origin: Origin) -> str:
         )
         return f"The encoder {name} gave each amino acid {source}."
     if origin.program == FUNCTION:
-        return f"The track {name} was computed by the function {origin.source}."
-    return f"The track {name} was given by the user{f' ({origin.source})' if origin.source else ''}."
+        described = f': "{origin.description}"' if origin.description else "."
+        return f"The encoder {name} was the function {origin.source}{described}"
+    if origin.columns:
+        return (
+            f"The encoder {name} gave each amino acid its {some(origin.columns, 10)}, from {origin.source}."
+        )
+    return f"The values of the encoder {name} were given{f' ({origin.source})' if origin.source else ''}."

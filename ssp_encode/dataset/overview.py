@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
+from pathlib import PurePath
 
 from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json
@@ -90,8 +91,10 @@ class Scope:
     kind: str = SecondaryStructure.kind
     base_rate: float | None = None  # the share of positive residues, for a binary target
     per_protein: bool = False
-    # Sentences on its labels, tracks and groups.
-    preparation: tuple[str, ...] = field(default=(), compare=False)
+    preparation: tuple[str, ...] = field(
+        default=(), compare=False
+    )  # sentences on its split, groups and labels
+    tracks: tuple[str, ...] = field(default=(), compare=False)  # and on how its tracks were made
 
     @classmethod
     def from_dict(cls, saved: Json) -> "Scope":
@@ -102,7 +105,7 @@ class Scope:
 
     def to_dict(self) -> Json:
         saved = asdict(self) | {"sources": list(self.sources)}
-        del saved["preparation"]
+        del saved["preparation"], saved["tracks"]
         if not self.per_protein:
             del saved["per_protein"]
         return saved
@@ -117,17 +120,12 @@ class Scope:
         """What folds keep together and bootstraps resample, in words."""
         return "homology groups" if self.groups else "chains (identical sequences together)"
 
-    def methods(self, name: str = "The data") -> str:
-        """Describe the data for a methods paragraph."""
-        return f"{self.size(name)} {self.details}"
-
-    def size(self, name: str) -> str:
+    def methods(self, name: str = "The data") -> list[str]:
+        """Describe the data for a methods paragraph, without the names of local folders."""
         groups = f" in {counted(self.groups, 'homology group')}" if self.groups else ""
-        sources = f" ({some(self.sources)})" if self.sources else ""
-        masked = "" if self.per_protein else ", not counting masked residues"
-        return f"{name}{sources} held {self}{groups}{masked}."
-
-    @property
-    def details(self) -> str:
-        """Sentences on how the labels were read, and how the tracks and groups were made."""
-        return " ".join(self.preparation)
+        sources = (
+            f" ({some(PurePath(source).name or source for source in self.sources)})" if self.sources else ""
+        )
+        masked = "" if self.per_protein else ", not counting residues without a label"
+        positive = "" if self.base_rate is None else f"; {self.base_rate:.1%} were positive"
+        return [f"{name}{sources} held {self}{groups}{masked}{positive}.", *self.preparation]

@@ -248,8 +248,12 @@ class Target(ABC):
         """Return labels in the type that torch's losses take, without NaN."""
 
     @abstractmethod
-    def methods(self, counts: Array, *, was_reduced: bool) -> str:
-        """Describe the labels for a methods paragraph, given the number of residues in each class."""
+    def methods(self, *, was_reduced: bool) -> str:
+        """Describe the labels for a methods paragraph."""
+
+    @property
+    def _subject(self) -> str:
+        return "The target" if self.name == self.kind else f"The target ({self.name})"
 
 
 @dataclass(frozen=True)
@@ -328,7 +332,7 @@ class SecondaryStructure(_Categorical):
         bridge, strand = self.numbers(b"BE")
         return bool(bridge != strand)
 
-    def methods(self, counts: Array, *, was_reduced: bool) -> str:
+    def methods(self, *, was_reduced: bool) -> str:
         if self.states == 8:
             return "Labels had the eight DSSP states (Kabsch and Sander 1983), with P as coil."
         if not was_reduced:
@@ -365,8 +369,8 @@ class BinaryTarget(_Categorical):
     def coding(self) -> tuple[float, ...]:
         return tuple(map(float, self.classes))
 
-    def methods(self, counts: Array, *, was_reduced: bool) -> str:
-        return f"The target ({self.name}) was binary, and {100 * self.base_rate(counts):.1f}% were positive."
+    def methods(self, *, was_reduced: bool) -> str:
+        return f"{self._subject} was binary."
 
 
 @dataclass(frozen=True)
@@ -384,8 +388,8 @@ class ClassTarget(_Categorical):
     def numbered_as(self, other: Target) -> Self:
         return replace(self, classes=other.classes) if self.has_kind_of(other) else self
 
-    def methods(self, counts: Array, *, was_reduced: bool) -> str:
-        return f"The target ({self.name}) had {len(self.classes)} classes."
+    def methods(self, *, was_reduced: bool) -> str:
+        return f"{self._subject} had {len(self.classes)} classes."
 
 
 @dataclass(frozen=True)
@@ -441,8 +445,8 @@ class RealTarget(Target):
     def for_loss(self, labels: Array, ignored_class: int) -> Array:
         return np.nan_to_num(labels).astype(self.written_dtype)
 
-    def methods(self, counts: Array, *, was_reduced: bool) -> str:
-        return f"The target ({self.name}) had real values."
+    def methods(self, *, was_reduced: bool) -> str:
+        return f"{self._subject} had real values."
 
 
 @cache

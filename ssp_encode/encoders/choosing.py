@@ -105,7 +105,9 @@ def _for_target(encoder: Encoder, data: Dataset, pooling: str) -> Encoder:
 
 def whole_models(data: Dataset, wanted: EncodersArgument) -> list[NamedModel]:
     """List the models that these SPECs name with all their layers."""
-    sources = [source for spec in listed_encoders(wanted) if isinstance(spec, str) for source, _ in _parts(spec)]
+    sources = [
+        source for spec in listed_encoders(wanted) if isinstance(spec, str) for source, _ in _parts(spec)
+    ]
     return [
         NAMED_MODELS[source] for source in sources if source in NAMED_MODELS and source not in data.tracks
     ]

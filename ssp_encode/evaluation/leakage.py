@@ -10,7 +10,7 @@ from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import counted, note, some
 from ssp_encode._util.types import Json, finite_or_none
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.origin import Origin, homology_clause
+from ssp_encode.dataset.origin import Origin, homology_sentence
 from ssp_encode.dataset.selection import count_and_name, has_any_labels, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError
@@ -136,16 +136,15 @@ class Overlap:
         score = score_text(key, self.without.overall[key])
         return [f"Without the {chains} that the training set overlaps, {SCORE_NAMES[key]} is {score}."]
 
-    def methods(self) -> str:
-        same = "Two chains were related if they had the same sequence"
-        sentences = [
-            f"{same}, or if {homology_clause(self.search)}."
-            if self.search
-            else f"{same}; homologues were not looked for."
-        ]
+    def methods(self) -> list[str]:
+        related = "identical or homologous" if self.search else "identical"
         if self.dropped:
-            sentences.append("Training chains that were related to a test chain were left out.")
-        return " ".join(sentences)
+            outcome = f"Training chains that were {related} to a test chain were left out."
+        elif self.ids:
+            outcome = f"Some test chains were {related} to a training chain."
+        else:
+            outcome = f"No test chain was {related} to a training chain."
+        return [outcome, homology_sentence(self.search) if self.search else "Homologues were not looked for."]
 
 
 def find_overlap(

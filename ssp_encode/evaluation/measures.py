@@ -5,7 +5,7 @@ What a prediction got right is kept as sums that add up over chains, and every s
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import ClassVar
@@ -25,7 +25,8 @@ from ssp_encode.stats import FEWEST_GROUPS, GroupSums
 
 _SECOND_SCORES = {"auprc": "auroc", "macro_f1": "accuracy", "spearman": "rmse", "mcc": "f1", "rmse": "mae"}
 
-SOV_KEYS = ("sov94", "sov99", "sov_refine")
+_SOV_SOURCES = {"sov94": "Rost et al. 1994", "sov99": "Zemla et al. 1999", "sov_refine": "Liu and Wang 2018"}
+SOV_KEYS = tuple(_SOV_SOURCES)
 
 SOV_WAYS = {"mean": "the mean over chains", "pooled": "pooled over segments"}
 
@@ -154,7 +155,7 @@ class Measures(ABC):
 
     # Wording
 
-    def methods(self) -> str:
+    def methods(self, shown_sov: Sequence[str] = SOV_KEYS) -> str:
         """Say how the scores are averaged, for a methods paragraph."""
         return f"Scores are pooled over {self.target.unit}s."
 
@@ -248,10 +249,10 @@ class StructureMeasures(Measures):
     def by_residue(self, observed: Array, predicted: Array) -> Array:
         return np.asarray(observed == predicted)
 
-    def methods(self) -> str:
+    def methods(self, shown_sov: Sequence[str] = SOV_KEYS) -> str:
         return (
-            "Accuracy and Matthews coefficients are pooled over residues, and SOV (Rost et al. 1994; "
-            f"Zemla et al. 1999; Liu and Wang 2018) is {SOV_WAYS[self.sov]}."
+            f"{SCORE_NAMES[self.target.measure]} is the share of residues whose state is right. The segment "
+            f"overlap, SOV ({'; '.join(_SOV_SOURCES[key] for key in shown_sov)}), is {SOV_WAYS[self.sov]}."
         )
 
     def footnote(self, thresholds: str) -> str:
@@ -350,7 +351,7 @@ class BinaryMeasures(_PooledMeasures):
     def by_residue(self, observed: Array, predicted: Array) -> Array | None:
         return pseudo_values.auprc(observed == 1, predicted)
 
-    def methods(self) -> str:
+    def methods(self, shown_sov: Sequence[str] = SOV_KEYS) -> str:
         return f"Scores are pooled over {self.target.unit}s, and AUPRC is the average precision."
 
     def footnote(self, thresholds: str) -> str:

@@ -7,10 +7,18 @@ from typing import TYPE_CHECKING
 from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json
 from ssp_encode.evaluation.leakage import ONLY_IDENTICAL, overlap_block
+from ssp_encode.evaluation.predicted_values import BINS
 from ssp_encode.evaluation.table import ScoreRow, ScoreTable
-from ssp_encode.evaluation.wording import SCORE_NAMES, difference_cells, scale_remark, score_text, span_text
+from ssp_encode.evaluation.wording import (
+    SCORE_NAMES,
+    difference_cells,
+    permutation_test,
+    scale_remark,
+    score_text,
+    span_text,
+)
 from ssp_encode.report.blocks import Block, p_value, percent
-from ssp_encode.report.result import Captioned, Result, software
+from ssp_encode.report.result import Captioned, Result, methods_paragraph
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -121,18 +129,20 @@ class Scores(Result):
         return figures_of(self.table.rows, self.table.main_score)
 
     def methods(self) -> str:
-        sentences = [self._first.test.scope.methods(), *self.table.methods(self._first.test.scope)]
-        if self._others:
+        sentences = [*self._first.test.scope.methods(), *self.table.methods(self._first.test.scope)]
+        if any(row.calibration for row in self.table.rows):
             sentences.append(
-                "The predictors were compared by a two-sided paired permutation test over the same units."
+                f"The expected calibration error had {BINS} bins of equal width (Guo et al. 2017)."
             )
+        if self._others:
+            sentences.append(f"The predictors were compared by {permutation_test(self._first.test.scope)}.")
         if len(self._others) > 1:
             sentences.append(
                 f"Each score's p-values were corrected for {len(self._others)} comparisons (Holm 1979)."
             )
         if skipped := self._first.test.skipped:
             sentences.append(f"{counted(len(skipped), 'chain')} without a usable prediction were left out.")
-        return " ".join([*sentences, software(self.seed, "numpy")])
+        return methods_paragraph(sentences, self.seed, "numpy")
 
     def left_out(self) -> list[str]:
         return [str(chain) for chain in self._first.test.skipped]

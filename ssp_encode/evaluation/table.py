@@ -20,7 +20,7 @@ from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.evaluation.leakage import OtherScores, Overlap
 from ssp_encode.evaluation.measures import Measures, Performance, measures_of, side_by_side
-from ssp_encode.evaluation.predicted_values import BINS, Calibration
+from ssp_encode.evaluation.predicted_values import Calibration
 from ssp_encode.evaluation.wording import (
     TOO_FEW_GROUPS,
     bootstrap_sentence,
@@ -225,19 +225,18 @@ class ScoreTable:
 
     def methods(self, scope: Scope) -> list[str]:
         """Say how the scores on one of the test sets were made."""
-        sentences = [self.measures.methods(), bootstrap_sentence(scope)]
-        if any(row.values is not None for row in self.rows):
-            sentences.append("Areas and correlations were resampled to first order, through their influence.")
+        sentences = [self.measures.methods()]
+        if any(row.sums.has_intervals for row in self.rows):
+            sentences.append(bootstrap_sentence(scope))
+            if any(row.values is not None for row in self.rows):
+                sentences.append("Each score was resampled to first order, through its influence function.")
         if thresholds := self._thresholds():
             sentences.append(
                 f"A {self.measures.target.unit} counted as positive from a score of {thresholds}."
             )
-        if any(row.calibration for row in self.rows):
-            sentences.append(
-                f"The expected calibration error has {BINS} bins of equal width (Guo et al. 2017)."
-            )
         if overlaps := [row.overlap for row in self.rows if row.overlap]:
-            sentences.append(max(overlaps, key=lambda one: (one.search is not None, one.dropped)).methods())
+            most_telling = max(overlaps, key=lambda one: (one.search is not None, one.dropped, one.ids))
+            sentences += most_telling.methods()
         if any(row.whole for row in self.rows):
             sentences.append(
                 "Test chains that were related to a fixed predictor's training chains were left out."

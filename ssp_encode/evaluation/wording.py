@@ -115,3 +115,7 @@ def bootstrap_sentence(scope: Scope) -> str:
         f"The 95% intervals come from {REPLICATES:,} bootstrap samples of {scope.groups_in_words}, "
         "and were widened for small samples."
     )
+
+
+def permutation_test(scope: Scope) -> str:
+    return f"a two-sided paired permutation test over the {scope.groups_in_words}"

@@ -1,18 +1,13 @@
 """`benchmark`: test sets by predictors, in one run."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 
 from ssp_encode import limits
-from ssp_encode._util.messages import note, some
+from ssp_encode._util.messages import note
 from ssp_encode._util.threads import heeding_threads
 from ssp_encode._util.types import PathLike, listed
-from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.record import ReadOptions, column_names
-from ssp_encode.dataset.target import Target
-from ssp_encode.encoders.choosing import EncodersArgument, choose_encoders, with_function, with_functions
-from ssp_encode.encoders.encoder import Encoder, tracks_of
-from ssp_encode.encoders.windows import check_windows
+from ssp_encode.encoders.choosing import with_functions
 from ssp_encode.errors import UsageError, whole_number
 from ssp_encode.evaluation.evaluate import ScoringOptions
 from ssp_encode.evaluation.leakage import Overlap, OverlapOptions, kept_apart
@@ -28,10 +23,8 @@ from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model, as_model
 from ssp_encode.predictors.options import TrainingOptions
 from ssp_encode.preparation.homology import has_groups
-from ssp_encode.preparation.on_demand import planned_models, with_made_tracks
 from ssp_encode.preparation.prepare import without_test_set
 from ssp_encode.preparation.recompute import TrackOptions
-from ssp_encode.ranking.candidates import is_wide_part
 from ssp_encode.report.result import with_notes
 from ssp_encode.stats import COMPARED_SEEDS
 

@@ -64,7 +64,7 @@ def jobs_for(
     specs = [("", "")]
     if named is not None:
         data, specs = _named_specs(data, target, named, all_options[0].device)
-    jobs = {}
+    jobs: dict[str, TrainingJob] = {}
     for options in all_options:
         for name, spec in specs:
             own = _windows(spec, data, windows) if spec and options.architecture.takes_window else [None]

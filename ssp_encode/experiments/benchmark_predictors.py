@@ -9,7 +9,7 @@ import numpy as np
 
 from ssp_encode._util.messages import counted, some
 from ssp_encode.dataset.dataset import Dataset
-from ssp_encode.dataset.origin import Origin, tracks_sentences
+from ssp_encode.dataset.origin import tracks_sentences
 from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.dataset.target import Target
 from ssp_encode.dataset.track_checks import TrainedTrack, trained_tracks
@@ -20,7 +20,7 @@ from ssp_encode.evaluation.leakage import Overlap, overlap_of_test, unseen_chain
 from ssp_encode.evaluation.predictions import Predicted, read_predictions
 from ssp_encode.evaluation.table import ScoreRow
 from ssp_encode.experiments.benchmark_sets import about_test_set, sorted_output
-from ssp_encode.predictors.description import ModelRecord, network_sentence
+from ssp_encode.predictors.description import network_sentence
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
 from ssp_encode.preparation.held_out import counts_g_as_helix, note_other_rule

@@ -16,13 +16,14 @@ from ssp_encode.evaluation.wording import (
     SEEDS_TEST,
     a_score,
     difference_cells,
+    permutation_test,
     scale_of,
     score_label,
     score_text,
     span_text,
 )
 from ssp_encode.report.blocks import Block, latex_table, markdown_table, p_value
-from ssp_encode.report.result import Captioned, Result, software
+from ssp_encode.report.result import Captioned, Result, methods_paragraph
 from ssp_encode.stats import Difference, Estimate
 
 if TYPE_CHECKING:
@@ -114,20 +115,18 @@ class Benchmark(Result):
             yield Captioned(caption, stacked(forests(f"difference in {score_label(key)}", gains)))
 
     def methods(self) -> str:
-        scopes = {f"The test set {test.name}": test.scope for test in self.table.by_test}
         sentences = list(self.preparation)
-        details = {scope.details for scope in scopes.values()}
-        if len(details) == 1:
-            sentences += [*(scope.size(name) for name, scope in scopes.items()), *details]
-        else:
-            sentences += [scope.methods(name) for name, scope in scopes.items()]
-        for scope in scopes.values():
-            sentences += self.table.methods(scope)
+        for test in self.table.by_test:
+            sentences += test.scope.methods(
+                "The test set" if test.name == "test" else f"The test set {test.name}"
+            )
+        for test in self.table.by_test:
+            sentences += self.table.methods(test.scope)
         if self._has_seeds:
-            sentences.append("A setting's scores are the means over its seeds.")
-        has_models = any(one.overlap for one in self.table.rows)
-        ending = software(self.seed, "numpy", *(["torch"] if has_models else []))
-        return " ".join([*dict.fromkeys(sentences), *self._tests_sentences(), ending])
+            seeds = max(row.seeds for row in self.table.rows)
+            sentences.append(f"Each setting was trained with {seeds} seeds, and its scores are their means.")
+        libraries = ["numpy", "torch"] if any(one.overlap for one in self.table.rows) else ["numpy"]
+        return methods_paragraph([*sentences, *self._tests_sentences()], self.seed, *libraries)
 
     def left_out(self) -> list[str]:
         return [f"{test.name}, {chain}" for test in self.table.by_test for chain in test.skipped]
@@ -200,16 +199,18 @@ class Benchmark(Result):
         return "Each p-value holds only for those two models, and not for others that are trained alike."
 
     def _tests_sentences(self) -> list[str]:
-        comparisons = sum(self._gain(row) is not None for row in self.table.rows)
-        if not comparisons:
+        gains = {row: gain for row in self.table.rows if (gain := self._gain(row))}
+        if not gains:
             return []
-        test = "a two-sided paired permutation test over the same units"
-        if self._has_seeds:
-            test = f"{SEEDS_TEST}, or between two single models by {test}"
-        return [
-            f"Each predictor was compared with {self.predictors[self.baseline]} by {test}.",
-            f"Each score's p-values were corrected for {counted(comparisons, 'comparison')} (Holm 1979).",
+        tests = dict.fromkeys(
+            SEEDS_TEST if gain.has_seeds else permutation_test(row.test.scope) for row, gain in gains.items()
+        )
+        sentences = [
+            f"Predictors were compared with {self.predictors[self.baseline]} by {', or by '.join(tests)}."
         ]
+        if len(gains) > 1:
+            sentences.append(f"The p-values were corrected for {len(gains)} comparisons (Holm 1979).")
+        return sentences
 
     def _main_block(self) -> Block:
         key = self._key

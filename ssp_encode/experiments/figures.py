@@ -9,11 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ssp_encode._util.arrays import Array
-from ssp_encode._util.types import Interval
 from ssp_encode.encoders.windows import Setting
 from ssp_encode.encoders.wording import encoder_title
 from ssp_encode.evaluation.wording import scale_of
-from ssp_encode.report.style import drawing, is_narrow, legend, series, shortened
+from ssp_encode.report.style import drawing, is_narrow, legend, series
 from ssp_encode.stats import Estimate
 
 _MOST_TICKS = 8

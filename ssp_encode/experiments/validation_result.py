@@ -34,7 +34,7 @@ from ssp_encode.predictors.description import network_sentence
 from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores, forecast_dict
 from ssp_encode.report.blocks import Block, percent
-from ssp_encode.report.result import Captioned, Result, software
+from ssp_encode.report.result import Captioned, Result, methods_paragraph
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -253,22 +253,21 @@ class Validation(Result):
             else f"scored by {self.folds}-fold cross-validation over {scope.groups_in_words}"
         )
         sentences = [
-            scope.methods(),
-            procedure.methods(scope, self.ranking.target),
-            f"The predictor {self.model} was trained on {counted(len(self.trained), 'setting')} and "
-            f"{design}.",
+            *self.ranking.data_sentences(),
+            *procedure.methods(scope, self.ranking.target),
+            f"The {self.model} was trained on {counted(len(self.trained), 'setting')} and {design}.",
             network_sentence(self.model, self.epochs),
+            *(overlap.methods() if overlap else []),
+            self.measures.methods([self._shown_sov]),
             bootstrap_sentence(self.test or scope),
-            *([overlap.methods()] if overlap else []),
-            self.measures.methods(),
-            *(
-                ["Areas and correlations are means over the folds."]
-                if self.folds and self.measures.has_areas_or_correlations
-                else []
-            ),
-            software(procedure.seed, "numpy", "torch"),
         ]
-        return " ".join(sentences)
+        if self.folds and self.measures.has_areas_or_correlations:
+            sentences.append("Its scores are means over the folds.")
+        return methods_paragraph(sentences, procedure.seed, "numpy", "torch")
+
+    @property
+    def _shown_sov(self) -> str:
+        return "sov94" if self.protocol == "paper" else "sov99"
 
     @property
     def _overlap(self) -> Overlap | None:
@@ -329,11 +328,10 @@ class Validation(Result):
 
     def _cells(self, performance: Performance) -> dict[str, str]:
         """Return the scores that a table shows, by their headings: the accuracies, one SOV, and Matthews."""
-        shown_sov = "sov94" if self.protocol == "paper" else "sov99"
         cells = {
             SCORE_NAMES[key]: score_text(key, value)
             for key, value in performance.overall.items()
-            if key == shown_sov or key not in SOV_KEYS
+            if key == self._shown_sov or key not in SOV_KEYS
         }
         if not self.measures.is_shown_by_class:
             return cells

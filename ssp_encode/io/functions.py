@@ -32,6 +32,13 @@ def function_name(function: EncoderFunction) -> str:
     return re.sub(r"[^a-z0-9_]", "", name.lower()) or "function"
 
 
+def function_description(function: EncoderFunction) -> str | None:
+    """Return the first paragraph of a function's docstring as one sentence, for a methods paragraph."""
+    docstring = inspect.cleandoc(getattr(function, "func", function).__doc__ or "")
+    text = " ".join(docstring.partition("\n\n")[0].split())
+    return f"{text.removesuffix('.')}." if text else None
+
+
 def import_function(reference: str) -> EncoderFunction:
     """Run ``file.py`` and return its function, given ``file.py:function``."""
     file, _, name = reference.rpartition(":")

@@ -332,6 +332,8 @@ def _paired(
     facts = replace(facts, predicted=predicted)
     if len({chain.group[0] for chain in chains if chain.group}) > 1:
         facts = replace(facts, groups=None)  # no search has compared one file's chains with another's
+    if len(stores) > 1 or any(record.split for record in contents.records):
+        facts = replace(facts, test_seed=None)
     kept = set(data.ids)
     skipped_before = [chain for store in stores for chain in store.skipped if chain.id not in kept]
     skipped = dict.fromkeys([*skipped_before, *contents.omitted, *damaged, *paired.orphans])

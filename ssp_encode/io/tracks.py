@@ -35,7 +35,7 @@ from ssp_encode.io.files import find_files
 from ssp_encode.io.formats.numpy_files import NpyStream, archive
 from ssp_encode.io.formats.properties import has_properties, read_properties
 from ssp_encode.io.formats.source import NPY, ZIP, Source, is_workbook
-from ssp_encode.io.functions import EncoderFunction, function_fingerprint, function_name
+from ssp_encode.io.functions import EncoderFunction, function_description, function_fingerprint, function_name
 from ssp_encode.io.reporting import report_damage
 from ssp_encode.io.store import FORMAT, HDF5, array_at, opened, text_of
 
@@ -149,7 +149,12 @@ def _check_tiny_columns(name: str, largest: Array) -> None:
 def _matrices(data: Dataset, source: TrackSource) -> tuple[Iterator[Matrix], Origin]:
     """Tell what kind of source this is, and start to read it."""
     if callable(source):
-        origin = Origin(FUNCTION, source=function_name(source), fingerprint=function_fingerprint(source))
+        origin = Origin(
+            FUNCTION,
+            source=function_name(source),
+            fingerprint=function_fingerprint(source),
+            description=function_description(source),
+        )
         return _computed(data, source, list(data.tracks)), origin
     if isinstance(source, Mapping):
         matrices = (Matrix((str(name),), "the given arrays", as_array(source[name])) for name in source)

@@ -15,14 +15,6 @@ from ssp_encode.encoders.wording import encoder_title, setting_title
 from ssp_encode.errors import UsageError, check_choice
 from ssp_encode.metrics.ridge import ridge_methods
 
-_ADAMW = "trained with AdamW (Loshchilov and Hutter 2019) and a one-cycle rate"
-_NETWORKS = {
-    "mlp": f"one hidden layer of 75 ReLU units over a window, {_ADAMW}",
-    "paper-mlp": "Armano and Tamponi's 75 logistic units over a window, trained with SGD and early stopping",
-    "cnn": f"the mean of four networks of five residual dilated convolutions with 64 channels, {_ADAMW}",
-    "head": f"five residual dilated convolutions with 160 channels and a fitted temperature, {_ADAMW}",
-}
-
 
 @dataclass(frozen=True)
 class History:
@@ -194,6 +186,9 @@ def network_sentence(model: str, epochs: Iterable[int]) -> str:
     """Describe a network and its training, for a methods paragraph."""
     if model == "ridge":
         return f"The model was {ridge_methods()}."
+    from ssp_encode.predictors.schedules import RECIPES
+
     fewest, most = min(counts := list(epochs)), max(counts)
     length = counted(most, "epoch") if fewest == most else f"{fewest} to {most} epochs"
-    return f"The {model} was {_NETWORKS[model]} for {length}, on standardised inputs."
+    network, training = RECIPES[model]
+    return f"The {model} was {network} on standardised inputs, trained for {length} {training}."

@@ -54,6 +54,37 @@ _FEWEST_STEPS = 300  # a small data set gets more epochs
 _MOST_CNN_STEPS = 10_000  # and a large one fewer
 
 
+def _adamw_text(batch: int, rate: float, decay: float) -> str:
+    return (
+        f"in batches of {batch:,} residues with AdamW (Loshchilov and Hutter 2019; weight decay {decay}, "
+        f"a one-cycle rate up to {rate})"
+    )
+
+
+def _convolutions_text(given: _Hyperparameters) -> str:
+    dropout = f"a dropout of {given.input_dropout} on the inputs and {given.hidden_dropout} inside"
+    return f"{_adamw_text(_CNN_BATCH, given.rate, given.decay)} and {dropout}"
+
+
+# For a methods paragraph: each network, and its training.
+RECIPES = {
+    "mlp": ("one hidden layer of 75 ReLU units", _adamw_text(_MLP_BATCH, _MLP_RATE, _MLP_DECAY)),
+    "paper-mlp": (
+        "Armano and Tamponi's hidden layer of 75 logistic units",
+        f"in batches of {_PAPER_BATCH} with SGD (a rate of {_PAPER_RATE} a sample, "
+        f"momentum {_PAPER_MOMENTUM}), until the validation loss had not fallen for {_PAPER_PATIENCE} epochs",
+    ),
+    "cnn": (
+        "the mean of four networks of five residual dilated convolutions with 64 channels",
+        _convolutions_text(_CNN),
+    ),
+    "head": (
+        "five residual dilated convolutions with 160 channels and a fitted temperature",
+        _convolutions_text(_HEAD),
+    ),
+}
+
+
 @dataclass(frozen=True)
 class Run:
     """One network in training, with standardised samples."""

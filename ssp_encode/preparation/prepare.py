@@ -14,7 +14,7 @@ from ssp_encode._util.memory import return_freed_memory
 from ssp_encode._util.messages import counted, note, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import folds_for, group_numbers, hold_out
-from ssp_encode.dataset.selection import count_and_name, encodable, in_split, labelled, without
+from ssp_encode.dataset.selection import count_and_name, encodable, in_split, labelled
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError
 from ssp_encode.preparation.embedding_cache import EmbeddingCache

@@ -179,7 +179,8 @@ def _with_test_set(data: Dataset, share: float, seed: int) -> Dataset:
     splits = np.full(len(data), SPLITS.index("train"), np.uint8)
     splits[is_validation] = SPLITS.index("validation")
     splits[is_test] = SPLITS.index("test")
-    return data.with_chains(split=splits)
+    facts = replace(data.facts, test_seed=None if was_test.any() else seed)
+    return replace(data, facts=facts).with_chains(split=splits)
 
 
 def _with_validation_set(data: Dataset, share: float, seed: int) -> Dataset:

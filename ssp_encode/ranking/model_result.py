@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ssp_encode._util.messages import counted, size_text, some, time_text
+from ssp_encode._util.messages import counted, size_text, time_text
 from ssp_encode._util.types import Json
 from ssp_encode.choices import NAMED_MODELS, model_title
 from ssp_encode.dataset.pooling import DEFAULT_POOLING
-from ssp_encode.encoders.wording import encoder_title, setting_title, typed_spec
+from ssp_encode.encoders.wording import encoder_definitions, encoder_title, setting_title, typed_spec
 from ssp_encode.evaluation.wording import (
     SCORE_NAMES,
     STAR_LEGEND,
@@ -31,7 +31,7 @@ from ssp_encode.ranking.result import Ranking
 from ssp_encode.ranking.setting_scores import SettingScores
 from ssp_encode.ranking.summary import forecast_model, gains_sentence, use_sentence
 from ssp_encode.report.blocks import Block
-from ssp_encode.report.result import Captioned, flattened, software
+from ssp_encode.report.result import Captioned, flattened, methods_paragraph
 from ssp_encode.stats import COMPARED_SEEDS
 
 if TYPE_CHECKING:
@@ -41,8 +41,8 @@ if TYPE_CHECKING:
 
 _STORE = "embedded.h5"
 _LAYERS = (
-    f"Every layer was probed on the first sample, and each model's {KEPT_LAYERS} best layers again with "
-    f"{COMPARED_SEEDS} seeds. On a sample, the probe's weight decay grew with the features per residue."
+    f"Every layer got a forecast first, and each model's {KEPT_LAYERS} best layers then got one from "
+    f"{COMPARED_SEEDS} seeds."
 )
 _POOLED_LAYERS = (
     "Every layer was scored on the first sample, and again for as long as it tied with its model's best."
@@ -140,22 +140,34 @@ class ModelRanking(Ranking):
             yield next(super().figures())
 
     def methods(self) -> str:
-        names = some(row.model.checkpoint.name for row in self.models)
-        sizes = some(f"{sample.scope.chains:,}" for sample in self.samples)
+        first = self.samples[0]
+        sizes = [f"{sample.scope.chains:,}" for sample in self.samples]
+        is_sample = self.scope.chains < self.all_chains
         sentences = [
-            self.scope.methods(
-                "The data" if self.scope.chains == self.all_chains else "The last sample of the data"
+            *self.scope.methods("The final sample of the data" if is_sample else "The data"),
+            *first.scope.tracks,
+            *encoder_definitions(
+                (row.cell.encoder for row in first.rows), has_windows=not self.target.per_protein
             ),
-            f"The language models {names} were compared on nested samples of {sizes} of the "
-            f"{self._counted(self.all_chains)}, drawn in turn from each group.",
-            _POOLED_LAYERS if self.target.per_protein else _LAYERS,
-            "The sample was doubled for the models that might still have beaten the choice by "
-            f"{points_text(self.target.measure, tolerance_for(self.target.measure))}.",
-            "The smallest model that tied with the best was chosen, and its settings were ranked as follows.",
-            self.procedure.methods(self.scope, self.target),
-            software(self.procedure.seed, "numpy", "torch"),
         ]
-        return " ".join(sentences)
+        if first.scope.chains < self.all_chains:
+            samples = "a sample" if len(sizes) == 1 else "nested samples"
+            sentences.append(
+                f"The encoders were compared on {samples} of {' and '.join(sizes)} of the "
+                f"{self._counted(self.all_chains)}, drawn in turn from each group."
+            )
+        if len(sizes) > 1:
+            sentences.append(
+                "The sample was doubled for the models that might still have beaten the choice by "
+                f"{points_text(self.target.measure, tolerance_for(self.target.measure))}."
+            )
+        sentences += [*self._ranking_sentences(), _POOLED_LAYERS if self.target.per_protein else _LAYERS]
+        if first.scope.chains < self.all_chains and not self.target.per_protein:
+            sentences.append("On a sample, the probe's weight decay grew with the features per residue.")
+        if len(self.models) > 1:
+            sentences.append("Among language models that tied with the best, the smallest was chosen.")
+        sentences.append("A cost was scaled from the speed that was measured while the sample was embedded.")
+        return methods_paragraph(sentences, self.procedure.seed, "numpy", "torch")
 
     def _overview(self) -> "DataFrame":
         import pandas as pd

@@ -73,9 +73,9 @@ def learning_rates(steps: int) -> list[float]:
 def probe_methods() -> str:
     """Describe the probe for a methods paragraph."""
     return (
-        f"The probe is a network with one hidden layer of {HIDDEN_UNITS} ReLU units on standardised, "
-        "centred, zero-padded windows, trained with AdamW (Loshchilov and Hutter 2019) in batches of "
-        f"{BATCH_SIZE} for {PASSES} passes (more on small sets)."
+        f"The probe had one hidden layer of {HIDDEN_UNITS} ReLU units on standardised inputs, and was "
+        f"trained with AdamW (Loshchilov and Hutter 2019; weight decay {DECAY}, peak rate {PEAK_RATE}) "
+        f"in batches of {BATCH_SIZE} for {PASSES} epochs (up to {_MOST_PASSES} on small sets)."
     )
 
 

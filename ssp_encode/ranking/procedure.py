@@ -9,7 +9,7 @@ from ssp_encode.choices import COEFFICIENTS, METRIC_NAMES, METRICS, PROBES
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import UsageError, check_choice, real_number, whole_number
-from ssp_encode.evaluation.wording import points_text
+from ssp_encode.evaluation.wording import SCORE_NAMES, points_text
 from ssp_encode.metrics.ridge import ridge_methods
 from ssp_encode.ranking.exact import ExactScorer
 from ssp_encode.ranking.intervals import score_intervals
@@ -17,7 +17,6 @@ from ssp_encode.ranking.probe import MARGIN
 from ssp_encode.ranking.probe_network import probe_methods
 from ssp_encode.ranking.sampled import RUNS, DcorScorer, SampledScorer
 from ssp_encode.ranking.screen_data import Grid, Scorer
-from ssp_encode.stats import REPLICATES
 
 PAPER_SAMPLES = 10_000
 DCOR_SAMPLES = 2_000
@@ -125,19 +124,23 @@ class Procedure:
             "seed": self.seed,
         }
 
-    def methods(self, scope: Scope, target: Target) -> str:
+    def methods(self, scope: Scope, target: Target) -> list[str]:
         """Describe the ranking for a methods paragraph."""
+        recommendation = (
+            "The recommended setting has the fewest features among those that lie within "
+            f"{points_text(target.measure, MARGIN)} of the best forecast and whose paired difference from it "
+            "is not significant."
+        )
+        thirds = f"trained on two thirds of the {scope.groups_in_words} and scored on the rest"
         if target.per_protein:
-            return (
-                f"Each encoder was given to {ridge_methods()}. It was trained on two thirds of the "
-                f"{scope.groups_in_words} and scored on the rest, in turn. The recommended encoder has "
-                "the fewest features among those that tie with the best score and lie "
-                f"within {points_text(target.measure, MARGIN)} of it."
-            )
+            return [
+                f"Each encoder was given to {ridge_methods()}.",
+                f"A forecast is the {SCORE_NAMES[target.measure]} of that regression when {thirds}, in turn.",
+                recommendation,
+            ]
         sentences = [
-            "Encoders and centred, zero-padded windows were "
-            f"{'ranked' if self.probe == 'none' else 'screened'} by the "
-            f"overall {METRIC_NAMES[self.metric]} score{self._definition(scope, target)}."
+            f"Settings were {'ranked' if self.probe == 'none' else 'screened'} by the "
+            f"{METRIC_NAMES[self.metric]} score{self._definition(scope, target)}."
         ]
         if self.sampled:
             sentences.append(f"Scores are means of {RUNS} samples of {self.sampled:,} residues.")
@@ -145,26 +148,20 @@ class Procedure:
             sentences.append(
                 f"CR-MSS used bias-corrected distance correlations on {self.dcor_samples:,} residues."
             )
-        if self.intervals:
-            sentences.append(
-                f"Intervals and ties come from {REPLICATES:,} paired bootstrap samples "
-                f"of {scope.groups_in_words}."
-            )
-        return " ".join([*sentences, self._recommendation(scope, target)])
-
-    def _recommendation(self, scope: Scope, target: Target) -> str:
         if self.probe == "none":
-            return (
+            return [
+                *sentences,
                 "The recommended setting is the one of the best encoder that has "
-                "the fewest features within 1% of its best score."
-            )
+                "the fewest features within 1% of its best score.",
+            ]
         probed = "Every setting" if self.probe == "all" else "Each setting that could win"
-        return (
-            f"{probed} was then given to a probe, trained on two thirds of the {scope.groups_in_words} and "
-            f"scored on the rest (in turn, on small sets). {probe_methods()} The recommended setting has the "
-            "fewest features among those that tie with the probe's best score and lie "
-            f"within {points_text(target.measure, MARGIN)} of it."
-        )
+        return [
+            *sentences,
+            f"{probed} then got a forecast: the {SCORE_NAMES[target.measure]} of a small network, the probe, "
+            f"when {thirds} (in turn, on small sets).",
+            probe_methods(),
+            recommendation,
+        ]
 
     def _definition(self, scope: Scope, target: Target) -> str:
         if self.metric == "heldout":

@@ -13,14 +13,16 @@ from ssp_encode.choices import METRIC_NAMES
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.windows import Setting
-from ssp_encode.encoders.wording import encoder_title, how_to_train, setting_title
+from ssp_encode.encoders.wording import encoder_definitions, encoder_title, how_to_train, setting_title
 from ssp_encode.evaluation.wording import (
     SCORE_NAMES,
     SEEDS_TEST,
     STAR_LEGEND,
     TOO_FEW_GROUPS,
+    bootstrap_sentence,
     difference_cells,
     estimate_cells,
+    permutation_test,
     scale_of,
     score_label,
 )
@@ -40,7 +42,7 @@ from ssp_encode.ranking.summary import (
     trial_sentences,
 )
 from ssp_encode.report.blocks import Block, percent, span
-from ssp_encode.report.result import Captioned, Result, software
+from ssp_encode.report.result import Captioned, Result, methods_paragraph
 from ssp_encode.stats import COMPARED_SEEDS, Estimate
 
 if TYPE_CHECKING:
@@ -219,18 +221,31 @@ class Ranking(Result):
             yield Captioned("The same curves as a heat map.", heat_map)
 
     def methods(self) -> str:
-        sentences = [self.scope.methods(), self.procedure.methods(self.scope, self.target)]
+        sentences = [*self.data_sentences(), *self._ranking_sentences()]
+        return methods_paragraph(sentences, self.procedure.seed, "numpy")
+
+    def data_sentences(self) -> list[str]:
+        """Describe the data and the encoders for a methods paragraph."""
+        specs = (row.cell.encoder for row in self.rows)
+        definitions = encoder_definitions(specs, has_windows=not self.target.per_protein)
+        return [*self.scope.methods(), *self.scope.tracks, *definitions]
+
+    def _ranking_sentences(self) -> list[str]:
+        sentences = self.procedure.methods(self.scope, self.target)
         if dropped := dropped_encoders(self.rows):
             sentences.append(trial_methods(len(dropped)))
+        if any(forecast.interval for _, forecast in self._forecasts) or self.rows[0].heldout.interval:
+            sentences.append(bootstrap_sentence(self.scope))
         if self.baseline is not None:
-            seeds = "" if self.target.per_protein else f"Each probe was trained with {COMPARED_SEEDS} seeds. "
-            test = "a paired test over the groups" if self.target.per_protein else SEEDS_TEST
-            sentences.append(
-                f"{seeds}Gains over {self.baseline} were "
-                f"tested by {test}, with Holm's correction (Holm 1979). "
-                "Only a significant gain could displace the baseline."
-            )
-        return " ".join([*sentences, software(self.procedure.seed, "numpy")])
+            test = permutation_test(self.scope) if self.target.per_protein else SEEDS_TEST
+            if not self.target.per_protein:
+                sentences.append(f"Each forecast is the mean over {COMPARED_SEEDS} seeds.")
+            sentences += [
+                f"Gains over {setting_title(self.baseline)} were tested by {test}, "
+                "with Holm's correction (Holm 1979).",
+                "Only a significant gain could displace the baseline.",
+            ]
+        return sentences
 
     def ranked_score(self, row: SettingScores) -> MetricValues:
         """Return a setting's score under the metric that the table shows."""

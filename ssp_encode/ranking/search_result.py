@@ -9,11 +9,14 @@ from ssp_encode._util.types import Json
 from ssp_encode.choices import LEVEL
 from ssp_encode.dataset.overview import Scope
 from ssp_encode.encoders.windows import Setting
-from ssp_encode.encoders.wording import encoder_title, how_to_train, setting_title
+from ssp_encode.encoders.wording import encoder_definitions, encoder_title, how_to_train, setting_title
 from ssp_encode.evaluation.wording import (
+    SCORE_NAMES,
+    bootstrap_sentence,
     constant_name,
     difference_cells,
     estimate_cells,
+    permutation_test,
     scale_of,
     score_label,
 )
@@ -22,7 +25,7 @@ from ssp_encode.ranking.probe_network import probe_methods
 from ssp_encode.ranking.setting_scores import forecast_dict
 from ssp_encode.ranking.summary import use_sentence
 from ssp_encode.report.blocks import Block
-from ssp_encode.report.result import Captioned, Result, software
+from ssp_encode.report.result import Captioned, Result, methods_paragraph
 from ssp_encode.stats import Estimate
 
 if TYPE_CHECKING:
@@ -136,20 +139,20 @@ class Search(Result):
             yield Captioned("The paired gain of each step after the first.", forest.figure())
 
     def methods(self) -> str:
-        return " ".join(
-            [
-                self.scope.methods(),
-                f"A fifth of the {self.scope.groups_in_words} was set aside. On the rest, encoders, "
-                "stages and windows were chosen by forward selection with a backward pass, by a probe's "
-                "held-out score.",
-                probe_methods(),
-                f"A step had to gain with p < {LEVEL} in a paired, two-sided permutation test, "
-                "with Bonferroni's correction for the step's candidates. The final forecast is that of a "
-                "probe trained on the search's chains and scored on those set aside, with a bootstrap "
-                "interval.",
-                software(self.seed, "numpy"),
-            ]
-        )
+        sentences = [
+            *self.scope.methods(),
+            *self.scope.tracks,
+            *encoder_definitions(self.tried, has_windows=True),
+            f"A fifth of the {self.scope.groups_in_words} was set aside.",
+            "On the rest, encoders and windows were chosen by forward selection with a backward pass, by the "
+            f"held-out {SCORE_NAMES[self.measure]} of a small network, the probe.",
+            probe_methods(),
+            f"A step had to gain with p < {LEVEL} in {permutation_test(self.scope)}, "
+            "with Bonferroni's correction for the step's candidates.",
+            "The final forecast is of a probe trained on the search's chains and scored on those set aside.",
+            bootstrap_sentence(self.scope),
+        ]
+        return methods_paragraph(sentences, self.seed, "numpy")
 
     @property
     def _score_name(self) -> str:

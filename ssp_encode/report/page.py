@@ -27,6 +27,7 @@ REFERENCES = {
     "Atchley et al. 2005": "Solving the protein sequence metric problem. PNAS 102:6395.",
     "Demšar 2006": "Statistical comparisons of classifiers over multiple data sets. JMLR 7:1.",
     "Guo et al. 2017": "On calibration of modern neural networks. ICML.",
+    "Henikoff and Henikoff 1992": "Amino acid substitution matrices from protein blocks. PNAS 89:10915.",
     "Holm 1979": "A simple sequentially rejective multiple test procedure. Scandinavian J. Statistics 6:65.",
     "Kabsch and Sander 1983": "Dictionary of protein secondary structure. Biopolymers 22:2577.",
     "Kawashima et al. 2008": "AAindex: amino acid index database. Nucleic Acids Research 36:D202.",

@@ -151,9 +151,10 @@ def flattened(row: Json) -> Json:
     return flat
 
 
-def software(seed: int, *libraries: str) -> str:
-    """End a methods paragraph with the versions and the seed."""
+def methods_paragraph(sentences: Iterable[str], seed: int, *libraries: str) -> str:
+    """Join sentences, each only once, and end with the versions and the seed."""
     from importlib.metadata import version
 
     versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in libraries)]
-    return f"The analysis used ssp_encode {VERSION} ({', '.join(versions)}) with seed {seed}."
+    software = f"The analysis used ssp_encode {VERSION} ({', '.join(versions)}) with seed {seed}."
+    return " ".join([*dict.fromkeys(sentences), software])

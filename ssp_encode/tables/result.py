@@ -12,9 +12,9 @@ import numpy as np
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.messages import counted, some
 from ssp_encode._util.types import Json
-from ssp_encode.choices import CLASSIFIER_NAMES, LEVEL
+from ssp_encode.choices import ASSOCIATION_NAMES, ASSOREP_METHODS, CLASSIFIER_NAMES, LEVEL
 from ssp_encode.report.blocks import Block, p_value, percent
-from ssp_encode.report.result import Captioned, Result, software
+from ssp_encode.report.result import Captioned, Result, methods_paragraph
 from ssp_encode.tables.hypotheses import Friedman, average_ranks, friedman
 
 if TYPE_CHECKING:
@@ -22,6 +22,20 @@ if TYPE_CHECKING:
 
 MEASURES = ("accuracy", "precision", "recall", "f1", "kappa")
 _VERDICTS = ("win", "tie", "loss")
+_DEFINITIONS = {
+    "original": "the standardised columns",
+    "assorep": "the whitened principal components of the columns' powers, mixed by their associations "
+    "(Liang et al. 2025)",
+    "assorep-wide": "AssoRep (Liang et al. 2025) with a choice of higher powers, half whitening "
+    "or the plain columns",
+    "powers": "the whitened principal components of the columns' powers",
+    "af": "the columns' powers, mixed by their Pearson's correlations",
+    "af+x": "the columns beside their powers, which were mixed by their Pearson's correlations",
+    "cram-d": "the columns with the class counts among the 8 nearest training rows",
+    "cram-c": "the columns with the class counts among the 8 nearest training rows, weighed by their ranks",
+    "fs-mi": "the columns with the most mutual information",
+    "fs-lr": "the columns with the largest weights in a logistic regression",
+}
 
 
 @dataclass(frozen=True)
@@ -222,22 +236,30 @@ class Comparison(Result):
     def methods(self) -> str:
         tables = self._distinct("table")
         folds = " or ".join(map(str, sorted(self._distinct("folds"))))
+        methods = self._distinct("method")
+        classifiers = (f"{CLASSIFIER_NAMES[name]} ({name})" for name in self._distinct("classifier"))
         sentences = [
-            f"The representations {some(self._distinct('method'), 10)} were compared on "
-            f"{counted(len(tables), 'table')} ({some(tables)}) with the classifiers "
-            f"{some(self._distinct('classifier'), 10)}, by shuffled, "
-            f"stratified cross-validation in {folds} folds.",
-            "Scaling, the representation and its settings were fitted inside each training fold.",
-            f"AssoRep (Liang et al. 2025) used the association {self.association}.",
-            "Precision, recall and F1 are macro averages.",
-            f"Wins and losses against {self.baseline} are by a two-sided paired t-test at {LEVEL}.",
+            f"Representations of {counted(len(tables), 'table')} ({some(tables)}) were scored with "
+            f"{some(classifiers, 10)}, by shuffled, stratified cross-validation in {folds} folds.",
+            *(f"The representation {method} was {_DEFINITIONS[method]}." for method in methods),
         ]
+        if set(methods) & set(ASSOREP_METHODS):
+            sentences.append(f"Associations were measured by {ASSOCIATION_NAMES[self.association]}.")
+        sentences += [
+            "Scaling, the representation and its settings were fitted inside each training fold.",
+            "Precision, recall and F1 are macro averages.",
+            "The held-out score is the share of the variation that least squares explained in new rows.",
+        ]
+        if len(methods) > 1:
+            sentences.append(
+                f"Wins and losses against {self.baseline} are by a two-sided paired t-test at {LEVEL}."
+            )
         if self.rank_tests:
             sentences.append(
                 "Ranks were tested with Iman and Davenport's F and Nemenyi's critical difference "
                 "(Demšar 2006)."
             )
-        return " ".join([*sentences, software(self.seed, "numpy", "scikit-learn")])
+        return methods_paragraph(sentences, self.seed, "numpy", "scikit-learn")
 
     def _distinct(self, attribute: str) -> list[Any]:
         return list(dict.fromkeys(getattr(outcome, attribute) for outcome in self.outcomes))
