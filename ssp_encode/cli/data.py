@@ -10,6 +10,7 @@ import click
 from ssp_encode.choices import EXPORT_FORMATS, STANDARD_STREAM
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.provenance import store_command
 
 
 @click.command("import")
@@ -29,7 +30,7 @@ def import_command(data: tuple[str, ...], reading: Reading, output: Path, force:
 
     with saving(output, data, force=force) as store:
         chains = reading.load(data)
-        store.write(chains)
+        store.write(chains, store_command())
     show_saved(chains, output)
 
 

@@ -13,6 +13,7 @@ import click
 from ssp_encode._util.types import listed
 from ssp_encode.choices import COLUMN_ROLES, KINDS
 from ssp_encode.cli.options import together
+from ssp_encode.cli.provenance import remember_commands
 
 if TYPE_CHECKING:
     from ssp_encode.dataset.dataset import Dataset
@@ -117,7 +118,9 @@ class Reading:
     def load(self, paths: Sequence[str], *, profiles: bool = True) -> "Dataset":
         """Read DATA. What a user's function prints must not mix with the results."""
         with redirect_stdout(sys.stderr):
-            return self._load(paths, profiles=profiles or bool(self.function))
+            data = self._load(paths, profiles=profiles or bool(self.function))
+        remember_commands(data.facts.commands)
+        return data
 
     def arguments(self) -> list[str]:
         """Return the options as the user gave them, for a command that is to read the same data."""

@@ -1,6 +1,5 @@
 """The commands that train and run a predictor: ``train`` and ``predict``."""
 
-import shlex
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,6 +13,7 @@ from ssp_encode import limits
 from ssp_encode.choices import MODELS, PREDICTION_FORMATS, SHIPPED, STANDARD_STREAM
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.provenance import report_commands
 
 if TYPE_CHECKING:
     from ssp_encode.dataset.prediction import Prediction
@@ -174,8 +174,9 @@ def predict_command(
     if report:
         from ssp_encode.predictors.page import predictions_page
 
-        command = shlex.join(["ssp-encode", *sys.argv[1:]])
-        write_text(report, predictions_page(drawn, model.name, command, inputs_so_far()), force=force)
+        write_text(
+            report, predictions_page(drawn, model.name, report_commands(), inputs_so_far()), force=force
+        )
 
 
 def _keeping(

@@ -9,6 +9,7 @@ import click
 
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.provenance import store_command
 
 
 @click.command("profile")
@@ -48,7 +49,7 @@ def profile_command(
         chains = reading.load(data)
         store.check(chains, adding=PROFILE_TRACKS)
         chains = profile(chains, cache=store.cache, force=force, **settings)
-        store.write(chains)
+        store.write(chains, store_command())
     show_saved(chains, output)
 
 
@@ -103,7 +104,7 @@ def embed_command(
         store.check(chains, adding=model.tracks)
         cache = EmbeddingCache.of_job(store.cache)
         chains = add_for_target(chains, model, cache)
-        store.write(chains)
+        store.write(chains, store_command())
     cache.clear()
     show_saved(chains, output)
 
@@ -167,5 +168,5 @@ def split_command(
         chains = split(reading.load(data), against=others, **settings)
         overview = chains.overview(chains.target())
         if store:
-            store.write(chains)
+            store.write(chains, store_command())
     show_overview(overview, as_json=as_json)

@@ -74,6 +74,8 @@ def _overview_blocks(overview: Overview) -> Iterator[Block]:
         rows = [[chain.id, chain.resembles, percent(chain.identity)] for chain in overview.resembling]
         title = f"{counted(len(rows), 'chain')} with a homologue in the other set"
         yield Block(title, ["chain", "resembles", "identity"] if rows else [], rows, labels=2)
+    if overview.commands:
+        yield Block("Made by", [], [[command] for command in overview.commands])
     if overview.skipped:
         yield Block("Skipped", [], [[chain.id, chain.reason] for chain in overview.skipped], labels=2)
     if overview.ignored:

@@ -1,7 +1,6 @@
 """The options that say where a study's result goes, and the writing."""
 
 import functools
-import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +11,7 @@ import click
 from ssp_encode._util.messages import notes_so_far
 from ssp_encode.choices import STANDARD_STREAM
 from ssp_encode.cli import options
+from ssp_encode.cli.provenance import report_commands
 
 if TYPE_CHECKING:
     from ssp_encode.report.result import Result
@@ -64,7 +64,7 @@ def result_options(command: Callable[..., "Result"]) -> Callable[..., None]:
             write_text(path, _text(result, kind), force=force)
         figures.write(result.plot, force=force)
         if report:
-            write_report(result, report, shlex.join(["ssp-encode", *sys.argv[1:]]), force=force)
+            write_report(result, report, report_commands(), force=force)
         if as_json:
             print_json(result.to_dict())
         elif printed:

@@ -415,6 +415,7 @@ class Dataset:
             tracks=tracks,
             skipped=self.skipped,
             ignored=self.ignored,
+            commands=self.facts.commands,
         )
 
     # Making other data sets from this one

@@ -45,6 +45,7 @@ class Facts:
     bridges_as_strand: bool = False  # some labels come from a format in which B reads as E
     predicted: tuple[str, ...] = ()  # the targets whose labels are all predictions, which no study takes
     predictions_as_labels: bool = False  # the user has taken some predictions for labels
+    commands: tuple[str, ...] = ()  # that have written the stores, the earliest first
     other: Mapping[str, object] = field(default_factory=dict)  # what another writer of a store has added
 
     @classmethod
@@ -60,6 +61,7 @@ class Facts:
             bridges_as_strand=bool(other.pop("bridges_as_strand", False)),
             predicted=tuple(other.pop("predicted", ())),
             predictions_as_labels=bool(other.pop("predictions_as_labels", False)),
+            commands=tuple(map(str, other.pop("commands", ()))),
             other=other,
         )
 
@@ -78,8 +80,11 @@ class Facts:
             saved["predicted"] = list(self.predicted)
         if self.predictions_as_labels:
             saved["predictions_as_labels"] = True
+        if self.commands:
+            saved["commands"] = list(self.commands)
         return saved | dict(self.other)
 
     def __or__(self, later: "Facts") -> "Facts":
         """Join the facts of two data sets. Where both know a fact, the later one wins."""
-        return Facts.from_dict(self.to_dict() | later.to_dict())
+        added = [command for command in later.commands if command not in self.commands]
+        return Facts.from_dict(self.to_dict() | later.to_dict() | {"commands": [*self.commands, *added]})

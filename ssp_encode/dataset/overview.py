@@ -50,6 +50,7 @@ class Overview:
     tracks: Mapping[str, TrackOverview]
     skipped: Sequence[Skipped]
     ignored: Sequence[Ignored]
+    commands: Sequence[str]
 
     def to_dict(self) -> Json:
         return {

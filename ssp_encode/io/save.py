@@ -7,7 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +24,8 @@ from ssp_encode.dataset.tracks import PRESENT
 from ssp_encode.errors import DataError
 from ssp_encode.io.load import Data, as_dataset
 from ssp_encode.io.store import HDF5, StoredColumn, keep_readable, open_store, write_store
+
+_FROM_PYTHON = "# then saved from Python, perhaps with changes"
 
 
 def save(data: Data, path: PathLike, *, force: bool = False) -> None:
@@ -57,7 +59,9 @@ def save(data: Data, path: PathLike, *, force: bool = False) -> None:
     with guarding_inputs():
         remember_inputs(data.files)
         with saving(path, data.stores, force=force) as store:
-            store.write(data)
+            # The earlier commands alone would not make this store again.
+            is_after_a_command = data.facts.commands[-1:] not in ((), (_FROM_PYTHON,))
+            store.write(data, _FROM_PYTHON if is_after_a_command else None)
 
 
 def is_input_store(path: PathLike, sources: Iterable[PathLike]) -> bool:
@@ -98,9 +102,11 @@ class Claim:
         if lost:
             raise DataError(f"{self.path}: this would {some(lost, 6)}; use --force, or name a new store")
 
-    def write(self, data: Dataset) -> None:
+    def write(self, data: Dataset, command: str | None) -> None:
+        """Write the data, and add the command that has made it to those that it remembers."""
         self.check(data)
-        write_store(data, self.partial)
+        commands = (*data.facts.commands, *filter(None, [command]))
+        write_store(replace(data, facts=replace(data.facts, commands=commands)), self.partial)
         keep_readable(self.path)
 
 

@@ -9,7 +9,7 @@ from ssp_encode.report.page import ChainEntry, chains_page
 
 
 def predictions_page(
-    predictions: Sequence[Prediction], model: str, command: str, inputs: Iterable[Path]
+    predictions: Sequence[Prediction], model: str, commands: Sequence[str], inputs: Iterable[Path]
 ) -> str:
     sentences = [f"{counted(len(predictions), 'chain')}, as {model} predicts."]
     for one in each_target(predictions[0]):
@@ -19,7 +19,7 @@ def predictions_page(
             )
     entries = [ChainEntry(chain_panel(one), list(_overview(one).values())) for one in predictions]
     return chains_page(
-        "Predictions", " ".join(sentences), list(_overview(predictions[0])), entries, command, inputs
+        "Predictions", " ".join(sentences), list(_overview(predictions[0])), entries, commands, inputs
     )
 
 

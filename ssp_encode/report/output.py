@@ -66,10 +66,10 @@ class FigureFiles:
                 partial.write_bytes(figure_bytes(draw(self.width), path.suffix[1:].lower()))
 
 
-def write_report(result: Result, path: Path, command: str, *, force: bool) -> None:
+def write_report(result: Result, path: Path, commands: Sequence[str], *, force: bool) -> None:
     from ssp_encode.report.page import page
 
-    write_text(path, page(result, command, inputs_so_far()), force=force)
+    write_text(path, page(result, commands, inputs_so_far()), force=force)
 
 
 def say(text: str) -> None:

@@ -46,7 +46,7 @@ REFERENCES = {
 }
 
 
-def page(result: Result, command: str, inputs: Iterable[Path] = ()) -> str:
+def page(result: Result, commands: Sequence[str], inputs: Iterable[Path] = ()) -> str:
     """Open with the answer, show the evidence, and end with all that it takes to repeat the study."""
     images = [
         (caption, base64.b64encode(figure_bytes(figure, "svg")).decode())
@@ -64,7 +64,7 @@ def page(result: Result, command: str, inputs: Iterable[Path] = ()) -> str:
         notes=result.notes,
         methods=result.methods(),
         references=cited_in(result.methods()),
-        command=command,
+        commands=commands,
         version=VERSION,
         inputs=inputs_block(inputs),
     )
@@ -82,7 +82,7 @@ def chains_page(
     summary: str,
     header: Sequence[str],
     entries: Sequence[ChainEntry],
-    command: str,
+    commands: Sequence[str],
     inputs: Iterable[Path],
 ) -> str:
     """List the chains, each of which opens to show its drawing. A browser lays out only the open ones."""
@@ -96,7 +96,7 @@ def chains_page(
         rows_of=partial(rows_of, per_row=_RESIDUES_IN_A_ROW, number_step=10),
         per_row=_RESIDUES_IN_A_ROW,
         points=_svg_points,
-        command=command,
+        commands=commands,
         version=VERSION,
         inputs=inputs_block(inputs),
     )
