@@ -35,7 +35,7 @@ PLANS = {
     "esm2-8m": Plan("c731040fcd8d73dceaa04b0a8e6329b345b0f5df", 10_000, 400),
     "esm2-35m": Plan("6fbf070e65b0b7291e7bbcd451118c216cff79d8", 10_000, 400),
     "esm2-150m": Plan("a695f6045e2e32885fa60af20c13cb35398ce30c", 4_500, 200),
-    "esm2-650m": Plan("08e4846e537177426273712802403f7ba8261b6c", 2_300, 120, ("NEW364", "TS115")),
+    "esm2-650m": Plan("08e4846e537177426273712802403f7ba8261b6c", 3_200, 140, ("NEW364", "TS115")),
 }
 TEST_FILES = {"CB513": "CB513_HHblits.csv", "TS115": "TS115_HHblits.csv", "CASP12": "CASP12.csv"}
 LAYERS = 3

@@ -18,59 +18,50 @@ from ssp_encode._util.messages import collecting_notes, logger, printable
 from ssp_encode._util.threads import threads_at_work
 from ssp_encode._version import VERSION
 from ssp_encode.cli import choosing, data, options, predicting, preparing, scoring, tables
+from ssp_encode.cli.help import Jobs
 from ssp_encode.errors import SspEncodeError, UsageError
 
 _TRIM_THRESHOLD = -1  # mallopt's names, from malloc.h
 _MMAP_THRESHOLD = -3
 
 _INTERRUPTED = 130
-_COMMANDS = (
-    choosing.rank_command,
-    choosing.search_command,
-    choosing.validate_command,
-    data.import_command,
-    data.info_command,
-    data.export_command,
-    data.encode_command,
-    preparing.profile_command,
-    preparing.embed_command,
-    preparing.split_command,
-    predicting.train_command,
-    predicting.predict_command,
-    scoring.score_command,
-    scoring.benchmark_command,
-    tables.enhance_command,
-    tables.compare_command,
-)
-
-
-class _InOrder(click.Group):
-    """Lists its commands as they were added, and not by the alphabet."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+_JOBS = {
+    "Choose a representation": (choosing.rank_command, choosing.search_command, choosing.validate_command),
+    "Train and predict": (predicting.train_command, predicting.predict_command),
+    "Score predictors": (scoring.score_command, scoring.benchmark_command),
+    "Prepare data": (
+        data.info_command,
+        data.import_command,
+        preparing.split_command,
+        preparing.profile_command,
+        preparing.embed_command,
+        data.export_command,
+        data.encode_command,
+    ),
+    "Plain tables, without proteins": (tables.enhance_command, tables.compare_command),
+}
 
 
 @click.group(
-    cls=_InOrder,
+    cls=Jobs,
+    jobs={job: list(map(options.for_every_command, own)) for job, own in _JOBS.items()},
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )
 @options.quiet
 @click.version_option(VERSION, prog_name="ssp-encode")
 def commands() -> None:
-    """Choose an input encoding and a window for a secondary-structure predictor, in seconds.
+    """Tell which representation a protein predictor should use, what it will score, and what it will cost.
 
-    DATA is any mix of stores, files, folders and the word demo; - is standard input.
-    Files are recognised by their content.
+    A representation is an encoding, a profile or a language model's layer. The labels may be secondary
+    structure, binding sites or any others, for each residue or for each protein. Give them as you have them:
+    tables, FASTA files, structures or folders. The word demo stands for data that is built in.
 
     \b
-    Example:
+    Examples:
       ssp-encode rank demo
+      ssp-encode rank binding.csv --target binary --encoders onehot,esm2-8m,esm2-35m
+      ssp-encode predict esm2-35m sequences.fasta -o predicted.csv --report predicted.html
     """
-
-
-for _command in _COMMANDS:
-    commands.add_command(options.for_every_command(_command))
 
 
 class _Messages(logging.Handler):

@@ -10,21 +10,26 @@ from click.core import ParameterSource
 from ssp_encode.choices import COEFFICIENTS, METRICS, MODELS, PROBES, PROTOCOLS
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.help import Command
 from ssp_encode.cli.result_options import result_options
 
 
-@click.command("rank")
+@click.command(
+    "rank",
+    cls=Command,
+    daily=["--encoders", "--target", "--per-protein", "--windows", "--baseline", "--report"],
+)
 @options.data
 @options.grid
 @options.language_models
 @click.option(
     "--probe",
     type=click.Choice(PROBES),
-    help="Which settings a tiny network is trained on, to forecast the mlp's accuracy; "
+    help="Which settings a tiny network is trained on, to forecast their scores; "
     "auto takes those that could win.  [default: auto; none with --metric, --sampled or --coefficient]",
 )
 @click.option(
-    "--baseline", metavar="SPEC", help="Show each setting's paired gain over this one, such as pssm@17."
+    "--baseline", metavar="SPEC", help="Test whether the others gain over this one, such as pssm@17."
 )
 @options.states
 @click.option(
@@ -52,14 +57,16 @@ from ssp_encode.cli.result_options import result_options
 @result_options
 @reading_options
 def rank_command(data: tuple[str, ...], reading: Reading, **settings: Any) -> Any:
-    """Rank encoders, language models and windows, recommend one setting, and forecast its score.
+    """Tell which encoding, language model, layer and window to use, and what it will score.
+
+    DATA is any mix of tables, sequence and label files, profiles, folders and stores; or the word demo.
 
     \b
     Examples:
       ssp-encode rank demo
-      ssp-encode rank binding.txt --target binary --encoders onehot,esm2-8m,esm2-35m,esm2-150m
-      ssp-encode rank demo --encoders pssm,pssm:logistic+psoh --windows 1-41 --report ranking.html
-      ssp-encode rank demo --encoders pssm@17+freq:sqrt@17 --baseline pssm@17 --plot gains.png
+      ssp-encode rank binding.csv --target binary --encoders onehot,esm2-8m,esm2-35m
+      ssp-encode rank proteins.csv --target solubility=real --per-protein --encoders onehot,esm2-8m
+      ssp-encode rank demo --function mine.py:charge --encoders pssm+charge --baseline pssm
     """
     from ssp_encode.ranking.model_result import CommandLine, ModelRanking
     from ssp_encode.ranking.rank import rank
@@ -76,7 +83,9 @@ def rank_command(data: tuple[str, ...], reading: Reading, **settings: Any) -> An
     return replace(ranking, command_line=CommandLine([*data, *reading.arguments()], shared))
 
 
-@click.command("search")
+@click.command(
+    "search", cls=Command, daily=["--encoders", "--target", "--windows", "--report"], idle=["--per-protein"]
+)
 @options.data
 @options.pool
 @options.language_models
@@ -89,7 +98,7 @@ def rank_command(data: tuple[str, ...], reading: Reading, **settings: Any) -> An
 def search_command(data: tuple[str, ...], reading: Reading, **settings: Any) -> Any:
     """Build the best combination of encoders, stages and windows.
 
-    It ends with a SPEC that train takes as it is, and with a forecast on chains that the search never saw.
+    It gives an encoder that train takes as it is, and a forecast on chains that the search never saw.
 
     \b
     Examples:
@@ -101,7 +110,12 @@ def search_command(data: tuple[str, ...], reading: Reading, **settings: Any) -> 
     return search(reading.load_for(data, settings["encoders"]), **settings)
 
 
-@click.command("validate")
+@click.command(
+    "validate",
+    cls=Command,
+    daily=["--encoders", "--target", "--windows", "--test", "--folds", "--report"],
+    idle=["--per-protein"],
+)
 @options.data
 @options.grid
 @click.option(
@@ -110,7 +124,7 @@ def search_command(data: tuple[str, ...], reading: Reading, **settings: Any) -> 
     metavar="DATA",
     help="Score on these chains in place of cross-validation. It may be repeated.",
 )
-@click.option("--model", type=click.Choice(MODELS), help="The predictor.  [default: mlp]")
+@click.option("--model", type=click.Choice(MODELS), help=options.MODELS_HELP + "  [default: mlp]")
 @click.option(
     "--folds",
     type=click.IntRange(min=2),
@@ -151,7 +165,7 @@ def validate_command(
     no_cache: bool,
     **settings: Any,
 ) -> Any:
-    """Train over the grid, and show how well the ranking predicted the result.
+    """Train on each setting, and show how well rank predicted the result.
 
     Finished trainings are kept beside the store, or for other data in the user's cache folder.
 

@@ -10,15 +10,16 @@ import click
 from ssp_encode.choices import EXPORT_FORMATS, STANDARD_STREAM
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.help import Command
 from ssp_encode.cli.provenance import store_command
 
 
-@click.command("import")
+@click.command("import", cls=Command, daily=["-o", "--target", "--per-protein", "--track"])
 @options.data
 @options.store_output
 @reading_options
 def import_command(data: tuple[str, ...], reading: Reading, output: Path, force: bool) -> None:
-    """Build a store, which later commands read faster than raw files.
+    """Put data into one file, a store, which later commands read faster than raw files.
 
     \b
     Examples:
@@ -34,13 +35,13 @@ def import_command(data: tuple[str, ...], reading: Reading, output: Path, force:
     show_saved(chains, output)
 
 
-@click.command("info")
+@click.command("info", cls=Command, daily=["--target", "--per-protein"])
 @options.data
 @options.states
 @options.as_json
 @reading_options
 def info_command(data: tuple[str, ...], reading: Reading, states: int, as_json: bool) -> None:
-    """Show chains, class balance and tracks, and what was skipped and why.
+    """Show what the data holds, and what was skipped and why.
 
     \b
     Example:
@@ -55,7 +56,7 @@ def info_command(data: tuple[str, ...], reading: Reading, states: int, as_json: 
     show_overview(chains.overview(target), as_json=as_json)
 
 
-@click.command("export")
+@click.command("export", cls=Command, daily=["--format", "-o", "--target"])
 @options.data
 @click.option(
     "--format", "kind", type=click.Choice(EXPORT_FORMATS), default="jsonl", help="The format to write."
@@ -83,9 +84,13 @@ def export_command(
         sys.stdout.writelines(export_text(chains, kind, chains.target(states)))
 
 
-@click.command("encode")
+@click.command(
+    "encode", cls=Command, daily=["--encoder", "--window", "-o", "--target"], idle=["--per-protein"]
+)
 @options.data
-@click.option("--encoder", required=True, metavar="SPEC", help="An encoder, such as pssm:logistic+psoh.")
+@click.option(
+    "--encoder", required=True, metavar="SPEC", help="An encoder, such as pssm+onehot or esm2-35m.11."
+)
 @click.option("--window", type=int, metavar="W", help="An odd window, for the parts that have no @W.")
 @click.option("--all-residues", is_flag=True, help="Also write unlabelled and masked residues, with y = -1.")
 @click.option(

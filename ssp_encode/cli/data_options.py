@@ -24,10 +24,13 @@ _OPTIONS = together(
     click.option(
         "--target",
         metavar="[NAME=]KIND|NAME",
-        help="Read the labels as binary, classes or real; or pick a stored target, rsa or disorder.  "
+        help="What the labels are: binary, classes or real. NAME=KIND takes a table's column NAME. "
+        "A NAME alone picks a target that a store or a model has, such as rsa or disorder.  "
         "[default: secondary structure, or a store's only target]",
     ),
-    click.option("--per-protein", is_flag=True, help="The target has one label for each protein."),
+    click.option(
+        "--per-protein", is_flag=True, help="A protein has one label, and not one for each residue."
+    ),
     click.option("--unknown", multiple=True, metavar="VALUE", help="A symbol or number that means no label."),
     click.option(
         "--classes",
@@ -52,13 +55,15 @@ _OPTIONS = together(
         "--track",
         multiple=True,
         metavar="NAME=FILE",
-        help="Add HDF5 embeddings, a .npy folder or a property table.",
+        help="Add your own values as the encoder NAME: HDF5 embeddings, a folder of .npy files, or a table "
+        "of amino-acid properties.",
     ),
     click.option(
         "--function",
         multiple=True,
         metavar="[NAME=]FILE.py:FUNCTION",
-        help="Run your own encoder, as a track.",
+        help="Add your own encoder: a function that takes a chain, which has a .sequence, and returns a row "
+        "of numbers for each residue. It goes by NAME, or else by its own name.",
     ),
     click.option(
         "--prefer",
@@ -126,7 +131,7 @@ class Reading:
         """Return the options as the user gave them, for a command that is to read the same data."""
         words = []
         for name, value in vars(self).items():
-            option = f"--{name.replace('_', '-')}"
+            option = _flag(name)
             if value is True:
                 words.append(option)
             elif value is not None and value is not False:
@@ -209,6 +214,13 @@ class Reading:
         if len(dict(tracks)) < len(tracks):
             raise click.UsageError("two tracks have one name; give each its own with NAME=")
         return dict(tracks)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+READING_FLAGS = tuple(_flag(field.name) for field in fields(Reading))
 
 
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:

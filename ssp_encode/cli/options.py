@@ -11,11 +11,12 @@ import click
 from ssp_encode import limits
 from ssp_encode._util.messages import logger
 from ssp_encode._util.threads import limited_to
-from ssp_encode.choices import ASSOCIATIONS, DEVICES, PRECISIONS, SOV_AVERAGES
+from ssp_encode.choices import ASSOCIATIONS, DEVICES, MODEL_MEANINGS, PRECISIONS, SOV_AVERAGES
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
 COUNT = click.IntRange(min=1)
+MODELS_HELP = "; ".join(f"{name} is {meaning}" for name, meaning in MODEL_MEANINGS.items()) + "."
 
 
 def together(*options: Decorator) -> Decorator:
@@ -99,7 +100,7 @@ def plot(what: str) -> Decorator:
 def window_list(default: str, *other_names: str) -> Decorator:
     return click.option(
         "--windows", *other_names, multiple=True, callback=_windows, metavar="1,5,9|1-41",
-        help=f"The windows, which are odd.  [default: {default}]",
+        help=f"How many neighbouring residues to look at; odd numbers.  [default: {default}]",
     )  # fmt: skip
 
 
@@ -137,7 +138,9 @@ quiet = click.option(
     "-q", "--quiet", count=True, expose_value=False, callback=_be_quiet, show_default=False,
     help="Show no progress; given twice, no notes either.",
 )  # fmt: skip
-states = click.option("--states", type=click.Choice([3, 8]), default=3, help="The number of states.")
+states = click.option(
+    "--states", type=click.Choice([3, 8]), default=3, help="The states of secondary structure."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with unscaled scores.")
 device = click.option("--device", type=click.Choice(DEVICES), default="auto", help="Where torch runs.")
 
@@ -207,9 +210,9 @@ _window_list = window_list("1,5,9,13,17,21; for wide tracks 1,3,5")
 grid = together(
     click.option(
         "--encoders", multiple=True, callback=names, metavar="A,B",
-        help="The encoders: SPECs such as pssm:logistic+psoh or pssm@15+psoh@1, patterns such as "
-        "'esm2_t6.*', or the language models esm2-8m, esm2-35m, esm2-150m and esm2-650m.  "
-        "[default: the built-in ones that the data supports, and its tracks]",
+        help="What to compare: onehot, blosum, pssm, freq, your own, or the language models esm2-8m, "
+        "esm2-35m, esm2-150m and esm2-650m. In such a SPEC, esm2-35m.11 is one layer, + joins encoders, "
+        "@15 sets a window, and :pca=64 reduces.  [default: all that the data supports without a model]",
     ),
     _window_list,
 )  # fmt: skip

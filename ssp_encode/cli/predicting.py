@@ -13,6 +13,7 @@ from ssp_encode import limits
 from ssp_encode.choices import MODELS, PREDICTION_FORMATS, SHIPPED, STANDARD_STREAM
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.help import Command
 from ssp_encode.cli.provenance import report_commands
 
 if TYPE_CHECKING:
@@ -26,14 +27,18 @@ _SHIPPED_TABLE = "\n".join(
 )
 
 
-@click.command("train")
+@click.command(
+    "train", cls=Command, daily=["--encoder", "--window", "--model", "-o", "--target", "--per-protein"]
+)
 @options.data
-@click.option("--encoder", metavar="SPEC", help="An encoder, such as pssm:logistic+psoh; cnn has a default.")
+@click.option("--encoder", metavar="SPEC", help="What rank has recommended, such as pssm@17 or esm2-35m.11.")
 @click.option(
     "--window", type=int, metavar="W", help="An odd window, for the parts that have no @W. cnn needs none."
 )
 @click.option(
-    "--model", type=click.Choice(MODELS), help="The predictor.  [default: mlp; ridge with --per-protein]"
+    "--model",
+    type=click.Choice(MODELS),
+    help=options.MODELS_HELP + "  [default: mlp; ridge with --per-protein]",
 )
 @options.states
 @click.option(
@@ -52,7 +57,7 @@ _SHIPPED_TABLE = "\n".join(
 def train_command(
     data: tuple[str, ...], reading: Reading, as_json: bool, output: Path, force: bool, **settings: Any
 ) -> None:
-    """Train a reference predictor.
+    """Train a predictor on an encoder.
 
     \b
     Examples:
@@ -74,6 +79,18 @@ def train_command(
 
 @click.command(
     "predict",
+    cls=Command,
+    daily=["-o", "--format", "--report", "--plot", "--target"],
+    idle=[
+        "--unknown",
+        "--classes",
+        "--reduction",
+        "--s-means",
+        "--label-order",
+        "--predictions-as-labels",
+        "--min-plddt",
+        "--per-protein",
+    ],
     epilog=f"\b\nShipped, with Q3 on NEW364, speed on two cores and download size:\n{_SHIPPED_TABLE}",
 )
 @click.argument("model", type=options.PATH)
@@ -119,14 +136,16 @@ def predict_command(
     force: bool,
     **track_options: Any,
 ) -> None:
-    """Predict each chain with a shipped predictor or a trained model.
+    """Predict structure, accessibility and disorder from sequences, or run a model of your own.
 
-    A language model's tracks are made on the way, and its weights are downloaded when first needed.
+    MODEL is a file that train has written, or one of those that ship. A language model's weights are
+    downloaded when they are first needed. In Jalview, open the sequences and drop the .jva file on them.
 
     \b
     Examples:
       ssp-encode predict esm2-35m sequences.fasta -o all.csv --report all.html
       ssp-encode predict esm2-35m sequences.fasta --target disorder -o disorder.csv
+      ssp-encode predict esm2-35m sequences.fasta -o all.jva
       ssp-encode predict esm2-35m 1abc.pdb -o 1abc.pml
       ssp-encode predict mlp.model new_chains/ --db uniref90 -o predictions
     """
@@ -140,9 +159,7 @@ def predict_command(
 
     figures = FigureFiles(plot, plot_width)
     pictures = [*plot, *filter(None, [report])]
-    check_outputs(pictures, force=force)
-    if output.resolve() in map(Path.resolve, pictures):
-        raise click.UsageError("-o, --plot and --report must each name a file of their own")
+    check_outputs(pictures, force=force, beside=[output])
     predictor = load_model(model)
     record = predictor.description
     if pictures:

@@ -9,10 +9,11 @@ import click
 
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.help import Command
 from ssp_encode.cli.provenance import store_command
 
 
-@click.command("profile")
+@click.command("profile", cls=Command, daily=["--db", "-o"])
 @options.data
 @click.option(
     "--db",
@@ -53,7 +54,7 @@ def profile_command(
     show_saved(chains, output)
 
 
-@click.command("embed")
+@click.command("embed", cls=Command, daily=["--model", "--layers", "-o", "--target"])
 @options.data
 @click.option(
     "--model",
@@ -83,7 +84,7 @@ def embed_command(
     layers: tuple[str, ...],
     **settings: Any,
 ) -> None:
-    """Add a language model's layers as tracks.
+    """Add a language model's layers to a store.
 
     Finished chains are kept in STORE.cache until the store is written, so an interrupted run resumes.
 
@@ -109,7 +110,7 @@ def embed_command(
     show_saved(chains, output)
 
 
-@click.command("split")
+@click.command("split", cls=Command, daily=["--test", "--validation", "-o", "--target"])
 @options.data
 @click.option("--identity", default=0.25, help="The least identity of homologues.")
 @click.option("--coverage", default=0.5, help="The least share of either chain that they align over.")
@@ -147,7 +148,7 @@ def split_command(
     force: bool,
     **settings: Any,
 ) -> None:
-    """Add homology groups, which folds and bootstraps then keep together.
+    """Group homologues, and set whole groups aside as a test set.
 
     It searches with MMseqs2 where that is installed, and otherwise with the built-in search.
 

@@ -9,10 +9,16 @@ import click
 from ssp_encode.choices import MODELS
 from ssp_encode.cli import options
 from ssp_encode.cli.data_options import Reading, reading_options
+from ssp_encode.cli.help import Command
 from ssp_encode.cli.result_options import result_options
 
 
-@click.command("score")
+@click.command(
+    "score",
+    cls=Command,
+    daily=["--truth", "--target", "--per-protein", "--versus", "--report"],
+    idle=["--track", "--function"],
+)
 @click.argument("predicted", nargs=-1, required=True)
 @click.option(
     "--truth", multiple=True, required=True, metavar="DATA", help="The observed labels. It may be repeated."
@@ -96,7 +102,11 @@ def _by_name(context: click.Context, option: click.Parameter, texts: tuple[str, 
     return paths
 
 
-@click.command("benchmark")
+@click.command(
+    "benchmark",
+    cls=Command,
+    daily=["--test", "--encoders", "--baseline", "--target", "--per-protein", "--latex", "--report"],
+)
 @click.argument("data", nargs=-1)
 @click.option(
     "--test", "tests", multiple=True, metavar="NAME=DATA", callback=_by_name,
@@ -154,11 +164,14 @@ def benchmark_command(
 ) -> Any:
     """Make the table of a paper: test sets by predictors, with intervals and p-values.
 
-    Trained models are kept beside the store, or for other data in the user's cache folder.
+    The report has a methods paragraph. Trained models are kept beside the store, or for other data in the
+    user's cache folder.
 
     \b
     Examples:
-      ssp-encode benchmark training/ --test blind=blind/ --encoders psoh,pssm --seeds 3 --latex table.tex
+      ssp-encode benchmark training/ --test blind=blind/ --encoders onehot,pssm --latex table.tex
+      ssp-encode split demo --test 0.2 -o split.h5
+      ssp-encode benchmark split.h5 --encoders 'Profile=pssm,Ours=pssm+kidera' --report table.html
       ssp-encode benchmark --test CB513=cb513.csv --predictor esm2-35m --predictions psipred=psipred/
     """
     from ssp_encode._util.cache import user_cache

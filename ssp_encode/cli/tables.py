@@ -8,10 +8,11 @@ import click
 
 from ssp_encode.choices import ASSOREP_METHODS, CLASSIFIERS, METHODS, STANDARD_STREAM
 from ssp_encode.cli import options
+from ssp_encode.cli.help import Command
 from ssp_encode.cli.result_options import result_options
 
 
-@click.command("enhance")
+@click.command("enhance", cls=Command, daily=["--target", "-o"])
 @click.argument("table", type=options.PATH)
 @options.table
 @click.option(
@@ -46,7 +47,7 @@ def enhance_command(
     force: bool,
     **reading: Any,
 ) -> None:
-    """Write a table's AssoRep representation.
+    """Write the AssoRep representation of a table of numbers with a column of classes.
 
     \b
     Example:
@@ -75,7 +76,7 @@ def enhance_command(
     say(f"Wrote {len(result.features):,} rows × {len(result.columns):,} features to {output}.")
 
 
-@click.command("compare")
+@click.command("compare", cls=Command, daily=["--target", "--methods", "--classifiers", "--report"])
 @click.argument("tables", nargs=-1, required=True, type=options.PATH)
 @options.table
 @click.option(
@@ -101,7 +102,7 @@ def enhance_command(
 @options.cache
 @result_options
 def compare_command(tables: tuple[Path, ...], cache: Path | None, no_cache: bool, **settings: Any) -> Any:
-    """Cross-validate representations of tables.
+    """Cross-validate representations of such tables.
 
     Finished folds are kept in the user's cache folder, so an interrupted run resumes.
 

@@ -32,9 +32,9 @@ def result_csv(result: Result) -> str:
     return csv_text([frame.columns, *frame.itertuples(index=False)])
 
 
-def check_outputs(paths: Sequence[Path], *, force: bool) -> None:
-    """Refuse, before any work, a file that could not be written."""
-    if len({path.resolve() for path in paths}) < len(paths):
+def check_outputs(paths: Sequence[Path], *, force: bool, beside: Sequence[Path] = ()) -> None:
+    """Refuse, before any work, a file that could not be written. Those ``beside`` are checked elsewhere."""
+    if len({path.resolve() for path in (*paths, *beside)}) < len(paths) + len(beside):
         raise UsageError("each output, such as --csv, --report and --plot, must name a file of its own")
     for path in paths:
         check_output(path, force=force)
