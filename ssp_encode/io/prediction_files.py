@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -41,6 +42,10 @@ def _fasta_text(prediction: Prediction) -> str:
 
 
 def _jsonl_text(prediction: Prediction) -> str:
+    if prediction.classes == EIGHT_STATES and "states" in prediction.others:
+        # The key `states` must go with `classes` and `probabilities`, so the three states come first.
+        others = {"eight_states": replace(prediction, others={}), **prediction.others}
+        prediction = replace(others.pop("states"), others=others)
     line: Json = {"id": prediction.id, "sequence": prediction.sequence, "predicted": True}
     if prediction.class_names is not None:
         line["target"] = prediction.target
@@ -61,8 +66,6 @@ def _jsonl_text(prediction: Prediction) -> str:
     if prediction.threshold is not None:
         line["threshold"] = prediction.threshold
     further = {name: by_residue(one) for name, one in prediction.others.items()}
-    if "states" in further and "states" in line:  # the main target's eight states move to their own key
-        line["eight_states"] = line["states"]
     return json.dumps(line | further | further_thresholds(prediction)) + "\n"
 
 
