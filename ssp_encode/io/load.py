@@ -299,7 +299,7 @@ def _paired(
     predictions_as_labels: bool,
 ) -> Dataset:
     """Make one data set of the files' records and the stores' chains."""
-    normalise_labels(contents.records, s_means)
+    normalise_labels(contents.records, "bend" if declared.is_unused else s_means)
     records = contents.stored_records() + contents.records
     for pattern in prefer:
         if not any(is_named_by(record, pattern) for record in records):

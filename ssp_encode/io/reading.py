@@ -11,6 +11,7 @@ from ssp_encode._util.messages import counted, note, progress, some
 from ssp_encode._util.threads import thread_map
 from ssp_encode.dataset.columns import Spool
 from ssp_encode.dataset.dataset import Dataset
+from ssp_encode.dataset.declaration import unused_labels
 from ssp_encode.dataset.history import Ignored, Skipped
 from ssp_encode.dataset.record import ReadOptions, Record
 from ssp_encode.dataset.target import Target
@@ -161,6 +162,9 @@ class _Reader:
             records = [_damaged(source.path, error, file_format)]
         # If the first chain is damaged, that may be because the whole file is of another target.
         if records[0].fault and (misfit := other_target(source, options)):
+            if options.target.is_unused:  # labels that do not matter may be of any kind
+                self._read_records(source, replace(options, target=unused_labels()))
+                return
             records = [_damaged(source.path, misfit, file_format)]
         self.contents.records += records
 

@@ -135,6 +135,8 @@ def _apply(record: Record, attributes: dict[str, str], length: int, options: Rea
         record.split = "validation"
     elif validation not in ("true", "false"):
         record.refuse(f"VALIDATION={attributes['VALIDATION']} is neither True nor False")
+    if options.target.is_unused:
+        attributes.pop("TARGET", None)
     label = attributes.get("TARGET", "")
     if options.target.needs_labels and not options.target.per_protein and 0 < 4 * len(label) < length:
         record.refuse(f"TARGET={label} is far shorter than the sequence; {PER_PROTEIN_HINT}")
