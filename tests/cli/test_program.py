@@ -41,7 +41,7 @@ def test_a_closed_pipe_gives_no_traceback():
 
 def test_piped_output_is_plain():
     out, err = start("rank", EXAMPLES, "--windows", "1,3").communicate()
-    assert "\x1b" not in out + err and "note:" not in out and out.splitlines()[-1].startswith("Use ")
+    assert "\x1b" not in out + err and "note:" not in out and out.startswith("Use ")
 
 
 def link_requirements(requirements, packages):

@@ -175,3 +175,13 @@ def test_version_3_still_predicts_the_same():
     pd.testing.assert_frame_equal(
         found, pd.read_csv(fixtures / "several_v3.csv"), check_dtype=False, atol=2e-4
     )
+
+
+def test_a_json_line_has_three_states_with_their_own_probabilities(chains, tested):
+    model = ssp_encode.train(
+        chains.select(slice(0, 60, 3)), "psoh", model="head", states=8, also="states", epochs=1
+    )
+    (prediction,) = ssp_encode.predict(model, tested.select(slice(1)), "one.jsonl")
+    line = json.loads(Path("one.jsonl").read_text())
+    assert line["eight_states"] == prediction.states and line["classes"] == "HEC"
+    assert "".join("HEC"[place] for place in np.argmax(line["probabilities"], axis=1)) == line["states"]

@@ -133,7 +133,7 @@ def test_gains_over_a_baseline_outside_the_grid(cli, small_store):
     for row in rows:
         assert row["gain"]["score"] == pytest.approx(row["forecast"]["score"] - baseline["forecast"]["score"])
     assert rows[1]["gain"]["interval"][0] > 0.05
-    assert "largest gain over the baseline, psoh@5" in record["summary"]
+    assert "largest gain over the baseline, one-hot at window 5" in record["summary"]
     assert (
         float(next(csv.DictReader(Path("a.csv").read_text().splitlines()))["gain_p"]) == rows[0]["gain"]["p"]
     )
@@ -145,8 +145,8 @@ def test_a_baseline_in_the_grid_is_not_added_again(small):
         assert len(ranking.to_frame()) == 2
         assert ranking.to_dict()["baseline"] == {"encoder": "pssm", "window": 9}
     axes = ranking.plot().axes[0]
-    assert [label.get_text() for label in axes.get_yticklabels()] == ["pssm at window 9", "pssm at window 1"]
-    assert axes.get_xlabel() == "gain in Q3 over pssm at window 9"
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["PSSM at window 9", "PSSM at window 1"]
+    assert axes.get_xlabel() == "gain in Q3 over PSSM at window 9"
 
 
 def test_noise_adds_nothing_to_a_profile(small_store):

@@ -4,6 +4,7 @@ The models are tiny, with random weights. Labels that are cut from one layer mak
 """
 
 import gc
+import re
 import shlex
 import shutil
 import weakref
@@ -138,7 +139,9 @@ def test_the_sample_grows_only_for_the_models_in_the_running(
     monkeypatch.setattr("ssp_encode.ranking.model_comparison.tolerance_for", lambda measure: -1e-9)
     found = ranked(binary(sequences, labels), *models.values()).to_dict()
     assert [row["chains"] for row in found["models"]] == [FIRST, CHAINS, CHAINS]
-    assert found["recommended"]["encoder"] == "large.3" and "ties with layer 3 of" in found["summary"]
+    assert found["recommended"]["encoder"] == "large.3" and re.search(
+        r"ties with \S+, layer 3", found["summary"]
+    )
     for name, count in {"small": FIRST, "large": CHAINS, "twin": CHAINS}.items():
         texts = [text for model, _, own in embedded if model == name for text in own]
         assert len(texts) == len(set(texts)) == count
@@ -150,7 +153,7 @@ def test_a_model_that_adds_nothing_gives_way_to_one_hot_on_all_chains(models, se
     ranking = ranked(binary(sequences, labels), models["large"])
     assert ranking.recommended == ("psoh", 1) and ranking.to_dict()["chains"] == CHAINS
     assert "No language model is worth its cost" in ranking.summary
-    assert ranking.summary.endswith("ssp_encode.train(data, 'psoh', 1)")
+    assert ranking.summary.endswith("ssp_encode.train(data, 'onehot', 1)")
     assert sum(len(texts) for _, _, texts in embedded) < CHAINS
     ranking.plot("column")
 
@@ -249,7 +252,7 @@ def test_a_model_that_leads_but_ties_is_not_said_to_be_as_close_as_another_windo
     monkeypatch.setattr("ssp_encode.stats.Difference.is_tie", lambda *arguments: True)
     ranking = ranked(binary(sequences, labels).select(slice(FIRST)), models["large"])
     assert ranking.recommended == ("psoh", 1) and ranking.to_dict()["best"]["encoder"] == "large.3"
-    assert "within 0.2 points" not in ranking.summary and "layer 3 of" in ranking.summary
+    assert "within 0.2 points" not in ranking.summary and "large, layer 3" in ranking.summary
 
 
 def test_a_sample_that_is_rich_in_a_rare_class_promises_no_higher_score(models, sequences, labels):

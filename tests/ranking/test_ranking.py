@@ -32,7 +32,7 @@ def test_jpred4_matches_the_reference(benchmark, jpred4):
     for metric, tolerance in {"mdm": 1e-6, "crmss": 1e-6, "wcrm": 1e-6, "heldout": 0.005}.items():
         assert errors[[f"{metric}_{key}" for key in ("H", "E", "C", "num")]].to_numpy().max() < tolerance
     assert ranking.recommended == ("pssm", 17)
-    assert "psoh and scma tie" in ranking.summary
+    assert "one-hot ties with BLOSUM62" in ranking.summary
 
 
 @pytest.mark.parametrize("intervals", [True, False])
@@ -110,7 +110,7 @@ def test_recommending_assorep_comes_with_a_warning(small):
 def test_a_tie_is_named(small):
     ranking = rank(small, ["psoh", "scma"], [5], probe="none")
     assert ranking.to_dict()["ties"] == [{"encoder": "scma", "window": 5}]
-    assert "ties with scma" in ranking.summary
+    assert "ties with BLOSUM62" in ranking.summary
 
 
 def test_fewest_features_within_one_percent_of_the_best_track():

@@ -90,7 +90,7 @@ def test_the_command_ends_with_a_spec_that_trains(cli, small_store):
     files = ["--report", "a.html", "--plot", "a.png", "--csv", "a.csv"]
     outcome = cli("search", small_store, "--encoders", "pssm,psoh", "--windows", "1,5", "--json", *files)
     spec = outcome.json["recommended"]["encoder"]
-    assert "step 1: add pssm" in outcome.err
+    assert "step 1: add PSSM" in outcome.err
     assert spec in Path("a.html").read_text()
     assert spec in Path("a.csv").read_text()
     cli("train", small_store, "--encoder", spec, "--epochs", "1", "-o", "a.model")

@@ -42,8 +42,8 @@ def test_the_report_holds_all_that_it_takes_to_repeat_it(cli, small_store):
 
 def test_letters_that_no_font_has_are_named(caplog):
     """No font has a letter of Unicode's last private plane."""
-    Forest([ForestRow("Q3 \U0010fffd", 0.5, None)], "score").figure()
+    Forest([ForestRow("Q3 \U0010fffd", 0.5, None)], "score", 100).figure()
     assert "no font at hand has the letters \U0010fffd" in caplog.text
     caplog.clear()
-    Forest([ForestRow("ρ × α", 0.5, None)], "score").figure()
+    Forest([ForestRow("ρ × α", 0.5, None)], "score", 100).figure()
     assert caplog.text == ""

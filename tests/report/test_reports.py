@@ -70,10 +70,10 @@ def test_a_report_without_signal(cli):
 def test_the_figure_shows_the_scores_and_notebooks_can_display_both(small):
     ranking = rank(small, ["psoh", "pssm"], [1, 5], intervals=False)
     figure = ranking.plot()
-    assert figure.axes[0].lines[1].get_ydata() == pytest.approx(
+    assert figure.axes[-1].lines[1].get_ydata() == pytest.approx(
         100 * ranking.to_frame().heldout_num[2:].to_numpy()
     )
-    assert figure._repr_png_().startswith(b"\x89PNG") and "Use pssm" in ranking._repr_html_()
+    assert figure._repr_png_().startswith(b"\x89PNG") and "Use PSSM" in ranking._repr_html_()
 
 
 def test_csv_cells_are_no_formulas_and_the_terminal_gets_no_escapes(cli):

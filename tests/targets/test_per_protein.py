@@ -249,7 +249,8 @@ def test_benchmark_and_reports_speak_of_proteins(cli, table, kind):
     for command in (["rank", "--baseline", "onehot:max"], ["benchmark"]):
         said = cli(*command, *declared, *encoders, "--report", "r.html", "--force").out
         page = re.sub(r"<(style|svg).*?</\1>", "", Path("r.html").read_text(), flags=re.DOTALL)
-        assert not re.search("residue|window", said + page)
+        results = page.partition("<h2>Methods")[0]  # which define an encoder by what it gives each residue
+        assert not re.search("residue|window", said + results) and "window" not in page
 
 
 def test_a_language_model_is_pooled_as_it_runs(cli, table, esm2, monkeypatch):
@@ -257,7 +258,7 @@ def test_a_language_model_is_pooled_as_it_runs(cli, table, esm2, monkeypatch):
     table[:60].to_csv("t.csv", index=False)
     declared = ["--target", "place=classes", "--per-protein"]
     said = cli("rank", "t.csv", *declared, "--encoders", "esm2-8m.1:first=5,esm2-8m.2:mean").out
-    assert "Use layer 1 of esm2-8m, pooled by first=5" in said
+    assert "Use ESM-2 8M, layer 1 (first 5 residues)" in said
     sizes = [np.load(path).shape for path in Path("cache").rglob("*.npy")]
     assert set(sizes) == {(3, 320)}
 

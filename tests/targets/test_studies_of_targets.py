@@ -149,7 +149,7 @@ def test_every_study(cli, data, kind):
     validation = cli("validate", *given, "--folds", 3, "--no-cache", "--json").json
     assert validation["regret"] == 0 and validation["forecast_error"]["mean_absolute"] < 0.05
     for options in (["--sampled"], ["--coefficient", "dcor", "--samples", 500]):
-        assert "Use psoh at window 3" in cli("rank", *given, *options).out
+        assert "Use one-hot at window 3" in cli("rank", *given, *options).out
     assert cli("info", *given[:3], "--json").json["kind"] == kind
 
 
