@@ -1,4 +1,4 @@
-"""Rebuild data/ from the demo: a dozen chains as raw files, and a plain table."""
+"""Rebuild data/ and examples/ from the demo: a dozen chains as raw files, and two tables."""
 
 import argparse
 import tempfile
@@ -47,6 +47,17 @@ def write_table(demo: ssp_encode.Dataset) -> None:
     (FOLDER / "composition.csv").write_text(csv_text(rows))
 
 
+def write_proteins(demo: ssp_encode.Dataset) -> None:
+    """Give each protein a label for each residue, and one for the whole of it."""
+    rows: list[list[object]] = [["id", "sequence", "turn", "helix"]]
+    for chain in demo.select(slice(TABLE_ROWS)).each(target=secondary_structure(8)):
+        states = chain.states or ""
+        turns = "".join("1" if state == "T" else "0" for state in states)
+        helix = sum(map(states.count, "HGI")) / len(states)
+        rows.append([chain.id, chain.sequence, turns, round(helix, 3)])
+    (FOLDER.parent / "examples/proteins.csv").write_text(csv_text(rows))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database", type=Path, help="a BLAST database of Swiss-Prot")
@@ -54,6 +65,7 @@ def main() -> None:
     demo = ssp_encode.load("demo")
     write_chains(demo, parser.parse_args().database)
     write_table(demo)
+    write_proteins(demo)
 
 
 if __name__ == "__main__":

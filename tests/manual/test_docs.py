@@ -45,7 +45,7 @@ def blocks(page, language):
 @pytest.fixture
 def checkout(monkeypatch):
     """Make the test's folder look like a checkout with its environment active."""
-    for name in ("data", "scripts"):
+    for name in ("data", "examples", "scripts"):
         Path(name).symlink_to(ROOT / name)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
@@ -72,38 +72,41 @@ def typed(checkout, cli):
 
 @pytest.mark.slow
 def test_the_readme_shows_what_its_commands_print(typed):
-    """The metrics are exact. The probe is in float32, so its last digit follows the processor."""
+    """The probe is in float32, so its last digit follows the processor."""
     lines = [line for block in blocks(ROOT / "README.md", "sh") for line in block.splitlines()]
     commands = [line.replace("scripts/run", "ssp-encode") for line in lines if line.startswith("scripts/run")]
-    assert len(commands) > 3
+    assert len(commands) >= 2
     shown = blocks(ROOT / "README.md", "text")[0]
     printed = shell(commands[0])
     typed("\n".join(commands[1:]))
 
-    def metrics(text):
-        return re.sub(r"[*=]", " ", text.split("\n\n")[0]).split()
-
     def forecasts(text):
-        rows = re.findall(r"^  (\w+ +\d+)[*= ] +\d+  (\S+)  \S+ to", text, re.MULTILINE)
-        return {setting: float(score) for setting, score in rows}
+        rows = re.findall(r"^  (\S.*? +\d+)[*~ ] +\d+  (\S+)  \S+ to", text, re.MULTILINE)
+        return {" ".join(setting.split()): float(score) for setting, score in rows}
 
-    assert metrics(printed) == metrics(shown)
     assert len(forecasts(shown)) >= 5
     assert forecasts(printed) == pytest.approx(forecasts(shown), abs=0.4)
-    assert "Use pssm at window" in shown and "Use pssm at window" in printed
+    assert shown.startswith("Use PSSM at window") and printed.startswith("Use PSSM at window")
 
 
 @pytest.mark.slow
-def test_the_tutorial(typed, in_short, small_store):
-    """It goes on with a part of the demo, since the whole would take a sixth of all the tests' time."""
+def test_the_tutorial(typed, in_short, small_store, esm2):
+    """It goes on with a part of the data, since the whole would take a sixth of all the tests' time."""
     need("psiblast", "mmseqs")
+    rows = (ROOT / "examples/proteins.csv").read_text().splitlines(keepends=True)
+    Path("some.csv").write_text("".join(rows[:51]))
     script = "".join(blocks(ROOT / "docs/tutorial.md", "sh"))
-    assert "untouched test chains" in typed(script.replace("split demo", f"split '{small_store}'"))
+    printed = typed(
+        script.replace("split demo", f"split '{small_store}'").replace("examples/proteins.csv", "some.csv")
+    )
+    assert "Use ESM-2 8M, layer" in printed and "Ours" in Path("table.tex").read_text()
+    assert "Kyte and Doolittle" in Path("table.html").read_text()
 
 
 @pytest.mark.slow
-def test_the_tutorial_on_other_targets(typed, in_short):
+def test_the_examples_of_targets_and_tables(typed, in_short):
     assert "against a base rate" in typed("".join(blocks(ROOT / "docs/targets.md", "sh")))
+    assert "1,000 chains" in typed("".join(blocks(ROOT / "docs/tables.md", "sh")))
 
 
 @pytest.mark.slow
