@@ -1,4 +1,7 @@
-"""Linear functions of zero-padded windows, without building the windows."""
+"""Linear functions of zero-padded windows, without building the windows.
+
+Single precision here moves an interval of a held-out score by about 10⁻⁷.
+"""
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided

@@ -1,6 +1,14 @@
-"""The built-in homology search, which needs no outside program. docs/methods.md describes it.
+"""The built-in homology search, which needs no outside program.
 
-Each seed is compared with a fixed number of others, so the time grows only with the number of residues.
+1. Common tags and protease sites are masked, and so is each window of 12 in which over 16 pairs of residues
+   are equal. Masked residues score −1, and do not count towards a chain's length.
+2. Each position gives a seed of eight letters, in Murphy et al.'s alphabet of ten, for each of eight spaced
+   patterns. The seeds are sorted, and each is compared with the 32 that follow it. So the time grows only
+   with the number of residues.
+3. Two seeds make a candidate if 13 of the 32 letters around them agree (a peptide's padding does not count),
+   and a stretch without gaps has half of the score that the E-value needs.
+4. For each pattern, a chain's two best candidates in other groups are aligned locally in a band, under
+   BLOSUM62 with gap costs of 11 and 1.
 """
 
 import operator

@@ -1,4 +1,10 @@
-"""The orders that a search tries, and `assorep-wide`: AssoRep with more settings to choose among."""
+"""The orders that a search tries, and `assorep-wide`: AssoRep with more settings to choose among.
+
+For a table of d columns, those are the standardised columns as they are; orders up to 6, with d/2, d, 2d, 3d
+or all components; and, for orders up to 4, half-whitened components. Half whitening multiplies each whitened
+component by the square root of its standard deviation before whitening, relative to the median of the first
+d. The classifier's penalty then weighs more on weak components.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
