@@ -9,6 +9,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,8 @@ from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.probe_network import (
     Input,
     ProbeNetwork,
+    predict_together,
+    train_together,
     training_batches,
     trial_batches,
     weight_decay,
@@ -46,6 +49,11 @@ _FURTHEST = 100  # standard deviations; beyond this an outlier could overflow
 _FURTHEST_PADDING = 5  # so that the padding of a column far from zero does not drown the others
 
 TRIAL_RESIDUES = 45_000
+
+# Settings share their batches only while that leaves tasks for the threads. The rule does not look at the
+# number of threads, so that no result can depend on it.
+_MOST_TOGETHER = 3
+_FEWEST_TASKS = 8
 
 FOLDS = 3
 _ENOUGH_RESIDUES = 40_000  # further folds are held out until so many are scored
@@ -228,24 +236,19 @@ class Prober:
         """Train and score a probe on each setting that has had none."""
         new = [setting for setting in dict.fromkeys(settings) if setting not in self.known]
         new.sort(key=self._widest_part)  # so that settings find their neighbours' values in memory
+        trainings = [(seed, fold) for seed in self._training_seeds for fold in self._folds]
+        groups = _nested_windows(new, min(len(new) * len(trainings) // _FEWEST_TASKS, _MOST_TOGETHER))
         tasks = (
-            partial(_predictions, self._portable(setting), fold, setting, self._measures, seed)
-            for setting in new
-            for seed in self._training_seeds
-            for fold in self._folds
+            partial(_predictions, self._portable(group[0]), fold, group, self._measures, seed)
+            for group in groups
+            for seed, fold in trainings
         )
         with progress(what, len(new)) as advance:
             predictions = self._workers.each(tasks)
-            for setting in new:
-                by_seed = [
-                    np.concatenate([next(predictions) for _ in self._folds], axis=-1)
-                    for _ in self._training_seeds
-                ]
-                if self._measures.target.per_protein:
-                    self.known[setting] = self._ridge_forecast(*by_seed[0])
-                else:
-                    self.known[setting] = self._forecast(by_seed)
-                advance(1)
+            for group in groups:
+                by_setting = zip(*islice(predictions, len(trainings)), strict=True)
+                self.known |= zip(group, map(self._joined, by_setting), strict=True)
+                advance(len(group))
         return [self.known[setting] for setting in settings]
 
     def explains_labels(self) -> bool:
@@ -296,6 +299,19 @@ class Prober:
         if not target.may_have_rare_classes:
             return np.ones(len(labels), bool)
         return np.asarray(labels != np.bincount(labels).argmax())
+
+    def _joined(self, predictions: Sequence[Array]) -> Estimate:
+        """Make one setting's forecast of its predictions, which go by seed and then by fold."""
+        folds = len(self._folds)
+        by_seed = [
+            np.concatenate(predictions[first : first + folds], axis=-1)
+            for first in range(0, len(predictions), folds)
+        ]
+        return (
+            self._ridge_forecast(*by_seed[0])
+            if self._measures.target.per_protein
+            else self._forecast(by_seed)
+        )
 
     def _ridge_forecast(self, predicted: Array, explained: Array, chance_shares: Array) -> Estimate:
         """A protein moves the score once where it is scored, and again where it is trained on.
@@ -351,17 +367,41 @@ def _folds(
     return folds
 
 
-def _predictions(sample: ProbeSample, fold: _Fold, setting: Encoder, measures: Measures, seed: int) -> Array:
-    """Return the held-out residues' classes, or the numbers that a binary or real target is scored by."""
+def _nested_windows(settings: Sequence[Encoder], most: int) -> list[list[Encoder]]:
+    """Group up to so many settings that have the same parts, and whose windows lie within the first's."""
+    alike: dict[Encoder, list[Encoder]] = defaultdict(list)
+    for setting in settings:
+        alike[setting.without_windows()].append(setting)
+    groups: list[list[Encoder]] = []
+    for same_parts in alike.values():
+        widest, *others = sorted(same_parts, key=_windows, reverse=True)
+        groups.append([widest])
+        for setting in others:
+            if len(groups[-1]) < most and np.less_equal(_windows(setting), _windows(groups[-1][0])).all():
+                groups[-1].append(setting)
+            else:
+                groups.append([setting])
+    return groups
+
+
+def _windows(setting: Encoder) -> list[int]:
+    return [part.window or 1 for part in setting.parts]
+
+
+def _predictions(
+    sample: ProbeSample, fold: _Fold, settings: Sequence[Encoder], measures: Measures, seed: int
+) -> list[Array]:
+    """Return, for each of a group of `_nested_windows`, the held-out residues' classes or scores."""
     if measures.target.per_protein:
-        return _ridge_predictions(sample, fold, setting, measures)
-    inputs = [Input(sample.values(part), part.window or 1) for part in setting.parts]
-    network = ProbeNetwork(inputs, measures.target.outputs, seed)
+        return [_ridge_predictions(sample, fold, setting, measures) for setting in settings]
+    values = [sample.values(part) for part in settings[0].parts]
+    inputs = [list(map(Input, values, _windows(setting))) for setting in settings]
+    networks = [ProbeNetwork(own, measures.target.outputs, seed) for own in inputs]
+    decays = [[weight_decay(one.features, len(fold.training), fold.share) for one in own] for own in inputs]
     rows = sample.rows[sample.scored]
     batches = fold.training[fold.batches(len(fold.training), seed)]
-    decays = [weight_decay(one.features, len(fold.training), fold.share) for one in inputs]
-    network.train(rows[batches], sample.labels[batches], decays)
-    return measures.from_logits(network.predict(rows[fold.held_out]))
+    train_together(networks, rows[batches], sample.labels[batches], decays)
+    return list(map(measures.from_logits, predict_together(networks, rows[fold.held_out])))
 
 
 def _ridge_predictions(sample: ProbeSample, fold: _Fold, setting: Encoder, measures: Measures) -> Array:

@@ -111,49 +111,41 @@ class ProbeNetwork:
         self.gradients = Weights(features, classes)
         _draw_weights(self.weights, inputs, seed)
 
-    def train(self, rows: Array, labels: Array, decays: Sequence[float] | None = None) -> None:
-        """Take a step for each batch. Both arrays are (steps, batch).
+    def gather(self, rows: Array) -> list[Array]:
+        """Return each input's windows around these rows."""
+        return [windows[rows - half] for windows, half in zip(self._windows, self._halves, strict=True)]
 
-        ``decays`` has one for each input. The output layer takes the least of them.
-        """
-        decays = decays or [DECAY] * len(self._windows)
-        optimiser = _AdamW(self.weights, self.gradients, [*decays, min(decays)])
-        for batch_rows, batch_labels, rate in zip(rows, labels, learning_rates(len(rows)), strict=True):
-            self.differentiate(batch_rows, batch_labels)
-            optimiser.step(rate)
+    def own_windows(self, gathered: Sequence[Array]) -> list[Array]:
+        """View the middle of windows that were gathered for the same inputs, and may be wider."""
+        own = []
+        for block, matrix in zip(gathered, self.weights.hidden, strict=True):
+            first = (block.shape[1] - len(matrix)) // 2
+            own.append(block[:, first : first + len(matrix)])
+        return own
 
-    def predict(self, rows: Array) -> Array:
-        """Return the outputs for the residues in these rows, (classes, rows)."""
-        batches = np.array_split(rows, math.ceil(len(rows) / _ROWS_AT_ONCE))
-        return np.hstack([self._forward(self._gather(batch))[1] for batch in batches])
-
-    def differentiate(self, rows: Array, labels: Array) -> None:
+    def differentiate(self, windows: Sequence[Array], labels: Array) -> None:
         """Put the gradients of the mean cross-entropy, or of half the mean squared error, in `gradients`."""
-        windows = self._gather(rows)
-        hidden, errors = self._forward(windows)
+        hidden, errors = self.forward(windows)
         if labels.dtype.kind == "f":
             errors -= labels
         else:
             errors -= errors.max(axis=0)
             np.exp(errors, out=errors)
             errors /= errors.sum(axis=0)
-            errors[labels, np.arange(len(rows))] -= 1
-        errors /= len(rows)
+            errors[labels, np.arange(len(labels))] -= 1
+        errors /= len(labels)
 
         hidden_errors = errors.T @ self.weights.output
         hidden_errors *= hidden > 0
         gradients = self.gradients
-        ones = np.ones(len(rows), np.float32)  # a product with ones is the quickest sum
+        ones = np.ones(len(labels), np.float32)  # a product with ones is the quickest sum
         np.dot(errors, ones, out=gradients.output_bias)
         np.dot(errors, hidden, out=gradients.output)
         np.dot(ones, hidden_errors, out=gradients.hidden_bias)
         for block, gradient in zip(windows, gradients.hidden, strict=True):
             np.matmul(block.T, hidden_errors, out=gradient)
 
-    def _gather(self, rows: Array) -> list[Array]:
-        return [windows[rows - half] for windows, half in zip(self._windows, self._halves, strict=True)]
-
-    def _forward(self, windows: Sequence[Array]) -> tuple[Array, Array]:
+    def forward(self, windows: Sequence[Array]) -> tuple[Array, Array]:
         """Return the hidden layer, (batch, units), and the logits, (classes, batch)."""
         weights = self.weights
         hidden = windows[0] @ weights.hidden[0]
@@ -164,6 +156,34 @@ class ProbeNetwork:
         logits = weights.output @ hidden.T
         logits += weights.output_bias[:, None]
         return hidden, logits
+
+
+def train_together(
+    networks: Sequence[ProbeNetwork], rows: Array, labels: Array, decays: Sequence[Sequence[float]]
+) -> None:
+    """Take a step for each batch. ``rows`` and ``labels`` are (steps, batch).
+
+    The networks differ only in their windows, and the first has the widest. So a batch is gathered once, and
+    the others read its middle. Each has a decay for each input, and its output layer takes the least of them.
+    """
+    optimisers = [
+        _AdamW(network.weights, network.gradients, [*own, min(own)])
+        for network, own in zip(networks, decays, strict=True)
+    ]
+    for batch_rows, batch_labels, rate in zip(rows, labels, learning_rates(len(rows)), strict=True):
+        gathered = networks[0].gather(batch_rows)
+        for network, optimiser in zip(networks, optimisers, strict=True):
+            network.differentiate(network.own_windows(gathered), batch_labels)
+            optimiser.step(rate)
+
+
+def predict_together(networks: Sequence[ProbeNetwork], rows: Array) -> list[Array]:
+    """Return the outputs of such networks for the residues in these rows, each (classes, rows)."""
+    by_batch = []
+    for batch in np.array_split(rows, math.ceil(len(rows) / _ROWS_AT_ONCE)):
+        gathered = networks[0].gather(batch)
+        by_batch.append([network.forward(network.own_windows(gathered))[1] for network in networks])
+    return [np.hstack(outputs) for outputs in zip(*by_batch, strict=True)]
 
 
 def _draw_weights(weights: Weights, inputs: Sequence[Input], seed: int) -> None:

@@ -15,6 +15,8 @@ from ssp_encode.ranking.probe_network import (
     SQUARES_MOMENTUM,
     Input,
     ProbeNetwork,
+    predict_together,
+    train_together,
     learning_rates,
     training_batches,
 )
@@ -46,7 +48,7 @@ def named(weights):
 def test_the_gradients_equal_the_twins(problem):
     network, windows, labels = problem
     network.weights.vector[:] = np.random.default_rng(2).normal(0, 0.2, len(network.weights.vector))
-    network.differentiate(ROWS, labels)
+    network.differentiate(network.gather(ROWS), labels)
     expected = probe_plain.gradients(named(network.weights), windows, labels)
     for name, gradient in named(network.gradients).items():
         assert np.abs(expected[name]).max() > 1e-3
@@ -59,11 +61,11 @@ def test_a_short_run_equals_the_twins(problem, decay):
     batches = training_batches(len(ROWS), seed=0)[:25]
     start = named(network.weights)
     expected = probe_plain.train(start, windows, labels, batches, decay)
-    network.train(ROWS[batches], labels[batches], [decay] * len(network.weights.hidden))
+    train_together([network], ROWS[batches], labels[batches], [[decay] * len(network.weights.hidden)])
     for name, values in named(network.weights).items():
         assert np.abs(values - start[name]).max() > 0.01
         assert values == pytest.approx(expected[name], abs=1e-4)
-    predicted = network.predict(ROWS).argmax(axis=0)
+    predicted = predict_together([network], ROWS)[0].argmax(axis=0)
     assert np.array_equal(predicted, probe_plain.probabilities(expected, windows).argmax(axis=1))
 
 
@@ -93,6 +95,22 @@ def test_the_twin_equals_torch(problem):
 
 def forecasts(data, *grid, **options):
     return [row["forecast"] for row in rank(data, *grid, probe="all", **options).to_dict()["results"]]
+
+
+def test_settings_that_share_their_batches_get_the_forecasts_that_they_get_alone(small, monkeypatch):
+    grid = (["pssm", "freq+psoh@3", "pssm@9+freq@1", "pssm@5+freq@3"], [1, 5, 9, 13])
+    sizes = []
+
+    def counting(networks, *arguments):
+        sizes.append(len(networks))
+        train_together(networks, *arguments)
+
+    monkeypatch.setattr("ssp_encode.ranking.probe.train_together", counting)
+    together = forecasts(small, *grid)
+    assert max(sizes) == 3
+    monkeypatch.setattr("ssp_encode.ranking.probe._MOST_TOGETHER", 1)
+    alone = forecasts(small, *grid)
+    assert [one["score"] for one in together] == pytest.approx([one["score"] for one in alone], abs=1e-3)
 
 
 def test_the_seed_alone_decides(small, small_store):

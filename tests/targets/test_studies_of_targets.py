@@ -122,7 +122,7 @@ def test_the_probes_gradient_for_real_values_equals_the_plain_twins():
     values = random.normal(size=(50, 4)).astype(np.float32)
     labels = random.normal(size=50)
     network = ProbeNetwork([Input(values, 1)], 1, seed=0)
-    network.differentiate(np.arange(50), labels)
+    network.differentiate([values], labels)
     weights = {name: getattr(network.weights, name) for name in ("hidden_bias", "output", "output_bias")}
     theirs = probe_plain.gradients({**weights, "hidden": network.weights.hidden[0]}, values, labels)
     np.testing.assert_allclose(network.gradients.hidden[0], theirs["hidden"], atol=1e-6)
