@@ -163,11 +163,12 @@ class Part:
             return self
         sample = with_made_tracks(self._sample(data, seed), filter(None, [self.track]))
         values = np.concatenate([self._source_values(batch) for batch in sample.batches()])
-        values = values[rows_in_order(sample, standard_order(sample))].astype(np.float64)
-        fitted = []
-        for stage in self.stages:
-            fitted.append(stage.fit(values))
+        values = values[rows_in_order(sample, standard_order(sample))]
+        values = (widened(values) if values.dtype == np.float16 else values).astype(np.float64)
+        fitted = [self.stages[0].fit(values)]
+        for stage in self.stages[1:]:
             values = fitted[-1](values)
+            fitted.append(stage.fit(values))
         return replace(self, stages=tuple(fitted))
 
     def __call__(self, batch: Dataset) -> Array:

@@ -123,7 +123,8 @@ def expand(folds: Sequence[LagSums]) -> Moments:
     gram = np.empty((len(folds), window, width, window, width))
     for blocks, fold in zip(gram, folds, strict=True):
         by_lag = np.concatenate([fold.lags[:0:-1].swapaxes(1, 2), fold.lags])
-        blocks[...] = by_lag[offsets - offsets[:, None] + window - 1].swapaxes(1, 2)
+        for row, offset in zip(blocks, offsets, strict=True):
+            row[...] = by_lag[offsets - offset + window - 1].swapaxes(0, 1)
         beyond = fold.ends.reshape(2, half, width, half, width).copy()
         for step in range(1, half):  # a centre one further out sees the same residues one position later
             beyond[:, step, :, 1:] += beyond[:, step - 1, :, :-1]

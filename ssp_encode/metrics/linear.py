@@ -74,7 +74,9 @@ def fit_linear(folds: Moments, sizes: Sequence[int], coding: Array | None, threa
     """
     n_folds, features = folds.sums.shape[:2]
     # Along the first axis lie the training sets: all but one fold, for each fold, and then all the data.
-    gram, sums, counts = (_without_each_fold(part) for part in (folds.gram, folds.sums, folds.counts))
+    sums, counts = map(_without_each_fold, (folds.sums, folds.counts))
+    whole_gram = folds.gram.sum(axis=0)
+    left_out = [*folds.gram, 0] if n_folds > 1 else [0]  # of the Gram matrices, which are too large to stack
     samples = counts.sum(axis=1, keepdims=True)
     feature_sums = sums.sum(axis=2)
     means = feature_sums / samples
@@ -83,16 +85,18 @@ def fit_linear(folds: Moments, sizes: Sequence[int], coding: Array | None, threa
     in_prefix = np.arange(features)[:, None] < np.asarray(sizes)
 
     def solve(sets: slice) -> tuple[Array, Array]:
-        for scatter, feature_sum, mean in zip(gram[sets], feature_sums[sets], means[sets], strict=True):
-            scatter -= feature_sum[:, None] * mean
-        factor = Cholesky(gram[sets], floor)
+        scatter = feature_sums[sets, :, None] * -means[sets, None, :]
+        for own, fold in zip(scatter, left_out[sets], strict=True):
+            own += whole_gram
+            own -= fold
+        factor = Cholesky(scatter, floor)
         whitened = factor.forward(cross[sets])[:, :, None, :] * in_prefix[:, :, None]
         return whitened, factor.backward(whitened.reshape(*whitened.shape[:2], -1)).reshape(whitened.shape)
 
     if features < MANY_FEATURES:
         whitened, weights = solve(slice(None))
     else:
-        each_set = [slice(place, place + 1) for place in range(len(gram))]
+        each_set = [slice(place, place + 1) for place in range(len(sums))]
         solved = thread_map(solve, each_set, threads) if threads > 1 else map(solve, each_set)
         whitened, weights = map(np.concatenate, zip(*solved, strict=True))
     intercepts = (counts / samples)[:, None] - np.einsum("fp,fpsk->fsk", means, weights)

@@ -11,6 +11,7 @@ from ssp_encode._util.arrays import Array
 _PRODUCT_VALUES = 1 << 21
 _TRANSFORMED_VALUES = 1 << 16  # their spectra stay in the cache
 _SEAM_COLUMNS = 96
+_SHORTEST_BLOCK = 32
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def dense_series(left: Array, right: Array, rows: Array, length: int, window: in
 
 def _block_length(length: int, window: int) -> int:
     """Balance the way back from the spectra, which grows with the block, against the seams, which shrink."""
-    best = max(math.sqrt(length * window) / 2, 2 * window)
+    best = max(math.sqrt(length * window * (window - 1)) / 10, 2 * window, _SHORTEST_BLOCK)
     return int(2 ** round(math.log2(best)))
 
 

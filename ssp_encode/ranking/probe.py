@@ -140,9 +140,11 @@ class ProbeSample:
         """As for the mlp, the padding is zero before it is standardised."""
         batches = self.data.batches(max(part.source_width(self.data), part.width(self.data)))
         values = np.concatenate([part(batch) for batch in batches])
-        some = values[self.scored[:: len(self.scored) // _SCALING_RESIDUES + 1]].astype(np.float64)
+        some = values[self.scored[:: len(self.scored) // _SCALING_RESIDUES + 1]]
+        some = (widened(some) if some.dtype == np.float16 else some).astype(np.float64)
         mean = some.mean(axis=0)
-        deviation = some.std(axis=0)
+        some -= mean
+        deviation = np.sqrt(np.einsum("ij,ij->j", some, some) / len(some))
         deviation[deviation <= 1e-12 * np.abs(mean)] = 1
 
         layout = np.empty((self.length, values.shape[1]), np.float32)

@@ -15,9 +15,9 @@ from ssp_encode.ranking.probe_network import (
     SQUARES_MOMENTUM,
     Input,
     ProbeNetwork,
+    learning_rates,
     predict_together,
     train_together,
-    learning_rates,
     training_batches,
 )
 from ssp_encode.stats import Estimate
