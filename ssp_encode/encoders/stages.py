@@ -18,6 +18,7 @@ from ssp_encode.errors import UsageError
 _DEFAULT_ORDER = 2
 _HIGHEST_ORDER = 10
 _ASSOREP_ROWS = 20_000
+_VALUES_AT_ONCE = 1 << 16  # they stay in the cache
 _NEGLIGIBLE_VARIANCE = 1e-12  # as a share of the first component's
 # Stages are fitted on several threads, and scikit-learn breaks if two of them first import it at once.
 _IMPORTING = threading.Lock()
@@ -115,7 +116,8 @@ class PrincipalComponents(Stage):
         return replace(self, learnt=learnt)
 
     def __call__(self, values: Array) -> Array:
-        return np.asarray((values - self.learnt["mean"]) @ self.learnt["projection"])
+        blocks = np.array_split(values, 1 + values.size // _VALUES_AT_ONCE)
+        return np.concatenate([(block - self.learnt["mean"]) @ self.learnt["projection"] for block in blocks])
 
 
 class Associations(Stage):

@@ -14,7 +14,7 @@ import numpy as np
 from ssp_encode._util.arrays import Array, spaced
 from ssp_encode._util.labels import indicators, is_scored, label_squares
 from ssp_encode.metrics.moments import Extent, Moments, outward
-from ssp_encode.metrics.series import Series, coded_series, dense_series
+from ssp_encode.metrics.series import Series, coded_series, dense_series, single_series
 
 _GATHERED_VALUES = 1 << 21
 
@@ -41,7 +41,14 @@ class LagSums:
 
 
 def lag_sums(
-    features: Array, classes: Array, segments: Array, window: int, n_classes: int, table: Array | None = None
+    features: Array,
+    classes: Array,
+    segments: Array,
+    window: int,
+    n_classes: int,
+    table: Array | None = None,
+    *,
+    is_single: bool = False,
 ) -> LagSums:
     """Sum the moments of one batch.
 
@@ -53,6 +60,8 @@ def lag_sums(
         Class numbers, with −1 where a residue is context only; or real values with NaN, and no ``table``.
     segments : (segments,)
         Lengths of the stretches that windows do not leave.
+    is_single
+        Take the products of wider windows in single precision too.
     """
     if window == 1 and table is None:
         return _single_position(features, classes, n_classes)
@@ -62,7 +71,8 @@ def lag_sums(
     rows, length = spaced(segments, 2 * half)
     # The class indicators ride along as extra columns: their lag products are the class sums.
     if table is None:
-        series = dense_series(features, indicators(classes, n_classes), rows, length, window)
+        make_series = single_series if is_single else dense_series
+        series = make_series(features, indicators(classes, n_classes), rows, length, window)
     else:
         each_class = indicators(np.arange(-1, n_classes), n_classes)
         each_pair = np.hstack([np.repeat(table, n_classes + 1, axis=0), np.tile(each_class, (len(table), 1))])
@@ -109,8 +119,7 @@ def _gram(series: Series, width: int, centres: Array, offsets: Array) -> Array:
         return total
     step = max(1, _GATHERED_VALUES // size)
     for start in range(0, len(centres), step):
-        places = series.places[centres[start : start + step, None] + offsets]
-        windows = series.values[places, :width].reshape(-1, size)
+        windows = series.at(centres[start : start + step, None] + offsets, width).reshape(-1, size)
         total += windows.T @ windows
     return total
 

@@ -13,8 +13,6 @@ from ssp_encode._util.threads import thread_map
 from ssp_encode.metrics.cholesky import MANY_FEATURES, Cholesky
 from ssp_encode.metrics.moments import Moments
 
-# A feature is skipped when those before it leave less than this share of its variance.
-_DEPENDENT = 1e-10
 _LARGEST_EXPONENT = 700  # e to a higher power overflows
 
 
@@ -81,7 +79,7 @@ def fit_linear(folds: Moments, sizes: Sequence[int], coding: Array | None, threa
     feature_sums = sums.sum(axis=2)
     means = feature_sums / samples
     cross = sums - means[:, :, None] * counts[:, None, :]
-    floor = np.maximum(_DEPENDENT * folds.spread(), folds.noise())
+    floor = np.maximum(folds.dependent * folds.spread(), folds.noise())
     in_prefix = np.arange(features)[:, None] < np.asarray(sizes)
 
     def solve(sets: slice) -> tuple[Array, Array]:

@@ -12,6 +12,7 @@ from ssp_encode._util.labels import indicators
 # A sum of squares about the mean is rounding noise below this share of the raw sum of squares.
 DOUBLE_ROUNDING = 1e-12
 SINGLE_ROUNDING = 1e-5
+_DEPENDENT = 1e-10
 
 
 def outward(window: int) -> Array:
@@ -60,6 +61,8 @@ class Moments:
         among the positions of a column, so they follow its largest sum.
     rounding
         The share of a raw sum of squares that may be rounding error, by the precision of the products.
+    dependent
+        A feature adds nothing to others if they leave less than this share of its variance.
     """
 
     gram: Array
@@ -68,6 +71,7 @@ class Moments:
     extents: tuple[Extent, ...]
     settled: bool = False
     rounding: float = DOUBLE_ROUNDING
+    dependent: float = _DEPENDENT
 
     @property
     def counts(self) -> Array:

@@ -23,8 +23,8 @@ class Channels:
     Padding stays zero, so a shift alone would change the windows. A last channel of ones, zero in the
     padding too, keeps it exact: each column is its shifted self plus its shift times that channel.
 
-    A language model's layers at window 1 are multiplied in single precision, which holds far more digits than
-    they do. They have no padding, so they are simply centred.
+    A language model's layers are multiplied in single precision, which holds far more digits than they do.
+    At window 1 they have no padding, so they are simply centred here. At others, `single_series` does that.
     """
 
     encoder: Encoder
@@ -32,23 +32,29 @@ class Channels:
     columns: int  # the encoder's width
     shift: Array | None = None
     pivot: int = 0  # the column that lies furthest out
-    centre: Array | None = None  # given if the values are in single precision
+    centre: Array | None = None  # given at window 1, if the values are in single precision
+    is_single: bool = False
 
     @classmethod
     def of(cls, encoder: Encoder, window: int, data: Dataset, *, is_alone: bool) -> "Channels":
         """Find the far columns in the first few chains. ``is_alone`` says that there is no other band."""
         pilot_chains = int(np.searchsorted(np.cumsum(data.chains.lengths), _PILOT_RESIDUES)) + 1
-        values = encoder(data.select(slice(pilot_chains))).astype(np.float64)
+        given = encoder(data.select(slice(pilot_chains)))
+        values = given.astype(np.float64)
         width = values.shape[1]
         is_wide_and_long = width > WIDE and data.residues >= _RESIDUES_PER_COLUMN * width
         if is_alone and window == 1 and is_wide_and_long and encoder.exact_dtype(data) == np.float16:
-            return cls(encoder, window, width, centre=values.mean(axis=0).astype(np.float32))
+            return cls(encoder, window, width, centre=values.mean(axis=0).astype(np.float32), is_single=True)
         distance = np.abs(values.mean(axis=0))
         deviation = values.std(axis=0)
         is_far = distance > _FAR * deviation
         unshifted = cls(encoder, window, width)
         if not is_far.any():
-            return unshifted
+            is_half = given.dtype == np.float16
+            is_long = data.residues >= _RESIDUES_PER_COLUMN * width * window
+            return replace(
+                unshifted, is_single=is_alone and window > 1 and width > WIDE and is_half and is_long
+            )
         nearness = np.divide(deviation, distance, out=np.full(len(distance), np.inf), where=is_far)
         return replace(unshifted, shift=np.where(is_far, values[0], 0), pivot=int(nearness.argmin()))
 
@@ -79,7 +85,10 @@ class Channels:
         """Say which of these columns are the other's, if its moments are a block of these."""
         parts = self.encoder.parts
         is_unshifted = self.shift is None and other.shift is None
-        is_alike = is_unshifted and (self.centre is None) == (other.centre is None)
+        is_alike = is_unshifted and (self.is_single, self.centre is None) == (
+            other.is_single,
+            other.centre is None,
+        )
         if not (is_alike and other.window <= self.window and set(other.encoder.parts) <= set(parts)):
             return None
         stops = np.cumsum([part.width(data) for part in parts])

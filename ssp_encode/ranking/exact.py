@@ -67,6 +67,8 @@ class ExactScorer:
             moments = total.moments()
             if bands[wider][0].centre is not None:
                 moments = replace(moments, rounding=SINGLE_ROUNDING)
+            if bands[wider][0].is_single:
+                moments = replace(moments, dependent=SINGLE_ROUNDING)
             scores = self._scores(screened, grid, wider, bands[wider], moments)
             for narrower, columns in passes[wider].items():
                 block = moments.within(bands[narrower][0].window, columns)
@@ -175,18 +177,20 @@ class _ByFold:
 
 
 def _chunk_sums(chunk: ScreenData, bands: Sequence[Channels]) -> _ByFold:
-    windows = [band.window for band in bands]
     return _ByFold(
-        {part.fold: _fold_sums(part, windows, chunk.class_count) for part in encoded_folds(chunk, bands)}
+        {part.fold: _fold_sums(part, bands, chunk.class_count) for part in encoded_folds(chunk, bands)}
     )
 
 
-def _fold_sums(part: EncodedFold, windows: Sequence[int], classes: int) -> _FoldSums:
+def _fold_sums(part: EncodedFold, bands: Sequence[Channels], classes: int) -> _FoldSums:
     labels = part.labels
     segments = part.segments
     table = ONE_HOT if part.is_coded else None
-    values = list(map(Windowed, part.values, windows))
-    within = [lag_sums(features, labels, segments, window, classes, table) for features, window in values]
+    values = [Windowed(features, band.window) for features, band in zip(part.values, bands, strict=True)]
+    within = [
+        lag_sums(features, labels, segments, band.window, classes, table, is_single=band.is_single)
+        for features, band in zip(part.values, bands, strict=True)
+    ]
     pairs = combinations(range(len(values)), 2)
     return _FoldSums(within, {(a, b): cross_sums(values[a], values[b], labels, segments) for a, b in pairs})
 

@@ -1,6 +1,7 @@
-"""A language model's layers at window 1, which are multiplied in single precision."""
+"""A language model's layers, which are multiplied in single precision."""
 
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -61,6 +62,20 @@ def test_single_precision_agrees_with_the_twin_and_with_double(chains, kind):
     for metric, scores in expected.items():
         assert_allclose(list(half[metric].values()), scores, atol=5e-5, rtol=1e-5)
     assert_allclose(half["heldout_interval"]["num"], double["heldout_interval"]["num"], atol=5e-5)
+
+
+@pytest.mark.parametrize("kind", ["plain", "input embedding", "outliers"])
+def test_single_precision_agrees_with_double_at_wider_windows(chains, kind):
+    values = layer(chains, kind)
+    values[:, 3:5] = (
+        layer(chains, "plain")[:, 3:5] + 60
+    )  # further out, they would be taken in double precision
+    mask = np.random.default_rng(1).random(chains.residues) > 0.1
+    data = replace(chains, columns={**chains.columns, "mask": mask.astype(np.uint8)})
+    data = with_layer(with_layer(data, "half", values), "double", values.astype(np.float64))
+    found = rank(data, "half,double", [1, 3], probe="none").to_frame().set_index(["encoder", "window"])
+    assert_allclose(found.loc["half"], found.loc["double"], atol=5e-5, rtol=1e-5)
+    assert (found.loc["half"] - found.loc["double"]).abs().max(axis=None) > 1e-10  # the two paths differ
 
 
 def test_values_that_do_not_fit_in_memory_give_the_same(chains, monkeypatch):
