@@ -43,7 +43,7 @@ def show_model(record: ModelRecord, path: Path) -> None:
     )
     sentences = [
         f"Trained {record.title}, {how} on {training.scope}.",
-        f"The {record.model} is {MODEL_MEANINGS[record.model]}.",
+        f"That is {MODEL_MEANINGS[record.model]}.",
     ]
     for learnt in record.targets:
         target = learnt.target

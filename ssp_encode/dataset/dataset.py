@@ -350,11 +350,11 @@ class Dataset:
         preparation = []
         if self.set_aside:
             preparation.append(
-                f"A further {counted(self.set_aside, target.chain_word)} made up its test set."
+                f"A further {counted(self.set_aside, target.chain_word)} were marked as test, and left out."
             )
         is_test_set = (self.chains.split == SPLITS.index("test")).all()
         if self.facts.test_seed is not None and (self.set_aside or is_test_set):
-            preparation.append(f"The test set was whole groups, drawn with the seed {self.facts.test_seed}.")
+            preparation.append(f"The test set was drawn in whole groups, with seed {self.facts.test_seed}.")
         if all_grouped and self.facts.groups:
             preparation += [
                 homology_sentence(self.facts.groups),

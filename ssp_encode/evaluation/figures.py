@@ -25,6 +25,7 @@ from ssp_encode.report.style import (
 )
 
 _GUIDE = {"color": "grey", "linestyle": "--", "linewidth": 0.9}
+_MOST_POINTS = 2000
 _FEWEST_IN_BIN = 20  # residues; a frequency among fewer is mostly chance
 
 
@@ -88,17 +89,35 @@ def curves(rows: Sequence[ScoreRow]) -> Figure:
 
 
 def predicted_against_observed(rows: Sequence[ScoreRow]) -> Figure:
-    """Draw the density of the residues, in a panel for each predictor."""
+    """Draw the residues, or the density of many, in a panel for each predictor."""
     with _panels(len(rows)) as (figure, panels):
         for axes, one in zip(panels, rows, strict=True):
-            cells = axes.hexbin(
-                one.observed, one.values, gridsize=40, mincnt=1, bins="log", cmap="cividis", linewidths=0.2
-            )
+            if len(np.asarray(one.values)) <= _MOST_POINTS:
+                axes.plot(
+                    one.observed,
+                    one.values,
+                    "o",
+                    color=COLOURS[0],
+                    markersize=3,
+                    alpha=0.5,
+                    markeredgewidth=0,
+                )
+            else:
+                cells = axes.hexbin(
+                    one.observed,
+                    one.values,
+                    gridsize=40,
+                    mincnt=1,
+                    bins="log",
+                    cmap="cividis",
+                    linewidths=0.2,
+                )
+                unit = one.test.measures.target.unit
+                figure.colorbar(cells, label=f"{unit}s", format="%g").ax.minorticks_off()
             limits = {"xlim": axes.get_xlim(), "ylim": axes.get_ylim()}
             axes.axline((0, 0), slope=1, color=COLOURS[1], linewidth=0.9)
             title = shortened(one.predictor) if len(rows) > 1 else ""
             axes.set(xlabel="observed", ylabel="predicted", title=title, **limits)
-            figure.colorbar(cells, label=f"{one.test.measures.target.unit}s", format="%g").ax.minorticks_off()
     return figure
 
 

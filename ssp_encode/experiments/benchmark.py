@@ -23,7 +23,7 @@ from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model, as_model
 from ssp_encode.predictors.options import TrainingOptions
 from ssp_encode.preparation.homology import has_groups
-from ssp_encode.preparation.prepare import without_test_set
+from ssp_encode.preparation.prepare import is_set_aside
 from ssp_encode.preparation.recompute import TrackOptions
 from ssp_encode.report.result import with_notes
 from ssp_encode.stats import COMPARED_SEEDS
@@ -154,8 +154,10 @@ def benchmark(
         learnt = training.target(states)
         by_groups = not tests and has_groups(training)
         unrelated, overlaps = kept_apart(training, learnt, test_sets, overlap, by_groups=by_groups)
+        if not tests and not is_set_aside(unrelated).all():  # the ordinary division needs no note
+            unrelated = unrelated.select(~is_set_aside(unrelated))
         wanted = None if encoders is None else named
-        jobs = jobs_for(without_test_set(unrelated), learnt, wanted, windows, all_options, overlap)
+        jobs = jobs_for(unrelated, learnt, wanted, windows, all_options, overlap)
         items = [item for _, item in named]
         test_sets = {name: with_functions(test, items)[0] for name, test in test_sets.items()}
     elif training is not None and tests and not saved:

@@ -23,6 +23,7 @@ from ssp_encode.io.functions import EncoderFunction
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.options import TrainingOptions
 from ssp_encode.preparation.on_demand import planned_models, with_made_tracks
+from ssp_encode.preparation.prepare import is_set_aside
 from ssp_encode.ranking.candidates import is_wide_part
 
 WINDOW = 17
@@ -86,7 +87,7 @@ def _named_specs(
     data, every_encoder = choose_encoders(data, patterns, device)
     if planned_models(data, tracks := tracks_of(every_encoder)):
         # One pass of each model puts all its layers into the cache, where the jobs find them.
-        with_made_tracks(data.select(data.has_labels(target)), tracks)
+        with_made_tracks(data.select(~is_set_aside(data) & data.has_labels(target)), tracks)
     specs = []
     for (name, _), pattern in zip(named, patterns, strict=True):
         _, encoders = choose_encoders(data, [pattern], device)

@@ -20,7 +20,7 @@ from ssp_encode.evaluation.leakage import Overlap, overlap_of_test, unseen_chain
 from ssp_encode.evaluation.predictions import Predicted, read_predictions
 from ssp_encode.evaluation.table import ScoreRow
 from ssp_encode.experiments.benchmark_sets import about_test_set, sorted_output
-from ssp_encode.predictors.description import network_sentence
+from ssp_encode.predictors.description import ModelRecord, network_sentence
 from ssp_encode.predictors.job import TrainingJob
 from ssp_encode.predictors.model import Model
 from ssp_encode.preparation.held_out import counts_g_as_helix, note_other_rule
@@ -208,9 +208,11 @@ def preparation_sentences(
         sentences += encoder_definitions([record.encoder], has_windows=False)
         sentences += tracks_sentences((track, trained.origin) for track, trained in record.tracks.items())
     sentences += encoder_definitions([], has_windows=any(record.window for record in records.values()))
-    epochs: dict[str, list[int]] = defaultdict(list)
+    by_network: dict[str, list[ModelRecord]] = defaultdict(list)
     for model in chain.from_iterable(models.values()):
-        epochs[model.description.model].append(model.description.training.history.epochs)
-    sentences += starmap(network_sentence, epochs.items())
+        by_network[model.description.model].append(model.description)
+    for network, alike in by_network.items():
+        epochs = (record.training.history.epochs for record in alike)
+        sentences.append(network_sentence(network, epochs, alike[0].target))
     sentences += [f"The predictions of {name} were made by another program." for name in outputs]
     return sentences

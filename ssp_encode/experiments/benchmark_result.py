@@ -168,6 +168,7 @@ class Benchmark(Result):
 
     def _best_sentence(self, test: str, rows: Sequence[ScoreRow]) -> str:
         key = self._key
+        test = "the test set" if test == "test" else test
         sign = -1 if key in IN_OWN_UNITS else 1
         best = max(rows, key=lambda row: sign * row.performance[key])
         score = f"{a_score(key)} of {score_text(key, best.score(key))}"

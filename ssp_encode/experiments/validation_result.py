@@ -255,14 +255,15 @@ class Validation(Result):
         sentences = [
             *self.ranking.data_sentences(),
             *procedure.methods(scope, self.ranking.target),
-            f"The {self.model} was trained on {counted(len(self.trained), 'setting')} and {design}.",
-            network_sentence(self.model, self.epochs),
+            "MDM, CR-MSS and WCRM are the correlation metrics of Armano and Tamponi.",
+            f"As a check, each of {counted(len(self.trained), 'setting')} was trained and {design}.",
+            network_sentence(self.model, self.epochs, self.ranking.target),
             *(overlap.methods() if overlap else []),
             self.measures.methods([self._shown_sov]),
             bootstrap_sentence(self.test or scope),
         ]
         if self.folds and self.measures.has_areas_or_correlations:
-            sentences.append("Its scores are means over the folds.")
+            sentences.append("Areas and correlations are means over the folds.")
         return methods_paragraph(sentences, procedure.seed, "numpy", "torch")
 
     @property

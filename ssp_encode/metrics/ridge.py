@@ -156,10 +156,13 @@ def _best_temperature(fitted: Array, labels: Array) -> float:
     return float(_TEMPERATURES[np.argmin(losses)])
 
 
-def ridge_methods() -> str:
+def ridge_methods(*, has_classes: bool) -> str:
     """Describe the model for a methods paragraph, as what follows "was" or "is"."""
+    classes = (
+        "; classes were fitted as indicators, and a softmax with a fitted temperature gave probabilities"
+    )
     return (
         f"a ridge regression on standardised features, whose penalty was chosen among {len(PENALTIES)} by "
-        f"{INNER_FOLDS}-fold cross-validation over the groups of its own training proteins; classes were "
-        "fitted as indicators, and made probabilities by a softmax with a fitted temperature"
+        f"{INNER_FOLDS}-fold cross-validation over the groups of its own training proteins"
+        f"{classes if has_classes else ''}"
     )

@@ -182,10 +182,10 @@ def predictor_title(model: str, encoder: str, window: int | None) -> str:
     )
 
 
-def network_sentence(model: str, epochs: Iterable[int]) -> str:
+def network_sentence(model: str, epochs: Iterable[int], target: Target) -> str:
     """Describe a network and its training, for a methods paragraph."""
     if model == "ridge":
-        return f"The model was {ridge_methods()}."
+        return f"The model was {ridge_methods(has_classes=bool(target.classes))}."
     from ssp_encode.predictors.schedules import RECIPES
 
     fewest, most = min(counts := list(epochs)), max(counts)

@@ -11,10 +11,10 @@ import numpy as np
 
 from ssp_encode._util.arrays import Array
 from ssp_encode._util.memory import return_freed_memory
-from ssp_encode._util.messages import counted, note, some
+from ssp_encode._util.messages import counted, some
 from ssp_encode.dataset.dataset import Dataset
 from ssp_encode.dataset.folds import folds_for, group_numbers, hold_out
-from ssp_encode.dataset.selection import count_and_name, encodable, in_split, labelled
+from ssp_encode.dataset.selection import encodable, in_split, labelled, without
 from ssp_encode.dataset.target import Target
 from ssp_encode.errors import DataError
 from ssp_encode.preparation.embedding_cache import EmbeddingCache
@@ -92,25 +92,14 @@ def prepare(
     stay together. Those of the tracks that are only planned are made last, for the chains that are left.
     The labels may be those of a target that is ``also`` learnt.
     """
-    learnable = without_test_set(data)
-    if len(learnable) < len(data):
-        note(f"left out {count_and_name(data, is_set_aside(data), 'marked as the test set')}")
+    learnable = without(data, is_set_aside(data), "marked as the test set")
+    if learnable is not data:
+        learnable = replace(learnable, set_aside=len(data) - len(learnable))
     chains = encodable(labelled(learnable, target, *also), tracks)
     for one in (target, *also):
         _check_variety(chains, one)
     grouped = with_groups(chains) if groups else without_groups(chains)
     return Prepared.of(grouped, target).with_made_tracks(tracks)
-
-
-def without_test_set(data: Dataset) -> Dataset:
-    """Leave out the chains that are set aside, and count them for a methods paragraph."""
-    is_test = is_set_aside(data)
-    if not is_test.any():
-        return data
-    if is_test.all():
-        chains = count_and_name(data, is_test, "marked as the test set")
-        raise DataError(f"no chain is left to use after leaving out {chains}")
-    return replace(data.select(~is_test), set_aside=int(is_test.sum()))
 
 
 def is_set_aside(data: Dataset) -> Array:

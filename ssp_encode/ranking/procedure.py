@@ -134,7 +134,7 @@ class Procedure:
         thirds = f"trained on two thirds of the {scope.groups_in_words} and scored on the rest"
         if target.per_protein:
             return [
-                f"Each encoder was given to {ridge_methods()}.",
+                f"Each encoder was given to {ridge_methods(has_classes=bool(target.classes))}.",
                 f"A forecast is the {SCORE_NAMES[target.measure]} of that regression when {thirds}, in turn.",
                 recommendation,
             ]

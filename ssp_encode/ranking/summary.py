@@ -56,6 +56,7 @@ def forecast_sentences(
     if (
         runner_up
         and runner_up not in recommendation.ties
+        and runner_up.setting != baseline  # the gain over that has a sentence of its own
         and forecasts[chosen].value > forecasts[runner_up].value
     ):
         lead = estimate_text(forecasts[chosen] - forecasts[runner_up])

@@ -158,7 +158,7 @@ def test_a_named_benchmark_tells_a_referee_each_thing_once(cli, small_store, mms
     for fact in (
         "Our Way was the mlp on PSSM (square root) + hydropathy at window 5.",
         "One-hot gave", "BLOSUM62 gave", "The PSSM gave", "A square root", "A window of",
-        "Kyte and Doolittle", "A further 18 chains made up its test set", "the seed 4",
+        "Kyte and Doolittle", "of 42 chains", "of 18 chains", "whole groups, with seed 4",
         "2 epochs in batches of 512", "with 3 seeds",
     ):  # fmt: skip
         assert fact in methods
