@@ -83,7 +83,7 @@ def how_to_train(setting: Setting) -> str:
     """Give the SPEC of a recommended setting, which its plain name does not show."""
     encoder = Encoder.parse(setting.encoder)
     whole = encoder if isinstance(setting, PooledSetting) else encoder.at(setting.window)
-    return f"To train it, give `train` the encoder {typed_spec(whole.name)}."
+    return f"To train it, give --encoder {typed_spec(whole.name)}."
 
 
 def encoder_definitions(specs: Iterable[str], *, has_windows: bool) -> list[str]:

@@ -119,10 +119,11 @@ def palette(count: int) -> list[str]:
 
 
 def shortened(name: str) -> str:
-    """Break a long name into at most four lines, after a + where it has one."""
+    """Break a long name into at most four lines, also after a +. A window or a layer keeps its number."""
     limit = _NARROW_NAME if is_narrow() else _LONGEST_NAME
-    lines = textwrap.wrap(name.replace("+", "+ "), limit, max_lines=4, placeholder="…")
-    return "\n".join(lines).replace("+ ", "+")
+    text = re.sub(r"\b(window|layer) (?=\d)", "\\1\N{NO-BREAK SPACE}", name).replace("+", "+ ")
+    lines = textwrap.wrap(text, limit, max_lines=4, placeholder="…")
+    return "\n".join(lines).replace("+ ", "+").replace("\N{NO-BREAK SPACE}", " ")
 
 
 def legend(figure: FigureBase, handles: Sequence[Any], names: Sequence[str], *, below: bool = False) -> None:

@@ -36,7 +36,7 @@ def test_the_answer_leads_in_plain_names_and_its_encoder_trains(cli, small_store
     assert not re.search("psoh|scma|=", answer + forecasts + screen)
 
     recommended = cli(*arguments, "--json").json["recommended"]
-    spec = re.search(r"the encoder (\S+)\.$", answer)[1]
+    spec = re.search(r"--encoder (\S+)\.$", answer)[1]
     model = cli("train", small_store, "--encoder", spec, "--epochs", 1, "-o", "m", "--json").json
     assert (model["encoder"], model["window"]) == (f"{recommended['encoder']}@5", 5)
 
