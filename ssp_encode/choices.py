@@ -65,7 +65,7 @@ SHIPPED = {
     "esm2-8m": Shipped(76.5, 8100, 31),
     "esm2-35m": Shipped(79.3, 4300, 136),
     "esm2-150m": Shipped(82.8, 1300, 595),
-    "esm2-650m": Shipped(85.0, 410, 2610),
+    "esm2-650m": Shipped(85.3, 410, 2610),
 }
 
 
