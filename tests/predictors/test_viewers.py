@@ -98,7 +98,7 @@ def test_jalviews_rows_follow_its_format():
     assert rows[0] == ["JALVIEW_ANNOTATION"]
     references = [row[1:] for row in rows if row[0] == "SEQUENCE_REF"]
     assert references[:2] == [["sp|P04637|P53_HUMAN", "1"], ["PF00001", "5"]]
-    assert rows[2] == ["NO_GRAPH", "secondary structure", "|H|H|H|H||E|E|E|||"]
+    assert rows[2] == ["NO_GRAPH", "secondary structure, sp|P04637|P53_HUMAN", "|H|H|H|H||E|E|E|||"]
     assert ["LINE_GRAPH", "disorder", "|".join(["0.125"] * 10 + ["0.750"] * 2)] in rows
 
 

@@ -53,7 +53,8 @@ def jalview_text(prediction: Prediction) -> str:
     ranged = re.fullmatch(r"(.+)/(\d+)-\d+", name)
     lines = [["SEQUENCE_REF", *(ranged.groups() if ranged else (name, "1"))]]
     for one in each_target(prediction):
-        title = title_of(one)
+        # All rows stand below the last sequence, so a chain's first row tells whose they are.
+        title = f"{title_of(one)}, {name}" if len(lines) == 1 else title_of(one)
         if has_numbers(one):
             kind = "real" if one.threshold is None else "binary"
             lines.append(["LINE_GRAPH", title, "|".join(_cells(one))])
