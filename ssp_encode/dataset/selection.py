@@ -127,8 +127,12 @@ def check_labels(data: Dataset, target: Target, lacking: str = "no chain has lab
     if data.targets:
         raise DataError(f"{lacking} of secondary structure; pick with --target from {some(data.targets)}")
     has_mask = any(not batch.read("mask").all() for batch in data.batches())
-    other = "; a file of 0 and 1 is a mask, unless --target binary is given" if has_mask else ""
-    raise DataError(f"{lacking}; add label, DSSP or structure files to the data{other}")
+    other = (
+        "a file of 0 and 1 is a mask, unless --target binary is given"
+        if has_mask
+        else "other labels than secondary structure need --target binary, classes or real"
+    )
+    raise DataError(f"{lacking}; add label, DSSP or structure files to the data; {other}")
 
 
 def encodable(data: Dataset, tracks: Iterable[str]) -> Dataset:

@@ -113,7 +113,7 @@ class LayerScreen:
         has_few_layers = len(part.grid) <= KEPT_LAYERS or planned.target.per_protein  # pooled ones are small
         made = planned.with_made_tracks(part.tracks, None if has_few_layers else all_layers)
         names = some(model_title(model.name) for model in part.models)
-        inform(f"scoring {counted(len(part.grid), 'layer')} of {names}")
+        inform(f"scoring {names}")
         ranking, _ = rank_grid(made, part, self._procedure, workers, threads, seeds=1, share=share)
         if not has_few_layers:
             kept = replace(part, baseline=self._candidates.baseline).keeping(self._best(ranking.rows))

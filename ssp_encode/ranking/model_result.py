@@ -274,11 +274,12 @@ class ModelRanking(Ranking):
         if len({row.chains for row in self.models}) > 1:
             remarks.append(f"Only forecasts on equally many {self._chains} can be compared.")
         header = ["model", "layer ", self._chains, self._score_name, "95% interval", "gain", "95% interval"]
+        shown = None if len(rows) > 1 else header.index("gain")
         return Block(
             "Each model's best layer, and the forecast of "
             f"{forecast_model(self.target)}'s {score_label(self.target.measure)}",
-            header,
-            rows,
+            header[:shown],
+            [row[:shown] for row in rows],
             footnote=" ".join(remarks),
         )
 
