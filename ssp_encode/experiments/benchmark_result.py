@@ -291,4 +291,4 @@ class Benchmark(Result):
 
     def _overview(self) -> "DataFrame":
         table = self.to_frame().pivot_table(self._key, "predictor", "test", sort=False)
-        return table.rename_axis(columns=SCORE_NAMES[self._key])
+        return table.rename(index=self.predictors).rename_axis(columns=SCORE_NAMES[self._key])

@@ -390,7 +390,7 @@ class Validation(Result):
         ]
         if self._forecasts:
             columns.insert(1, "forecast_score")
-        return self.to_frame().set_index(["encoder", "window"])[columns]
+        return self.to_frame().set_index(["encoder", "window"])[columns].rename(index=encoder_title, level=0)
 
 
 def _spearman(predicted: Sequence[float | None], reached: Sequence[float | None]) -> float | None:

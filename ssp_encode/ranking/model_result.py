@@ -173,7 +173,9 @@ class ModelRanking(Ranking):
         import pandas as pd
 
         frame = pd.DataFrame([flattened(model.to_dict()) for model in self.models]).set_index("name")
-        return frame.filter(regex="^(layer|chains|forecast|gain_score|residues|for_data)")
+        return frame.rename(index=model_title).filter(
+            regex="^(layer|chains|forecast|gain_score|residues|for_data)"
+        )
 
     # The words
 

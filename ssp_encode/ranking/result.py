@@ -383,6 +383,11 @@ class Ranking(Result):
         frame = self.to_frame()
         if not self._forecasts:
             frame[["encoder", "window"]] = [row.cell for row in self.rows]
-            return frame.pivot(index="encoder", columns="window", values=column).loc[encoders]
+            return (
+                frame.pivot(index="encoder", columns="window", values=column)
+                .loc[encoders]
+                .rename(index=encoder_title)
+            )
         probed = frame.dropna(subset="forecast_score").sort_values("forecast_score", ascending=False)
+        probed["encoder"] = probed["encoder"].map(encoder_title)
         return probed.set_index(["encoder", "window"]).filter(regex=f"^(forecast|gain|{column})")
