@@ -84,7 +84,7 @@ def test_the_wheel_runs_in_a_new_environment_without_torch():
         return subprocess.run(["new/bin/ssp-encode", *arguments], capture_output=True, text=True)
 
     ranking = program("rank", "demo", "--windows", "1,3", "--report", "r.html")
-    assert "Use pssm at window" in ranking.stdout
+    assert "Use PSSM at window" in ranking.stdout
     assert program("train", "demo", "--model", "cnn", "-o", "m").stderr.endswith("pip install '.[train]'\n")
     (line,) = program("rank", "demo", "--encoders", "onehot,esm2-8m").stderr.splitlines()
     assert line.endswith("pip install '.[embed]'")

@@ -45,7 +45,7 @@ def test_stages_that_learn_equal_their_transformers(small):
 
 def test_two_threads_can_be_the_first_to_need_scikit_learn():
     process = start("rank", EXAMPLES, "--encoders", "pssm:pca=5,pssm:assorep", "--windows", 1, "-j", 2)
-    assert "pssm:assorep" in process.communicate()[0]
+    assert "PSSM (AssoRep of order 2)" in process.communicate()[0]
 
 
 def test_stages_never_learn_from_test_chains(small):

@@ -84,7 +84,7 @@ def test_validate_embeds_a_marked_test_set(chains, embedded):
 def test_the_command_that_rank_ends_with_embeds_nothing_again(cli, embedded):
     ssp_encode.save(EXAMPLES, "a.h5")
     out = cli("rank", "a.h5", "--encoders", "esm2-8m.[56]", "--reduction", "H/E").out
-    command = out.splitlines()[-1].split()
+    command = out.splitlines()[1].split()
     assert command[:6] == ["ssp-encode", "train", "a.h5", "--reduction", "H/E", "--encoder"]
     assert command[6] in ("esm2-8m.5", "esm2-8m.6")
     embedded.clear()

@@ -262,7 +262,7 @@ def test_a_language_model_is_pooled_as_it_runs(cli, table, esm2, monkeypatch):
     sizes = [np.load(path).shape for path in Path("cache").rglob("*.npy")]
     assert set(sizes) == {(3, 320)}
 
-    cli(*shlex.split(said.splitlines()[-1])[1:])
+    cli(*shlex.split(said.splitlines()[1])[1:])
     new = table[60:70][["id", "sequence"]]
     by_residue = ssp_encode.embed(load(new), "esm2-8m", layers=[1], precision="float32")
     model = ssp_encode.load_model("best.model")

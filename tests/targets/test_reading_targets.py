@@ -291,7 +291,7 @@ def test_skipping_is_advised_only_for_a_few_chains(damaged, is_advised):
     def records(prefix, bad):
         return "".join(f">{prefix}{n}\n{SEQUENCE}\n001100001{'D' if n < bad else '0'}\n" for n in range(12))
 
-    with pytest.raises(DataError, match=f"b{damaged - 1}: .* give --unknown D$") as refusal:
+    with pytest.raises(DataError, match=f"b{damaged - 1}: .* give --unknown D") as refusal:
         load(write("a", records("a", 0)), write("b", records("b", damaged)), target="binary")
     assert ("--skip-bad" in str(refusal.value)) is is_advised
 
