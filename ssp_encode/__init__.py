@@ -1,4 +1,4 @@
-"""Choose an input encoding and a window for protein secondary-structure prediction, in seconds.
+"""Choose the representation for a protein predictor: what it will score, and what it will cost.
 
 The public surface is the names in ``__all__`` here and in ``association``, ``encoders``, ``evaluation`` and
 ``metrics``. Every other module is internal. ``__init__.pyi`` lists the names, and each is imported when it is
