@@ -24,7 +24,7 @@ from ssp_encode.encoders.scales import with_scales
 from ssp_encode.encoders.stages import Stage, parse_stage
 from ssp_encode.encoders.windows import Band, Setting, check_windows
 from ssp_encode.errors import DataError, UsageError
-from ssp_encode.metrics.float16 import widened
+from ssp_encode.metrics.float16 import as_double, widened
 from ssp_encode.preparation.on_demand import (
     held_tracks,
     is_named_layer,
@@ -163,8 +163,7 @@ class Part:
             return self
         sample = with_made_tracks(self._sample(data, seed), filter(None, [self.track]))
         values = np.concatenate([self._source_values(batch) for batch in sample.batches()])
-        values = values[rows_in_order(sample, standard_order(sample))]
-        values = (widened(values) if values.dtype == np.float16 else values).astype(np.float64)
+        values = as_double(values[rows_in_order(sample, standard_order(sample))])
         fitted = [self.stages[0].fit(values)]
         for stage in self.stages[1:]:
             values = fitted[-1](values)

@@ -28,3 +28,8 @@ def widened(values: Array, less: Array | None = None) -> Array:
         if less is not None:
             rows -= less
     return result
+
+
+def as_double(values: Array) -> Array:
+    """Copy values of any type into float64. Those in float16 get there faster through `widened`."""
+    return (widened(values) if values.dtype == np.float16 else values).astype(np.float64)

@@ -23,7 +23,7 @@ from ssp_encode.dataset.folds import rows_in_order, shuffled_chains, standard_or
 from ssp_encode.dataset.target import Target
 from ssp_encode.encoders.encoder import Encoder, Part
 from ssp_encode.evaluation.measures import Measures, measures_of
-from ssp_encode.metrics.float16 import widened
+from ssp_encode.metrics.float16 import as_double, widened
 from ssp_encode.metrics.ridge import as_columns, fit_ridge
 from ssp_encode.preparation.prepare import Prepared
 from ssp_encode.ranking.probe_network import (
@@ -140,8 +140,7 @@ class ProbeSample:
         """As for the mlp, the padding is zero before it is standardised."""
         batches = self.data.batches(max(part.source_width(self.data), part.width(self.data)))
         values = np.concatenate([part(batch) for batch in batches])
-        some = values[self.scored[:: len(self.scored) // _SCALING_RESIDUES + 1]]
-        some = (widened(some) if some.dtype == np.float16 else some).astype(np.float64)
+        some = as_double(values[self.scored[:: len(self.scored) // _SCALING_RESIDUES + 1]])
         mean = some.mean(axis=0)
         some -= mean
         deviation = np.sqrt(np.einsum("ij,ij->j", some, some) / len(some))
