@@ -101,3 +101,8 @@ def model_title(name: str) -> str:
     ('ESM-2 35M', 'Rostlab/ProstT5')
     """
     return f"ESM-2 {name.removeprefix('esm2-').upper()}" if name in NAMED_MODELS else name
+
+
+def layer_title(model: str, layer: int) -> str:
+    """Name one layer of a language model, for a text."""
+    return f"{model_title(model)}, layer {layer}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from ssp_encode.choices import NAMED_MODELS, model_title
+from ssp_encode.choices import NAMED_MODELS, layer_title
 from ssp_encode.dataset.pooling import is_pooling, pooling_title
 from ssp_encode.encoders.builtin import BUILTINS
 from ssp_encode.encoders.encoder import Encoder, Part
@@ -15,7 +15,7 @@ _LAYERS = {
 }
 _TITLES = {
     **{name: builtin.title for name, builtin in BUILTINS.items()},
-    **{track: f"{model_title(name)}, layer {layer}" for track, (name, layer) in _LAYERS.items()},
+    **{track: layer_title(name, layer) for track, (name, layer) in _LAYERS.items()},
 }
 _TYPED_NAMES = {
     "psoh": "onehot",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ssp_encode._util.messages import counted, size_text, time_text
 from ssp_encode._util.types import Json
-from ssp_encode.choices import NAMED_MODELS, model_title
+from ssp_encode.choices import NAMED_MODELS, layer_title, model_title
 from ssp_encode.dataset.pooling import DEFAULT_POOLING
 from ssp_encode.encoders.wording import encoder_definitions, encoder_title, setting_title, typed_spec
 from ssp_encode.evaluation.wording import (
@@ -222,7 +222,7 @@ class ModelRanking(Ranking):
     def _name(self, row: SettingScores) -> str:
         """Name a setting. A layer's window of 1 goes without saying."""
         titles = {
-            track: f"{model_title(model.name)}, layer {layer}"
+            track: layer_title(model.name, layer)
             for model in self._whole_models
             for layer, track in zip(model.layers, model.tracks, strict=True)
         }
