@@ -52,9 +52,8 @@ class Channels:
         if not is_far.any():
             is_half = given.dtype == np.float16
             is_long = data.residues >= _RESIDUES_PER_COLUMN * width * window
-            return replace(
-                unshifted, is_single=is_alone and window > 1 and width > WIDE and is_half and is_long
-            )
+            is_single = is_alone and window > 1 and width > WIDE and is_half and is_long
+            return replace(unshifted, is_single=is_single)
         nearness = np.divide(deviation, distance, out=np.full(len(distance), np.inf), where=is_far)
         return replace(unshifted, shift=np.where(is_far, values[0], 0), pivot=int(nearness.argmin()))
 
@@ -85,10 +84,8 @@ class Channels:
         """Say which of these columns are the other's, if its moments are a block of these."""
         parts = self.encoder.parts
         is_unshifted = self.shift is None and other.shift is None
-        is_alike = is_unshifted and (self.is_single, self.centre is None) == (
-            other.is_single,
-            other.centre is None,
-        )
+        is_centred_alike = (self.centre is None) == (other.centre is None)
+        is_alike = is_unshifted and is_centred_alike and self.is_single == other.is_single
         if not (is_alike and other.window <= self.window and set(other.encoder.parts) <= set(parts)):
             return None
         stops = np.cumsum([part.width(data) for part in parts])
